@@ -1,0 +1,48 @@
+// Compiling kernels for the host, and running their blocks.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "core/toolchain.hpp"
+
+namespace cp::host {
+
+inline constexpr uint32_t max_block_threads = 1024;
+inline constexpr uint32_t max_shared_bytes = 1 << 20;  // Static and dynamic together.
+
+const core::Toolchain& toolchain();
+
+struct Launch {
+  std::array<uint32_t, 3> grid;
+  std::array<uint32_t, 3> block;
+  uint32_t shared_bytes;  // Dynamic.
+  const void* arguments;  // Packed at KernelInfo's offsets, aligned to 64 bytes.
+};
+
+class Entry {
+ public:
+  virtual ~Entry() = default;
+  virtual uint32_t static_shared_bytes() const = 0;
+
+  // Runs blocks [first, end), x fastest, on the calling thread, which needs no more than the default stack.
+  // Many threads may run blocks of one launch at once. A failed assertion or trap in the kernel fails with
+  // DEVICE_FAULT.
+  virtual void run(const Launch& launch, uint64_t first, uint64_t end) const = 0;
+};
+
+// A loaded binary. Each has its own variables, even if the binary is the same; destroying it unloads it.
+class Code {
+ public:
+  virtual ~Code() = default;
+  virtual const Entry& entry(const std::string& symbol) const = 0;
+  virtual void* variable(const std::string& symbol) const = 0;
+};
+
+// `addresses` has one for each external variable.
+std::unique_ptr<Code> load(const core::Artifact& artifact, const std::map<std::string, void*>& addresses);
+
+}  // namespace cp::host

@@ -1,0 +1,56 @@
+// Policies on PTX. Malformed input fails with INVALID_IMAGE, the module's name and the line.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "policy/report.hpp"
+#include "policy/rule.hpp"
+
+namespace cp::policy::ptx {
+
+struct Module {
+  std::string name;
+  std::string text;
+};
+
+// Kernel symbol to parameter names, where the source had them.
+using ParameterNames = std::map<std::string, std::vector<std::string>, std::less<>>;
+
+// The flags that `target` (sm_90) honours.
+Policy supported(std::string_view target);
+
+// Rewrites modules that will be linked together, and adds the variants' clones. A module that no rule reaches
+// stays byte-identical. The report is filled even when this fails with UNSUPPORTED or POLICY_REFUSED.
+void lower(std::vector<Module>& modules, const std::vector<Rule>& rules, std::string_view target,
+           const ParameterNames& names, Report& report);
+
+std::vector<Operand> survey(const std::vector<Module>& modules, const ParameterNames& names);
+
+struct Outline {
+  struct Kernel {
+    std::string symbol;
+    size_t parameters = 0;
+  };
+  struct Variable {
+    std::string symbol;
+    size_t size = 0;  // Zero for an array of unknown length.
+    bool constant = false;
+    bool defined = false;      // Otherwise .extern.
+    bool initialised = false;  // With something other than zeros.
+  };
+  std::string version;  // "8.7"
+  std::string target;   // "sm_90a"
+  std::vector<Kernel> kernels;
+  std::vector<Variable> variables;  // In .global and .const.
+};
+
+// The module's declarations, without analysing any function.
+Outline outline(const Module& module);
+
+// Turns the definitions of these .global variables into .extern declarations.
+void make_external(Module& module, const std::vector<std::string>& symbols);
+
+}  // namespace cp::policy::ptx

@@ -1,0 +1,55 @@
+// What a policy line says, and its syntax.
+#pragma once
+
+#include <cp/cp.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cp::policy {
+
+// CP_ACCESS_* flags for each side. Zero leaves that side as written.
+struct Policy {
+  cp_access_flags_t load = 0;
+  cp_access_flags_t store = 0;
+  bool operator==(const Policy&) const = default;
+};
+
+// The way to a pointer: `1`, `w`, `0+16`, `2[]`, `@lut+8[]`.
+struct Path {
+  enum class Root { position, name, variable };
+  struct Step {
+    bool table = false;  // `[]`, or else `+offset`.
+    uint64_t offset = 0;
+    auto operator<=>(const Step&) const = default;
+  };
+  Root root = Root::position;
+  uint32_t position = 0;
+  std::string name;
+  std::vector<Step> steps;
+  auto operator<=>(const Path&) const = default;
+};
+
+struct Rule {
+  std::string target;  // Empty: every target.
+  std::string kernel;  // A name or glob, mangled or demangled.
+  Path path;
+  Policy policy;
+  std::string variant;    // Empty: the kernel itself. Otherwise the clone of that name.
+  bool optional = false;  // From a policy file: no error if the program lacks the kernel.
+  std::string source;     // Where it was written, for messages: "tuned.policy:3".
+};
+
+// Parses any number of lines. `source` names them in messages. Fails with INVALID_POLICY.
+std::vector<Rule> parse_rules(std::string_view text, std::string_view source);
+
+// Canonical text, which parses back to the same value.
+std::string to_string(const Rule& rule);
+std::string to_string(const Path& path);
+std::string to_string(const Policy& policy);
+
+// Whether the rule is meant for `target`. A rule for sm_90 also holds for sm_90a.
+bool is_for_target(const Rule& rule, std::string_view target);
+
+}  // namespace cp::policy

@@ -1,0 +1,45 @@
+// Finding and loading vendor libraries and tools at run time.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cp {
+
+// A shared library that stays loaded: drivers and compilers do not survive being unloaded.
+class Library {
+ public:
+  // `name` is a path or a SONAME. Fails with UNAVAILABLE, the name and dlerror's text.
+  explicit Library(const std::string& name);
+
+  void* find(const char* symbol) const noexcept;
+
+  // Fails with UNAVAILABLE if the symbol is missing.
+  template <class Function>
+  void bind(Function*& function, const char* symbol) const {
+    function = reinterpret_cast<Function*>(require(symbol));
+  }
+
+ private:
+  void* require(const char* symbol) const;
+
+  std::string name_;
+  void* handle_;
+};
+
+// The folder of the shared library or program that this code is linked into.
+std::string own_folder();
+
+// Where scripts/setup put the package `name`, which the distribution lacks: libcp/<name> in the user's XDG
+// data folder or in /usr/local/share. Empty if it is in neither.
+std::string dependency_folder(std::string_view name);
+
+// The absolute folders in a variable such as PATH. Relative ones are left out, so that nothing is ever run or
+// loaded from the current folder.
+std::vector<std::string> search_path(const char* variable);
+
+// The first of `names` that is a file in one of `folders`; earlier names win. Empty if there is none.
+std::string find_file(const std::vector<std::string>& names, const std::vector<std::string>& folders);
+
+}  // namespace cp
