@@ -3,6 +3,8 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace cp::policy {
 
@@ -11,6 +13,23 @@ std::string display_name(std::string_view symbol);
 
 // Whether `pattern` names `symbol`: a name or glob, mangled or demangled, or a bare template name.
 bool matches(std::string_view pattern, std::string_view symbol);
+
+// A symbol, demangled once, for matching against many patterns.
+class Name {
+ public:
+  explicit Name(std::string_view symbol);
+
+  // Zero if `pattern` does not name the symbol. Otherwise higher for a more specific pattern: a whole name
+  // beats all others, which rank by their number of literal characters.
+  size_t specificity(std::string_view pattern) const;
+
+ private:
+  std::vector<std::string> whole_;    // Symbol, signature and display name, without spaces.
+  std::vector<std::string> partial_;  // Without template arguments, without namespaces, and without both.
+};
+
+// Fails with INVALID_POLICY unless `variant` is a C identifier that split_variant can find again.
+void validate_variant_name(std::string_view variant);
 
 // The symbol of a kernel's clone, and the way back: {kernel, variant}, the variant empty for any other
 // symbol.

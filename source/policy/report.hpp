@@ -39,6 +39,10 @@ struct Operand {
   uint32_t shared = 0;  // How many of those may also be another operand's, or could not be traced.
 };
 
+// "load", "applied" and so on.
+const char* to_string(cp_access_kind_t kind);
+const char* to_string(cp_outcome_t outcome);
+
 // The report for people: grouped by kernel and operand, one line an access.
 std::string to_string(const Report& report);
 

@@ -44,7 +44,24 @@ struct Rule {
 // Parses any number of lines. `source` names them in messages. Fails with INVALID_POLICY.
 std::vector<Rule> parse_rules(std::string_view text, std::string_view source);
 
-// Canonical text, which parses back to the same value.
+// Parses what follows the `=`: "load.stream,store.cached". Fails with INVALID_POLICY.
+Policy parse_policy(std::string_view text);
+
+// Parses what stands between the `:` and the `=`: "0+16[]". Fails with INVALID_POLICY.
+Path parse_path(std::string_view text);
+
+// Fails with INVALID_POLICY if flags are unknown, contradict each other or stand on the wrong side.
+void validate(const Policy& policy);
+
+// The flags that ask for something: all but the modifier.
+constexpr cp_access_flags_t requests(cp_access_flags_t flags) {
+  return flags & ~static_cast<cp_access_flags_t>(CP_ACCESS_BEST_EFFORT);
+}
+
+// "stream,bypass_l1", or "none".
+std::string flags_to_string(cp_access_flags_t flags);
+
+// Canonical text, which parses back to the same value. A rule's variant is no part of its text.
 std::string to_string(const Rule& rule);
 std::string to_string(const Path& path);
 std::string to_string(const Policy& policy);

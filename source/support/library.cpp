@@ -1,3 +1,5 @@
+#include <climits>
+
 #include "support/library.hpp"
 
 #include <dlfcn.h>

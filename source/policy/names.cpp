@@ -1,0 +1,148 @@
+#include "policy/names.hpp"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <memory>
+
+#include "support/error.hpp"
+
+namespace cp::policy {
+namespace {
+
+constexpr std::string_view kVariantMark = "__cp_variant_";
+constexpr size_t kNowhere = std::string_view::npos;
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+// The C++ library gives up on symbols of over 1,024 characters, which CUTLASS's kernels exceed. Their
+// qualified name still stands at the front.
+std::string leading_name(std::string_view symbol) {
+  std::string_view rest = symbol.substr(2);
+  const bool nested = rest.starts_with('N');
+  if (nested || rest.starts_with('L')) rest.remove_prefix(1);
+  std::vector<std::string_view> parts;
+  while (!rest.empty() && is_digit(rest[0]) && (nested || parts.empty())) {
+    const size_t digits = std::min(rest.find_first_not_of("0123456789"), rest.size());
+    const uint64_t length = parse_number(rest.substr(0, digits)).value_or(UINT64_MAX);
+    if (length > rest.size() - digits) return std::string(symbol);
+    parts.push_back(rest.substr(digits, length));
+    rest.remove_prefix(digits + length);
+  }
+  return parts.empty() ? std::string(symbol) : cat(join(parts, "::"), rest.starts_with('I') ? "<...>" : "");
+}
+
+std::string demangle(std::string_view symbol) {
+  std::string text(symbol);
+  if (!symbol.starts_with("_Z")) return text;
+  const std::unique_ptr<char, void (*)(void*)> result(
+      abi::__cxa_demangle(text.c_str(), nullptr, nullptr, nullptr), std::free);
+  return result ? result.get() : leading_name(symbol);
+}
+
+// The last position of `wanted` outside all brackets; an opening bracket counts as outside.
+size_t find_last_outside(std::string_view text, char wanted) {
+  int round = 0;
+  int angle = 0;
+  for (size_t at = text.size(); at-- > 0;) {
+    const char c = text[at];
+    round += (c == ')') - (c == '(');
+    if (round == 0) angle += (c == '>') - (c == '<');
+    if (c == wanted && round == 0 && angle == 0) return at;
+  }
+  return kNowhere;
+}
+
+std::string_view without_return_type(std::string_view signature) {
+  return signature.substr(find_last_outside(signature, ' ') + 1);
+}
+
+std::string_view without_group(std::string_view text, char open, char close) {
+  return text.ends_with(close) ? text.substr(0, find_last_outside(text, open)) : text;
+}
+
+std::string without_spaces(std::string_view text) {
+  std::string result(text);
+  std::erase(result, ' ');
+  return result;
+}
+
+bool glob_matches(std::string_view pattern, std::string_view text) {
+  size_t p = 0;
+  size_t t = 0;
+  size_t star = kNowhere;
+  size_t resume = 0;
+  while (t < text.size()) {
+    if (p < pattern.size() && pattern[p] == '*') {
+      star = p++;
+      resume = t;
+    } else if (p < pattern.size() && (pattern[p] == '?' || pattern[p] == text[t])) {
+      ++p;
+      ++t;
+    } else if (star != kNowhere) {
+      p = star + 1;
+      t = ++resume;
+    } else {
+      return false;
+    }
+  }
+  return pattern.find_first_not_of('*', p) == kNowhere;
+}
+
+}  // namespace
+
+std::string display_name(std::string_view symbol) {
+  if (!symbol.starts_with("_Z")) return std::string(symbol);
+  return std::string(without_group(without_return_type(demangle(symbol)), '(', ')'));
+}
+
+Name::Name(std::string_view symbol) : whole_{std::string(symbol)} {
+  if (!symbol.starts_with("_Z")) return;
+  const std::string full = demangle(symbol);
+  const std::string_view signature = without_return_type(full);
+  const std::string_view name = without_group(signature, '(', ')');
+  const std::string_view unqualified = name.substr(find_last_outside(name, ':') + 1);
+  for (const std::string_view form : {std::string_view(full), signature, name})
+    whole_.push_back(without_spaces(form));
+  for (const std::string_view form :
+       {without_group(name, '<', '>'), unqualified, without_group(unqualified, '<', '>')})
+    partial_.push_back(without_spaces(form));
+}
+
+size_t Name::specificity(std::string_view pattern) const {
+  const std::string wanted = without_spaces(pattern);
+  if (std::ranges::find(whole_, wanted) != whole_.end()) return SIZE_MAX;
+  // A glob sees a signature only if it spells one, or "*float*" would name every kernel that takes a float.
+  const bool signatures = wanted.find('(') != kNowhere;
+  const auto fits = [&](const std::string& form) {
+    return (signatures || !form.ends_with(')')) && glob_matches(wanted, form);
+  };
+  if (std::ranges::none_of(whole_, fits) && std::ranges::none_of(partial_, fits)) return 0;
+  return 1 + std::ranges::count_if(wanted, [](char c) { return c != '*' && c != '?'; });
+}
+
+bool matches(std::string_view pattern, std::string_view symbol) {
+  return Name(symbol).specificity(pattern) != 0;
+}
+
+void validate_variant_name(std::string_view variant) {
+  const auto allowed = [](unsigned char c) { return c < 0x80 && (std::isalnum(c) || c == '_'); };
+  if (variant.empty() || is_digit(variant[0]) || !std::ranges::all_of(variant, allowed))
+    fail(CP_RESULT_ERROR_INVALID_POLICY, "the variant name '", variant, "' is no C identifier");
+  if (split_variant(variant_symbol("k", variant)).second != variant)
+    fail(CP_RESULT_ERROR_INVALID_POLICY, "the variant name '", variant, "' holds the reserved 'cp_variant_'");
+}
+
+std::string variant_symbol(std::string_view kernel, std::string_view variant) {
+  return variant.empty() ? std::string(kernel) : cat(kernel, kVariantMark, variant);
+}
+
+std::pair<std::string_view, std::string_view> split_variant(std::string_view symbol) {
+  const size_t mark = symbol.rfind(kVariantMark);
+  if (mark == kNowhere || mark == 0 || mark + kVariantMark.size() == symbol.size()) return {symbol, {}};
+  return {symbol.substr(0, mark), symbol.substr(mark + kVariantMark.size())};
+}
+
+}  // namespace cp::policy
