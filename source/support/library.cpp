@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <climits>
 #include <filesystem>
 
 #include "support/error.hpp"
