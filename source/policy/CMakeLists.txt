@@ -2,5 +2,7 @@
 add_library(cp_policy_syntax STATIC flags.cpp rule.cpp)
 target_link_libraries(cp_policy_syntax PUBLIC cp_support)
 
-add_library(cp_policy STATIC names.cpp report.cpp)
+add_library(cp_policy STATIC
+  assignment.cpp bodies.cpp names.cpp operands.cpp plan.cpp report.cpp
+  flow/flow.cpp flow/origins.cpp flow/solver.cpp flow/terms.cpp)
 target_link_libraries(cp_policy PUBLIC cp_policy_syntax)

@@ -1,0 +1,143 @@
+// Turns the solver's sums into each access's origins.
+#include "policy/flow/origins.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "policy/flow/solver.hpp"
+
+namespace cp::policy::flow {
+namespace {
+
+class Attributor {
+ public:
+  Attributor(Links& links, uint32_t kernel) : links_(links), solver_(links, kernel) {}
+
+  Analysis run() {
+    for (uint32_t context = 0; context < solver_.contexts.size(); ++context) gather_evidence(context);
+    Analysis analysis;
+    for (OriginId origin = 0; origin < algebra_.origins.size(); ++origin) {
+      const Evidence& evidence = algebra_.evidence[origin];
+      if (!algebra_.origins[origin].nameable()) continue;
+      if (evidence.exposed) analysis.exposed.push_back(origin);
+      if (evidence.exposed || evidence.scrambled) analysis.escaped.push_back(origin);
+      integers_hide_pointers_ |= evidence.scrambled && evidence.is_pointer();
+    }
+    for (uint32_t context = 0; context < solver_.contexts.size(); ++context) {
+      std::vector<Attribution>& results = solver_.contexts[context].accesses;
+      results.reserve(function(context).accesses.size());
+      for (const Access& access : function(context).accesses) results.push_back(attribute(context, access));
+    }
+    analysis.origins = std::move(algebra_.origins);
+    analysis.contexts = std::move(solver_.contexts);
+    return analysis;
+  }
+
+ private:
+  const Function& function(uint32_t context) const {
+    return links_.program.functions[solver_.contexts[context].function];
+  }
+
+  void note_input(const Terms& terms, Op op) {
+    for (const Term& term : terms) {
+      const Sum& sum = algebra_.sum(term);
+      // A difference of pointers is a number, but says nothing of them.
+      if (sum.subtracts()) continue;
+      for (const auto& [origin, factor] : sum.parts) {
+        algebra_.evidence[origin].number |= op != Op::scramble;
+        algebra_.evidence[origin].scrambled |= op != Op::number;
+      }
+    }
+  }
+
+  void gather_evidence(uint32_t context) {
+    const Function& code = function(context);
+    for (const Node& node : code.nodes())
+      if (node.op == Op::multiply || node.op == Op::number || node.op == Op::scramble)
+        for (const Value input : code.inputs(node)) note_input(solver_.terms(context, input), node.op);
+    for (const Access& access : code.accesses) {
+      if (access.form == Access::Form::opaque) {
+        if (std::exchange(calls_unknown_code_, true)) continue;
+        for (const uint32_t variable : links_.open_variables) {
+          const OriginId origin = algebra_.root(Origin::Kind::variable, variable);
+          algebra_.evidence[origin].exposed = true;
+        }
+        continue;
+      }
+      // Beside other alternatives, a lone summand may be an index that was added to a null pointer.
+      const Terms& terms = solver_.terms(context, access.address);
+      for (const Term& term : terms) {
+        const Sum& sum = algebra_.sum(term);
+        if (sum.single() && (sum.anchored || terms.size() == 1))
+          algebra_.evidence[sum.parts[0].first].accessed = true;
+      }
+    }
+  }
+
+  void add_origin(Attribution& result, const Access& access, OriginId origin, Offset offset) {
+    const Origin found = algebra_.origins[origin];
+    const bool descriptor = access.form == Access::Form::descriptor;
+    const bool uncovered =
+        found.kind == Origin::Kind::variable && !links_.program.variables[found.index].global;
+    if (origin == kUnknown) {
+      result.untraceable = true;
+    } else if (found.kind == Origin::Kind::aggregate && descriptor) {
+      result.origins.push_back(algebra_.loaded(origin, offset));
+    } else if (found.nameable() && found.kind != Origin::Kind::aggregate && (descriptor || !uncovered)) {
+      result.origins.push_back(origin);
+    } else if (origin == kForeign || access.form == Access::Form::generic) {
+      result.elsewhere = true;
+    }
+  }
+
+  Attribution attribute(uint32_t context, const Access& access) {
+    Attribution result;
+    if (access.form == Access::Form::opaque) return {.untraceable = true};
+    const Terms& terms = solver_.terms(context, access.address);
+    for (const Term& term : terms) {
+      const Sum& sum = algebra_.sum(term);
+      if (sum.single()) {
+        add_origin(result, access, sum.parts[0].first, term.offset);
+      } else if (term.sum != kNoOrigin) {
+        for (const OriginId origin : algebra_.pointers(sum))
+          add_origin(result, access, origin, Offset::any());
+      } else if (term.offset.stride != 0) {
+        result.untraceable |= integers_hide_pointers_;
+      }
+    }
+    std::vector<OriginId>& origins = result.origins;
+    if (origins.size() > 1) simplify(origins);
+    // An access that only a null pointer reaches never runs.
+    const bool null = std::ranges::all_of(
+        terms, [](const Term& term) { return term.sum == kNoOrigin && term.offset.stride == 0; });
+    if (origins.empty() && !result.elsewhere && !null) result.untraceable = true;
+    return result;
+  }
+
+  void simplify(std::vector<OriginId>& origins) const {
+    std::ranges::sort(origins);
+    origins.erase(std::unique(origins.begin(), origins.end()), origins.end());
+    const auto is_integer = [&](OriginId origin) { return algebra_.evidence[origin].is_integer(); };
+    if (!std::ranges::all_of(origins, is_integer)) std::erase_if(origins, is_integer);
+    const std::vector<OriginId> all = origins;
+    std::erase_if(origins, [&](OriginId inner) {
+      return std::ranges::any_of(
+          all, [&](OriginId outer) { return outer != inner && algebra_.covers(outer, inner); });
+    });
+  }
+
+  Links& links_;
+  Solver solver_;
+  Algebra& algebra_ = solver_.algebra;
+  bool integers_hide_pointers_ = false;
+  bool calls_unknown_code_ = false;
+};
+
+}  // namespace
+
+Analyser::Analyser(const Program& program) : links_(std::make_unique<Links>(program)) {}
+Analyser::~Analyser() = default;
+
+Analysis Analyser::analyse(uint32_t kernel) { return Attributor(*links_, kernel).run(); }
+
+}  // namespace cp::policy::flow

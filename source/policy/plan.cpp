@@ -1,0 +1,200 @@
+#include "policy/plan.hpp"
+
+#include <algorithm>
+
+#include "policy/assignment.hpp"
+#include "policy/bodies.hpp"
+#include "policy/names.hpp"
+#include "support/error.hpp"
+
+namespace cp::policy {
+namespace {
+
+// How far one rule got, over all kernels.
+struct Progress {
+  const Rule* rule = nullptr;
+  std::vector<uint32_t> variables;  // That its path names.
+  std::optional<uint32_t> kernel;   // The first that it names.
+  std::optional<uint32_t> bound;    // The first that has its operand.
+  bool reached = false;
+};
+
+std::string listing(std::vector<std::string> names) {
+  constexpr size_t kMostListed = 20;
+  if (names.empty()) return "none";
+  const size_t more = names.size() - std::min(names.size(), kMostListed);
+  names.resize(names.size() - more);
+  return cat(join(names), more ? cat(" and ", more, " more") : "");
+}
+
+std::string near_or_all(std::string_view word, const std::vector<std::string>& known, std::string_view what) {
+  std::vector<std::string> bare;
+  bare.reserve(known.size());
+  for (const std::string& name : known) bare.push_back(name.substr(0, name.find('<')));
+  std::string near = suggestion(word, known);
+  if (near.empty()) near = suggestion(word, bare);
+  return near.empty() ? cat("; ", what, ": ", listing(known)) : near;
+}
+
+std::string prefix(const Rule& rule) { return cat(rule.source, rule.source.empty() ? "" : ": "); }
+
+class Planner {
+ public:
+  Planner(const flow::Program& program, const Target& target, Report& report)
+      : program_(program),
+        setting_{program, target, report, refusals_},
+        analyser_(program),
+        bodies_(program) {}
+
+  std::vector<Body> run(const std::vector<Rule>& rules) {
+    for (const Rule& rule : rules) admit(rule);
+    for (uint32_t index = 0; index < program_.functions.size(); ++index)
+      if (program_.functions[index].kernel) plan_kernel(index);
+    for (const Progress& progress : rules_) conclude(progress);
+    refusals_.raise();
+    return bodies_.finish();
+  }
+
+ private:
+  void pass_over(const Rule& rule) { setting_.report.unmatched.push_back(prefix(rule) + to_string(rule)); }
+
+  void admit(const Rule& rule) {
+    validate(rule.policy);
+    if (!rule.variant.empty()) validate_variant_name(rule.variant);
+    if (!is_for_target(rule, setting_.target.name())) {
+      if (rule.optional) pass_over(rule);
+      return;
+    }
+    Progress& progress = rules_.emplace_back(Progress{&rule});
+    if (rule.path.root != Path::Root::variable) return;
+    for (size_t index = variable_names_.size(); index < program_.variables.size(); ++index)
+      variable_names_.emplace_back(program_.variables[index].symbol);
+    // `@lut` means ns::lut only where there is no plain lut.
+    size_t best = 1;
+    for (uint32_t index = 0; index < variable_names_.size(); ++index) {
+      const size_t specificity = variable_names_[index].specificity(rule.path.name);
+      if (specificity > best) progress.variables.clear();
+      if (specificity >= best) progress.variables.push_back(index);
+      best = std::max(best, specificity);
+    }
+  }
+
+  void plan_kernel(uint32_t index) {
+    const flow::Function& kernel = program_.functions[index];
+    // A clone from an earlier lowering keeps the policy that it was made with.
+    if (!split_variant(kernel.symbol).second.empty()) return bodies_.keep(index);
+    const Name name(kernel.symbol);
+    std::vector<std::pair<Binding, Progress*>> bound;
+    std::set<std::string_view> variants;
+    for (Progress& progress : rules_) {
+      const Rule& rule = *progress.rule;
+      const size_t specificity = name.specificity(rule.kernel);
+      if (specificity == 0) continue;
+      if (!progress.kernel) progress.kernel = index;
+      variants.insert(rule.variant);
+      if (auto pattern = Pattern::resolve(rule.path, kernel, progress.variables)) {
+        bound.push_back({{&rule, std::move(*pattern), specificity}, &progress});
+        if (!progress.bound) progress.bound = index;
+      }
+    }
+    if (!variants.contains("")) bodies_.keep(index);
+    if (variants.empty()) return;
+
+    const auto rank = [](const auto& entry) {
+      const Binding& binding = entry.first;
+      return std::tuple(!binding.rule->variant.empty(), binding.specificity, binding.pattern.specificity(),
+                        binding.rule->target.size(), binding.rule);
+    };
+    std::ranges::sort(bound, std::greater(), rank);
+    const flow::Analysis analysis = analyser_.analyse(index);
+    for (const std::string_view variant : variants) {
+      std::vector<Binding*> bindings;
+      for (auto& [binding, progress] : bound)
+        if (binding.rule->variant.empty() || binding.rule->variant == variant) bindings.push_back(&binding);
+      bodies_.add(analysis.contexts, Assignment(setting_, analysis, std::move(bindings), variant).run(),
+                  variant);
+    }
+    for (const auto& [binding, progress] : bound) progress->reached |= binding.reached;
+  }
+
+  void conclude(const Progress& progress) {
+    const Rule& rule = *progress.rule;
+    if (!progress.reached && rule.optional) return pass_over(rule);
+    if (!progress.reached)
+      return refusals_.add(CP_RESULT_ERROR_INVALID_POLICY,
+                           cat(prefix(rule), "'", to_string(rule), "' ", explain(progress)));
+    const auto lacking = [](cp_access_flags_t wanted, cp_access_flags_t supported) -> cp_access_flags_t {
+      return wanted & ~supported & (wanted & CP_ACCESS_BEST_EFFORT ? CP_ACCESS_VOLATILE : ~0U);
+    };
+    // Accesses that are only reported would let a flag pass that the target never honours.
+    const Policy supported = setting_.target.supported();
+    const cp_access_flags_t missing =
+        (lacking(rule.policy.load, supported.load) & ~(rule.policy.store & supported.store)) |
+        (lacking(rule.policy.store, supported.store) & ~(rule.policy.load & supported.load));
+    if (missing == 0) return;
+    const std::string why = setting_.target.why_unsupported(missing);
+    refusals_.add(CP_RESULT_ERROR_UNSUPPORTED,
+                  cat(prefix(rule), setting_.target.name(), " does not support '", flags_to_string(missing),
+                      "'", why.empty() ? "" : ": ", why));
+  }
+
+  std::string explain(const Progress& progress) {
+    const Path& path = progress.rule->path;
+    std::vector<std::string> known;
+    if (!progress.kernel) {
+      for (const flow::Function& function : program_.functions)
+        if (function.kernel) known.push_back(display_name(function.symbol));
+      return "names no kernel" + near_or_all(progress.rule->kernel, known, "the kernels are");
+    }
+    const uint32_t index = progress.bound.value_or(*progress.kernel);
+    const flow::Function& kernel = program_.functions[index];
+    const std::string name = display_name(kernel.symbol);
+    if (!progress.bound && path.root == Path::Root::variable) {
+      for (const flow::Variable& variable : program_.variables)
+        known.push_back(display_name(variable.symbol));
+      return "names no variable" + near_or_all(path.name, known, "the variables are");
+    }
+    const std::string operands = cat("; its operands are: ", listing(operands_of(index)));
+    if (progress.bound) return cat("reaches no access of kernel '", name, "'", operands);
+    if (path.root == Path::Root::position)
+      return cat("names no operand: kernel '", name, "' has ", kernel.parameters.size(),
+                 " parameters, counted from 0", operands);
+    for (const flow::Parameter& parameter : kernel.parameters)
+      if (!parameter.name.empty()) known.push_back(parameter.name);
+    if (known.empty())
+      return cat("names no operand: kernel '", name, "' has no parameter names here, so give a position",
+                 operands);
+    return cat("names no operand of kernel '", name, "'",
+               near_or_all(path.name, known, "its parameters are"));
+  }
+
+  std::vector<std::string> operands_of(uint32_t kernel) {
+    std::vector<std::string> names;
+    Census unused;
+    for (const auto& [path, operand] : survey_kernel(program_, analyser_.analyse(kernel), unused)) {
+      std::vector<std::string_view> kinds;
+      if (operand.loads) kinds.emplace_back("loads");
+      if (operand.stores) kinds.emplace_back("stores");
+      if (operand.atomics) kinds.emplace_back("atomics");
+      names.push_back(cat(to_string(path), " (", join(kinds, " and "), ")"));
+    }
+    return names;
+  }
+
+  const flow::Program& program_;
+  Refusals refusals_;
+  Assignment::Setting setting_;
+  flow::Analyser analyser_;
+  Bodies bodies_;
+  std::vector<Progress> rules_;
+  std::vector<Name> variable_names_;
+};
+
+}  // namespace
+
+std::vector<Body> plan(const flow::Program& program, const std::vector<Rule>& rules, const Target& target,
+                       Report& report) {
+  return Planner(program, target, report).run(rules);
+}
+
+}  // namespace cp::policy
