@@ -1,0 +1,1 @@
+"""Turns the YAML spec into headers, glue code and the reference."""

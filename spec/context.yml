@@ -1,0 +1,58 @@
+title: Contexts
+order: 3
+doc: |
+  A context is a list of one adapter's devices, and owns their memory. Its features are those that all its
+  devices have. On cuda it uses the primary contexts, and no call changes the caller's current one.
+
+handles:
+  - name: context
+    counted: true
+    doc: A context. Its queues, events and programs keep it alive.
+
+functions:
+  - name: cpContextCreate
+    id: 11
+    by: both
+    doc: Makes a context of distinct devices of one adapter, all real or all offline.
+    params:
+      - uint32_t device_count
+      - const cp_device_handle_t* devices [count=device_count]
+      - cp_context_handle_t* context [out]
+
+  - name: cpContextRetain
+    id: 12
+    doc: Adds a reference.
+    params:
+      - cp_context_handle_t context [retains]
+
+  - name: cpContextRelease
+    id: 13
+    doc: Drops a reference. The context's end frees the memory that it still holds.
+    params:
+      - cp_context_handle_t context [releases]
+
+  - name: cpContextListDevices
+    id: 14
+    doc: The context's devices, in the order given.
+    params:
+      - cp_context_handle_t context
+      - uint32_t* count [out]
+      - const cp_device_handle_t** devices [out, count=count]
+
+  - name: cpContextGetNative
+    id: 15
+    feature: NATIVE_HANDLES
+    doc: The driver's own context for one device, a CUcontext on cuda.
+    params:
+      - cp_context_handle_t context
+      - cp_device_handle_t device
+      - void** native [out]
+
+  - name: cpContextImportNative
+    id: 16
+    feature: NATIVE_HANDLES
+    doc: Makes a context over the driver's own, primary or not. The caller keeps that one alive meanwhile.
+    params:
+      - cp_device_handle_t device
+      - void* native
+      - cp_context_handle_t* context [out]
