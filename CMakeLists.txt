@@ -9,7 +9,10 @@ include(cmake/Settings.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(source/support)
+add_subdirectory(source/api)
 add_subdirectory(source/policy)
+add_subdirectory(source/layers)
+add_subdirectory(source/loader)
 
 if(CP_BUILD_TESTS)
   enable_testing()

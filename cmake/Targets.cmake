@@ -35,3 +35,22 @@ function(cp_add_test name)
   add_test(NAME ${name} COMMAND test-${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
 endfunction()
+
+# Exports the cp functions and nothing else. Such a library is never unloaded, since handles point into it.
+function(cp_export_only_api target)
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map"
+                      "LINKER:-z,nodelete" "LINKER:--as-needed")
+  if(NOT CP_SANITIZE)
+    target_link_options(${target} PRIVATE "LINKER:--no-undefined")
+  endif()
+endfunction()
+
+# cp_add_adapter(name SOURCES ... LIBRARIES ...): libcp_adapter_<name>.so, on the shared core.
+function(cp_add_adapter name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;LIBRARIES")
+  add_library(cp_adapter_${name} MODULE ${ARG_SOURCES})
+  target_link_libraries(cp_adapter_${name} PRIVATE ${ARG_LIBRARIES} cp_core)
+  cp_export_only_api(cp_adapter_${name})
+  add_dependencies(cp_adapters cp_adapter_${name})
+endfunction()
+add_custom_target(cp_adapters)

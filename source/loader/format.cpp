@@ -1,0 +1,76 @@
+#include "loader/format.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "api/bundle_magic.hpp"
+#include "api/names.hpp"
+#include "support/error.hpp"
+
+namespace cp::loader {
+namespace {
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
+
+cp_format_t binary_format(std::string_view code) {
+  if (code.starts_with(bundle_magic)) return CP_FORMAT_BUNDLE;
+  if (code.starts_with("\x03\x02\x23\x07")) return CP_FORMAT_SPIRV;
+  // ELF, NVIDIA's fatbin, and clang's offload bundle, plain or compressed.
+  if (starts_with_any(code, {"\177ELF", "\x50\xED\x55\xBA", "__CLANG_OFFLOAD_BUNDLE__", "CCOB"})) {
+    return CP_FORMAT_BINARY;
+  }
+  return CP_FORMAT_AUTO;
+}
+
+std::string_view after_comments(std::string_view text) {
+  for (text = trim(text); starts_with_any(text, {"//", "/*", ";"}); text = trim(text)) {
+    const std::string_view end = text.starts_with("/*") ? "*/" : "\n";
+    const size_t at = text.find(end, 1);
+    text = at == std::string_view::npos ? "" : text.substr(at + end.size());
+  }
+  return text;
+}
+
+cp_format_t text_format(std::string_view text, std::string_view name) {
+  text = after_comments(text);
+  if (text.starts_with(".version") || name.ends_with(".ptx")) return CP_FORMAT_PTX;
+  if (starts_with_any(
+          text, {"source_filename", "target datalayout", "target triple", "define ", "declare ", "@", "%"}) ||
+      name.ends_with(".ll")) {
+    return CP_FORMAT_LLVM_IR;
+  }
+  return name.ends_with(".cl") ? CP_FORMAT_OPENCL_C : CP_FORMAT_SOURCE;
+}
+
+}  // namespace
+
+cp_format_t settle_format(std::string& code, cp_format_t stated, const std::string& name) {
+  if (code.empty()) fail(CP_RESULT_ERROR_INVALID_IMAGE, name, " is empty");
+  const cp_format_t seen = binary_format(code);
+  if (stated == CP_FORMAT_BINARY && seen == CP_FORMAT_AUTO) return stated;  // A third party's own form.
+  const bool stated_binary = stated == CP_FORMAT_BUNDLE || stated == CP_FORMAT_SPIRV;
+  if (stated != CP_FORMAT_AUTO && stated != seen && (stated_binary || seen != CP_FORMAT_AUTO)) {
+    fail(CP_RESULT_ERROR_INVALID_IMAGE, name, " does not begin as ", enum_name("cp_format_t", stated),
+         " does");
+  }
+  if (seen != CP_FORMAT_AUTO) return seen;
+
+  if (code.starts_with("BC\xC0\xDE")) {
+    fail(CP_RESULT_ERROR_INVALID_IMAGE, name, " is LLVM bitcode; give the IR as text, as llvm-dis writes it");
+  }
+  if (starts_with_any(code, {"\xFF\xFE", "\xFE\xFF"})) {
+    fail(CP_RESULT_ERROR_INVALID_IMAGE, name, " is UTF-16 text; save it as UTF-8");
+  }
+  code.erase(0, code.size() - without_bom(code).size());
+  code.erase(code.find_last_not_of('\0') + 1);
+  if (const size_t nul = code.find('\0'); nul != std::string::npos) {
+    fail(CP_RESULT_ERROR_INVALID_IMAGE, name, " is neither a known binary format nor text: byte ", nul,
+         " is NUL");
+  }
+  if (trim(code).empty()) fail(CP_RESULT_ERROR_INVALID_IMAGE, name, " is empty");
+  return stated == CP_FORMAT_AUTO ? text_format(code, name) : stated;
+}
+
+}  // namespace cp::loader

@@ -1,0 +1,45 @@
+// The host addresses that live images have registered. The caller holds one lock around all of this.
+#pragma once
+
+#include <cp/cp.h>
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace cp::loader {
+
+// A variable or kernel at one host address, shared by all the images that register it.
+struct Registration {
+  Registration() = default;
+  Registration(const Registration&) = delete;
+  Registration& operator=(const Registration&) = delete;
+  ~Registration();
+
+  // A managed variable's storage. If there is none, it is allocated in `context`, unless that is null.
+  void* managed_storage(cp_context_handle_t context);
+
+  std::string name;
+  bool is_kernel = false;
+  cp_variable_kind_t kind = CP_VARIABLE_KIND_DEVICE;
+  void* host_address = nullptr;
+  size_t size = 0;
+  std::string initial_value;
+  std::vector<cp_image_handle_t> images;  // Once empty, the host address may be gone.
+  void* storage = nullptr;
+  cp_context_handle_t storage_context = nullptr;
+};
+
+class Registry {
+ public:
+  // Adds `wanted` for `image`, or joins the equal registration at its address. Fails on any other overlap.
+  std::shared_ptr<Registration> add(std::shared_ptr<Registration> wanted, cp_image_handle_t image);
+  void remove(Registration& registration, cp_image_handle_t image) noexcept;
+  const Registration* find(const void* host_address) const;
+
+ private:
+  std::map<uintptr_t, std::shared_ptr<Registration>> by_address_;
+};
+
+}  // namespace cp::loader
