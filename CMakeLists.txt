@@ -11,6 +11,8 @@ include(cmake/Targets.cmake)
 add_subdirectory(source/support)
 add_subdirectory(source/api)
 add_subdirectory(source/policy)
+add_subdirectory(source/policy/llvm)
+add_subdirectory(adapters/host/code)
 add_subdirectory(source/layers)
 add_subdirectory(source/loader)
 

@@ -1,0 +1,154 @@
+#include <dlfcn.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+
+#include "architecture.hpp"
+#include "binary.hpp"
+#include "code.hpp"
+#include "runtime.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+
+namespace cp::host {
+namespace {
+
+struct alignas(memory_alignment) Line {
+  std::array<char, memory_alignment> bytes;
+};
+
+size_t lines_for(uint64_t bytes) { return (bytes + sizeof(Line) - 1) / sizeof(Line); }
+
+class LoadedEntry : public Entry {
+ public:
+  LoadedEntry(Manifest::Kernel kernel, EntryFunction* function)
+      : kernel_(std::move(kernel)), function_(function) {}
+
+  uint32_t static_shared_bytes() const override { return kernel_.shared_bytes; }
+
+  void run(const Launch& launch, uint64_t first, uint64_t end) const override {
+    const uint64_t threads = uint64_t{launch.block[0]} * launch.block[1] * launch.block[2];
+    if (first >= end || threads == 0) return;
+    if (threads > max_block_threads) {
+      fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "a block of ", threads, " threads is more than the host's ",
+           max_block_threads);
+    }
+    BlockState state{launch.grid, launch.block};
+    give_memory(state, threads, launch.shared_bytes);
+    while (first < end) {
+      const uint64_t row = first / launch.grid[0];
+      state.block_id = {static_cast<uint32_t>(first % launch.grid[0]),
+                        static_cast<uint32_t>(row % launch.grid[1]),
+                        static_cast<uint32_t>(row / launch.grid[1])};
+      const uint64_t count = std::min<uint64_t>(end - first, launch.grid[0] - state.block_id[0]);
+      state.end_x = state.block_id[0] + count;
+      run_blocks(function_, launch.arguments, state, kernel_.info.symbol);
+      first += count;
+    }
+  }
+
+ private:
+  void give_memory(BlockState& state, uint64_t threads, uint32_t dynamic_bytes) const {
+    const size_t fixed = lines_for(kernel_.shared_bytes);
+    const size_t shared = fixed + lines_for(dynamic_bytes);
+    const size_t all = shared + lines_for(threads) * kernel_.private_bytes;
+    thread_local std::vector<Line> memory;
+    if (memory.size() <= all) memory = std::vector<Line>(all + 1);
+    state.static_shared = memory.data();
+    state.dynamic_shared = &memory[fixed];
+    state.private_memory = &memory[shared];
+  }
+
+  Manifest::Kernel kernel_;
+  EntryFunction* function_;
+};
+
+// dlopen returns the library that it already has for a path, and a descriptor's number is soon used again. So
+// each load spells the path in its own way.
+std::string unique_path(int descriptor) {
+  static std::atomic<uint64_t> loads;
+  std::string path = "/proc/self/fd/";
+  for (uint64_t bits = ++loads; bits != 0; bits /= 2) path += bits % 2 == 0 ? "./" : ".//";
+  return cat(path, descriptor);
+}
+
+struct Unload {
+  void operator()(void* handle) const { dlclose(handle); }
+};
+
+std::unique_ptr<void, Unload> open_library(std::string_view library) {
+  const FileDescriptor file(memfd_create("libcp-kernels", MFD_CLOEXEC));
+  if (file.get() < 0) fail(CP_RESULT_ERROR_SYSTEM, "memfd_create: ", system_message(errno));
+  file.write_all(library, "the kernels' memory file");
+  std::unique_ptr<void, Unload> handle(dlopen(unique_path(file.get()).c_str(), RTLD_NOW | RTLD_LOCAL));
+  if (!handle) fail(CP_RESULT_ERROR_SYSTEM, "cannot load the kernels: ", dlerror());
+  return handle;
+}
+
+class LoadedCode : public Code {
+ public:
+  LoadedCode(Binary binary, const std::map<std::string, void*>& addresses) {
+    for (const auto& variable : binary.manifest.variables) {
+      if (const auto given = addresses.find(variable.symbol); variable.external && given != addresses.end()) {
+        variables_.insert(*given);
+      }
+    }
+    bind_imports(binary.library, [&](const std::string& symbol) {
+      const auto& listed = binary.manifest.variables;
+      if (std::ranges::find(listed, symbol, &core::VariableInfo::symbol) != listed.end())
+        return variable(symbol);
+      void* function = runtime_function(symbol);
+      if (function == nullptr)
+        fail(CP_RESULT_ERROR_INVALID_IMAGE, "this machine's C library has no ", symbol);
+      return function;
+    });
+    handle_ = open_library(binary.library);
+    for (const auto& variable : binary.manifest.variables) {
+      if (!variable.external) variables_[variable.symbol] = exported(variable.symbol);
+    }
+    for (const Manifest::Kernel& kernel : binary.manifest.kernels) {
+      auto* function = reinterpret_cast<EntryFunction*>(exported(cat(entry_prefix, kernel.info.symbol)));
+      entries_.try_emplace(kernel.info.symbol, kernel, function);
+    }
+  }
+
+  const Entry& entry(const std::string& symbol) const override {
+    const auto found = entries_.find(symbol);
+    if (found == entries_.end()) fail(CP_RESULT_ERROR_NOT_FOUND, "the kernel '", symbol, "' was not found");
+    return found->second;
+  }
+
+  void* variable(const std::string& symbol) const override {
+    const auto found = variables_.find(symbol);
+    if (found == variables_.end())
+      fail(CP_RESULT_ERROR_NOT_FOUND, "the variable '", symbol, "' was not found");
+    return found->second;
+  }
+
+ private:
+  void* exported(const std::string& symbol) const {
+    void* address = dlsym(handle_.get(), symbol.c_str());
+    if (address == nullptr)
+      fail(CP_RESULT_ERROR_INVALID_IMAGE, "the binary lists '", symbol, "' but lacks it");
+    return address;
+  }
+
+  std::unique_ptr<void, Unload> handle_;
+  std::map<std::string, void*> variables_;
+  std::map<std::string, LoadedEntry> entries_;
+};
+
+}  // namespace
+
+std::unique_ptr<Code> load(const core::Artifact& artifact, const std::map<std::string, void*>& addresses) {
+  Binary binary = unpack(artifact.binary, "the binary");
+  if (!runs_here(binary.manifest.architecture)) {
+    fail(CP_RESULT_ERROR_INVALID_IMAGE, "the binary is for ", binary.manifest.architecture,
+         ", and this processor is ", native_architecture());
+  }
+  return std::make_unique<LoadedCode>(std::move(binary), addresses);
+}
+
+}  // namespace cp::host

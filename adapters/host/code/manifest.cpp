@@ -1,0 +1,64 @@
+#include "manifest.hpp"
+
+#include <iomanip>
+#include <sstream>
+
+#include "support/error.hpp"
+
+namespace cp::host {
+namespace {
+
+constexpr std::string_view magic = "; libcp host code";
+constexpr unsigned version = 1;  // Covers abi.hpp too.
+
+}  // namespace
+
+std::string to_string(const Manifest& manifest) {
+  std::ostringstream out;
+  out.imbue(std::locale::classic());
+  out << magic << ' ' << version << ' ' << manifest.architecture << '\n';
+  for (const auto& [info, shared_bytes, private_bytes] : manifest.kernels) {
+    out << "; kernel " << std::quoted(info.symbol) << ' ' << shared_bytes << ' ' << private_bytes << '\n';
+    for (const auto& [name, offset, size] : info.parameters) {
+      out << "; parameter " << std::quoted(name) << ' ' << offset << ' ' << size << '\n';
+    }
+  }
+  for (const auto& [symbol, size, constant, external, initialised] : manifest.variables) {
+    out << "; variable " << std::quoted(symbol) << ' ' << size << ' ' << constant << ' ' << external << ' '
+        << initialised << '\n';
+  }
+  out << "; end\n";
+  return out.str();
+}
+
+bool starts_with_manifest(std::string_view text) { return without_bom(text).starts_with(magic); }
+
+Manifest parse_manifest(std::string_view text, std::string_view name) {
+  Manifest manifest;
+  std::istringstream in(starts_with_manifest(text) ? std::string(without_bom(text).substr(magic.size()))
+                                                   : "");
+  in.imbue(std::locale::classic());
+  unsigned found = 0;
+  if (in >> found >> manifest.architecture && found != version) {
+    fail(CP_RESULT_ERROR_INVALID_IMAGE, name, " is host code of version ", found,
+         "; this libcp reads version ", version);
+  }
+  for (std::string mark, kind; in >> mark >> kind && mark == ";";) {
+    if (kind == "end") return manifest;
+    if (kind == "kernel") {
+      auto& [info, shared_bytes, private_bytes] = manifest.kernels.emplace_back();
+      in >> std::quoted(info.symbol) >> shared_bytes >> private_bytes;
+    } else if (kind == "parameter" && !manifest.kernels.empty()) {
+      auto& parameter = manifest.kernels.back().info.parameters.emplace_back();
+      in >> std::quoted(parameter.name) >> parameter.offset >> parameter.size;
+    } else if (kind == "variable") {
+      auto& [symbol, size, constant, external, initialised] = manifest.variables.emplace_back();
+      in >> std::quoted(symbol) >> size >> constant >> external >> initialised;
+    } else {
+      break;
+    }
+  }
+  fail(CP_RESULT_ERROR_INVALID_IMAGE, name, ": the list of its kernels and variables is damaged");
+}
+
+}  // namespace cp::host

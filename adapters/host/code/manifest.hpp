@@ -1,0 +1,31 @@
+// What host code contains. It travels as comment lines: before host IR, and after a binary's library.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/toolchain.hpp"
+
+namespace cp::host {
+
+struct Manifest {
+  struct Kernel {
+    core::KernelInfo info;
+    uint64_t shared_bytes = 0;   // Static.
+    uint64_t private_bytes = 0;  // For each thread.
+  };
+  std::string architecture;
+  std::vector<Kernel> kernels;
+  std::vector<core::VariableInfo> variables;
+};
+
+std::string to_string(const Manifest& manifest);
+
+bool starts_with_manifest(std::string_view text);
+
+// Fails with INVALID_IMAGE and `name`.
+Manifest parse_manifest(std::string_view text, std::string_view name);
+
+}  // namespace cp::host

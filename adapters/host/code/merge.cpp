@@ -1,0 +1,272 @@
+#include "merge.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "clang.hpp"
+#include "policy/names.hpp"
+#include "support/error.hpp"
+
+namespace cp::host {
+namespace {
+
+bool is_local(std::string_view prefix) {
+  return ir::has_word(prefix, "internal") || ir::has_word(prefix, "private");
+}
+
+bool is_weak(std::string_view prefix) {
+  return std::ranges::any_of(
+      std::array{"weak", "weak_odr", "linkonce", "linkonce_odr", "common", "available_externally"},
+      [&](const char* word) { return ir::has_word(prefix, word); });
+}
+
+std::string without_linkage(std::string_view prefix) {
+  return ir::without_words(
+      prefix, {"internal", "private", "weak", "weak_odr", "linkonce", "linkonce_odr", "common",
+               "available_externally", "external", "extern_weak", "dso_local", "hidden", "protected",
+               "unnamed_addr", "local_unnamed_addr", "externally_initialized"});
+}
+
+void rename(ir::Module& module, const std::function<std::string(std::string_view)>& new_name) {
+  const auto apply = [&](std::string& text) { text = ir::replace_names(text, "%@!#", new_name); };
+  const auto apply_to_map = [&](auto& entries) {
+    for (auto [name, text] : std::exchange(entries, {})) {
+      apply(text);
+      entries.insert(entries.end(), {new_name(name), text});
+    }
+  };
+  apply_to_map(module.types);
+  apply_to_map(module.attributes);
+  apply_to_map(module.metadata);
+  for (ir::Global& global : module.globals) {
+    for (std::string* text : {&global.name, &global.type, &global.value, &global.suffix}) apply(*text);
+  }
+  for (ir::Function& function : module.functions) {
+    for (std::string* text : {&function.prefix, &function.name, &function.suffix}) apply(*text);
+    for (auto& parameter : function.parameters) {
+      for (std::string* text : {&parameter.type, &parameter.attributes}) apply(*text);
+    }
+    for_each_instruction(function, [&](ir::Instruction& instruction) {
+      instruction = ir::Instruction(ir::replace_names(instruction.str(), "%@!#", new_name), instruction.line);
+    });
+  }
+}
+
+// Up to LLVM 19, metadata says which functions are kernels; after it, their calling convention does.
+void mark_kernels(ir::Module& unit) {
+  for (const auto& [name, node] : unit.metadata) {
+    const auto parts = ir::split_list(ir::inside(node));
+    if (parts.size() < 2 || std::ranges::find(parts, "!\"kernel\"") == parts.end()) continue;
+    const auto kernel =
+        std::ranges::find(unit.functions, ir::typed_value(parts[0]).text, &ir::Function::name);
+    if (kernel == unit.functions.end() || ir::has_word(kernel->prefix, "ptx_kernel")) continue;
+    kernel->prefix =
+        is_weak(kernel->prefix) || is_local(kernel->prefix) ? "weak_odr ptx_kernel void" : "ptx_kernel void";
+  }
+}
+
+class Merger {
+ public:
+  explicit Merger(const std::vector<ir::Module>& units) {
+    for (const ir::Module& unit : units) {
+      for_each_symbol(unit, [&](const auto& symbol) {
+        if (!is_local(symbol.prefix)) taken_.insert(symbol.name);
+      });
+    }
+  }
+
+  void add(ir::Module unit) {
+    if (merged_.name.empty()) {
+      merged_.name = unit.name;
+      merged_.triple = unit.triple;
+      std::ranges::copy_if(unit.header, std::back_inserter(merged_.header),
+                           [](const std::string& line) { return line.starts_with("target "); });
+    }
+    mark_kernels(unit);
+    std::erase_if(unit.metadata, [](const auto& entry) { return !parse_number(entry.first.substr(1)); });
+    std::erase_if(unit.globals, [](const ir::Global& global) { return global.name.starts_with("@llvm."); });
+    make_names_unique(unit);
+    merged_.types.merge(unit.types);
+    merged_.attributes.merge(unit.attributes);
+    std::ranges::move(unit.metadata, std::back_inserter(merged_.metadata));
+    for (ir::Global& global : unit.globals) {
+      const bool defined = !global.value.empty() || global.kind == "alias";
+      resolve(merged_.globals, std::move(global), defined, unit.name);
+    }
+    for (ir::Function& function : unit.functions) {
+      const bool defined = !function.blocks.empty();
+      resolve(merged_.functions, std::move(function), defined, unit.name);
+    }
+  }
+
+  ir::Module take() { return std::move(merged_); }
+
+ private:
+  enum class Strength { declared, weak, strong };
+  struct Known {
+    size_t index;
+    bool function;
+    Strength strength;
+    std::string unit;
+  };
+
+  static void for_each_symbol(const ir::Module& unit, const auto& visit) {
+    std::ranges::for_each(unit.globals, visit);
+    std::ranges::for_each(unit.functions, visit);
+  }
+
+  std::string suffixed(std::string_view name) {
+    return ir::name_of(name[0], cat(ir::symbol_of(name), ".u", ++suffixes_));
+  }
+
+  void make_names_unique(ir::Module& unit) {
+    ir::Renaming names;
+    for_each_symbol(unit, [&](const auto& symbol) {
+      if (!is_local(symbol.prefix)) return;
+      const bool numbered = parse_number(symbol.name.substr(1)).has_value();
+      if (numbered || !taken_.insert(symbol.name).second) names[symbol.name] = suffixed(symbol.name);
+    });
+    // A type keeps its name if it means the same, so that calls between units can be inlined.
+    for (bool changed = true; changed;) {
+      changed = false;
+      for (const auto& [name, body] : unit.types) {
+        const auto earlier = merged_.types.find(name);
+        if (earlier == merged_.types.end() || names.contains(name) ||
+            earlier->second == ir::renamed(body, names))
+          continue;
+        names[name] = suffixed(name);
+        changed = true;
+      }
+    }
+    for (const auto& entry : unit.attributes) names[entry.first] = cat('#', groups_++);
+    for (const auto& entry : unit.metadata) names[entry.first] = cat('!', nodes_++);
+    rename(unit, [&](std::string_view name) {
+      const auto found = names.find(name);
+      return found == names.end() ? std::string(name) : found->second;
+    });
+  }
+
+  template <class Symbol>
+  void resolve(std::vector<Symbol>& symbols, Symbol symbol, bool defined, const std::string& unit) {
+    const Strength strength = !defined                 ? Strength::declared
+                              : is_weak(symbol.prefix) ? Strength::weak
+                                                       : Strength::strong;
+    const Known mine{symbols.size(), std::is_same_v<Symbol, ir::Function>, strength, unit};
+    const auto [found, fresh] = known_.try_emplace(symbol.name, mine);
+    Known& known = found->second;
+    if (fresh) {
+      symbols.push_back(std::move(symbol));
+    } else if (known.function != mine.function) {
+      fail(CP_RESULT_ERROR_BUILD_FAILED, "'", ir::symbol_of(symbol.name), "' is a function in one of ",
+           known.unit, " and ", unit, ", and a variable in the other");
+    } else if (strength == Strength::strong && known.strength == Strength::strong) {
+      fail(CP_RESULT_ERROR_BUILD_FAILED, "'", policy::display_name(ir::symbol_of(symbol.name)),
+           "' is defined in both ", known.unit, " and ", unit);
+    } else if (strength > known.strength) {
+      symbols[known.index] = std::move(symbol);
+      known = {known.index, mine.function, strength, unit};
+    }
+  }
+
+  ir::Module merged_;
+  std::map<std::string, Known> known_;
+  std::set<std::string> taken_;
+  size_t suffixes_ = 0;
+  size_t groups_ = 0;
+  size_t nodes_ = 0;
+};
+
+void set_linkage(ir::Global& global) {
+  if (global.kind == "alias") return;
+  const uint32_t space = global.address_space();
+  const bool declared = global.value.empty();
+  // Literals and the prelude's objects, such as threadIdx, are no one's variables.
+  const bool literal = ir::has_word(global.prefix, "private") || global.type.starts_with("%struct.__cp_");
+  const std::string rest = without_linkage(global.prefix);
+  global.suffix = cat(", align ", ir::alignment_in(global.suffix, 16));
+  if (declared) {
+    global.prefix = cat("external ", rest);
+  } else if (space == shared_space) {
+    global.prefix = rest;
+  } else if ((space == global_space || space == constant_space) && !literal) {
+    global.prefix = cat(rest, " externally_initialized");
+    global.kind = "global";
+  } else {
+    global.prefix = cat("private ", rest);
+  }
+}
+
+void set_linkage(ir::Function& function, const ir::Module& module) {
+  if (function.blocks.empty()) return;
+  bool noinline = false;
+  ir::for_each_name(function.suffix, "#", [&](std::string_view name) {
+    const auto group = module.attributes.find(name);
+    noinline = group != module.attributes.end() && ir::has_word(ir::inside(group->second), "noinline");
+  });
+  function.prefix = cat(is_kernel(function) ? "" : "internal ", without_linkage(function.prefix));
+  function.suffix = noinline ? "convergent nounwind noinline" : "convergent nounwind";
+}
+
+}  // namespace
+
+bool is_kernel(const ir::Function& function) {
+  return !function.blocks.empty() && ir::has_word(function.prefix, "ptx_kernel");
+}
+
+bool is_variable(const ir::Global& global) {
+  return global.address_space() != shared_space && global.kind != "alias" && !is_local(global.prefix);
+}
+
+void for_each_instruction(ir::Function& function, const std::function<void(ir::Instruction&)>& visit) {
+  for (ir::Block& block : function.blocks) std::ranges::for_each(block.instructions, visit);
+}
+
+std::set<std::string> reachable(const ir::Module& module, std::vector<std::string> roots) {
+  std::map<std::string_view, const ir::Function*> functions;
+  std::map<std::string_view, const ir::Global*> globals;
+  for (const ir::Function& function : module.functions) functions[function.name] = &function;
+  for (const ir::Global& global : module.globals) globals[global.name] = &global;
+  std::set<std::string> found(roots.begin(), roots.end());
+  const auto follow = [&](std::string_view text) {
+    ir::for_each_name(text, "@", [&](std::string_view name) {
+      if (found.emplace(name).second) roots.emplace_back(name);
+    });
+  };
+  while (!roots.empty()) {
+    const std::string name = std::move(roots.back());
+    roots.pop_back();
+    if (globals.contains(name)) follow(globals[name]->value + globals[name]->suffix);
+    if (!functions.contains(name)) continue;
+    for (const ir::Block& block : functions[name]->blocks) {
+      for (const ir::Instruction& instruction : block.instructions) follow(instruction.text);
+    }
+  }
+  return found;
+}
+
+ir::Module merge(std::vector<ir::Module> units) {
+  Merger merger(units);
+  for (ir::Module& unit : units) merger.add(std::move(unit));
+  ir::Module module = merger.take();
+  std::vector<std::string> roots;
+  for (ir::Global& global : module.globals) {
+    set_linkage(global);
+    if (is_variable(global)) roots.push_back(global.name);
+  }
+  for (ir::Function& function : module.functions) {
+    set_linkage(function, module);
+    if (is_kernel(function)) roots.push_back(function.name);
+  }
+  const std::set<std::string> used = reachable(module, roots);
+  std::erase_if(module.globals, [&](const ir::Global& global) { return !used.contains(global.name); });
+  std::erase_if(module.functions,
+                [&](const ir::Function& function) { return !used.contains(function.name); });
+  std::erase_if(module.metadata, [](const auto& entry) {
+    bool names_a_symbol = false;
+    ir::for_each_name(entry.second, "@", [&](std::string_view) { names_a_symbol = true; });
+    return names_a_symbol;
+  });
+  return module;
+}
+
+}  // namespace cp::host

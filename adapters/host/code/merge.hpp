@@ -1,0 +1,30 @@
+// Linking device IR.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "policy/llvm/ir.hpp"
+
+namespace cp::host {
+
+namespace ir = policy::llvm;
+
+// Clang's address spaces for CUDA.
+enum AddressSpace : uint32_t { global_space = 1, shared_space = 3, constant_space = 4 };
+
+// Gives one module in which kernels and variables are the only external definitions, every function is used,
+// and no variable's value can be assumed. Fails with BUILD_FAILED if two units define one name.
+ir::Module merge(std::vector<ir::Module> units);
+
+// These hold for a merged module.
+bool is_kernel(const ir::Function& function);
+bool is_variable(const ir::Global& global);
+
+// The names of the functions and globals that `roots` refer to at any depth, and the roots.
+std::set<std::string> reachable(const ir::Module& module, std::vector<std::string> roots);
+
+void for_each_instruction(ir::Function& function, const std::function<void(ir::Instruction&)>& visit);
+
+}  // namespace cp::host

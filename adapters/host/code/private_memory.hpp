@@ -1,0 +1,22 @@
+// The memory that each thread of a kernel has to itself.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "merge.hpp"
+
+namespace cp::host {
+
+// The type of a struct that is passed by value; empty for any other parameter.
+std::string_view value_type(const ir::Function::Parameter& parameter);
+
+// The threads of a block share their arguments, so each needs a copy of a struct that the kernel may write.
+// Returns the addresses within the other structs.
+std::set<std::string, std::less<>> copy_written_parameters(ir::Function& kernel, const ir::Module& module);
+
+// Returns the bytes of one thread's local arrays. If they must outlive a barrier, moves them from the stack
+// to %cp.private.
+uint64_t place_local_arrays(ir::Function& kernel, const ir::Module& module, bool has_barriers);
+
+}  // namespace cp::host

@@ -1,0 +1,241 @@
+#include "retarget.hpp"
+
+#include <algorithm>
+
+#include "code.hpp"
+#include "context.hpp"
+#include "policy/names.hpp"
+#include "private_memory.hpp"
+#include "support/error.hpp"
+#include "thread_loops.hpp"
+
+namespace cp::host {
+namespace {
+
+using Names = std::set<std::string>;
+
+std::string shown(std::string_view name) { return policy::display_name(ir::symbol_of(name)); }
+
+bool any_instruction(const ir::Function& function, const std::function<bool(const ir::Instruction&)>& test) {
+  return std::ranges::any_of(
+      function.blocks, [&](const auto& block) { return std::ranges::any_of(block.instructions, test); });
+}
+
+// The functions, other than kernels, that use indices, shared memory or barriers themselves.
+Names context_users(const ir::Module& module) {
+  Names context{std::string(barrier_name)};
+  for (const ir::Global& global : module.globals) {
+    if (global.address_space() == shared_space) context.insert(global.name);
+  }
+  const auto uses_context = [&](const ir::Instruction& instruction) {
+    bool found = instruction.is_call(index_intrinsic);
+    ir::for_each_name(instruction.text, "@",
+                      [&](std::string_view name) { found |= context.contains(std::string(name)); });
+    return found;
+  };
+  Names users;
+  for (const ir::Function& function : module.functions) {
+    if (!is_kernel(function) && any_instruction(function, uses_context)) users.insert(function.name);
+  }
+  return users;
+}
+
+bool intersect(const Names& some, const Names& others) {
+  return std::ranges::any_of(some, [&](const std::string& name) { return others.contains(name); });
+}
+
+ir::Module inline_context_users(ir::Module module, const Clang& clang) {
+  const Names users = context_users(module);
+  if (users.empty()) return module;
+  for (ir::Function& function : module.functions) {
+    if (!is_kernel(function) && !function.blocks.empty() &&
+        intersect(users, reachable(module, {function.name}))) {
+      function.suffix = "convergent nounwind alwaysinline";
+    }
+  }
+  return merge({ir::parse(module.name, clang.inline_calls(print(module)))});
+}
+
+void check_runnable(const ir::Module& module) {
+  for (const ir::Function& function : module.functions) {
+    any_instruction(function, [&](const ir::Instruction& call) {
+      const bool is_index = std::ranges::any_of(indices, [&](const Index& index) {
+        return call.is_call(cat(index_intrinsic, index.name, '.')) && !call.callee.ends_with('w');
+      });
+      // An empty statement only restrains the compiler.
+      const bool is_assembly = call.callee == "asm" && call.text.find(R"( "", ")") == std::string::npos;
+      if (is_assembly || (call.is_call("@llvm.nvvm.") && !is_index)) {
+        fail(CP_RESULT_ERROR_BUILD_FAILED, shown(function.name), " uses ",
+             is_assembly ? "inline assembly" : "a GPU instruction",
+             ", which the host cannot run: ", call.text);
+      }
+      if (call.callee == barrier_name && !is_kernel(function)) {
+        fail(CP_RESULT_ERROR_UNSUPPORTED, shown(function.name),
+             " has a barrier and is reached through recursion ",
+             "or a function pointer, which the host cannot run");
+      }
+      return false;
+    });
+  }
+}
+
+std::vector<core::VariableInfo> list_variables(ir::Module& module, const std::vector<std::string>& managed) {
+  std::vector<core::VariableInfo> variables;
+  for (ir::Global& global : module.globals) {
+    if (!is_variable(global)) continue;
+    core::VariableInfo variable{ir::symbol_of(global.name), module.layout(global.type).size,
+                                global.address_space() == constant_space, global.value.empty()};
+    if (!variable.external && std::ranges::find(managed, variable.symbol) != managed.end()) {
+      static const Names zeros{"zeroinitializer", "0", "0.000000e+00", "null", "false", "undef", "poison"};
+      variable.external = true;
+      variable.initialised = !zeros.contains(global.value);
+      global.prefix = "external";
+      global.value.clear();
+    }
+    variables.push_back(std::move(variable));
+  }
+  return variables;
+}
+
+core::KernelInfo describe(const ir::Function& kernel, const ir::Module& module) {
+  core::KernelInfo info{ir::symbol_of(kernel.name)};
+  uint64_t end = 0;
+  for (const auto& parameter : kernel.parameters) {
+    const std::string_view type = value_type(parameter);
+    ir::Layout layout = module.layout(type.empty() ? parameter.type : type);
+    if (!type.empty()) layout.alignment = ir::alignment_in(parameter.attributes, layout.alignment);
+    const uint64_t offset = ir::round_up(end, layout.alignment);
+    end = offset + layout.size;
+    if (end > UINT16_MAX) {
+      fail(CP_RESULT_ERROR_BUILD_FAILED, "the parameters of ", shown(kernel.name), " take more than ",
+           UINT16_MAX, " bytes");
+    }
+    const std::string name = parameter.named ? ir::symbol_of(parameter.name) : "";
+    info.parameters.push_back({name.starts_with('-') ? "" : name.substr(0, name.find('.')),
+                               static_cast<uint32_t>(offset), static_cast<uint32_t>(layout.size)});
+  }
+  return info;
+}
+
+struct SharedLayout {
+  SharedAddresses addresses;
+  uint64_t size = 0;
+
+  void add(const std::vector<ir::Global>& variables, const Names& used, const ir::Module& module) {
+    for (const ir::Global& variable : variables) {
+      if (!used.contains(variable.name) || addresses.contains(variable.name)) continue;
+      const uint64_t alignment = ir::alignment_in(variable.suffix, 16);
+      if (alignment > memory_alignment) {
+        fail(CP_RESULT_ERROR_UNSUPPORTED, "the host aligns shared memory to at most ", memory_alignment,
+             " bytes, and ", shown(variable.name), " asks for ", alignment);
+      }
+      if (variable.value.empty()) {
+        addresses[variable.name] = "getelementptr i8, ptr %cp.dynamic, i64 0";
+        continue;
+      }
+      // Arrays start a cache line, for the sake of vector accesses.
+      const uint64_t bytes = module.layout(variable.type).size;
+      size = ir::round_up(size, std::max<uint64_t>(alignment, bytes >= 64 ? 64 : 1));
+      addresses[variable.name] = cat("getelementptr inbounds i8, ptr %cp.shared, i64 ", size);
+      size += bytes;
+    }
+  }
+};
+
+std::string in_one_address_space(std::string_view text) {
+  std::vector<std::string> pieces;
+  for (const std::string_view piece : split(text, '"')) {
+    std::string& code = pieces.emplace_back(piece);
+    if (pieces.size() % 2 == 0) continue;
+    for (size_t at = 0; (at = code.find("addrspacecast ", at)) != std::string::npos; ++at) {
+      if (at == 0 || code[at - 1] == ' ' || code[at - 1] == '(')
+        code.replace(at, std::size("addrspacecast") - 1, "bitcast");
+    }
+    for (size_t at = 0; (at = code.find("addrspace(", at)) != std::string::npos;) {
+      code.erase(at, code.find(')', at) - at + 1);
+    }
+  }
+  return join(pieces, "\"");
+}
+
+// Leaves nothing that is particular to the GPU.
+void make_portable(ir::Module& module) {
+  module.header.clear();
+  for (auto& [name, group] : module.attributes) {
+    const std::string kept =
+        ir::without_words(ir::inside(group), {"convergent", "\"target-cpu\"", "\"target-features\""});
+    group = cat("{ nounwind ", kept, " }");
+  }
+  for (ir::Function& function : module.functions) {
+    if (!function.blocks.empty())
+      function.suffix = cat(ir::without_words(function.suffix, {"convergent"}), ' ', host_attributes);
+    for_each_instruction(function, [](ir::Instruction& instruction) {
+      if (instruction.callee == "@llvm.trap") {
+        instruction = ir::Instruction(cat("call void @", fault_symbol, "(ptr null, ptr null, i32 0)"));
+      }
+    });
+  }
+  module.declare(cat("declare void @", fault_symbol, "(ptr, ptr, i32) cold noreturn"));
+  module.declare(cat("declare ptr @", state_symbol, "()"));
+  module = ir::parse(module.name, in_one_address_space(print(module)));
+}
+
+KernelTraits traits_of(const ir::Function& kernel, const ir::Module& module, const Names& users) {
+  const Names reached = reachable(module, {kernel.name});
+  const bool indirect = std::ranges::any_of(module.functions, [&](const ir::Function& function) {
+    return reached.contains(function.name) &&
+           any_instruction(function, [](const auto& each) { return each.is_call("%"); });
+  });
+  const bool dependent = any_instruction(kernel, [&](const ir::Instruction& each) {
+    if (each.opcode == "call") {
+      const ir::Function* callee = module.function(each.callee);
+      return callee == nullptr || !callee->blocks.empty();
+    }
+    return each.opcode == "atomicrmw" || each.opcode == "cmpxchg" || each.opcode == "fence" ||
+           ir::has_word(each.text, "atomic") || ir::has_word(each.text, "volatile");
+  });
+  return {!dependent, indirect ? !users.empty() : intersect(users, reached)};
+}
+
+}  // namespace
+
+HostCode retarget(ir::Module module, const std::vector<std::string>& managed, const Clang& clang) {
+  module = inline_context_users(std::move(module), clang);
+  check_runnable(module);
+  Manifest manifest{clang.architecture(), {}, list_variables(module, managed)};
+  const Names users = context_users(module);
+  std::vector<ir::Global> shared;
+  const auto is_shared = [](const ir::Global& global) { return global.address_space() == shared_space; };
+  std::ranges::copy_if(module.globals, std::back_inserter(shared), is_shared);
+  std::erase_if(module.globals, is_shared);
+  make_portable(module);
+
+  // Functions that stay out of line serve several kernels, so their variables come first in each.
+  SharedLayout common;
+  common.add(shared, reachable(module, {users.begin(), users.end()}), module);
+  std::vector<std::pair<ir::Function, KernelTraits>> kernels;
+  for (const ir::Function& function : module.functions) {
+    if (!is_kernel(function)) continue;
+    auto& [kernel, traits] = kernels.emplace_back(function, traits_of(function, module, users));
+    SharedLayout layout = traits.shares_state ? common : SharedLayout();
+    layout.add(shared, reachable(module, {kernel.name}), module);
+    if (layout.size > max_shared_bytes) {
+      fail(CP_RESULT_ERROR_BUILD_FAILED, "kernel ", shown(kernel.name), " uses ", layout.size,
+           " bytes of shared memory; the host has ", max_shared_bytes);
+    }
+    use_context(kernel, layout.addresses);
+    manifest.kernels.push_back({describe(kernel, module), layout.size});
+  }
+  std::erase_if(module.functions, is_kernel);
+  for (ir::Function& function : module.functions) {
+    if (!users.contains(function.name)) continue;
+    use_context(function, common.addresses);
+    fetch_context(function);
+  }
+  for (size_t i = 0; i < kernels.size(); ++i) {
+    manifest.kernels[i].private_bytes = add_thread_loops(module, kernels[i].first, kernels[i].second);
+  }
+  return {std::move(module), std::move(manifest)};
+}
+
+}  // namespace cp::host

@@ -1,0 +1,233 @@
+#include "thread_loops.hpp"
+
+#include "code.hpp"
+#include "private_memory.hpp"
+#include "regions.hpp"
+#include "support/error.hpp"
+
+namespace cp::host {
+namespace {
+
+// Slots on the stack are known not to overlap anything. Those past this budget go to private memory.
+constexpr uint64_t stack_bytes = 1 << 20;
+// A little more than a block can have, so that slots fall into different cache sets.
+constexpr uint64_t slot_elements = max_block_threads + 16;
+
+constexpr size_t added_parameters = 4;
+
+class LoopWriter {
+ public:
+  LoopWriter(ir::Module& module, const ir::Function& kernel, KernelTraits traits)
+      : module_(module), kernel_(kernel), traits_(traits), regions_(cut_into_regions(kernel, module)) {
+    for (const auto& parameter : kernel.parameters) common_ += cat(parameter.type, ' ', parameter.name, ", ");
+    for (const Index& index : {block_id, block_size, grid_size}) {
+      for (size_t axis = 0; axis < 3; ++axis) common_ += cat("i32 ", index.value(axis), ", ");
+    }
+    for (const auto& slot : regions_.slots) common_ += cat("ptr ", slot.name, ", ");
+    common_ += "ptr %cp.shared, ptr %cp.dynamic, ptr %cp.private, i64 %cp.threads";
+  }
+
+  uint64_t write() {
+    const std::string own = cat(", i32 ", thread_id.value(0), ", i32 ", thread_id.value(1), ", i32 ",
+                                thread_id.value(2), ", i64 %cp.item");
+    for (size_t region = 0; region < regions_.bodies.size(); ++region) {
+      add_helper("i32", name("thread", region), common_ + own, regions_.bodies[region]);
+      add_helper("i32", name("region", region), common_ + ", ptr %cp.state, ptr %cp.next",
+                 loops(region, own));
+      if (!regions_.steps.empty()) add_helper("i32", name("step", region), common_, regions_.steps[region]);
+    }
+    const std::string body = prologue() + blocks();
+    module_.functions.push_back(ir::parse_function(cat("define hidden void ", kernel_.name, '(', parameters(),
+                                                       ") noinline ", host_attributes, " {\n", body, "}\n")));
+    return regions_.private_bytes;
+  }
+
+ private:
+  // Threads may be at different barriers, or finished: %cp.next has the region that each waits for.
+  bool scheduled() const { return regions_.bodies.size() > 1 && regions_.steps.empty(); }
+
+  std::string name(std::string_view kind, size_t region) const {
+    return ir::name_of('@', cat(ir::symbol_of(kernel_.name), ".cp.", kind, region));
+  }
+
+  void add_helper(std::string_view result, const std::string& helper, const std::string& list,
+                  const std::string& body) {
+    module_.functions.push_back(
+        ir::parse_function(cat("define internal ", result, ' ', helper, '(', list, ") alwaysinline ",
+                               host_attributes, " {\n", body, "}\n")));
+  }
+
+  std::string parameters() const {
+    std::string list;
+    for (const auto& parameter : kernel_.parameters) {
+      list += parameter.type;
+      if (ir::has_word(parameter.attributes, "noalias")) list += " noalias";
+      if (const auto type = value_type(parameter); !type.empty()) {
+        list += cat(" byval(", type, ") align ", ir::alignment_in(parameter.attributes, 1));
+      }
+      list += cat(' ', parameter.name, ", ");
+    }
+    const std::string pointer = traits_.shares_state ? "ptr " : "ptr noalias ";
+    const std::string memory = cat(pointer, "align ", memory_alignment);
+    return cat(list, pointer, "%cp.state, ", memory, " %cp.shared, ", memory, " %cp.dynamic, ", memory,
+               " %cp.private");
+  }
+
+  std::string prologue() {
+    std::string text = "cp.entry:\n";
+    for (size_t axis = 0; axis < 3; ++axis) {
+      text += read_state(grid_size.value(axis), "i32", grid_size.offset + 4 * axis);
+      text += read_state(axis == 0 ? "%cp.first" : block_id.value(axis), "i32", block_id.offset + 4 * axis);
+      text += read_state(block_size.value(axis), "i32", block_size.offset + 4 * axis);
+      text.insert(text.size() - 1,
+                  ", !range " + module_.add_metadata(cat("!{i32 1, i32 ", max_block_threads + 1, '}')));
+    }
+    text += read_state("%cp.end", "i32", offsetof(BlockState, end_x));
+    text += cat("%cp.plane = mul i32 %cp.ntid.x, %cp.ntid.y\n%cp.volume = mul i32 %cp.plane, %cp.ntid.z\n",
+                "%cp.count = zext i32 %cp.volume to i64\n%cp.padded = add i64 %cp.count, ",
+                memory_alignment - 1, "\n%cp.threads = and i64 %cp.padded, -", memory_alignment,
+                "\n%cp.next = alloca [", slot_elements, " x i32], align 64\n");
+    uint64_t on_stack = 0;
+    for (const auto& [slot, type, uniform] : regions_.slots) {
+      const uint64_t size = module_.layout(type).size;
+      const uint64_t elements = uniform ? 1 : slot_elements;
+      if (uniform || (on_stack += size * elements) <= stack_bytes) {
+        text += cat(slot, " = alloca [", elements, " x ", type, "], align ", memory_alignment, '\n');
+        continue;
+      }
+      text += cat(slot, ".offset = mul i64 %cp.threads, ", regions_.private_bytes, '\n', slot,
+                  " = getelementptr i8, ptr %cp.private, i64 ", slot, ".offset\n");
+      regions_.private_bytes += size;
+    }
+    return text + "br label %cp.block\n";
+  }
+
+  // Runs each block's regions.
+  std::string blocks() const {
+    std::string text =
+        cat("cp.block:\n%cp.ctaid.x = phi i32 [ %cp.first, %cp.entry ], [ %cp.following, %cp.done ]\n",
+            write_state("%cp.ctaid.x", block_id.offset), "br label %cp.run.0\n");
+    std::string choices;
+    for (size_t region = 1; region < regions_.bodies.size(); ++region) {
+      choices += cat(" i32 ", region, ", label %cp.run.", region);
+    }
+    for (size_t region = 0; region < regions_.bodies.size(); ++region) {
+      std::string next = cat("%cp.after.", region);
+      text += cat("cp.run.", region, ":\n", next, " = call i32 ", name("region", region), '(', common_,
+                  ", ptr %cp.state, ptr %cp.next)\n");
+      if (!regions_.steps.empty()) {
+        next += ".step";
+        text += cat(next, " = call i32 ", name("step", region), '(', common_, ")\n");
+      }
+      text += cat("switch i32 ", next, ", label %cp.done [", choices, " ]\n");
+    }
+    return text +
+           "cp.done:\n%cp.following = add nuw i32 %cp.ctaid.x, 1\n%cp.more = icmp ult i32 %cp.following, "
+           "%cp.end\n"
+           "br i1 %cp.more, label %cp.block, label %cp.exit\ncp.exit:\nret void\n";
+  }
+
+  // Runs a region for each thread. If they are scheduled, returns the lowest region that one then waits for.
+  std::string loops(size_t region, const std::string& own) {
+    const std::string group = module_.add_metadata("distinct !{}");
+    std::string hints = cat(", ", module_.add_metadata(R"(!{!"llvm.loop.interleave.count", i32 1})"), ", ",
+                            module_.add_metadata(R"(!{!"llvm.loop.unroll.disable"})"));
+    if (traits_.independent && !regions_.uses_stack) {
+      hints += ", " + module_.add_metadata(cat(R"(!{!"llvm.loop.parallel_accesses", )", group, '}'));
+    }
+    const std::string in_group = cat(", !llvm.access.group ", group, '\n');
+    std::string call =
+        cat("%cp.result = call i32 ", name("thread", region), '(', common_, own, ')', in_group);
+    for (size_t axis = 0; traits_.shares_state && axis < 3; ++axis) {
+      call.insert(0, write_state(thread_id.value(axis), thread_id.offset + 4 * axis));
+    }
+    std::string body =
+        cat(call, "br label %cp.x.end\ncp.x.end:\n%cp.waits = bitcast i32 ", finished, " to i32\n");
+    if (scheduled()) {
+      const std::string now =
+          region == 0 ? "bitcast i32 0 to i32\n" : "load i32, ptr %cp.own, align 4" + in_group;
+      body = cat(
+          "%cp.own = getelementptr inbounds i32, ptr %cp.next, i64 %cp.item\n%cp.now = ", now,
+          "%cp.due = icmp eq i32 %cp.now, ", region,
+          "\nbr i1 %cp.due, label %cp.call, label %cp.x.end\ncp.call:\n", call,
+          "br label %cp.x.end\ncp.x.end:\n%cp.waits = phi i32 [ %cp.now, %cp.x ], [ %cp.result, %cp.call ]\n",
+          "store i32 %cp.waits, ptr %cp.own, align 4", in_group);
+    }
+    return cat(R"(cp.entry:
+      %cp.width = zext i32 %cp.ntid.x to i64
+      br label %cp.row
+    cp.row:
+      %cp.tid.y = phi i32 [ 0, %cp.entry ], [ %cp.y, %cp.row.end ]
+      %cp.tid.z = phi i32 [ 0, %cp.entry ], [ %cp.z, %cp.row.end ]
+      %cp.base = phi i64 [ 0, %cp.entry ], [ %cp.base.next, %cp.row.end ]
+      %cp.least.row = phi i32 [ )",
+               finished, R"(, %cp.entry ], [ %cp.least.next, %cp.row.end ]
+      br label %cp.x
+    cp.x:
+      %cp.tid.x = phi i32 [ 0, %cp.row ], [ %cp.x.next, %cp.x.end ]
+      %cp.least = phi i32 [ %cp.least.row, %cp.row ], [ %cp.least.next, %cp.x.end ]
+      %cp.column = zext i32 %cp.tid.x to i64
+      %cp.item = add nuw nsw i64 %cp.base, %cp.column
+      )",
+               body, R"(
+      %cp.least.next = call i32 @llvm.smin.i32(i32 %cp.least, i32 %cp.waits)
+      %cp.x.next = add nuw nsw i32 %cp.tid.x, 1
+      %cp.x.more = icmp ult i32 %cp.x.next, %cp.ntid.x
+      br i1 %cp.x.more, label %cp.x, label %cp.row.end, !llvm.loop )",
+               module_.add_metadata(cat("distinct !{!self", hints, '}')), R"(
+    cp.row.end:
+      %cp.base.next = add nuw nsw i64 %cp.base, %cp.width
+      %cp.y.next = add nuw nsw i32 %cp.tid.y, 1
+      %cp.y.more = icmp ult i32 %cp.y.next, %cp.ntid.y
+      %cp.y = select i1 %cp.y.more, i32 %cp.y.next, i32 0
+      %cp.carry = select i1 %cp.y.more, i32 0, i32 1
+      %cp.z = add nuw nsw i32 %cp.tid.z, %cp.carry
+      %cp.z.more = icmp ult i32 %cp.z, %cp.ntid.z
+      br i1 %cp.z.more, label %cp.row, label %cp.exit
+    cp.exit:
+      ret i32 %cp.least.next
+    )");
+  }
+
+  ir::Module& module_;
+  const ir::Function& kernel_;
+  KernelTraits traits_;
+  Regions regions_;
+  std::string common_;  // Every helper's first parameters, and the arguments for them.
+};
+
+}  // namespace
+
+uint64_t add_thread_loops(ir::Module& module, const ir::Function& kernel, KernelTraits traits) {
+  module.declare("declare i32 @llvm.smin.i32(i32, i32)");
+  module.declare("declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)");
+  return LoopWriter(module, kernel, traits).write();
+}
+
+void add_entry(ir::Module& module, const core::KernelInfo& kernel) {
+  const ir::Function* function = module.function(ir::name_of('@', kernel.symbol));
+  if (function == nullptr || function->parameters.size() != kernel.parameters.size() + added_parameters) {
+    fail(CP_RESULT_ERROR_INVALID_IMAGE, module.name, " lists the kernel ", kernel.symbol,
+         ", but has no such function");
+  }
+  std::string body =
+      read_shared_memory() + read_state("%cp.private", "ptr", offsetof(BlockState, private_memory));
+  std::string arguments;
+  for (size_t i = 0; i < kernel.parameters.size(); ++i) {
+    const auto& parameter = function->parameters[i];
+    body += cat("%at", i, " = getelementptr i8, ptr %arguments, i64 ", kernel.parameters[i].offset, '\n');
+    if (const auto type = value_type(parameter); !type.empty()) {
+      arguments +=
+          cat("ptr byval(", type, ") align ", ir::alignment_in(parameter.attributes, 1), " %at", i, ", ");
+    } else {
+      body += cat("%value", i, " = load ", parameter.type, ", ptr %at", i, ", align 1\n");
+      arguments += cat(parameter.type, " %value", i, ", ");
+    }
+  }
+  module.functions.push_back(ir::parse_function(cat(
+      "define void ", ir::name_of('@', cat(entry_prefix, kernel.symbol)), "(ptr %arguments, ptr %cp.state) ",
+      host_attributes, " {\n", body, "call void ", function->name, '(', arguments,
+      "ptr %cp.state, ptr %cp.shared, ptr %cp.dynamic, ptr %cp.private)\nret void\n}\n")));
+}
+
+}  // namespace cp::host

@@ -1,0 +1,25 @@
+// Turns a kernel, which describes one thread, into a function that runs blocks.
+#pragma once
+
+#include <string>
+
+#include "manifest.hpp"
+#include "merge.hpp"
+
+namespace cp::host {
+
+inline constexpr std::string_view host_attributes = R"(nounwind "prefer-vector-width"="512")";
+
+struct KernelTraits {
+  bool independent = false;   // It has no atomic, volatile or hidden access, so threads may run side by side.
+  bool shares_state = false;  // It may call a function that asks the runtime for indices or shared memory.
+};
+
+// Adds to the module a function with the kernel's name. That takes the kernel's parameters, then the
+// BlockState and its three memories. Returns the private bytes that each thread needs.
+uint64_t add_thread_loops(ir::Module& module, const ir::Function& kernel, KernelTraits traits);
+
+// Adds the EntryFunction that unpacks the arguments for such a function.
+void add_entry(ir::Module& module, const core::KernelInfo& kernel);
+
+}  // namespace cp::host

@@ -1,0 +1,235 @@
+#include <dlfcn.h>
+
+#include <algorithm>
+
+#include "architecture.hpp"
+#include "binary.hpp"
+#include "code.hpp"
+#include "policy/names.hpp"
+#include "retarget.hpp"
+#include "runtime.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "thread_loops.hpp"
+
+namespace cp::host {
+namespace {
+
+void check_target(const std::string& target) {
+  if (target != "host")
+    fail(CP_RESULT_ERROR_UNSUPPORTED, "the host adapter builds for 'host', not for '", target, "'");
+}
+
+void check_architecture(const Manifest& manifest, const core::Unit& unit) {
+  if (!runs_here(manifest.architecture)) {
+    fail(CP_RESULT_ERROR_INVALID_IMAGE, unit.name, " is for ", manifest.architecture, ", and this host is ",
+         native_architecture());
+  }
+}
+
+ir::Module parse_device_ir(const core::Unit& unit) {
+  ir::Module module = ir::parse(unit.name, unit.code);
+  if (module.triple != device_triple) {
+    fail(CP_RESULT_ERROR_INVALID_IMAGE, unit.name, " is LLVM IR for '", module.triple,
+         "'; the host takes the IR that its own builds give, or clang's for CUDA device code");
+  }
+  return module;
+}
+
+// A binary or lowered IR is a whole program already.
+bool is_linked(const core::Unit& unit) {
+  return unit.format == CP_FORMAT_BINARY || starts_with_manifest(unit.code);
+}
+
+const core::Unit* linked_unit(const core::Job& job) {
+  if (job.units.empty()) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "there is no code to build");
+  const auto unit = std::ranges::find_if(job.units, is_linked);
+  if (unit == job.units.end()) return nullptr;
+  if (job.units.size() > 1) {
+    fail(CP_RESULT_ERROR_UNSUPPORTED, unit->name,
+         " is a whole host program, which cannot be linked with other images");
+  }
+  return &*unit;
+}
+
+void check_managed(const Manifest& manifest, const core::Job& job) {
+  for (const core::VariableInfo& variable : manifest.variables) {
+    if (!variable.external && std::ranges::find(job.managed, variable.symbol) != job.managed.end()) {
+      fail(CP_RESULT_ERROR_UNSUPPORTED, job.units[0].name, " was built with its own '", variable.symbol,
+           "', which therefore cannot be managed");
+    }
+  }
+}
+
+void name_parameters(Manifest& manifest, const core::Job& job) {
+  for (const core::Unit& unit : job.units) {
+    for (const auto& [symbol, names] : unit.parameter_names) {
+      for (Manifest::Kernel& kernel : manifest.kernels) {
+        auto& parameters = kernel.info.parameters;
+        if (kernel.info.symbol != symbol) continue;
+        for (size_t i = 0; i < std::min(names.size(), parameters.size()); ++i) parameters[i].name = names[i];
+      }
+    }
+  }
+}
+
+bool names_a_kernel(const policy::Rule& rule, const Manifest& manifest) {
+  return std::ranges::any_of(
+      manifest.kernels, [&](const auto& kernel) { return policy::matches(rule.kernel, kernel.info.symbol); });
+}
+
+// For rules that name no kernel of the program.
+void pass_over(const std::vector<policy::Rule>& rules, policy::Report& report) {
+  for (const policy::Rule& rule : rules) {
+    if (!rule.optional) {
+      fail(CP_RESULT_ERROR_INVALID_POLICY, rule.source, ": no kernel matches '", rule.kernel, "'");
+    }
+    report.unmatched.push_back(cat(rule.source, ": ", to_string(rule)));
+  }
+}
+
+void describe(const Manifest& manifest, core::Artifact& artifact) {
+  for (const Manifest::Kernel& kernel : manifest.kernels) artifact.kernels.push_back(kernel.info);
+  artifact.variables = manifest.variables;
+}
+
+void adopt_binary(const core::Unit& unit, const core::Job& job, core::Artifact& artifact) {
+  const Manifest manifest = unpack(unit.code, unit.name).manifest;
+  check_architecture(manifest, unit);
+  check_managed(manifest, job);
+  for (const policy::Rule& rule : job.rules) {
+    if (!names_a_kernel(rule, manifest)) continue;
+    fail(CP_RESULT_ERROR_UNSUPPORTED, "the policy '", to_string(rule), "' cannot be applied: ", unit.name,
+         " is a binary, and has no IR");
+  }
+  pass_over(job.rules, artifact.report);
+  artifact.binary = unit.code;
+  describe(manifest, artifact);
+}
+
+std::string make_binary(HostCode code, const Clang& clang, Clang::Passes passes) {
+  for (const Manifest::Kernel& kernel : code.manifest.kernels) add_entry(code.module, kernel.info);
+  const Binary binary{clang.make_library(print(code.module), passes), std::move(code.manifest)};
+  std::string library = binary.library;
+  bind_imports(library, [&](const std::string& symbol) {
+    const auto& variables = binary.manifest.variables;
+    if (std::ranges::find(variables, symbol, &core::VariableInfo::symbol) == variables.end() &&
+        runtime_function(symbol) == nullptr) {
+      fail(CP_RESULT_ERROR_BUILD_FAILED, "the function '", policy::display_name(symbol),
+           "' is used, but no image defines it");
+    }
+    return nullptr;
+  });
+  return pack(binary);
+}
+
+ir::Module merge_units(const core::Job& job) {
+  std::vector<ir::Module> modules;
+  std::ranges::transform(job.units, std::back_inserter(modules), parse_device_ir);
+  return merge(std::move(modules));
+}
+
+HostCode read_lowered(const core::Unit& unit, const core::Job& job) {
+  HostCode code{ir::parse(unit.name, unit.code), parse_manifest(unit.code, unit.name)};
+  check_architecture(code.manifest, unit);
+  check_managed(code.manifest, job);
+  return code;
+}
+
+void build(const core::Job& job, core::Artifact& artifact) {
+  const core::Unit* linked = linked_unit(job);
+  if (linked != nullptr && linked->format == CP_FORMAT_BINARY) return adopt_binary(*linked, job, artifact);
+  Clang clang(job.options, artifact.log);
+  HostCode code;
+  artifact.lowered = job.units[0].code;
+  if (linked != nullptr) {
+    code = read_lowered(*linked, job);
+    clang.set_architecture(code.manifest.architecture);
+  } else {
+    ir::Module merged = merge_units(job);
+    if (job.units.size() > 1) artifact.lowered = print(merged);
+    code = retarget(std::move(merged), job.managed, clang);
+  }
+  name_parameters(code.manifest, job);
+  for (const policy::Rule& rule : job.rules) {
+    if (names_a_kernel(rule, code.manifest)) fail(CP_RESULT_ERROR_UNSUPPORTED, "the host has no policies");
+  }
+  pass_over(job.rules, artifact.report);
+  describe(code.manifest, artifact);
+  artifact.binary =
+      make_binary(std::move(code), clang, linked != nullptr ? Clang::Passes::none : Clang::Passes::all);
+}
+
+class HostToolchain : public core::Toolchain {
+ public:
+  // The file that holds this code is part of the compiler.
+  std::string identity(const std::string& target) const override {
+    check_target(target);
+    Dl_info self{};
+    dladdr(reinterpret_cast<void*>(&toolchain), &self);
+    const bool known = self.dli_fname != nullptr && is_file(self.dli_fname);
+    return cat(native_architecture(), '\n', known ? file_identity(self.dli_fname) : "", '\n',
+               Clang::identity());
+  }
+
+  policy::Policy supported_policies(const std::string& target) const override {
+    check_target(target);
+    return {};
+  }
+
+  core::Unit translate(const core::Unit& unit, const core::Job& job, std::string& log) const override {
+    check_target(job.target);
+    if (unit.format == CP_FORMAT_SOURCE) {
+      return {unit.name, CP_FORMAT_LLVM_IR, Clang(job.options, log).compile_source(unit),
+              unit.parameter_names};
+    }
+    if (unit.format == CP_FORMAT_BINARY) {
+      check_architecture(unpack(unit.code, unit.name).manifest, unit);
+    } else if (unit.format != CP_FORMAT_LLVM_IR) {
+      const char* format = unit.format == CP_FORMAT_PTX     ? "PTX"
+                           : unit.format == CP_FORMAT_SPIRV ? "SPIR-V"
+                                                            : "this format";
+      fail(CP_RESULT_ERROR_UNSUPPORTED, unit.name, ": the host cannot build ", format,
+           "; it takes <cp/kernel.h>, CUDA or HIP source, LLVM IR and its own binaries");
+    } else if (is_linked(unit)) {
+      check_architecture(parse_manifest(unit.code, unit.name), unit);
+    } else {
+      parse_device_ir(unit);
+    }
+    return unit;
+  }
+
+  void link(const core::Job& job, core::Artifact& artifact) const override {
+    check_target(job.target);
+    artifact.target = job.target;
+    try {
+      build(job, artifact);
+    } catch (const Error& error) {
+      if (!artifact.log.ends_with(error.what())) artifact.log += cat(error.what(), '\n');
+      throw;
+    }
+  }
+
+  std::vector<policy::Operand> survey(const core::Job& job) const override {
+    check_target(job.target);
+    return {};
+  }
+
+  std::string disassemble(const core::Artifact& artifact) const override {
+    return disassemble_library(unpack(artifact.binary, "the binary").library);
+  }
+
+  bool runs_on(const core::Artifact& built, const std::string& target) const override {
+    return built.target == "host" && target == "host" &&
+           runs_here(unpack(built.binary, "the binary").manifest.architecture);
+  }
+};
+
+}  // namespace
+
+const core::Toolchain& toolchain() {
+  static const HostToolchain instance;
+  return instance;
+}
+
+}  // namespace cp::host
