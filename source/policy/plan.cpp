@@ -124,7 +124,8 @@ class Planner {
       return refusals_.add(CP_RESULT_ERROR_INVALID_POLICY,
                            cat(prefix(rule), "'", to_string(rule), "' ", explain(progress)));
     const auto lacking = [](cp_access_flags_t wanted, cp_access_flags_t supported) -> cp_access_flags_t {
-      return wanted & ~supported & (wanted & CP_ACCESS_BEST_EFFORT ? CP_ACCESS_VOLATILE : ~0U);
+      return wanted & ~supported &
+             (wanted & CP_ACCESS_BEST_EFFORT ? cp_access_flags_t{CP_ACCESS_VOLATILE} : ~0U);
     };
     // Accesses that are only reported would let a flag pass that the target never honours.
     const Policy supported = setting_.target.supported();

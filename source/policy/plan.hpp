@@ -69,13 +69,6 @@ struct Body {
 std::vector<Body> plan(const flow::Program& program, const std::vector<Rule>& rules, const Target& target,
                        Report& report);
 
-// How many accesses that may be global have how many origins, counted once for each calling context.
-struct Census {
-  size_t one = 0;
-  size_t several = 0;
-  size_t none = 0;  // Untraceable, wholly or in part.
-};
-
 // Every operand that has an access, kernel by kernel.
 std::vector<Operand> survey(const flow::Program& program, Census* census = nullptr);
 

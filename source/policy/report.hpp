@@ -39,6 +39,13 @@ struct Operand {
   uint32_t shared = 0;  // How many of those may also be another operand's, or could not be traced.
 };
 
+// How many accesses that may be global have how many origins, counted once for each calling context.
+struct Census {
+  size_t one = 0;
+  size_t several = 0;
+  size_t none = 0;  // Untraceable, wholly or in part.
+};
+
 // "load", "applied" and so on.
 const char* to_string(cp_access_kind_t kind);
 const char* to_string(cp_outcome_t outcome);

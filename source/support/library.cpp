@@ -1,5 +1,3 @@
-#include <climits>
-
 #include "support/library.hpp"
 
 #include <dlfcn.h>

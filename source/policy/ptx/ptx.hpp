@@ -27,7 +27,8 @@ Policy supported(std::string_view target);
 void lower(std::vector<Module>& modules, const std::vector<Rule>& rules, std::string_view target,
            const ParameterNames& names, Report& report);
 
-std::vector<Operand> survey(const std::vector<Module>& modules, const ParameterNames& names);
+std::vector<Operand> survey(const std::vector<Module>& modules, const ParameterNames& names,
+                            Census* census = nullptr);
 
 struct Outline {
   struct Kernel {

@@ -1,0 +1,40 @@
+// What each flag becomes on each kind of instruction.
+#pragma once
+
+#include "policy/plan.hpp"
+#include "policy/ptx/program.hpp"
+
+namespace cp::policy::ptx {
+
+// The number in sm_90a or compute_90; zero for any other name.
+uint32_t architecture(std::string_view target);
+
+// What one module may use on one target.
+struct Dialect {
+  Dialect(const Unit& unit, std::string_view target);
+
+  uint32_t version = 0;       // 87 for PTX 8.7.
+  bool raise_target = false;  // L2 hints need the module's .target raised to sm_80.
+  std::string no_hints;       // Why there are no L2 hints; empty if there are.
+  std::string prefix;         // Of new registers: nothing in the module starts with it.
+};
+
+// An L2 eviction priority. Each function that uses one makes it once, at its start.
+enum class Hint : uint8_t { none, evict_first, evict_last };
+std::string hint_definition(const Dialect& dialect, Hint hint);
+
+struct Lowered {
+  Rewrite rewrite;
+  std::string text;  // What replaces the site, on one line. Empty if it stays.
+  Hint hint = Hint::none;
+};
+
+Lowered lower_access(const Unit& unit, const Dialect& dialect, const Site& site, cp_access_flags_t flags);
+
+// The instruction on one line, without comments or its ';'.
+std::string instruction_text(const Unit& unit, const Site& site);
+
+constexpr std::string_view kNoBypass = "NVIDIA GPUs have no access that bypasses L2";
+constexpr std::string_view kNoPriorities = "L2 eviction priorities need sm_80 or later";
+
+}  // namespace cp::policy::ptx
