@@ -16,16 +16,13 @@ class Expander {
       const size_t at = text.find(operand.text);
       if (operand.text.starts_with('@') || at == std::string::npos || !mentions_shared(operand.text))
         continue;
-      const size_t open = operand.text.find(" (");
-      if (depth > 64 || open == std::string::npos || !operand.text.ends_with(')')) {
+      const auto instruction = ir::as_instruction(operand.text);
+      if (depth > 64 || !instruction) {
         fail(CP_RESULT_ERROR_UNSUPPORTED, "the host cannot hold a shared address in the constant ",
              operand.text);
       }
-      const std::string_view list = ir::inside(std::string_view(operand.text).substr(open));
-      std::vector<ir::Value> arguments;
-      for (const std::string_view piece : ir::split_list(list)) arguments.push_back(ir::typed_value(piece));
-      const std::string expanded = expand(std::string(list), arguments, depth + 1);
-      text.replace(at, operand.text.size(), value_of(cat(operand.text.substr(0, open + 1), expanded)));
+      text.replace(at, operand.text.size(),
+                   value_of(expand(*instruction, ir::Instruction(*instruction).operands, depth + 1)));
     }
     return ir::replace_names(text, "@", [&](std::string_view name) {
       const auto found = shared_.find(name);
@@ -70,15 +67,6 @@ std::string write_state(std::string_view value, size_t offset) {
 std::string read_shared_memory() {
   return read_state("%cp.shared", "ptr", offsetof(BlockState, static_shared)) +
          read_state("%cp.dynamic", "ptr", offsetof(BlockState, dynamic_shared));
-}
-
-void insert_lines(ir::Block& block, size_t at, std::string_view lines) {
-  std::vector<ir::Instruction> added;
-  for (const std::string_view line : split(lines, '\n')) {
-    if (!line.empty()) added.emplace_back(line);
-  }
-  block.instructions.insert(block.instructions.begin() + static_cast<ptrdiff_t>(at), added.begin(),
-                            added.end());
 }
 
 void use_context(ir::Function& function, const SharedAddresses& shared) {

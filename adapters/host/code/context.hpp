@@ -34,9 +34,6 @@ std::string write_state(std::string_view value, size_t offset);
 // Defines %cp.shared and %cp.dynamic.
 std::string read_shared_memory();
 
-// Puts lines of IR before instruction `at` of a block.
-void insert_lines(ir::Block& block, size_t at, std::string_view lines);
-
 // Where each shared variable is, as the instruction that gives its address.
 using SharedAddresses = std::map<std::string, std::string, std::less<>>;
 

@@ -217,33 +217,6 @@ bool is_variable(const ir::Global& global) {
   return global.address_space() != shared_space && global.kind != "alias" && !is_local(global.prefix);
 }
 
-void for_each_instruction(ir::Function& function, const std::function<void(ir::Instruction&)>& visit) {
-  for (ir::Block& block : function.blocks) std::ranges::for_each(block.instructions, visit);
-}
-
-std::set<std::string> reachable(const ir::Module& module, std::vector<std::string> roots) {
-  std::map<std::string_view, const ir::Function*> functions;
-  std::map<std::string_view, const ir::Global*> globals;
-  for (const ir::Function& function : module.functions) functions[function.name] = &function;
-  for (const ir::Global& global : module.globals) globals[global.name] = &global;
-  std::set<std::string> found(roots.begin(), roots.end());
-  const auto follow = [&](std::string_view text) {
-    ir::for_each_name(text, "@", [&](std::string_view name) {
-      if (found.emplace(name).second) roots.emplace_back(name);
-    });
-  };
-  while (!roots.empty()) {
-    const std::string name = std::move(roots.back());
-    roots.pop_back();
-    if (globals.contains(name)) follow(globals[name]->value + globals[name]->suffix);
-    if (!functions.contains(name)) continue;
-    for (const ir::Block& block : functions[name]->blocks) {
-      for (const ir::Instruction& instruction : block.instructions) follow(instruction.text);
-    }
-  }
-  return found;
-}
-
 ir::Module merge(std::vector<ir::Module> units) {
   Merger merger(units);
   for (ir::Module& unit : units) merger.add(std::move(unit));

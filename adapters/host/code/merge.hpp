@@ -22,9 +22,4 @@ ir::Module merge(std::vector<ir::Module> units);
 bool is_kernel(const ir::Function& function);
 bool is_variable(const ir::Global& global);
 
-// The names of the functions and globals that `roots` refer to at any depth, and the roots.
-std::set<std::string> reachable(const ir::Module& module, std::vector<std::string> roots);
-
-void for_each_instruction(ir::Function& function, const std::function<void(ir::Instruction&)>& visit);
-
 }  // namespace cp::host

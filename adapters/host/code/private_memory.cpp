@@ -36,10 +36,6 @@ std::optional<Names> read_only_addresses(ir::Function& kernel, const std::string
 
 }  // namespace
 
-std::string_view value_type(const ir::Function::Parameter& parameter) {
-  return ir::inside(ir::find_word(parameter.attributes, "byval"));
-}
-
 Names copy_written_parameters(ir::Function& kernel, const ir::Module& module) {
   Names fixed;
   for (size_t i = 0; i < kernel.parameters.size(); ++i) {

@@ -8,9 +8,6 @@
 
 namespace cp::host {
 
-// The type of a struct that is passed by value; empty for any other parameter.
-std::string_view value_type(const ir::Function::Parameter& parameter);
-
 // The threads of a block share their arguments, so each needs a copy of a struct that the kernel may write.
 // Returns the addresses within the other structs.
 std::set<std::string, std::less<>> copy_written_parameters(ir::Function& kernel, const ir::Module& module);

@@ -5,7 +5,6 @@
 #include "code.hpp"
 #include "context.hpp"
 #include "policy/names.hpp"
-#include "private_memory.hpp"
 #include "support/error.hpp"
 #include "thread_loops.hpp"
 
@@ -15,11 +14,6 @@ namespace {
 using Names = std::set<std::string>;
 
 std::string shown(std::string_view name) { return policy::display_name(ir::symbol_of(name)); }
-
-bool any_instruction(const ir::Function& function, const std::function<bool(const ir::Instruction&)>& test) {
-  return std::ranges::any_of(
-      function.blocks, [&](const auto& block) { return std::ranges::any_of(block.instructions, test); });
-}
 
 // The functions, other than kernels, that use indices, shared memory or barriers themselves.
 Names context_users(const ir::Module& module) {

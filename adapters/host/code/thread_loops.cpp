@@ -1,7 +1,6 @@
 #include "thread_loops.hpp"
 
 #include "code.hpp"
-#include "private_memory.hpp"
 #include "regions.hpp"
 #include "support/error.hpp"
 

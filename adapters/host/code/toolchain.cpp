@@ -1,10 +1,12 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "architecture.hpp"
 #include "binary.hpp"
 #include "code.hpp"
+#include "policy/llvm/x86.hpp"
 #include "policy/names.hpp"
 #include "retarget.hpp"
 #include "runtime.hpp"
@@ -129,35 +131,80 @@ ir::Module merge_units(const core::Job& job) {
   return merge(std::move(modules));
 }
 
-HostCode read_lowered(const core::Unit& unit, const core::Job& job) {
-  HostCode code{ir::parse(unit.name, unit.code), parse_manifest(unit.code, unit.name)};
-  check_architecture(code.manifest, unit);
-  check_managed(code.manifest, job);
-  return code;
-}
+// Host IR is optimised once: a second time could change what its policies were applied to.
+class Build {
+ public:
+  // `lowered` receives the job's IR as one module.
+  Build(const core::Job& job, std::string& lowered, std::string& log) : clang_(job.options, log) {
+    lowered = job.units[0].code;
+    if (const core::Unit* unit = linked_unit(job)) {
+      code_ = {ir::parse(unit->name, unit->code), parse_manifest(unit->code, unit->name)};
+      check_architecture(code_.manifest, *unit);
+      check_managed(code_.manifest, job);
+      clang_.set_architecture(code_.manifest.architecture);
+      optimised_ = true;
+    } else {
+      ir::Module merged = merge_units(job);
+      if (job.units.size() > 1) lowered = print(merged);
+      code_ = retarget(std::move(merged), job.managed, clang_);
+    }
+    name_parameters(code_.manifest, job);
+  }
 
-void build(const core::Job& job, core::Artifact& artifact) {
-  const core::Unit* linked = linked_unit(job);
-  if (linked != nullptr && linked->format == CP_FORMAT_BINARY) return adopt_binary(*linked, job, artifact);
-  Clang clang(job.options, artifact.log);
-  HostCode code;
-  artifact.lowered = job.units[0].code;
-  if (linked != nullptr) {
-    code = read_lowered(*linked, job);
-    clang.set_architecture(code.manifest.architecture);
-  } else {
-    ir::Module merged = merge_units(job);
-    if (job.units.size() > 1) artifact.lowered = print(merged);
-    code = retarget(std::move(merged), job.managed, clang);
+  std::vector<policy::Operand> survey() {
+    optimise();
+    return ir::survey(code_.module, interface());
   }
-  name_parameters(code.manifest, job);
-  for (const policy::Rule& rule : job.rules) {
-    if (names_a_kernel(rule, code.manifest)) fail(CP_RESULT_ERROR_UNSUPPORTED, "the host has no policies");
+
+  // Policies come after vectorisation, which their instructions would prevent.
+  void apply(const std::vector<policy::Rule>& rules, core::Artifact& artifact) {
+    const auto idle = [&](const policy::Rule& rule) {
+      return rule.optional && !names_a_kernel(rule, code_.manifest);
+    };
+    if (std::ranges::all_of(rules, idle)) return pass_over(rules, artifact.report);
+    optimise();
+    const auto emitter = ir::x86_emitter(x86_level(code_.manifest.architecture));
+    const ir::Changes changes = ir::lower(code_.module, interface(), rules, *emitter, artifact.report);
+    auto& kernels = code_.manifest.kernels;
+    for (const auto& [variant, original] : changes.variants) {
+      Manifest::Kernel kernel =
+          *std::ranges::find(kernels, original, [](const auto& each) { return each.info.symbol; });
+      kernel.info.symbol = variant;
+      kernels.push_back(std::move(kernel));
+    }
+    if (changes.any) artifact.lowered = to_string(code_.manifest) + print(code_.module);
   }
-  pass_over(job.rules, artifact.report);
-  describe(code.manifest, artifact);
-  artifact.binary =
-      make_binary(std::move(code), clang, linked != nullptr ? Clang::Passes::none : Clang::Passes::all);
+
+  void finish(core::Artifact& artifact) {
+    describe(code_.manifest, artifact);
+    artifact.binary =
+        make_binary(std::move(code_), clang_, optimised_ ? Clang::Passes::none : Clang::Passes::all);
+  }
+
+ private:
+  void optimise() {
+    if (std::exchange(optimised_, true)) return;
+    code_.module = ir::parse(code_.module.name + ".ll", clang_.optimise(print(code_.module)));
+  }
+
+  ir::Interface interface() const {
+    ir::Interface described{
+        {}, {std::string(fault_symbol), std::string(state_symbol), std::string(print_symbol)}};
+    for (const Manifest::Kernel& kernel : code_.manifest.kernels) {
+      auto& names = described.kernels[kernel.info.symbol];
+      for (const auto& parameter : kernel.info.parameters) names.push_back(parameter.name);
+    }
+    return described;
+  }
+
+  Clang clang_;
+  HostCode code_;
+  bool optimised_ = false;
+};
+
+bool is_binary(const core::Job& job) {
+  const core::Unit* unit = linked_unit(job);
+  return unit != nullptr && unit->format == CP_FORMAT_BINARY;
 }
 
 class HostToolchain : public core::Toolchain {
@@ -174,7 +221,7 @@ class HostToolchain : public core::Toolchain {
 
   policy::Policy supported_policies(const std::string& target) const override {
     check_target(target);
-    return {};
+    return ir::x86_emitter(x86_level(native_architecture()))->supported();
   }
 
   core::Unit translate(const core::Unit& unit, const core::Job& job, std::string& log) const override {
@@ -203,7 +250,10 @@ class HostToolchain : public core::Toolchain {
     check_target(job.target);
     artifact.target = job.target;
     try {
-      build(job, artifact);
+      if (is_binary(job)) return adopt_binary(job.units[0], job, artifact);
+      Build build(job, artifact.lowered, artifact.log);
+      build.apply(job.rules, artifact);
+      build.finish(artifact);
     } catch (const Error& error) {
       if (!artifact.log.ends_with(error.what())) artifact.log += cat(error.what(), '\n');
       throw;
@@ -212,7 +262,10 @@ class HostToolchain : public core::Toolchain {
 
   std::vector<policy::Operand> survey(const core::Job& job) const override {
     check_target(job.target);
-    return {};
+    if (is_binary(job)) return {};
+    std::string lowered;
+    std::string log;
+    return Build(job, lowered, log).survey();
   }
 
   std::string disassemble(const core::Artifact& artifact) const override {

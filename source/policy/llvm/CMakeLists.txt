@@ -1,2 +1,4 @@
-add_library(cp_policy_llvm STATIC instruction.cpp ir.cpp syntax.cpp types.cpp)
+add_library(cp_policy_llvm STATIC
+  access.cpp instruction.cpp ir.cpp lower.cpp pointers.cpp syntax.cpp types.cpp walk.cpp x86.cpp)
 target_link_libraries(cp_policy_llvm PUBLIC cp_policy)
+cp_embed(cp_policy_llvm x86_streaming x86_streaming.ll)

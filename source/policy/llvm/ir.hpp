@@ -4,6 +4,8 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -99,6 +101,21 @@ Module parse(std::string name, std::string_view text);
 // One `define` or `declare`.
 Function parse_function(std::string_view text);
 std::string print(const Module& module);
+
+void for_each_instruction(Function& function, const std::function<void(Instruction&)>& visit);
+bool any_instruction(const Function& function, const std::function<bool(const Instruction&)>& test);
+
+// Puts lines of IR before instruction `at` of a block.
+void insert_lines(Block& block, size_t at, std::string_view lines);
+
+// The names of the functions and globals that `roots` refer to at any depth, and the roots.
+std::set<std::string> reachable(const Module& module, std::vector<std::string> roots);
+
+// The type of a struct that is passed by value; empty for any other parameter.
+std::string_view value_type(const Function::Parameter& parameter);
+
+// The instruction that computes a constant expression. Nothing for any other constant.
+std::optional<std::string> as_instruction(std::string_view constant);
 
 // Of "<4 x float>": 4 and "float". Of any other type: 0 and itself.
 std::pair<uint64_t, std::string> lanes_of(std::string_view type);

@@ -1,0 +1,32 @@
+// The instructions that read or write memory, in one form.
+#pragma once
+
+#include <optional>
+
+#include "policy/llvm/ir.hpp"
+
+namespace cp::policy::llvm {
+
+struct Access {
+  enum class Shape {
+    plain,      // A load or store of any type.
+    masked,     // Some lanes of a vector.
+    scattered,  // A gather or scatter: the address is a vector.
+    copy,       // memcpy
+    move,       // memmove
+    fill,       // memset
+    atomic,     // A read and a write of `destination`.
+  };
+  const Instruction* instruction = nullptr;
+  Shape shape = Shape::plain;
+  std::optional<Value> source;       // The address that it reads.
+  std::optional<Value> destination;  // The address that it writes.
+  Value data;                        // What it loads or stores; a fill's byte.
+  Value mask;
+  Value size;            // In bytes, of a copy, move or fill.
+  bool ordered = false;  // Atomic or volatile.
+};
+
+std::optional<Access> access_of(const Instruction& instruction);
+
+}  // namespace cp::policy::llvm

@@ -1,0 +1,61 @@
+#include <algorithm>
+
+#include "policy/llvm/ir.hpp"
+#include "support/text.hpp"
+
+namespace cp::policy::llvm {
+
+void for_each_instruction(Function& function, const std::function<void(Instruction&)>& visit) {
+  for (Block& block : function.blocks) std::ranges::for_each(block.instructions, visit);
+}
+
+std::set<std::string> reachable(const Module& module, std::vector<std::string> roots) {
+  std::map<std::string_view, const Function*> functions;
+  std::map<std::string_view, const Global*> globals;
+  for (const Function& function : module.functions) functions[function.name] = &function;
+  for (const Global& global : module.globals) globals[global.name] = &global;
+  std::set<std::string> found(roots.begin(), roots.end());
+  const auto follow = [&](std::string_view text) {
+    for_each_name(text, "@", [&](std::string_view name) {
+      if (found.emplace(name).second) roots.emplace_back(name);
+    });
+  };
+  while (!roots.empty()) {
+    const std::string name = std::move(roots.back());
+    roots.pop_back();
+    if (globals.contains(name)) follow(globals[name]->value + globals[name]->suffix);
+    if (!functions.contains(name)) continue;
+    for (const Block& block : functions[name]->blocks) {
+      for (const Instruction& instruction : block.instructions) follow(instruction.text);
+    }
+  }
+  return found;
+}
+
+void insert_lines(Block& block, size_t at, std::string_view lines) {
+  std::vector<Instruction> added;
+  for (const std::string_view line : split(lines, '\n')) {
+    if (!line.empty()) added.emplace_back(line);
+  }
+  block.instructions.insert(block.instructions.begin() + static_cast<ptrdiff_t>(at), added.begin(),
+                            added.end());
+}
+
+bool any_instruction(const Function& function, const std::function<bool(const Instruction&)>& test) {
+  return std::ranges::any_of(
+      function.blocks, [&](const auto& block) { return std::ranges::any_of(block.instructions, test); });
+}
+
+std::string_view value_type(const Function::Parameter& parameter) {
+  const std::string_view copied = find_word(parameter.attributes, "byval");
+  return inside(copied.empty() ? find_word(parameter.attributes, "byref") : copied);
+}
+
+std::optional<std::string> as_instruction(std::string_view constant) {
+  const size_t open = constant.find(" (");
+  if (open == std::string_view::npos || constant[0] < 'a' || constant[0] > 'z' || !constant.ends_with(')'))
+    return {};
+  return cat(constant.substr(0, open + 1), inside(constant.substr(open)));
+}
+
+}  // namespace cp::policy::llvm
