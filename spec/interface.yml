@@ -40,6 +40,10 @@ callbacks:
       - cp_result_t result
       - const char* function
       - const char* message
+  - name: cp_get_error_t
+    returns: const char*
+    doc: The cause of the thread's last error, such as that of a service below.
+    params: []
   - name: cp_log_t
     doc: Prints a line if CP_LOG asks for its level.
     params:
@@ -127,6 +131,7 @@ structs:
       - cp_acquire_view_t acquire_view
       - cp_release_view_t release_view
       - cp_get_managed_t get_managed
+      - cp_get_error_t get_error
 
   - name: cp_adapter_interface_t
     kind: record

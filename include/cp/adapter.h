@@ -175,6 +175,9 @@ typedef struct cp_dispatch_t {
 /* Sets the thread's error message, and returns `result`. */
 typedef cp_result_t (*cp_set_error_t)(cp_result_t result, const char* function, const char* message);
 
+/* The cause of the thread's last error, such as that of a service below. */
+typedef const char* (*cp_get_error_t)(void);
+
 /* Prints a line if CP_LOG asks for its level. */
 typedef void (*cp_log_t)(cp_log_level_t level, const char* message);
 
@@ -247,6 +250,7 @@ struct cp_loader_interface_t {
   cp_acquire_view_t acquire_view;
   cp_release_view_t release_view;
   cp_get_managed_t get_managed;
+  cp_get_error_t get_error;
 };
 
 /* What an adapter gives the loader. It lives as long as the process. */

@@ -32,7 +32,8 @@ def field(api: Api, m: Member) -> str:
 def dummy(api: Api, m: Member) -> str:
     optional = ", optional" if m.has("optional") or m.count else ""
     if m.has("out"):
-        return f"{value_type(api, m.base, m.depth - 1)}, intent(out){', optional' * m.has('optional')} :: {m.name}"
+        intent = "intent(out), optional" if m.has("optional") else "intent(out)"
+        return f"{value_type(api, m.base, m.depth - 1)}, {intent} :: {m.name}"
     if m.type == "const char*":
         return f"character(kind=c_char), intent(in){optional} :: {m.name}(*)"
     if m.depth == 0 or m.base == "void":

@@ -107,7 +107,7 @@ def enum(node: yaml.Node, is_flags: bool) -> Enum:
 def callback(node: yaml.Node) -> Callback:
     m = Mapping(node, "name doc returns params")
     params = [member(p) for p in m.items("params")]
-    returns = m.text("returns", "void|cp_result_t", "void")
+    returns = m.text("returns", r"void|cp_result_t|const char\*", "void")
     return Callback(m.text("name", r"cp_\w+_t"), m.text("doc"), m.where, returns, params)
 
 

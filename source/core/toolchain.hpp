@@ -29,6 +29,7 @@ struct Job {
   std::vector<std::string> options;
   std::vector<policy::Rule> rules;   // Only those for this target.
   std::vector<std::string> managed;  // Names of variables whose definitions must become external.
+  size_t inherited_options = 0;      // So many leading options came with units that were translated earlier.
 };
 
 struct KernelInfo {

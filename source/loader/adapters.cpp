@@ -64,7 +64,8 @@ const cp_adapter_interface_t& Adapter::load() {
                  log,
                  acquire_view,
                  release_view,
-                 get_managed};
+                 get_managed,
+                 last_cause};
     const cp_adapter_interface_t* offered = nullptr;
     check(init(&services_, &offered));
     if (offered && (offered->version == 0 || offered->version > services_.version)) {

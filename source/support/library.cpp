@@ -36,6 +36,12 @@ std::string own_folder() {
   return parent_folder(std::filesystem::read_symlink("/proc/self/exe").string());
 }
 
+std::string own_identity() {
+  Dl_info info{};
+  dladdr(reinterpret_cast<void*>(&own_identity), &info);
+  return file_identity(info.dli_fname);
+}
+
 std::string dependency_folder(std::string_view name) {
   std::vector<std::string> roots = search_path("XDG_DATA_HOME");
   for (const std::string& home : search_path("HOME")) roots.push_back(home + "/.local/share");

@@ -31,6 +31,9 @@ class Library {
 // The folder of the shared library or program that this code is linked into.
 std::string own_folder();
 
+// The file_identity() of that library, which changes when libcp is rebuilt.
+std::string own_identity();
+
 // Where scripts/setup put the package `name`, which the distribution lacks: libcp/<name> in the user's XDG
 // data folder or in /usr/local/share. Empty if it is in neither.
 std::string dependency_folder(std::string_view name);

@@ -1,0 +1,25 @@
+// How an adapter plugs its driver into the core.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/device.hpp"
+
+namespace cp::core {
+
+struct Backend {
+  // What some device may have, beside build_features.
+  Features features;
+  // Starts the driver. Fails with NOT_FOUND if there is no hardware. The devices are never destroyed.
+  std::vector<std::unique_ptr<Device>> (*list_devices)(bool named);
+  // Fails with NOT_FOUND, saying which targets it knows, if this is not one.
+  DeviceInfo (*describe_target)(const std::string& target);
+};
+
+// The body of an adapter's cpAdapterInit.
+cp_result_t init_adapter(const Backend& backend, const cp_loader_interface_t* services,
+                         const cp_adapter_interface_t** adapter) noexcept;
+
+}  // namespace cp::core

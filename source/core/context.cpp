@@ -1,0 +1,66 @@
+#include "core/context.hpp"
+
+#include "generated/core_api.hpp"
+
+namespace cp::core {
+namespace {
+
+Features common_features(const std::vector<cp_device_handle_t>& devices) {
+  const Device& first = selected<Device>(devices[0]);
+  Features features = first.features();
+  for (const cp_device_handle_t handle : devices) {
+    const Device& device = selected<Device>(handle);
+    if (device.offline() != first.offline()) {
+      fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "a context's devices must be all real or all offline, unlike ",
+           first.label(), " and ", device.label());
+    }
+    features &= device.features();
+  }
+  return features;
+}
+
+}  // namespace
+
+Context::Context(const std::vector<cp_device_handle_t>& devices, void* native)
+    : Object(common_features(devices)), devices_(devices) {
+  for (uint32_t index = 0; index < size(); ++index) runtimes_.push_back(device(index).open(native));
+}
+
+std::string Context::label() const {
+  std::vector<std::string> labels;
+  labels.reserve(size());
+  for (uint32_t index = 0; index < size(); ++index) labels.push_back(device(index).label());
+  return cat("the context of ", join(labels));
+}
+
+uint32_t Context::index_of(const Device* device) const {
+  if (!device) return 0;
+  for (uint32_t index = 0; index < size(); ++index) {
+    if (&this->device(index) == device) return index;
+  }
+  fail(CP_RESULT_ERROR_INVALID_ARGUMENT, device->label(), " is not in ", label());
+}
+
+void Context::refuse_foreign(const char* name) {
+  fail(CP_RESULT_ERROR_INVALID_HANDLE, name, " belongs to another context");
+}
+
+void api::context_create(uint32_t device_count, const cp_device_handle_t* devices,
+                         cp_context_handle_t& context) {
+  context = handle_of(*new Context({devices, devices + device_count}, nullptr));
+}
+
+void api::context_list_devices(Context& context, uint32_t& count, const cp_device_handle_t*& devices) {
+  count = context.size();
+  devices = context.devices().data();
+}
+
+void api::context_get_native(Context& context, Device& device, void*& native) {
+  native = context.runtime(context.index_of(&device))->native();
+}
+
+void api::context_import_native(Device& device, void* native, cp_context_handle_t& context) {
+  context = handle_of(*new Context({handle_of(device)}, native));
+}
+
+}  // namespace cp::core

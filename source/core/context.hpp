@@ -1,0 +1,59 @@
+// A list of one adapter's devices, and the memory that was allocated on them.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/memory.hpp"
+#include "core/runtime.hpp"
+
+namespace cp::core {
+
+class Context final : public Object {
+ public:
+  using Handle = cp_context_handle_t;
+
+  Context(const std::vector<cp_device_handle_t>& devices, void* native);
+
+  uint32_t size() const { return devices_.size(); }
+  const std::vector<cp_device_handle_t>& devices() const { return devices_; }
+  Device& device(uint32_t index) const { return selected<Device>(devices_[index]); }
+  // Null for an offline device.
+  const std::shared_ptr<Runtime>& runtime(uint32_t index) const { return runtimes_[index]; }
+  Memory& memory() { return memory_; }
+  std::string label() const override;
+
+  // The device's place in the list; null stands for the first. Fails if it is not the context's.
+  uint32_t index_of(const Device* device) const;
+
+  // Fails unless the object called `name` is of this context.
+  void require_same(const Context& other, const char* name) const {
+    if (&other != this) [[unlikely]]
+      refuse_foreign(name);
+  }
+
+ private:
+  [[noreturn, gnu::cold]] static void refuse_foreign(const char* name);
+
+  std::vector<cp_device_handle_t> devices_;
+  std::vector<std::shared_ptr<Runtime>> runtimes_;
+  Memory memory_{*this};
+};
+
+// An object on one device of a context, which it keeps alive.
+class OnDevice : public Object {
+ public:
+  OnDevice(Context& context, uint32_t index)
+      : Object(context.device(index).features()), context_(context), index_(index) {}
+
+  Context& context() const { return *context_; }
+  uint32_t index() const { return index_; }
+  Device& device() const { return context_->device(index_); }
+  std::string label() const override { return device().label(); }
+
+ private:
+  Ref<Context> context_;
+  uint32_t index_;
+};
+
+}  // namespace cp::core

@@ -1,0 +1,68 @@
+// A device. This class alone is an offline one; adapters derive those that run.
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "core/object.hpp"
+#include "core/toolchain.hpp"
+
+namespace cp::core {
+
+class Runtime;
+
+// What the core gives any device with a toolchain, offline ones too.
+inline constexpr Features build_features =
+    bit(CP_FEATURE_DEVICE_LISTS, CP_FEATURE_OPERAND_POLICIES, CP_FEATURE_VARIANTS, CP_FEATURE_LINKING,
+        CP_FEATURE_REFLECTION);
+
+struct Limits {
+  uint32_t compute_units = 0;
+  uint32_t warp_size = 1;
+  uint32_t block_threads = 0;
+  std::array<uint32_t, 3> block{};
+  std::array<uint32_t, 3> grid{};
+  uint32_t shared_bytes = 0;
+  uint64_t memory_bytes = 0;
+  uint64_t shared_cache_bytes = 0;
+  uint64_t l2_window_bytes = 0;
+};
+
+struct DeviceInfo {
+  std::string adapter;
+  std::string target;
+  cp_device_type_t type = CP_DEVICE_TYPE_GPU;
+  const Toolchain* toolchain = nullptr;
+  uint64_t formats = 0;  // bit() of each cp_format_t but the bundle, which the core reads.
+  Features features = build_features;
+  std::string name;
+  std::string driver;
+  uint32_t index = 0;
+  Limits limits;
+};
+
+class Device : public Object {
+ public:
+  using Handle = cp_device_handle_t;
+
+  explicit Device(DeviceInfo info) : Object(info.features), info_(std::move(info)) {}
+
+  const DeviceInfo& info() const { return info_; }
+  const Toolchain& toolchain() const { return *info_.toolchain; }
+  bool offline() const { return !has(CP_FEATURE_EXECUTION); }
+  uint64_t formats() const { return info_.formats | bit(CP_FORMAT_BUNDLE); }
+  std::string label() const override;
+
+  // What a context runs on, over the driver's own context if `native` is not null. Null if offline.
+  virtual std::shared_ptr<Runtime> open(void* native);
+  virtual uint64_t free_memory_bytes() const;
+  virtual uint64_t native() const;
+
+ private:
+  DeviceInfo info_;
+};
+
+// The default of a virtual function whose feature the adapter does not have.
+[[noreturn]] void not_implemented(const char* what);
+
+}  // namespace cp::core

@@ -1,0 +1,34 @@
+#include "core/object.hpp"
+
+#include <cstdio>
+
+#include "api/names.hpp"
+
+namespace cp::core {
+
+const cp_loader_interface_t* loader = nullptr;
+
+cp_result_t report(const char* function) noexcept {
+  return report_exception(
+      [&](cp_result_t code, const char* message) { return loader->set_error(code, function, message); });
+}
+
+void log_exception(const char* what) noexcept {
+  report_exception([&](cp_result_t code, const char* message) {
+    char line[512];
+    std::snprintf(line, sizeof line, "%s: %s", what, message);
+    loader->log(code == CP_RESULT_ERROR_DEVICE_FAULT ? CP_LOG_LEVEL_INFO : CP_LOG_LEVEL_ERROR, line);
+    return code;
+  });
+}
+
+void check_service(cp_result_t result, std::string_view what) {
+  if (result != CP_RESULT_SUCCESS) fail(result, what, ": ", loader->get_error());
+}
+
+void Object::refuse(cp_feature_t missing) const {
+  fail(CP_RESULT_ERROR_UNSUPPORTED, label(), " does not have ", enum_name("cp_feature_t", missing),
+       has(CP_FEATURE_EXECUTION) ? "" : ": an offline device builds, but does not run");
+}
+
+}  // namespace cp::core

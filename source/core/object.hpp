@@ -1,0 +1,129 @@
+// What is behind every handle, and the way to the loader's services.
+#pragma once
+
+#include <cp/adapter.h>
+
+#include <atomic>
+#include <string>
+#include <utility>
+
+#include "api/arguments.hpp"
+#include "support/error.hpp"
+
+namespace cp::core {
+
+[[gnu::visibility("hidden")]] extern const cp_loader_interface_t* loader;
+
+// Turns the exception in flight into a result.
+cp_result_t report(const char* function) noexcept;
+
+void log_exception(const char* what) noexcept;
+
+// Throws what one of the loader's services returned, if it is a failure.
+void check_service(cp_result_t result, std::string_view what);
+
+template <class... Parts>
+void log(cp_log_level_t level, const Parts&... parts) {
+  loader->log(level, cat(parts...).c_str());
+}
+
+// Runs a destructor's work. No result can carry its failure, so that is logged; a faulted device has been
+// reported by the call that met it.
+template <class Work>
+void finish(const char* what, Work work) noexcept {
+  try {
+    work();
+  } catch (...) {
+    log_exception(what);
+  }
+}
+
+class Object : public cp_handle_base_t {
+ public:
+  explicit Object(Features features) : cp_handle_base_t{loader->dispatch}, features_(features) {}
+  Object(const Object&) = delete;
+  Object& operator=(const Object&) = delete;
+  virtual ~Object() = default;
+
+  void retain() noexcept { references_.fetch_add(1, std::memory_order_relaxed); }
+  void release() noexcept {
+    if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
+  }
+
+  Features features() const { return features_; }
+  bool has(cp_feature_t feature) const { return features_ & bit(feature); }
+
+  // Fails with UNSUPPORTED unless the object's devices have all of `needs`.
+  void require(Features needs) const {
+    if (needs & ~features_) [[unlikely]]
+      refuse(first_feature(needs & ~features_));
+  }
+
+  // The object's devices, for messages: "cuda:0 (sm_90)".
+  virtual std::string label() const = 0;
+
+ private:
+  [[noreturn, gnu::cold]] void refuse(cp_feature_t missing) const;
+
+  Features features_;
+  std::atomic<uint64_t> references_ = 1;
+};
+
+// One counted reference.
+template <class T>
+class Ref {
+ public:
+  Ref() = default;
+  explicit Ref(T& object) : object_(&object) { object.retain(); }
+  Ref(const Ref& other) : object_(other.object_) {
+    if (object_) object_->retain();
+  }
+  Ref(Ref&& other) noexcept : object_(std::exchange(other.object_, nullptr)) {}
+  Ref& operator=(Ref other) noexcept {
+    std::swap(object_, other.object_);
+    return *this;
+  }
+  ~Ref() {
+    if (object_) object_->release();
+  }
+
+  template <class... Arguments>
+  static Ref make(Arguments&&... arguments) {
+    Ref made;
+    made.object_ = new T(std::forward<Arguments>(arguments)...);
+    return made;
+  }
+
+  // Gives the reference to the caller.
+  T& detach() { return *std::exchange(object_, nullptr); }
+  T& operator*() const { return *object_; }
+  T* operator->() const { return object_; }
+
+ private:
+  T* object_ = nullptr;
+};
+
+template <class T>
+typename T::Handle handle_of(T& object) {
+  return reinterpret_cast<typename T::Handle>(static_cast<cp_handle_base_t*>(&object));
+}
+
+// The object behind the handle that routed a call here.
+template <class T>
+T& selected(typename T::Handle handle) {
+  return *static_cast<T*>(reinterpret_cast<cp_handle_base_t*>(handle));
+}
+
+// The object behind any other handle, which may be another adapter's.
+template <class T>
+T& unwrap(typename T::Handle handle, const char* name) {
+  if (reinterpret_cast<cp_handle_base_t*>(handle)->dispatch != loader->dispatch) checks::foreign_handle(name);
+  return selected<T>(handle);
+}
+
+template <class T>
+T* unwrap_optional(typename T::Handle handle, const char* name) {
+  return handle ? &unwrap<T>(handle, name) : nullptr;
+}
+
+}  // namespace cp::core

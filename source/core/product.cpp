@@ -1,0 +1,124 @@
+#include "core/product.hpp"
+
+#include <algorithm>
+
+#include "core/disk_cache.hpp"
+#include "core/includes.hpp"
+#include "core/object.hpp"
+#include "policy/names.hpp"
+#include "support/library.hpp"
+
+namespace cp::core {
+namespace {
+
+// The entry for exactly this target, or else the last that runs on it.
+Product pick_entry(const Toolchain& toolchain, const Unit& bundle, const std::string& target) {
+  std::vector<Product> entries = read_bundle(bundle.code, bundle.name);
+  std::vector<std::string> targets;
+  Product* best = nullptr;
+  for (Product& entry : entries) {
+    targets.push_back(entry.artifact.target);
+    if (!toolchain.runs_on(entry.artifact, target)) continue;
+    if (!best || entry.artifact.target.starts_with(target) || !best->artifact.target.starts_with(target))
+      best = &entry;
+  }
+  if (!best) {
+    fail(CP_RESULT_ERROR_INVALID_IMAGE, "the bundle ", bundle.name, " has nothing that runs on ", target,
+         "; it was built for ", join(targets));
+  }
+  return std::move(*best);
+}
+
+// Whether a bundle's binary already is what the job asks for, so that no compiler is needed.
+bool serves(const Product& entry, const Job& job) {
+  const auto may_apply = [&](const policy::Rule& rule) {
+    return !rule.optional || std::ranges::any_of(entry.artifact.kernels, [&](const KernelInfo& kernel) {
+      return policy::matches(rule.kernel, kernel.symbol);
+    });
+  };
+  const auto must_move_out = [&](const VariableInfo& variable) {
+    return !variable.external && std::ranges::any_of(job.managed, [&](const std::string& name) {
+      return name == variable.symbol || name == policy::display_name(variable.symbol);
+    });
+  };
+  return job.options.empty() && std::ranges::none_of(job.rules, may_apply) &&
+         std::ranges::none_of(entry.artifact.variables, must_move_out);
+}
+
+void run_toolchain(const Toolchain& toolchain, const Job& given, Stage stage, Product& product) {
+  Job job = given;
+  job.units.clear();
+  for (const Unit& unit : given.units) {
+    if (unit.format == CP_FORMAT_BUNDLE) {
+      inherit(job, pick_entry(toolchain, unit, job.target).job);
+    } else {
+      job.units.push_back(unit);
+    }
+  }
+  std::vector<Unit> translated;
+  translated.reserve(job.units.size());
+  for (const Unit& unit : job.units)
+    translated.push_back(toolchain.translate(unit, job, product.artifact.log));
+  job.units = std::move(translated);
+  product.job = std::move(job);
+  if (stage == Stage::link) toolchain.link(product.job, product.artifact);
+}
+
+bool is_one_bundle(const Job& job) {
+  return job.units.size() == 1 && job.units[0].format == CP_FORMAT_BUNDLE;
+}
+
+}  // namespace
+
+void inherit(Job& job, const Job& earlier) {
+  job.units.insert(job.units.end(), earlier.units.begin(), earlier.units.end());
+  job.options.insert(job.options.begin() + job.inherited_options, earlier.options.begin(),
+                     earlier.options.end());
+  job.inherited_options += earlier.options.size();
+  job.rules.insert(job.rules.begin(), earlier.rules.begin(), earlier.rules.end());
+}
+
+std::string key_of(const Toolchain& toolchain, const Job& job, Stage stage) {
+  std::vector<std::string> surroundings = {cat(stage), own_identity(), toolchain.identity(job.target)};
+  for (const Unit& unit : job.units) {
+    if (unit.format != CP_FORMAT_SOURCE && unit.format != CP_FORMAT_OPENCL_C) continue;
+    Includes includes = find_includes(unit, job.options);
+    if (!includes.doubt.empty()) {
+      log(CP_LOG_LEVEL_INFO, unit.name, " is not cached, because of ", includes.doubt);
+      return {};
+    }
+    for (auto& [path, contents] : includes.files) {
+      surroundings.push_back(path);
+      surroundings.push_back(std::move(contents));
+    }
+  }
+  return fingerprint(job, surroundings);
+}
+
+bool produce(const Toolchain& toolchain, const Job& job, Stage stage, const std::string& key,
+             Product& product) {
+  if (stage == Stage::link && is_one_bundle(job)) {
+    if (Product entry = pick_entry(toolchain, job.units[0], job.target); serves(entry, job)) {
+      product = std::move(entry);
+      for (const policy::Rule& rule : job.rules) {
+        product.artifact.report.unmatched.push_back(cat(rule.source, ": ", policy::to_string(rule)));
+      }
+      return false;
+    }
+  }
+  if (key.empty()) {
+    run_toolchain(toolchain, job, stage, product);
+    return false;
+  }
+  const DiskCache cache;
+  if (auto found = cache.find(key)) {
+    product = std::move(*found);
+    return true;
+  }
+  run_toolchain(toolchain, job, stage, product);
+  // A header that was edited while the compiler ran must not be stored under its old contents.
+  if (key_of(toolchain, job, stage) == key) cache.store(key, product);
+  return false;
+}
+
+}  // namespace cp::core

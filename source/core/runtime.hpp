@@ -1,0 +1,78 @@
+// What an adapter provides for one device of a context. The core has checked arguments, features and bounds.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "core/device.hpp"
+
+namespace cp::core {
+
+class Context;
+class Event;
+class Program;
+class Queue;
+
+// One kernel of a loaded binary.
+class Function {
+ public:
+  virtual ~Function() = default;
+  virtual uint64_t property(cp_kernel_property_t property) const = 0;
+  // The block fits the kernel's limits.
+  virtual uint32_t occupancy(uint32_t block_threads, uint32_t shared_bytes) = 0;
+
+  // Set by the core.
+  const KernelInfo* info = nullptr;
+  uint32_t parameter_count = 0;
+  Program* program = nullptr;
+};
+
+// A loaded binary. Its end comes after the kernels that were enqueued from it: either it waits for them, or
+// the adapter's queues hold the program.
+class Module {
+ public:
+  virtual ~Module() = default;
+  virtual std::unique_ptr<Function> function(const KernelInfo& kernel) = 0;
+  virtual void* variable(const std::string& symbol) = 0;
+  // How external variables are reached.
+  virtual cp_mechanism_t binding() const = 0;
+};
+
+class Runtime {
+ public:
+  virtual ~Runtime() = default;
+
+  virtual void* allocate(cp_memory_kind_t kind, size_t size) = 0;
+  virtual void free(cp_memory_kind_t kind, void* pointer, size_t size) = 0;
+
+  // What the driver knows of an address that libcp did not allocate. `device` is its adapter's, or null.
+  virtual cp_memory_info_t describe(const void* pointer) = 0;
+
+  // The registration holds for every device of the adapter.
+  virtual void register_host(void* /*pointer*/, size_t /*size*/) { not_implemented("host registration"); }
+  virtual void unregister_host(void* /*pointer*/) { not_implemented("host registration"); }
+
+  // A null location is the host.
+  virtual void advise(const void* /*pointer*/, size_t /*size*/, cp_advice_t /*advice*/,
+                      const Device* /*location*/, const Context& /*context*/) {
+    not_implemented("memory advice");
+  }
+
+  // These return one reference. `index` is the device's place in the context.
+  virtual Queue& create_queue(Context& context, uint32_t index) = 0;
+  virtual Queue& import_queue(Context& /*context*/, uint32_t /*index*/, void* /*native*/) {
+    not_implemented("native queues");
+  }
+  virtual Event& import_event(Context& /*context*/, uint32_t /*index*/, void* /*native*/,
+                              cp_event_flags_t /*flags*/) {
+    not_implemented("native events");
+  }
+  virtual void* native() const { not_implemented("native contexts"); }
+
+  // `addresses` has one for each external variable.
+  virtual std::unique_ptr<Module> load(const Artifact& artifact,
+                                       const std::map<std::string, void*>& addresses) = 0;
+};
+
+}  // namespace cp::core

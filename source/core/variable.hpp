@@ -1,0 +1,17 @@
+// A variable.
+#pragma once
+
+#include "core/program.hpp"
+
+namespace cp::core {
+
+class Variable final : public Symbol {
+ public:
+  using Handle = cp_variable_handle_t;
+  using Symbol::Symbol;
+
+  // The instance in the device's current build.
+  const cp_variable_info_t& on(uint32_t device) const;
+};
+
+}  // namespace cp::core
