@@ -16,6 +16,7 @@ add_subdirectory(source/layers)
 add_subdirectory(source/loader)
 add_subdirectory(source/core)
 add_subdirectory(adapters/host)
+add_subdirectory(adapters/cuda)
 
 if(CP_BUILD_TESTS)
   enable_testing()

@@ -2,8 +2,8 @@ title: Queues
 order: 6
 doc: |
   A queue runs its commands in order on one device; the calls return before the work is done. Memory that a
-  command uses, pageable memory too, must stay valid until it ends. A command of zero size succeeds and does
-  nothing.
+  command uses, pageable memory too, must stay valid until it ends. A copy or fill of pageable memory keeps
+  its place in the order, but its call may block until then. A command of zero size succeeds and does nothing.
 
 handles:
   - name: queue
@@ -100,7 +100,7 @@ functions:
 
   - name: cpEnqueueCopy
     id: 32
-    doc: Copies between any two ranges that do not overlap. With pageable memory the call may block.
+    doc: Copies between any two ranges that do not overlap.
     params:
       - cp_queue_handle_t queue
       - void* destination [count=size]

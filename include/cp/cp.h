@@ -693,7 +693,8 @@ CP_API cp_result_t cpMemGetNative(cp_context_handle_t context, const void* point
 /* QUEUES
  *
  * A queue runs its commands in order on one device; the calls return before the work is done. Memory that
- * a command uses, pageable memory too, must stay valid until it ends. A command of zero size succeeds and
+ * a command uses, pageable memory too, must stay valid until it ends. A copy or fill of pageable memory
+ * keeps its place in the order, but its call may block until then. A command of zero size succeeds and
  * does nothing. */
 
 /* A function that a queue calls. It must not call libcp or the driver. */
@@ -763,7 +764,7 @@ CP_API cp_result_t cpQueueGetNative(cp_queue_handle_t queue, void** native);
 CP_API cp_result_t cpQueueImportNative(cp_context_handle_t context, cp_device_handle_t device, void* native,
     cp_queue_handle_t* queue);
 
-/* Copies between any two ranges that do not overlap. With pageable memory the call may block. */
+/* Copies between any two ranges that do not overlap. */
 CP_API cp_result_t cpEnqueueCopy(cp_queue_handle_t queue, void* destination, const void* source, size_t size);
 
 /* Repeats a pattern of 1 to 256 bytes, which is copied before the call returns. Any alignment will do.

@@ -17,7 +17,7 @@ Attempt::Attempt(std::vector<std::string> given, std::shared_ptr<const Product> 
     if (cause.find(trim(log)) != cause.npos) log.clear();
     log += cat(log.empty() || log.ends_with('\n') ? "" : "\n", cause, '\n');
   }
-  for (const std::string& option : options) option_pointers.push_back(option.c_str());
+  option_pointers = c_strings(options);
   const policy::Report& lowered = product->artifact.report;
   for (const policy::Entry& e : lowered.entries) {
     report.push_back({e.kernel.c_str(), e.variant.c_str(), e.operand.c_str(), e.kind, e.outcome, e.requested,

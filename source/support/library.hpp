@@ -15,18 +15,20 @@ class Library {
 
   void* find(const char* symbol) const noexcept;
 
-  // Fails with UNAVAILABLE if the symbol is missing.
+  // These fail with UNAVAILABLE if the symbol is missing.
+  void* require(const char* symbol) const;
   template <class Function>
   void bind(Function*& function, const char* symbol) const {
     function = reinterpret_cast<Function*>(require(symbol));
   }
 
  private:
-  void* require(const char* symbol) const;
-
   std::string name_;
   void* handle_;
 };
+
+// A library's function, with the type that its header declares. For calls too rare to need a table.
+#define CP_FUNCTION(library, name) reinterpret_cast<decltype(&(name))>((library).require(#name))
 
 // The folder of the shared library or program that this code is linked into.
 std::string own_folder();

@@ -52,6 +52,11 @@ std::string lower_case(std::string_view text);
 // Every piece between separators, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words);
+
+// For C functions that take an array of strings.
+std::vector<const char*> c_strings(const std::vector<std::string>& strings);
+
 // The decimal number that is all of `text`.
 std::optional<uint64_t> parse_number(std::string_view text);
 

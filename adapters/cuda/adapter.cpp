@@ -1,0 +1,134 @@
+// The cuda adapter's entry point and devices.
+#include "core/adapter.hpp"
+
+#include <unistd.h>
+
+#include "cuda/target.hpp"
+#include "cuda/toolchain.hpp"
+#include "gpu/runtime.hpp"
+
+namespace cp::gpu {
+namespace {
+
+constexpr Features always = bit(CP_FEATURE_EXECUTION, CP_FEATURE_VARIABLES, CP_FEATURE_VARIABLE_IMPORT,
+                                CP_FEATURE_PINNED_MEMORY, CP_FEATURE_TRANSFER_2D, CP_FEATURE_EVENT_TIMING,
+                                CP_FEATURE_HOST_CALLBACKS, CP_FEATURE_OCCUPANCY, CP_FEATURE_NATIVE_HANDLES);
+
+constexpr std::array by_attribute = {
+    std::pair{CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY,
+              bit(CP_FEATURE_MANAGED_MEMORY, CP_FEATURE_MANAGED_VARIABLES)},
+    std::pair{CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, bit(CP_FEATURE_MEMORY_ADVICE)},
+    std::pair{CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS,
+              bit(CP_FEATURE_PAGEABLE_ACCESS, CP_FEATURE_HOST_VARIABLES)},
+    std::pair{CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM,
+              bit(CP_FEATURE_HOST_REGISTRATION, CP_FEATURE_HOST_VARIABLES)},
+    std::pair{CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, bit(CP_FEATURE_COOPERATIVE_LAUNCH)},
+    std::pair{CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH,
+              bit(CP_FEATURE_CLUSTER_LAUNCH, CP_FEATURE_DEPENDENT_LAUNCH)},
+    std::pair{CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE, bit(CP_FEATURE_L2_WINDOW)}};
+
+constexpr Features possible_features() {
+  Features features = always;
+  for (const auto& [attribute, given] : by_attribute) features |= given;
+  return features;
+}
+
+std::vector<Device*>& all_devices() {
+  static auto& devices = *new std::vector<Device*>;  // Never destroyed, like the devices.
+  return devices;
+}
+
+core::DeviceInfo builder_for(const std::string& target) {
+  return {.adapter = "cuda",
+          .target = target,
+          .toolchain = &cuda::toolchain(),
+          .formats = bit(CP_FORMAT_SOURCE, CP_FORMAT_PTX, CP_FORMAT_BINARY)};
+}
+
+core::DeviceInfo describe_target(const std::string& target) {
+  cuda::require_known_target(target);
+  return builder_for(target);
+}
+
+core::DeviceInfo describe_device(CUdevice device, uint32_t index) {
+  const auto get = [&](CUdevice_attribute attribute) {
+    return static_cast<uint32_t>(attribute_of(device, attribute));
+  };
+  core::DeviceInfo info = builder_for(cat("sm_", get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+                                          get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)));
+  info.index = index;
+  info.features |= always;
+  for (const auto& [attribute, given] : by_attribute) info.features |= get(attribute) ? given : 0;
+
+  std::array<char, 256> name{};
+  int version = 0;
+  size_t memory = 0;
+  check(api.device_name(name.data(), name.size() - 1, device), "asking for a device's name");
+  check(api.driver_version(&version), "asking for the driver's version");
+  check(api.device_memory(&memory, device), "asking for a device's memory");
+  info.name = name.data();
+  info.driver = cat("CUDA ", version / 1000, '.', version % 1000 / 10);
+  info.limits = {.compute_units = get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+                 .warp_size = get(CU_DEVICE_ATTRIBUTE_WARP_SIZE),
+                 .block_threads = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+                 .block = {get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X), get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
+                           get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)},
+                 .grid = {get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X), get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+                          get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)},
+                 .shared_bytes = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+                 .memory_bytes = memory,
+                 .shared_cache_bytes = get(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
+                 .l2_window_bytes = info.features & bit(CP_FEATURE_L2_WINDOW)
+                                        ? get(CU_DEVICE_ATTRIBUTE_MAX_ACCESS_POLICY_WINDOW_SIZE)
+                                        : 0};
+  return info;
+}
+
+std::vector<std::unique_ptr<core::Device>> list_devices(bool named) {
+  // /dev/dxg is the GPU under WSL, and /dev/nvmap that of a Jetson.
+  if (!named && access("/dev/nvidiactl", F_OK) != 0 && access("/dev/dxg", F_OK) != 0 &&
+      access("/dev/nvmap", F_OK) != 0) {
+    fail(CP_RESULT_ERROR_NOT_FOUND, "no NVIDIA hardware shows (there is no /dev/nvidiactl)");
+  }
+  load_driver();
+  const Result started = api.init(0);
+  if (started == CUDA_ERROR_NO_DEVICE)
+    fail(CP_RESULT_ERROR_NOT_FOUND, "the driver sees no device (CUDA_ERROR_NO_DEVICE, 100)");
+  check(started, "cuInit");
+  int count = 0;
+  check(api.device_count(&count), "counting devices");
+  std::vector<std::unique_ptr<core::Device>> devices;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    CUdevice handle = 0;
+    check(api.device_get(&handle, ordinal), "getting a device");
+    devices.push_back(std::make_unique<Device>(describe_device(handle, ordinal), handle));
+  }
+  for (const auto& device : devices) all_devices().push_back(static_cast<Device*>(device.get()));
+  return devices;
+}
+
+}  // namespace
+
+Device::Device(core::DeviceInfo info, CUdevice handle) : core::Device(std::move(info)), handle_(handle) {}
+
+Device* Device::with_ordinal(int ordinal) {
+  return static_cast<size_t>(ordinal) < all_devices().size() ? all_devices()[ordinal] : nullptr;
+}
+
+std::shared_ptr<core::Runtime> Device::open(void* native) { return std::make_shared<Runtime>(*this, native); }
+
+uint64_t Device::free_memory_bytes() const {
+  const DriverContext context(*this, nullptr);
+  const Current current(context);
+  size_t free = 0;
+  size_t total = 0;
+  check(api.memory_info(&free, &total), "asking for free memory");
+  return free;
+}
+
+}  // namespace cp::gpu
+
+cp_result_t cpAdapterInit(const cp_loader_interface_t* loader, const cp_adapter_interface_t** adapter) {
+  using namespace cp::gpu;
+  return cp::core::init_adapter({possible_features(), list_devices, describe_target}, loader, adapter);
+}

@@ -1,0 +1,198 @@
+// The CUDA driver API, as the runtime in adapters/gpu sees it.
+#pragma once
+
+#include <cuda.h>
+
+#include <map>
+#include <mutex>
+
+#include "core/queue.hpp"
+
+namespace cp::gpu {
+
+using Result = CUresult;
+using DevicePointer = CUdeviceptr;
+using DriverStream = CUstream;
+using DriverEvent = CUevent;
+using DriverModule = CUmodule;
+using DriverFunction = CUfunction;
+using Advice = CUmem_advise;
+
+inline constexpr Result success = CUDA_SUCCESS;
+inline constexpr Result not_ready = CUDA_ERROR_NOT_READY;
+inline constexpr unsigned host_alloc_flags = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
+inline constexpr unsigned managed_alloc_flags = CU_MEM_ATTACH_GLOBAL;
+inline constexpr unsigned host_register_flags = CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP;
+inline constexpr unsigned host_register_read_only = CU_MEMHOSTREGISTER_READ_ONLY;
+inline constexpr unsigned stream_non_blocking = CU_STREAM_NON_BLOCKING;
+inline constexpr unsigned event_without_timing = CU_EVENT_DISABLE_TIMING;
+inline constexpr Advice set_read_mostly = CU_MEM_ADVISE_SET_READ_MOSTLY;
+inline constexpr Advice unset_read_mostly = CU_MEM_ADVISE_UNSET_READ_MOSTLY;
+inline constexpr Advice set_preferred_location = CU_MEM_ADVISE_SET_PREFERRED_LOCATION;
+inline constexpr Advice unset_preferred_location = CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION;
+inline constexpr Advice set_accessed_by = CU_MEM_ADVISE_SET_ACCESSED_BY;
+inline constexpr Advice unset_accessed_by = CU_MEM_ADVISE_UNSET_ACCESSED_BY;
+inline constexpr cp_mechanism_t external_binding = CP_MECHANISM_RELOCATION;
+inline constexpr std::array function_attributes = {
+    std::pair{CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK},
+    std::pair{CP_KERNEL_PROPERTY_STATIC_SHARED_BYTES, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES},
+    std::pair{CP_KERNEL_PROPERTY_REGISTERS, CU_FUNC_ATTRIBUTE_NUM_REGS},
+    std::pair{CP_KERNEL_PROPERTY_LOCAL_BYTES, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES}};
+
+// X(member, symbol). cuda.h's macros turn a name into its current version's, for the type and the symbol
+// alike.
+#define CP_CUDA_FUNCTIONS(X)                                \
+  X(init, cuInit)                                           \
+  X(driver_version, cuDriverGetVersion)                     \
+  X(error_name, cuGetErrorName)                             \
+  X(error_text, cuGetErrorString)                           \
+  X(device_count, cuDeviceGetCount)                         \
+  X(device_get, cuDeviceGet)                                \
+  X(device_name, cuDeviceGetName)                           \
+  X(device_attribute, cuDeviceGetAttribute)                 \
+  X(device_memory, cuDeviceTotalMem)                        \
+  X(primary_retain, cuDevicePrimaryCtxRetain)               \
+  X(primary_release, cuDevicePrimaryCtxRelease)             \
+  X(context_current, cuCtxGetCurrent)                       \
+  X(context_push, cuCtxPushCurrent)                         \
+  X(context_pop, cuCtxPopCurrent)                           \
+  X(context_device, cuCtxGetDevice)                         \
+  X(context_synchronize, cuCtxSynchronize)                  \
+  X(context_get_limit, cuCtxGetLimit)                       \
+  X(context_set_limit, cuCtxSetLimit)                       \
+  X(context_reset_persisting, cuCtxResetPersistingL2Cache)  \
+  X(memory_info, cuMemGetInfo)                              \
+  X(device_alloc, cuMemAlloc)                               \
+  X(managed_alloc, cuMemAllocManaged)                       \
+  X(device_free, cuMemFree)                                 \
+  X(host_alloc, cuMemHostAlloc)                             \
+  X(host_free, cuMemFreeHost)                               \
+  X(host_register, cuMemHostRegister)                       \
+  X(host_unregister, cuMemHostUnregister)                   \
+  X(pointer_attributes, cuPointerGetAttributes)             \
+  X(advise, cuMemAdvise_v2)                                 \
+  X(prefetch, cuMemPrefetchAsync_v2)                        \
+  X(copy, cuMemcpyAsync)                                    \
+  X(copy_2d, cuMemcpy2DAsync)                               \
+  X(set_8, cuMemsetD8Async)                                 \
+  X(set_16, cuMemsetD16Async)                               \
+  X(set_32, cuMemsetD32Async)                               \
+  X(stream_create, cuStreamCreate)                          \
+  X(stream_destroy, cuStreamDestroy)                        \
+  X(stream_context, cuStreamGetCtx)                         \
+  X(stream_query, cuStreamQuery)                            \
+  X(stream_synchronize, cuStreamSynchronize)                \
+  X(stream_wait_event, cuStreamWaitEvent)                   \
+  X(event_create, cuEventCreate)                            \
+  X(event_destroy, cuEventDestroy)                          \
+  X(event_record, cuEventRecord)                            \
+  X(event_query, cuEventQuery)                              \
+  X(event_synchronize, cuEventSynchronize)                  \
+  X(module_load, cuModuleLoadDataEx)                        \
+  X(module_unload, cuModuleUnload)                          \
+  X(module_get_function, cuModuleGetFunction)               \
+  X(module_get_global, cuModuleGetGlobal)                   \
+  X(function_get_attribute, cuFuncGetAttribute)             \
+  X(function_set_attribute, cuFuncSetAttribute)             \
+  X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor) \
+  X(launch, cuLaunchKernel)                                 \
+  X(launch_extended, cuLaunchKernelEx)                      \
+  X(launch_host_function, cuLaunchHostFunc)
+
+struct Api {
+#define CP_MEMBER(member, symbol) decltype(&::symbol) member;  // NOLINT(bugprone-macro-parentheses)
+  CP_CUDA_FUNCTIONS(CP_MEMBER)
+#undef CP_MEMBER
+  decltype(&::cuEventElapsedTime) event_elapsed;  // Bound by its plain name, which older drivers have too.
+};
+[[gnu::visibility("hidden")]] extern Api api;
+
+// Loads the driver's library and fills `api`.
+void load_driver();
+
+[[noreturn, gnu::cold]] void raise(Result result, std::string_view doing);
+
+inline void check(Result result, const char* doing) {
+  if (result != success) [[unlikely]]
+    raise(result, doing);
+}
+
+// At exit the driver may have shut down first, and taken everything with it.
+inline void check_release(Result result, const char* doing) {
+  if (result != CUDA_ERROR_DEINITIALIZED) check(result, doing);
+}
+
+inline DevicePointer device_pointer(const void* pointer) { return reinterpret_cast<DevicePointer>(pointer); }
+
+class Device final : public core::Device {
+ public:
+  Device(core::DeviceInfo info, CUdevice handle);
+
+  CUdevice handle() const { return handle_; }
+  std::shared_ptr<core::Runtime> open(void* native) override;
+  uint64_t free_memory_bytes() const override;
+  uint64_t native() const override { return handle_; }
+
+  // Null if the driver's ordinal is not one of libcp's devices.
+  static Device* with_ordinal(int ordinal);
+
+ private:
+  CUdevice handle_;
+};
+
+int attribute_of(CUdevice device, CUdevice_attribute attribute);
+
+// The device's primary context, or the caller's own.
+class DriverContext {
+ public:
+  DriverContext(const Device& device, void* native);
+  DriverContext(const DriverContext&) = delete;
+  DriverContext& operator=(const DriverContext&) = delete;
+  ~DriverContext();
+
+  const Device& device() const { return device_; }
+  CUcontext native() const { return context_; }
+
+  // These need the context to be current.
+  void require_stream(DriverStream stream) const;
+  Result launch_with_attributes(DriverStream stream, DriverFunction function, const cp_launch_desc_t& desc);
+
+ private:
+  // Returns the share of a window of this size that the cache set aside can hold.
+  float set_aside_cache(size_t window_bytes);
+
+  const Device& device_;
+  CUcontext context_;
+  bool primary_;
+  std::mutex cache_mutex_;
+  std::optional<size_t> original_set_aside_;
+};
+
+// Makes a context current, and restores the caller's.
+class Current {
+ public:
+  explicit Current(const DriverContext& context) : Current(context.native()) {}
+  explicit Current(CUcontext context);
+  Current(const Current&) = delete;
+  Current& operator=(const Current&) = delete;
+  ~Current();
+
+ private:
+  bool pushed_ = false;
+};
+
+// The default streams stand for those of whichever context is current.
+inline bool stream_knows_context(DriverStream stream) {
+  return stream && stream != CU_STREAM_LEGACY && stream != CU_STREAM_PER_THREAD;
+}
+
+// These need a current context. A null location is the host.
+cp_memory_info_t describe_pointer(const void* pointer);
+Result advise_range(const void* pointer, size_t size, Advice advice, const Device* location);
+Result prefetch_range(DriverStream stream, const void* pointer, size_t size, const Device* location);
+Result copy_2d(DriverStream stream, const core::Rows& to, const core::Rows& from);
+DriverModule load_module(const core::Artifact& artifact, const std::map<std::string, void*>& addresses);
+void lift_launch_limits(DriverFunction function, const Device& device, uint32_t shared_bytes);
+[[noreturn]] void raise_launch(Result result, const std::string& symbol, const cp_launch_desc_t& desc);
+
+}  // namespace cp::gpu

@@ -1,0 +1,46 @@
+// One device's memory, and the events that its queues reuse.
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "core/runtime.hpp"
+#include "driver.hpp"
+
+namespace cp::gpu {
+
+class Runtime final : public core::Runtime {
+ public:
+  Runtime(const Device& device, void* native) : context_(device, native) {}
+  ~Runtime() override;
+
+  DriverContext& context() { return context_; }
+
+  void* allocate(cp_memory_kind_t kind, size_t size) override;
+  void free(cp_memory_kind_t kind, void* pointer, size_t size) override;
+  cp_memory_info_t describe(const void* pointer) override;
+  void register_host(void* pointer, size_t size) override;
+  void unregister_host(void* pointer) override;
+  void advise(const void* pointer, size_t size, cp_advice_t advice, const core::Device* location,
+              const core::Context& context) override;
+
+  core::Queue& create_queue(core::Context& context, uint32_t index) override;
+  core::Queue& import_queue(core::Context& context, uint32_t index, void* native) override;
+  core::Event& import_event(core::Context& context, uint32_t index, void* native,
+                            cp_event_flags_t flags) override;
+  void* native() const override { return context_.native(); }
+
+  std::unique_ptr<core::Module> load(const core::Artifact& artifact,
+                                     const std::map<std::string, void*>& addresses) override;
+
+  // An event may be recorded again at once: a wait that was enqueued on it keeps the state that it saw.
+  DriverEvent take_event(bool timed);
+  void return_event(DriverEvent event, bool timed);
+
+ private:
+  DriverContext context_;
+  std::mutex events_mutex_;
+  std::array<std::vector<DriverEvent>, 2> spare_events_;
+};
+
+}  // namespace cp::gpu
