@@ -1,0 +1,233 @@
+// cpctl build
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+#include <map>
+#include <optional>
+
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "tools/json.hpp"
+#include "tools/workload.hpp"
+
+namespace cp::tools {
+namespace {
+
+struct Target {
+  std::string name;
+  Device device;
+  Program program;  // Null until its adapter's turn.
+
+  bool built() const { return program.build_info(device).state == CP_BUILD_STATE_BUILT; }
+  bool tried() const { return program && program.build_info(device).state != CP_BUILD_STATE_NOT_BUILT; }
+  bool has_policies() const { return device.has(CP_FEATURE_OPERAND_POLICIES); }
+};
+
+// What is written, and where.
+struct Emission {
+  explicit Emission(const BuildCommand& command)
+      : wanted(!command.emit.empty() || !command.output.empty()),
+        text(command.emit == "lowered" || command.emit == "asm"),
+        to_stdout(wanted && (command.output.empty() || command.output == "-")) {
+    if (to_stdout && !text && (command.json || isatty(STDOUT_FILENO)))
+      throw UsageError("a binary cannot go to a terminal or into JSON; name a file with -o");
+  }
+  bool wanted;
+  bool text;
+  bool to_stdout;
+};
+
+std::vector<Target> find_targets(const std::vector<std::string>& lists) {
+  std::vector<Target> targets;
+  for (const std::string& list : lists) {
+    for (const std::string_view piece : split(list, ',')) {
+      const std::string name(trim(piece));
+      if (name.empty()) throw UsageError(cat("--target '", list, "' has an empty name"));
+      const Device device = Device::offline(name);
+      const auto same = [&](const Target& target) { return target.device.get() == device.get(); };
+      if (std::ranges::none_of(targets, same)) targets.push_back({name, device, {}});
+    }
+  }
+  return targets;
+}
+
+std::vector<BuildOptions::Variant> parse_variants(const std::vector<std::string>& specs) {
+  std::vector<BuildOptions::Variant> variants;
+  for (const std::string& spec : specs) {
+    const auto [name, policy] = split_assignment(spec, "--variant", "NAME=SPEC, as in fast=gemm:1=stream");
+    auto variant = std::ranges::find(variants, name, &BuildOptions::Variant::name);
+    if (variant == variants.end()) variant = variants.insert(variant, {name, {}});
+    variant->policies.push_back(policy);
+  }
+  return variants;
+}
+
+// Tries every target, so that each has its report, and then throws the first failure.
+void build_targets(const BuildCommand& command, std::vector<Target>& targets) {
+  BuildOptions options = build_options(command.source);
+  options.variants = parse_variants(command.variants);
+  const std::vector<Image> images = load_images(command.source);
+  std::optional<Exception> failure;
+  for (const Target& first : targets) {
+    if (first.program) continue;
+    const auto shares_adapter = [&](const Target& target) {
+      return std::string_view(target.device.adapter()) == first.device.adapter();
+    };
+    std::vector<Device> devices;
+    for (const Target& target : targets)
+      if (shares_adapter(target)) devices.push_back(target.device);
+    const Program program(Context(devices), images);
+    for (Target& target : targets)
+      if (shares_adapter(target)) target.program = program;
+    try {
+      program.build(options);
+    } catch (const Exception& error) {
+      if (!failure) failure = error;
+    }
+  }
+  if (failure) throw Exception(*failure);
+}
+
+std::string emitted(const std::string& emit, const std::vector<Target>& targets) {
+  const bool several = targets.size() > 1;
+  const cp_output_t output = emit == "lowered"             ? CP_OUTPUT_LOWERED
+                             : emit == "asm"               ? CP_OUTPUT_ASSEMBLY
+                             : emit == "bundle" || several ? CP_OUTPUT_BUNDLE
+                                                           : CP_OUTPUT_BINARY;
+  std::string bytes;
+  for (const Target& target : targets) {
+    if (several && output != CP_OUTPUT_BUNDLE) bytes += cat("// target ", target.name, '\n');
+    bytes += target.program.output(target.device, output);
+  }
+  return bytes;
+}
+
+std::string operand_line(const cp_operand_info_t& operand) {
+  std::vector<std::string> counts;
+  const auto count = [&](uint32_t number, const char* what) {
+    if (number) counts.push_back(cat(number, ' ', what, number == 1 ? "" : "s"));
+  };
+  count(operand.loads, "load");
+  count(operand.stores, "store");
+  count(operand.atomics, "atomic");
+  return cat("  operand ", operand.path, *operand.name ? cat(" (", operand.name, ')') : "", ": ",
+             join(counts), operand.uncertain ? cat("; ", operand.uncertain, " uncertain") : "", '\n');
+}
+
+// Every kernel and path that a policy can name.
+std::string survey(const Target& target) {
+  std::map<std::string_view, std::string> lines;
+  if (target.has_policies()) {
+    for (const cp_operand_info_t& operand : target.program.operands(target.device))
+      lines[operand.kernel] += operand_line(operand);
+  }
+  std::string text;
+  for (const cp_kernel_info_t& kernel : target.program.kernels(target.device)) {
+    if (*kernel.variant) continue;
+    const bool mangled = std::string_view(kernel.name) != kernel.symbol;
+    text +=
+        cat("kernel ", kernel.name, mangled ? cat(" (", kernel.symbol, ')') : "", '\n', lines[kernel.symbol]);
+  }
+  return text.empty() ? "no kernels\n" : text;
+}
+
+void print_text(const Target& target, std::string_view error, std::ostream& out) {
+  const cp_build_info_t info = target.program.build_info(target.device);
+  const std::string_view log = trim(info.log);
+  if (error.find(log) == std::string_view::npos) std::cerr << target.name << ": " << log << '\n';
+  const std::string outcome = target.built() ? "built" : enum_word("cp_result_t", info.result);
+  const bool refined = target.built() && target.name != info.target;
+  out << "target " << target.name << ": " << outcome << (refined ? cat(" as ", info.target) : "") << '\n'
+      << target.program.output(target.device, CP_OUTPUT_REPORT);
+  if (target.built() && (!target.has_policies() || target.program.report(target.device).empty()))
+    out << survey(target);
+}
+
+Json describe(const cp_report_entry_t& entry) {
+  return {{"kernel", entry.kernel},
+          {"variant", entry.variant},
+          {"operand", entry.operand},
+          {"kind", enum_word("cp_access_kind_t", entry.kind)},
+          {"outcome", enum_word("cp_outcome_t", entry.outcome)},
+          {"requested", flag_words("cp_access_flags_t", entry.requested)},
+          {"applied", flag_words("cp_access_flags_t", entry.applied)},
+          {"location", entry.location},
+          {"before", entry.before},
+          {"after", entry.after},
+          {"reason", entry.reason}};
+}
+
+Json describe(const cp_operand_info_t& operand) {
+  return {{"kernel", operand.kernel},      {"path", operand.path},     {"name", operand.name},
+          {"loads", operand.loads},        {"stores", operand.stores}, {"atomics", operand.atomics},
+          {"uncertain", operand.uncertain}};
+}
+
+Json describe(const cp_kernel_info_t& kernel) {
+  Json parameters = Json::array();
+  for (uint32_t index = 0; index < kernel.parameter_count; ++index)
+    parameters.push_back({{"name", kernel.parameters[index].name}, {"size", kernel.parameters[index].size}});
+  return {{"symbol", kernel.symbol},
+          {"name", kernel.name},
+          {"variant", kernel.variant},
+          {"parameters", parameters}};
+}
+
+Json describe(const Target& target) {
+  const cp_build_info_t info = target.program.build_info(target.device);
+  Json json = {{"target", target.name},
+               {"adapter", target.device.adapter()},
+               {"result", enum_word("cp_result_t", info.result)},
+               {"built_for", info.target},
+               {"cached", info.cached},
+               {"log", info.log}};
+  for (const char* list : {"report", "unmatched", "kernels", "operands"}) json[list] = Json::array();
+  const auto add = [&](const char* list, const auto& items) {
+    for (const auto& item : items) json[list].push_back(describe(item));
+  };
+  if (target.built()) add("kernels", target.program.kernels(target.device));
+  if (!target.has_policies()) return json;
+  add("report", target.program.report(target.device));
+  if (!target.built()) return json;
+  add("operands", target.program.operands(target.device));
+  for (const auto line : split(target.program.output(target.device, CP_OUTPUT_UNMATCHED_POLICIES), '\n'))
+    if (!line.empty()) json["unmatched"].push_back(line);
+  return json;
+}
+
+}  // namespace
+
+void build(const BuildCommand& command) {
+  const Emission emission(command);
+  std::vector<Target> targets;
+  std::string bytes;
+  std::optional<Exception> failure;
+  try {
+    targets = find_targets(command.targets);
+    build_targets(command, targets);
+    if (emission.wanted) bytes = emitted(command.emit, targets);
+    if (emission.wanted && !emission.to_stdout) write_file(command.output, bytes);
+  } catch (const Exception& error) {
+    failure = error;
+  } catch (const Error& error) {
+    failure.emplace(error.code(), error.what());
+  }
+  std::erase_if(targets, [](const Target& target) { return !target.tried(); });
+
+  if (command.json) {
+    Json json = {{"result", enum_word("cp_result_t", failure ? failure->result() : CP_RESULT_SUCCESS)}};
+    if (failure) json["error"] = failure->what();
+    json["targets"] = Json::array();
+    for (const Target& target : targets) json["targets"].push_back(describe(target));
+    if (emission.to_stdout && !failure) json["output"] = bytes;
+    print(json);
+  } else {
+    for (const Target& target : targets)
+      print_text(target, failure ? failure->what() : "", emission.to_stdout ? std::cerr : std::cout);
+    if (emission.to_stdout) std::cout << bytes;
+  }
+  if (failure) throw Exception(*failure);
+}
+
+}  // namespace cp::tools

@@ -1,0 +1,62 @@
+// cpctl's commands, and what the command line gives each. A command that fails throws.
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace cp::tools {
+
+// Options that do not parse or do not go together.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// What to build.
+struct SourceOptions {
+  std::vector<std::string> files;
+  std::vector<std::string> defines;
+  std::vector<std::string> includes;
+  std::vector<std::string> options;
+  std::vector<std::string> policies;
+  std::vector<std::string> policy_files;
+  bool no_cache = false;
+};
+
+// What to launch.
+struct WorkloadOptions {
+  SourceOptions source;
+  uint32_t device = 0;
+  std::string kernel;
+  std::string grid = "1";
+  std::string block = "1";
+  std::string shared = "0";
+  std::vector<std::string> arguments;
+  std::vector<std::string> variables;
+};
+
+struct BuildCommand {
+  SourceOptions source;
+  std::vector<std::string> targets;
+  std::vector<std::string> variants;
+  std::string emit;
+  std::string output;
+  bool json = false;
+};
+
+struct RunCommand {
+  WorkloadOptions workload;
+  std::vector<std::string> prints;
+  std::vector<std::string> saves;
+  uint32_t timed_runs = 0;
+};
+
+void list_devices(bool json);
+void build(const BuildCommand& command);
+void run(const RunCommand& command);
+void show_cache(bool json);
+void clear_cache();
+
+}  // namespace cp::tools

@@ -1,0 +1,133 @@
+// cpctl's command line and exit status.
+#include <CLI/CLI.hpp>
+#include <cp/cp.hpp>
+#include <iostream>
+
+#include "support/error.hpp"
+#include "tools/commands.hpp"
+
+namespace cp::tools {
+namespace {
+
+enum Status { kDone = 0, kFailed = 1, kBadUsage = 2, kRefused = 3 };
+
+// An option that may be repeated and takes one value each time, so that files can follow it.
+CLI::Option* add_list(CLI::App& app, const std::string& name, std::vector<std::string>& values,
+                      const std::string& type, const std::string& help) {
+  return app.add_option(name, values, help)->allow_extra_args(false)->type_name(type);
+}
+
+void add_source(CLI::App& app, SourceOptions& source) {
+  app.add_option("files", source.files, "Source, PTX, LLVM IR, binaries or bundles; several are linked")
+      ->required()
+      ->type_name("FILE");
+  add_list(app, "-D", source.defines, "NAME[=VALUE]", "Define a macro");
+  add_list(app, "-I", source.includes, "FOLDER", "Look for headers there");
+  add_list(app, "--option", source.options, "OPTION", "Another build option, as in --option=-lineinfo");
+  add_list(app, "--policy", source.policies, "SPEC", "A policy, such as gemm:1=stream");
+  add_list(app, "--policy-file", source.policy_files, "FILE", "A file of policies, one a line");
+  app.add_flag("--no-cache", source.no_cache, "Neither read nor write the disk cache");
+}
+
+void add_workload(CLI::App& app, WorkloadOptions& workload) {
+  add_source(app, workload.source);
+  app.add_option("--device", workload.device, "Its number in `cpctl devices`; the best one is 0");
+  app.add_option("--kernel", workload.kernel, "Needed if there are several")->type_name("NAME");
+  app.add_option("--grid", workload.grid, "In blocks; 1 if left out")->type_name("X[,Y[,Z]]");
+  app.add_option("--block", workload.block, "In threads; 1 if left out")->type_name("X[,Y[,Z]]");
+  app.add_option("--shared", workload.shared, "Dynamic shared memory")->type_name("BYTES");
+  add_list(app, "--arg", workload.arguments, "VALUE", "The kernel's next argument");
+  add_list(app, "--variable", workload.variables, "NAME=VALUE", "Set a global variable before the launch");
+  app.footer(
+      "Values:\n"
+      "  i32:7  f32:0.5  null     a scalar; the types are i8 to i64, u8 to u64, f32 and f64\n"
+      "  f32[1024]                a buffer of zeros; K, M and G are powers of 1024\n"
+      "  f32[4M]:1.5              every element the same\n"
+      "  i32[]:1,2,3              these elements\n"
+      "  u32[1K]:iota             0, 1, 2 and so on\n"
+      "  u32[1K]:random[:LO:HI]   the same on every run; HI is excluded\n"
+      "  f32[]:file:PATH          the file's bytes");
+}
+
+void add_build(CLI::App& cpctl, BuildCommand& command) {
+  CLI::App& app = *cpctl.add_subcommand("build", "Build for targets, with no hardware, and print the report");
+  add_source(app, command.source);
+  add_list(app, "--target", command.targets, "T[,T...]", "Such as sm_90 or host")->required();
+  add_list(app, "--variant", command.variants, "NAME=SPEC", "A policy of the kernel's clone NAME");
+  app.add_option("--emit", command.emit, "What to write; binary if left out")
+      ->check(CLI::IsMember({"binary", "bundle", "lowered", "asm"}));
+  app.add_option("-o,--output", command.output, "Where to write it; - is standard output")->type_name("OUT");
+  app.add_flag("--json", command.json, "Print the report as JSON");
+  app.callback([&] { build(command); });
+}
+
+void add_run(CLI::App& cpctl, RunCommand& command) {
+  CLI::App& app = *cpctl.add_subcommand("run", "Run one kernel");
+  add_workload(app, command.workload);
+  add_list(app, "--print", command.prints, "WHAT[=TYPE]",
+           "Print an argument (from 0) or @variable afterwards");
+  add_list(app, "--save", command.saves, "WHAT=FILE", "Write its bytes to a file");
+  app.add_option("--time", command.timed_runs, "Then time this many runs")
+      ->check(CLI::Range(1, 1000000).description(""))
+      ->type_name("RUNS");
+  app.callback([&] { run(command); });
+}
+
+Status dispatch(int argc, char** argv) {
+  CLI::App cpctl("Builds, runs and tunes kernels through libcp.", "cpctl");
+  cpctl.require_subcommand(0, 1);
+  const char* version = nullptr;
+  check(cpGetVersion(&version));
+  cpctl.set_version_flag("--version", cat("cpctl ", version));
+
+  bool json = false;
+  cpctl.add_subcommand("devices", "List devices, their capabilities, and why an adapter did not load")
+      ->callback([&] { list_devices(json); })
+      ->add_flag("--json", json, "Print JSON");
+  BuildCommand build_command;
+  add_build(cpctl, build_command);
+  RunCommand run_command;
+  add_run(cpctl, run_command);
+  CLI::App& cache = *cpctl.add_subcommand("cache", "Show or clear the disk cache")->require_subcommand(1);
+  cache.add_subcommand("info", "Show where it is and how full")
+      ->callback([&] { show_cache(json); })
+      ->add_flag("--json", json, "Print JSON");
+  cache.add_subcommand("clear", "Remove its entries")->callback(clear_cache);
+
+  try {
+    cpctl.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return cpctl.exit(error) == 0 ? kDone : kBadUsage;
+  }
+  if (cpctl.get_subcommands().empty()) {
+    std::cerr << cpctl.help();
+    return kBadUsage;
+  }
+  if (!std::cout.flush()) fail(CP_RESULT_ERROR_SYSTEM, "cannot write to standard output");
+  return kDone;
+}
+
+Status complain(const char* message, Status status) {
+  std::cerr << "cpctl: " << trim(message) << '\n';
+  return status;
+}
+
+}  // namespace
+}  // namespace cp::tools
+
+int main(int argc, char** argv) {
+  using namespace cp::tools;
+  try {
+    return dispatch(argc, argv);
+  } catch (const UsageError& error) {
+    return complain(error.what(), kBadUsage);
+  } catch (const cp::Exception& error) {
+    const bool refused =
+        error.result() == CP_RESULT_ERROR_UNSUPPORTED || error.result() == CP_RESULT_ERROR_POLICY_REFUSED;
+    return complain(error.what(), refused ? kRefused : kFailed);
+  } catch (const std::bad_alloc&) {
+    return complain("out of host memory", kFailed);
+  } catch (const std::exception& error) {
+    return complain(error.what(), kFailed);
+  }
+}
