@@ -17,6 +17,7 @@ add_subdirectory(source/loader)
 add_subdirectory(source/core)
 add_subdirectory(adapters/host)
 add_subdirectory(adapters/cuda)
+add_subdirectory(source/tune)
 add_subdirectory(source/tools)
 
 if(CP_BUILD_TESTS)

@@ -4,6 +4,7 @@
 #define CP_CP_HPP
 
 #include <cp/cp.h>
+#include <cp/tune.h>
 
 #include <array>
 #include <deque>
@@ -419,6 +420,30 @@ class Queue : public detail::Counted<cp_queue_handle_t, cpQueueRetain, cpQueueRe
                                 shape.flags,     sizeof...(Values), pointers.data(), sizes.data()};
     check(cpEnqueueLaunch(get(), kernel.get(), &desc));
   }
+};
+
+// A finished search. Only a program that uses this class links libcp_tune.
+class Tuning {
+ public:
+  explicit Tuning(const cp_tune_desc_t& desc) {
+    cp_tuning_handle_t handle = nullptr;
+    cp_result_t result = cpTune(&desc, &handle);
+    handle_.reset(handle);
+    if (result == CP_RESULT_SUCCESS) result = cpTuningGetInfo(handle, &info_);
+    if (result == CP_RESULT_SUCCESS) return;
+    const char* message = "";
+    cpTuneGetLastError(&message);
+    throw Exception(result, message);
+  }
+
+  const cp_tuning_info_t& info() const noexcept { return info_; }
+
+ private:
+  struct Release {
+    void operator()(cp_tuning_handle_t handle) const noexcept { cpTuningRelease(handle); }
+  };
+  std::unique_ptr<cp_tuning_s, Release> handle_;
+  cp_tuning_info_t info_{};
 };
 
 }  // namespace v1

@@ -53,9 +53,22 @@ struct RunCommand {
   uint32_t timed_runs = 0;
 };
 
+struct TuneCommand {
+  WorkloadOptions workload;
+  std::vector<std::string> choices;
+  std::string output;
+  double min_gain_percent = 0;
+  double max_seconds = 0;
+  bool exhaustive = false;
+  bool repeatable = false;
+  bool unchecked = false;
+  bool json = false;
+};
+
 void list_devices(bool json);
 void build(const BuildCommand& command);
 void run(const RunCommand& command);
+void tune(const TuneCommand& command);
 void show_cache(bool json);
 void clear_cache();
 

@@ -73,6 +73,26 @@ void add_run(CLI::App& cpctl, RunCommand& command) {
   app.callback([&] { run(command); });
 }
 
+void add_tune(CLI::App& cpctl, TuneCommand& command) {
+  CLI::App& app = *cpctl.add_subcommand("tune", "Search one kernel's operand policies for the fastest");
+  add_workload(app, command.workload);
+  const CLI::Validator positive = CLI::Range(1e-6, 1e6).description("");
+  app.add_option("-o,--output", command.output, "Write a policy file")->type_name("FILE");
+  add_list(app, "--choice", command.choices, "FLAGS", "What to try on each operand, in place of the usual");
+  app.add_option("--min-gain", command.min_gain_percent, "The least gain worth a policy; 1 if left out")
+      ->check(positive)
+      ->type_name("PERCENT");
+  CLI::Option* limit =
+      app.add_option("--max-seconds", command.max_seconds, "Try nothing new after this long; 6 if left out")
+          ->check(positive);
+  app.add_flag("--exhaustive", command.exhaustive, "Try every combination")->excludes(limit);
+  app.add_flag("--repeatable", command.repeatable,
+               "The kernel may run on its own output: time it back to back");
+  app.add_flag("--no-check", command.unchecked, "Do not compare outputs, as when they vary from run to run");
+  app.add_flag("--json", command.json, "Print every candidate as JSON");
+  app.callback([&] { tune(command); });
+}
+
 Status dispatch(int argc, char** argv) {
   CLI::App cpctl("Builds, runs and tunes kernels through libcp.", "cpctl");
   cpctl.require_subcommand(0, 1);
@@ -88,6 +108,8 @@ Status dispatch(int argc, char** argv) {
   add_build(cpctl, build_command);
   RunCommand run_command;
   add_run(cpctl, run_command);
+  TuneCommand tune_command;
+  add_tune(cpctl, tune_command);
   CLI::App& cache = *cpctl.add_subcommand("cache", "Show or clear the disk cache")->require_subcommand(1);
   cache.add_subcommand("info", "Show where it is and how full")
       ->callback([&] { show_cache(json); })

@@ -1,0 +1,91 @@
+// cpctl tune
+#include <iomanip>
+#include <iostream>
+
+#include "support/files.hpp"
+#include "support/text.hpp"
+#include "tools/json.hpp"
+#include "tools/workload.hpp"
+
+namespace cp::tools {
+namespace {
+
+constexpr uint32_t kLongStage = 32;  // Shorter ones are shown only when they end.
+
+cp_result_t show_progress(void* /*data*/, const cp_tune_progress_t* progress) {
+  if (progress->done == progress->total || progress->total > kLongStage) {
+    std::cerr << progress->stage << ": " << progress->done << " of " << progress->total << ", best so far "
+              << std::fixed << std::setprecision(3) << progress->speedup << "x\n";
+  }
+  return CP_RESULT_SUCCESS;
+}
+
+cp_result_t accept(void* /*data*/, const cp_tune_trial_t* /*trial*/, bool* right) {
+  *right = true;
+  return CP_RESULT_SUCCESS;
+}
+
+Json lines(const char* text) {
+  Json json = Json::array();
+  for (const std::string_view line : split(text, '\n'))
+    if (!line.empty()) json.push_back(line);
+  return json;
+}
+
+Json describe(const cp_tuning_info_t& info) {
+  Json json = {{"policies", lines(info.policies)}, {"speedup", info.speedup}, {"seconds", info.seconds}};
+  for (uint32_t index = 0; index < info.candidate_count; ++index) {
+    const cp_tune_candidate_t& candidate = info.candidates[index];
+    const char* state = candidate.state == CP_CANDIDATE_STATE_TIMED   ? "timed"
+                        : candidate.state == CP_CANDIDATE_STATE_WRONG ? "wrong"
+                                                                      : "duplicate";
+    json["candidates"].push_back({{"policies", lines(candidate.policies)},
+                                  {"state", state},
+                                  {"seconds", candidate.seconds},
+                                  {"speedup", candidate.speedup}});
+  }
+  return json;
+}
+
+}  // namespace
+
+void tune(const TuneCommand& command) {
+  const Workload workload(command.workload, CP_BUILD_IGNORE_POLICY_ENVIRONMENT);
+  const BuildDesc build(workload.build);
+  const cp_tune_step_t step{workload.kernel_name.c_str(), &workload.launch};
+  std::vector<cp_image_handle_t> images;
+  std::vector<cp_tune_range_t> ranges;
+  std::vector<const char*> choices;
+  for (const Image& image : workload.images) images.push_back(image.get());
+  for (const auto& [position, buffer] : workload.buffers) ranges.push_back({buffer.data(), buffer.bytes()});
+  for (const std::string& choice : command.choices) choices.push_back(choice.c_str());
+  cp_tune_flags_t flags = 0;
+  if (command.exhaustive) flags |= CP_TUNE_EXHAUSTIVE;
+  if (command.repeatable) flags |= CP_TUNE_REPEATABLE;
+
+  const Tuning tuning({.context = workload.context.get(),
+                       .queue = workload.queue.get(),
+                       .image_count = uint32_t(images.size()),
+                       .images = images.data(),
+                       .build = build.get(),
+                       .program = workload.program.get(),
+                       .step_count = 1,
+                       .steps = &step,
+                       .range_count = uint32_t(ranges.size()),
+                       .ranges = ranges.data(),
+                       .check = command.unchecked ? accept : nullptr,
+                       .progress = show_progress,
+                       .choice_count = uint32_t(choices.size()),
+                       .choices = choices.data(),
+                       .min_gain = command.min_gain_percent / 100,
+                       .max_seconds = command.max_seconds,
+                       .flags = flags});
+  if (command.json) {
+    print(describe(tuning.info()));
+  } else {
+    std::cout << tuning.info().table << (command.output.empty() ? tuning.info().policies : "");
+  }
+  if (!command.output.empty()) write_file(command.output, tuning.info().policy_file);
+}
+
+}  // namespace cp::tools

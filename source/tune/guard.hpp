@@ -1,0 +1,51 @@
+// Saves, restores and compares the memory that trials may write: the caller's ranges and the variables.
+#pragma once
+
+#include <optional>
+
+#include "tune/job.hpp"
+
+namespace cp::tune {
+
+class Guard {
+ public:
+  // Where one scratch program has its own instance of each region; null where it has none.
+  using Instances = std::vector<void*>;
+
+  // Fails with INVALID_ARGUMENT if the kernels are seen to write memory that nothing would put back.
+  explicit Guard(const Job& job);
+
+  // Gives a scratch program's variables their saved values.
+  Instances adopt(const Program& scratch);
+  // After the reference run: learns what it wrote, and keeps that to compare with.
+  void remember(const Instances& instances);
+  bool matches(const Instances& instances);
+  // Enqueues what puts back the regions that the reference run wrote.
+  void restore(const Instances& instances) const;
+  // Puts back whatever differs, and waits. Memory that did not change is not written: it may be read-only.
+  void repair(const Instances& instances);
+
+ private:
+  struct Region {
+    std::string symbol;  // Of a variable.
+    bool scratch;        // Stands for the variable's instance in the scratch program at hand.
+    void* address;
+    size_t size;
+    std::shared_ptr<Buffer<char>> saved;
+    std::optional<Buffer<char>> expected;  // If the reference run changed it.
+  };
+  using Contents = const Buffer<char>& (*)(const Region&);
+
+  void require_cover() const;
+  void add(void* address, size_t size, const char* symbol);
+  Buffer<char> snapshot(const void* address, size_t size) const;
+  void* address(size_t index, const Instances& instances) const;
+  std::vector<uint32_t> differences(const Instances& instances, Contents contents);
+
+  const Job& job_;
+  std::vector<Region> regions_;
+  Kernel compare_;
+  std::optional<Buffer<uint32_t>> differs_;  // One for each region.
+};
+
+}  // namespace cp::tune

@@ -1,0 +1,111 @@
+#include "tune/job.hpp"
+
+#include <algorithm>
+
+#include "support/error.hpp"
+
+namespace cp::tune {
+namespace {
+
+void require(bool condition, const char* message) {
+  if (!condition) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "cpTune: ", message);
+}
+
+const cp_tune_desc_t& validated(const cp_tune_desc_t& desc) {
+  if (desc.next) fail(CP_RESULT_ERROR_UNSUPPORTED, "cpTune: this version knows no extension");
+  if (desc.flags & ~cp_tune_flags_t{CP_TUNE_EXHAUSTIVE | CP_TUNE_REPEATABLE})
+    fail(CP_RESULT_ERROR_UNSUPPORTED, "cpTune: this version does not know the flags ", hex(desc.flags));
+  require(desc.context, "the context is NULL");
+  require(desc.image_count && desc.images, "there is no image");
+  require(desc.step_count && desc.steps, "there is no step");
+  require(!desc.range_count || desc.ranges, "`ranges` is NULL");
+  require(!desc.choice_count || desc.choices, "`choices` is NULL");
+  require(desc.min_gain >= 0 && desc.max_seconds >= 0, "min_gain and max_seconds must be 0 or more");
+  require(!(desc.flags & CP_TUNE_EXHAUSTIVE) || desc.max_seconds == 0,
+          "an exhaustive search has no time limit");
+  require(!desc.build || !(desc.build->device_count || desc.build->variant_count),
+          "the build may list no devices and no variants: the tuner gives both");
+  require(!desc.reset || desc.check || desc.range_count,
+          "nothing tells whether outputs are right: name the written ranges, or give a check callback");
+  for (const cp_tune_step_t& step : std::span(desc.steps, desc.step_count)) {
+    require(step.kernel, "a step names no kernel");
+    require(!step.launch != !desc.run,
+            "either every step has a launch, or the run callback launches them all");
+  }
+  for (const cp_tune_range_t& range : std::span(desc.ranges, desc.range_count))
+    require(range.pointer || !range.size, "a range's pointer is NULL");
+  for (const char* choice : std::span(desc.choices, desc.choice_count)) require(choice, "a choice is NULL");
+  return desc;
+}
+
+Device device_of(const cp_tune_desc_t& desc) {
+  uint32_t count = 0;
+  const cp_device_handle_t* devices = nullptr;
+  check(cpContextListDevices(desc.context, &count, &devices));
+  const Device device = desc.device ? desc.device : devices[0];
+  for (const cp_feature_t feature : {CP_FEATURE_EXECUTION, CP_FEATURE_OPERAND_POLICIES, CP_FEATURE_VARIANTS,
+                                     CP_FEATURE_REFLECTION, CP_FEATURE_EVENT_TIMING}) {
+    const char* name = nullptr;
+    check(cpGetEnumName("cp_feature_t", feature, &name));
+    if (!device.has(feature))
+      fail(CP_RESULT_ERROR_UNSUPPORTED, "cpTune: ", device.name(), " lacks ", name, ", which tuning needs");
+  }
+  return device;
+}
+
+std::string without_spaces(std::string text) {
+  std::erase(text, ' ');
+  return text;
+}
+
+cp_kernel_info_t find_kernel(const Program& program, Device device, const char* name) {
+  program.kernel(name);  // Its failure tells best what is wrong with a name.
+  const std::string wanted = without_spaces(name);
+  std::vector<cp_kernel_info_t> kernels = program.kernels(device);
+  std::erase_if(kernels, [](const cp_kernel_info_t& kernel) { return *kernel.variant; });
+  for (const auto field : {&cp_kernel_info_t::symbol, &cp_kernel_info_t::name}) {
+    const auto named = [&](const cp_kernel_info_t& kernel) {
+      return without_spaces(kernel.*field) == wanted;
+    };
+    if (std::ranges::count_if(kernels, named) == 1) return *std::ranges::find_if(kernels, named);
+  }
+  if (kernels.size() == 1) return kernels[0];
+  fail(CP_RESULT_ERROR_NOT_FOUND, "cpTune: give the kernel '", name, "' by its symbol or its whole name");
+}
+
+}  // namespace
+
+Job::Job(const cp_tune_desc_t& given)
+    : desc(validated(given)),
+      steps(desc.steps, desc.step_count),
+      ranges(desc.ranges, desc.range_count),
+      context(retained<Context>(desc.context, cpContextRetain)),
+      device(device_of(desc)),
+      queue(desc.queue ? retained<Queue>(desc.queue, cpQueueRetain) : Queue(context, device)) {
+  if (desc.program) {
+    home = retained<Program>(desc.program, cpProgramRetain);
+    imports_ = std::ranges::any_of(home.variables(device), &cp_variable_info_t::imported);
+  }
+  plain = build({});
+  if (!home) home = plain;
+  for (const cp_tune_step_t& step : steps) kernels.push_back(find_kernel(plain, device, step.kernel));
+}
+
+Program Job::build(std::vector<BuildOptions::Variant> variants) const {
+  const BuildDesc own({.devices = {device}, .variants = std::move(variants)});
+  cp_build_desc_t build = desc.build ? *desc.build : cp_build_desc_t{};
+  build.device_count = 1;
+  build.devices = own.get()->devices;
+  build.variant_count = own.get()->variant_count;
+  build.variants = own.get()->variants;
+  build.flags |= CP_BUILD_IGNORE_POLICY_ENVIRONMENT;
+
+  cp_program_handle_t handle = nullptr;
+  check(cpProgramCreate(desc.context, desc.image_count, desc.images, &handle));
+  Program program(handle);
+  if (imports_) check(cpProgramImportVariables(handle, desc.program));
+  check(cpProgramBuild(handle, 1, &build));
+  return program;
+}
+
+}  // namespace cp::tune
