@@ -22,6 +22,7 @@ add_subdirectory(source/tools)
 
 if(CP_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(bench)
   add_subdirectory(examples)
   add_subdirectory(test)
 endif()

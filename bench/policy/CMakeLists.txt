@@ -1,0 +1,15 @@
+find_package(nlohmann_json QUIET)
+if(NOT nlohmann_json_FOUND)
+  cp_leave_out("the policy benchmarks" "they need nlohmann-json")
+  return()
+endif()
+
+add_executable(cp-bench-policy gain.cpp harness.cpp main.cpp matmul.cpp problems.cpp tuner.cpp)
+target_link_libraries(cp-bench-policy PRIVATE cp::tune cp_support nlohmann_json::nlohmann_json)
+# The device does the work that is timed.
+target_compile_options(cp-bench-policy PRIVATE -O0)
+cp_embed(cp-bench-policy baseline_source ../baselines/policy_gain.cu)
+cp_embed(cp-bench-policy triton_ptx ${PROJECT_SOURCE_DIR}/test/inputs/grouped_matmul_cp_async.ptx)
+foreach(name inputs pipelined spmv streams tma)
+  cp_embed(cp-bench-policy ${name}_source kernels/${name}.cu)
+endforeach()
