@@ -15,7 +15,7 @@ void Function::define(Value value, Op op, std::span<const Value> inputs, int64_t
 }
 
 void Function::copy(Value to, Value from, std::optional<uint64_t> bytes) {
-  constexpr uint64_t kLargestByField = 1024;
+  constexpr uint64_t kLargestByField = 4096;
   constexpr int64_t kPointerSize = 8;
   if (!bytes || *bytes > kLargestByField) {
     add(Op::store, {add(Op::align, {to}), add(Op::load, {add(Op::align, {from})})});

@@ -11,10 +11,13 @@ namespace {
 
 class Attributor {
  public:
-  Attributor(Links& links, uint32_t kernel) : links_(links), solver_(links, kernel) {}
+  Attributor(Links& links, uint32_t kernel, Algebra start) : links_(links), solver_(links, kernel, std::move(start)) {
+    for (uint32_t context = 0; context < solver_.contexts.size(); ++context) gather_evidence(context);
+  }
+
+  const Algebra& algebra() const { return algebra_; }
 
   Analysis run() {
-    for (uint32_t context = 0; context < solver_.contexts.size(); ++context) gather_evidence(context);
     Analysis analysis;
     for (OriginId origin = 0; origin < algebra_.origins.size(); ++origin) {
       const Evidence& evidence = algebra_.evidence[origin];
@@ -138,6 +141,14 @@ class Attributor {
 Analyser::Analyser(const Program& program) : links_(std::make_unique<Links>(program)) {}
 Analyser::~Analyser() = default;
 
-Analysis Analyser::analyse(uint32_t kernel) { return Attributor(*links_, kernel).run(); }
+Analysis Analyser::analyse(uint32_t kernel) {
+  Algebra start;
+  {
+    Attributor first(*links_, kernel, start);
+    if (!first.algebra().overflowed) return first.run();
+    start = first.algebra().decided();
+  }
+  return Attributor(*links_, kernel, std::move(start)).run();
+}
 
 }  // namespace cp::policy::flow

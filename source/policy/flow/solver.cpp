@@ -69,7 +69,7 @@ const Links::Users& Links::users(uint32_t index) {
   return links;
 }
 
-Solver::Solver(Links& links, uint32_t kernel) : links_(links) {
+Solver::Solver(Links& links, uint32_t kernel, Algebra start) : algebra(std::move(start)), links_(links) {
   add_context(kernel, 0);
   expand_calls();
   algebra.evidence[kUnknown].exposed = true;

@@ -28,7 +28,7 @@ struct Links {
 
 class Solver {
  public:
-  Solver(Links& links, uint32_t kernel);
+  Solver(Links& links, uint32_t kernel, Algebra start);
 
   Algebra algebra;
   std::vector<Context> contexts;

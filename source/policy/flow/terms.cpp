@@ -29,6 +29,17 @@ Algebra::Algebra() : sums_(1) {
     add_origin({kind});
 }
 
+Algebra Algebra::decided() const {
+  Algebra fresh;
+  fresh.origins = origins;
+  fresh.origin_ids_ = origin_ids_;
+  fresh.evidence.resize(origins.size());
+  fresh.singles_.resize(singles_.size(), kNoOrigin);
+  for (OriginId origin = 0; origin < origins.size(); ++origin)
+    fresh.decided_.push_back(origin != kUnknown && evidence[origin].is_pointer());
+  return fresh;
+}
+
 OriginId Algebra::add_origin(Origin origin) {
   origins.push_back(origin);
   evidence.emplace_back();
@@ -54,6 +65,7 @@ OriginId Algebra::loaded(OriginId parent, Offset at) {
 }
 
 Term Algebra::term(OriginId origin, bool anchored, Offset offset) {
+  anchored |= origin < decided_.size() && decided_[origin];
   SumId& id = singles_[2 * origin + (anchored ? 1 : 0)];
   if (id == kNoOrigin) {
     id = static_cast<SumId>(sums_.size());
@@ -96,6 +108,7 @@ SumId Algebra::combine(SumId left_id, SumId right_id, int sign) {
     }
   }
   if (result.parts.size() > kMostParts) {
+ overflowed = true;
     std::erase_if(result.parts, [&](const auto& part) {
       Evidence& known = evidence[part.first];
       known.scrambled = true;
@@ -108,18 +121,24 @@ SumId Algebra::combine(SumId left_id, SumId right_id, int sign) {
   return intern(std::move(result));
 }
 
+bool Algebra::only_integers(const Sum& sum) const {
+  const auto is_pointer = [&](const auto& part) { return evidence[part.first].pointer; };
+  return !decided_.empty() && !sum.anchored && std::ranges::none_of(sum.parts, is_pointer);
+}
+
 Term Algebra::add(Term left, Term right) {
   if (left.sum == kNoOrigin || right.sum == kNoOrigin)
     return {std::max(left.sum, right.sum), left.offset + right.offset};
   const Sum& one = sum(left);
   const Sum& other = sum(right);
-  if (one.anchored != other.anchored && !one.subtracts() && !other.subtracts())
+  if (one.anchored != other.anchored && (only_integers(one.anchored ? other : one) || (!one.subtracts() && !other.subtracts())))
     return {one.anchored ? left.sum : right.sum, Offset::any()};
   return {combine(left.sum, right.sum, 1), Offset::any()};
 }
 
 Term Algebra::subtract(Term left, Term right) {
   if (right.sum == kNoOrigin) return {left.sum, left.offset + -right.offset};
+  if (sum(left).anchored && only_integers(sum(right))) return {left.sum, Offset::any()};
   return {combine(left.sum, right.sum, -1), Offset::any()};
 }
 
@@ -133,7 +152,8 @@ bool Algebra::include(Terms& terms, Term term) {
   }
   if (terms.size() >= kMostCompoundTerms && term.sum != kNoOrigin) {
     if (!sum(term).single()) {
-      bool changed = false;
+ overflowed = true;
+ bool changed = false;
       bool any = false;
       each_object(term, [&](OriginId origin, Offset offset) {
         any = true;

@@ -53,6 +53,11 @@ class Algebra {
 
   std::vector<Origin> origins;
   std::vector<Evidence> evidence;
+  bool overflowed = false;  // Some sum or set outgrew its bound.
+
+  // A fresh start that knows which origins proved to be pointers, and takes all that is added to those or
+  // subtracted from them for an integer. That keeps sums small where a pointer moves by many untyped strides.
+  Algebra decided() const;
 
   OriginId add_origin(Origin origin);
   OriginId root(Origin::Kind kind, uint32_t index);
@@ -88,9 +93,11 @@ class Algebra {
  private:
   SumId intern(Sum sum);
   SumId combine(SumId left, SumId right, int sign);
+  bool only_integers(const Sum& sum) const;
   bool same_table(OriginId one, OriginId other) const;
   void cancel(OriginId subtracted, OriginId minuend, std::vector<OriginId>& added) const;
 
+  std::vector<bool> decided_;  // Empty except in a second attempt.
   std::vector<Sum> sums_;
   std::map<Sum, SumId> sum_ids_;
   std::vector<SumId> singles_;  // Two for each origin: plain and anchored.

@@ -49,6 +49,11 @@ flow::Value Definitions::value_of(Definition& definition) {
   return definition.value;
 }
 
+std::span<const Definitions::Definition> Definitions::writers(const Atom& atom) const {
+  if (atom.kind != Atom::Kind::reg) return {};
+  return {all_.data() + starts_[atom.index], all_.data() + starts_[atom.index + 1]};
+}
+
 flow::Value Definitions::read(uint32_t reg, uint32_t instruction) {
   const std::span<Definition> all = of(reg);
   if (all.size() == 1) return value_of(all[0]);

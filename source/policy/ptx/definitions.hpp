@@ -24,6 +24,9 @@ class Definitions {
   // The register's value just before the instruction.
   flow::Value read(uint32_t reg, uint32_t instruction);
 
+  // All definitions of the atom's register; none if it is no register.
+  std::span<const Definition> writers(const Atom& atom) const;
+
   // A definition that was read and whose value the caller must now define; empty once all are.
   std::optional<Definition> next();
 

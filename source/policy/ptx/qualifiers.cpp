@@ -182,17 +182,20 @@ class Lowering {
     if (flags_ & (kPriorities | CP_ACCESS_CACHED)) set_hint();
   }
 
-  // Given a hint and a shared address with a uniform addend, ptxas 13.0 emits an illegal instruction. It does
-  // not see through an identity permutation. Returns the instructions that must come first.
+  // Given a hint and a shared address that is uniform, or has a uniform addend, ptxas 13.0 emits an illegal
+  // instruction. A permutation that picks nothing from the lane's number makes the address look like the
+  // thread's own. Returns the instructions that must come first.
   std::string hide_shared_address() {
     std::string& operand = statement_.operands[0];
     const size_t end = std::min(operand.find_first_of("+-]"), operand.size());
     const size_t begin = std::min<size_t>(1, end);
     const std::string copy = dialect_.prefix + "shared";
+    const std::string lane = dialect_.prefix + "lane";
+    std::string preamble = cat(".reg .b32 ", copy, ", ", lane, "; mov.u32 ", lane, ", %laneid; ");
     // cvt also takes a register of 64 bits.
-    std::string preamble = cat(".reg .b32 ", copy, site_.shared_in_register ? "; cvt.u32.u32 " : "; mov.u32 ",
-                               copy, ", ", trim(std::string_view(operand).substr(begin, end - begin)),
-                               "; prmt.b32 ", copy, ", ", copy, ", 0, 0x3210; ");
+    preamble += cat(site_.shared_in_register ? "cvt.u32.u32 " : "mov.u32 ", copy, ", ",
+                    trim(std::string_view(operand).substr(begin, end - begin)), "; ");
+    preamble += cat("prmt.b32 ", copy, ", ", copy, ", ", lane, ", 0x3210; ");
     operand = cat('[', copy, operand.substr(end));
     return preamble;
   }
