@@ -1,19 +1,19 @@
 // Instantiates CUB and Thrust algorithms, so that nvcc emits their kernels. Nothing here runs.
 // With -DSAMPLE, only the few that compile quickly.
-#include <cub/device/device_reduce.cuh>
-#include <cub/device/device_scan.cuh>
-#include <cub/device/device_select.cuh>
 #include <thrust/execution_policy.h>
 #include <thrust/gather.h>
 #include <thrust/transform.h>
+#include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
+#include <cub/device/device_select.cuh>
 #ifndef SAMPLE
-#include <cub/cub.cuh>
 #include <thrust/binary_search.h>
 #include <thrust/merge.h>
 #include <thrust/reduce.h>
 #include <thrust/set_operations.h>
 #include <thrust/sort.h>
 #include <thrust/unique.h>
+#include <cub/cub.cuh>
 #endif
 
 struct Less {

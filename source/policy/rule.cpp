@@ -133,10 +133,8 @@ Path parse_path(std::string_view text) {
     if (rest[0] == '[') {
       if (inside != "]") reject("'", rest, "' is no table; '[]' names every pointer in one");
       path.steps.push_back({.table = true});
-    } else if (path.steps.empty() || path.steps.back().table) {
-      path.steps.push_back({.offset = parse_offset(inside)});
     } else {
-      path.steps.back().offset += parse_offset(inside);
+      path.steps.push_back({.offset = parse_offset(inside)});
     }
     rest.remove_prefix(end);
   }

@@ -11,7 +11,8 @@ namespace {
 
 class Attributor {
  public:
-  Attributor(Links& links, uint32_t kernel, Algebra start) : links_(links), solver_(links, kernel, std::move(start)) {
+  Attributor(Links& links, uint32_t kernel, Algebra start)
+      : links_(links), solver_(links, kernel, std::move(start)) {
     for (uint32_t context = 0; context < solver_.contexts.size(); ++context) gather_evidence(context);
   }
 

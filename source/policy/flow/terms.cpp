@@ -108,7 +108,7 @@ SumId Algebra::combine(SumId left_id, SumId right_id, int sign) {
     }
   }
   if (result.parts.size() > kMostParts) {
- overflowed = true;
+    overflowed = true;
     std::erase_if(result.parts, [&](const auto& part) {
       Evidence& known = evidence[part.first];
       known.scrambled = true;
@@ -131,7 +131,8 @@ Term Algebra::add(Term left, Term right) {
     return {std::max(left.sum, right.sum), left.offset + right.offset};
   const Sum& one = sum(left);
   const Sum& other = sum(right);
-  if (one.anchored != other.anchored && (only_integers(one.anchored ? other : one) || (!one.subtracts() && !other.subtracts())))
+  if (one.anchored != other.anchored &&
+      (only_integers(one.anchored ? other : one) || (!one.subtracts() && !other.subtracts())))
     return {one.anchored ? left.sum : right.sum, Offset::any()};
   return {combine(left.sum, right.sum, 1), Offset::any()};
 }
@@ -152,8 +153,8 @@ bool Algebra::include(Terms& terms, Term term) {
   }
   if (terms.size() >= kMostCompoundTerms && term.sum != kNoOrigin) {
     if (!sum(term).single()) {
- overflowed = true;
- bool changed = false;
+      overflowed = true;
+      bool changed = false;
       bool any = false;
       each_object(term, [&](OriginId origin, Offset offset) {
         any = true;

@@ -108,7 +108,8 @@ class Parser {
   Parser(const Unit& unit, const Function& function)
       : unit_(unit),
         lexer_(unit.name, unit.text, function.body, function.body_line),
-        names_(code_, function.body.end - function.body.begin) {
+        size_(function.body.end - function.body.begin),
+        names_(code_, size_) {
     code_.declarations = function.parameters;
     code_.declarations.insert(code_.declarations.end(), function.results.begin(), function.results.end());
     names_.declare();
@@ -120,6 +121,12 @@ class Parser {
   }
 
   Code run() {
+    // Enough for typical code, so that a huge function is not copied as it grows.
+    constexpr size_t kBytesPerInstruction = 24;
+    const size_t expected = size_ / kBytesPerInstruction;
+    code_.instructions.reserve(expected);
+    code_.qualifier_pool.reserve(2 * expected);
+    code_.atom_pool.reserve(3 * expected);
     code_.predecessors.emplace_back();
     code_.instructions.push_back({.name = "entry"});
     while (!lexer_.at(Kind::end)) parse_statement();
@@ -307,6 +314,7 @@ class Parser {
   const Unit& unit_;
   Lexer lexer_;
   Code code_;
+  size_t size_;
   Names names_;
   std::vector<Scope> scopes_;
   uint32_t scope_ = kNone;

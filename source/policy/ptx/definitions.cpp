@@ -87,7 +87,7 @@ void Definitions::complete(const Join& join) {
   const auto block_of = [&](const Definition& definition) {
     return code_.instructions[definition.instruction].block;
   };
-  // With itself as an input, a join that nothing reaches is empty, and adds nothing to those that it feeds.
+  // A join that nothing reaches has only itself as an input: it stays empty, and adds nothing to others.
   std::vector<flow::Value> inputs{join.value};
   for (const uint32_t block : code_.predecessors[join.block]) {
     const auto after = std::ranges::upper_bound(all, block, {}, block_of);

@@ -65,10 +65,12 @@ bool translate_struct_copy(const Code& code, Values& values, flow::Function& gra
       return true;
     }
   }
-  if (stored.bits >= 64 || (source.kind == Atom::Kind::local && !code.declarations[source.index].array)) return false;
+  if (stored.bits >= 64 || (source.kind == Atom::Kind::local && !code.declarations[source.index].array))
+    return false;
   // Each piece stands for the pointer that may start there.
   const int64_t lane = values.writers(store[1])[0].lane;
-  const flow::Value word = graph.add(flow::Op::load, {values.address(load_at, 1, Space::param)}, lane * loaded.bits / 8);
+  const flow::Value word =
+      graph.add(flow::Op::load, {values.address(load_at, 1, Space::param)}, lane * loaded.bits / 8);
   graph.add(flow::Op::store, {values.address(at, 0, stored.space), word});
   return true;
 }

@@ -114,7 +114,8 @@ class Translator {
   void translate_access(size_t place, cp_access_kind_t kind, Site::Form site) {
     const Shape shape(code_, instruction());
     const bool covered = shape.space == Space::global || shape.space == Space::generic;
-    const bool to_stack = kind == CP_ACCESS_KIND_STORE && shape.space != Space::global && shape.space != Space::shared;
+    const bool to_stack =
+        kind == CP_ACCESS_KIND_STORE && shape.space != Space::global && shape.space != Space::shared;
     const bool copied = to_stack && translate_struct_copy(code_, values_, graph_, at_);
     const bool stores = kind != CP_ACCESS_KIND_LOAD && !copied && shape.holds_pointers() && !has(".add");
     if (!covered && !stores) return;

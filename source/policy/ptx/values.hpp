@@ -38,7 +38,9 @@ class Values {
   flow::Value formal(uint32_t index) { return graph_.add(flow::Op::parameter, {}, index); }
   // The slot in which a call returns a register.
   flow::Value result_slot(uint32_t at, uint32_t lane);
-  std::span<const Definitions::Definition> writers(const Atom& atom) const { return definitions_.writers(atom); }
+  std::span<const Definitions::Definition> writers(const Atom& atom) const {
+    return definitions_.writers(atom);
+  }
   flow::Value read(uint32_t reg, uint32_t at) { return definitions_.read(reg, at); }
 
   // Translates every definition that has been asked for.

@@ -14,8 +14,11 @@ __global__ void staged(const int* a, const int* b, int* out, int stages) {
   for (int stage = 0; stage < stages; ++stage) {
     auto& tile = tiles[stage % 4];
     for (int i = threadIdx.x * Bytes / 4; i < kTile; i += 256 * Bytes / 4) {
-      asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared(tile[0] + i)), "l"(a + base + i), "n"(Bytes));
-      asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %2;" ::"l"(__cvta_generic_to_shared(tile[1] + i)), "l"(b + base + i), "n"(Bytes));
+      asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared(tile[0] + i)), "l"(a + base + i),
+                   "n"(Bytes));
+      asm volatile(
+          "cp.async.ca.shared.global [%0], [%1], %2, %2;" ::"l"(__cvta_generic_to_shared(tile[1] + i)),
+          "l"(b + base + i), "n"(Bytes));
     }
     asm volatile("cp.async.wait_all;" ::: "memory");
     __syncthreads();
@@ -44,15 +47,23 @@ struct Stage {
   unsigned long long barrier;
 
   __device__ void expect() {
-    asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async;"
-                 "mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(shared(&barrier)), "n"(2 * kBytes) : "memory");
+    asm volatile(
+        "mbarrier.init.shared.b64 [%0], 1; fence.proxy.async;"
+        "mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(shared(&barrier)),
+        "n"(2 * kBytes)
+        : "memory");
   }
   __device__ void wait() {
-    asm volatile("{ .reg .pred p; WAIT: mbarrier.try_wait.parity.shared.b64 p, [%0], 0; @!p bra WAIT; }" ::"r"(shared(&barrier)) : "memory");
+    asm volatile(
+        "{ .reg .pred p; WAIT: mbarrier.try_wait.parity.shared.b64 p, [%0], 0; @!p bra WAIT; }" ::"r"(
+            shared(&barrier))
+        : "memory");
   }
 };
 
-__device__ void drain() { asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::: "memory"); }
+__device__ void drain() {
+  asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::: "memory");
+}
 
 extern "C" __global__ void bulk(const int* a, const int* b, int* out, int) {
   __shared__ Stage stage;
@@ -62,16 +73,22 @@ extern "C" __global__ void bulk(const int* a, const int* b, int* out, int) {
   asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(a + base), "n"(kBytes));
   const int* sources[] = {a, b};
   for (int i = 0; i < 2; ++i)
-    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(shared(stage.tiles[i])), "l"(sources[i] + base), "n"(kBytes), "r"(shared(&stage.barrier)));
+    asm volatile(
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+            shared(stage.tiles[i])),
+        "l"(sources[i] + base), "n"(kBytes), "r"(shared(&stage.barrier)));
   stage.wait();
-  asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;" ::"l"(out + base), "r"(shared(stage.tiles[0])), "n"(kBytes));
+  asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;" ::"l"(out + base),
+               "r"(shared(stage.tiles[0])), "n"(kBytes));
   drain();
-  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.s32 [%0], [%1], %2;" ::"l"(out + base), "r"(shared(stage.tiles[1])), "n"(kBytes));
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.s32 [%0], [%1], %2;" ::"l"(out + base),
+               "r"(shared(stage.tiles[1])), "n"(kBytes));
   drain();
 }
 
 // The maps describe rows of 256 ints, in boxes of 4 rows. One comes by value and two by pointer.
-extern "C" __global__ void tensor(const __grid_constant__ CUtensorMap a, const CUtensorMap* b, const CUtensorMap* out) {
+extern "C" __global__ void tensor(const __grid_constant__ CUtensorMap a, const CUtensorMap* b,
+                                  const CUtensorMap* out) {
   __shared__ Stage stage;
   if (threadIdx.x != 0) return;
   const int row = blockIdx.x * 4;
@@ -79,10 +96,16 @@ extern "C" __global__ void tensor(const __grid_constant__ CUtensorMap a, const C
   asm volatile("cp.async.bulk.prefetch.tensor.2d.L2.global [%0, {0, %1}];" ::"l"(&a), "r"(row));
   const CUtensorMap* sources[] = {&a, b};
   for (int i = 0; i < 2; ++i)
-    asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {0, %2}], [%3];" ::"r"(shared(stage.tiles[i])), "l"(sources[i]), "r"(row), "r"(shared(&stage.barrier)));
+    asm volatile(
+        "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {0, %2}], "
+        "[%3];" ::"r"(shared(stage.tiles[i])),
+        "l"(sources[i]), "r"(row), "r"(shared(&stage.barrier)));
   stage.wait();
-  asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {0, %1}], [%2];" ::"l"(out), "r"(row), "r"(shared(stage.tiles[0])));
+  asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {0, %1}], [%2];" ::"l"(out),
+               "r"(row), "r"(shared(stage.tiles[0])));
   drain();
-  asm volatile("cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.bulk_group [%0, {0, %1}], [%2];" ::"l"(out), "r"(row), "r"(shared(stage.tiles[1])));
+  asm volatile(
+      "cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.bulk_group [%0, {0, %1}], [%2];" ::"l"(out),
+      "r"(row), "r"(shared(stage.tiles[1])));
   drain();
 }
