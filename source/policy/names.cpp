@@ -112,7 +112,9 @@ Name::Name(std::string_view symbol) : whole_{std::string(symbol)} {
 }
 
 size_t Name::specificity(std::string_view pattern) const {
-  const std::string wanted = without_spaces(pattern);
+  // A long policy file meets every kernel, so the usual pattern is not copied.
+  const std::string copy = pattern.find(' ') == kNowhere ? "" : without_spaces(pattern);
+  const std::string_view wanted = copy.empty() ? pattern : copy;
   if (std::ranges::find(whole_, wanted) != whole_.end()) return SIZE_MAX;
   // A glob sees a signature only if it spells one, or "*float*" would name every kernel that takes a float.
   const bool signatures = wanted.find('(') != kNowhere;
