@@ -34,6 +34,17 @@ std::string leading_name(std::string_view symbol) {
   return parts.empty() ? std::string(symbol) : cat(join(parts, "::"), rest.starts_with('I') ? "<...>" : "");
 }
 
+// For linking, NVIDIA's compiler renames a static `x` to __nv_static_<n>_<n characters of the unit>_x.
+std::string_view without_unit_prefix(std::string_view symbol) {
+  constexpr std::string_view mark = "__nv_static_";
+  if (!symbol.starts_with(mark)) return symbol;
+  const std::string_view rest = symbol.substr(mark.size());
+  const size_t digits = std::min(rest.find('_'), rest.size());
+  const uint64_t length = parse_number(rest.substr(0, digits)).value_or(rest.size());
+  return length < rest.size() && digits + length + 2 < rest.size() ? rest.substr(digits + length + 2)
+                                                                   : symbol;
+}
+
 std::string demangle(std::string_view symbol) {
   std::string text(symbol);
   if (!symbol.starts_with("_Z")) return text;
@@ -94,11 +105,14 @@ bool glob_matches(std::string_view pattern, std::string_view text) {
 }  // namespace
 
 std::string display_name(std::string_view symbol) {
+  symbol = without_unit_prefix(symbol);
   if (!symbol.starts_with("_Z")) return std::string(symbol);
   return std::string(without_group(without_return_type(demangle(symbol)), '(', ')'));
 }
 
 Name::Name(std::string_view symbol) : whole_{std::string(symbol)} {
+  symbol = without_unit_prefix(symbol);
+  if (symbol != whole_[0]) whole_.emplace_back(symbol);
   if (!symbol.starts_with("_Z")) return;
   const std::string full = demangle(symbol);
   const std::string_view signature = without_return_type(full);
