@@ -7,7 +7,7 @@ namespace {
 
 // Two blocks take turns: one writes the data and raises a flag, and the other checks it and answers.
 constexpr const char* exchange_source = R"(
-  #if defined(__CUDA_ARCH__) && SHARED_CACHE_LOADS
+  #if defined(__CUDA_ARCH__) && !defined(__CP_HOST__) && SHARED_CACHE_LOADS
   #define READ(p) __ldcg(p)
   #define POLL(p) (*(volatile uint32_t*)(p))
   #else

@@ -157,7 +157,7 @@ TEST_CASE("An import needs a built provider of the same context, and no cycle",
         CP_RESULT_ERROR_INVALID_HANDLE, {"context"});
   ok(cpProgramImportVariables(later, provider));
   fails(cpProgramImportVariables(provider, later), CP_RESULT_ERROR_INVALID_ARGUMENT);
-  fails(build(later), CP_RESULT_ERROR_NOT_BUILT, {label(device())});
+  fails(build(later), CP_RESULT_ERROR_BUILD_FAILED, {"'x'", label(device())});
   ok(build(provider));
   ok(build(later));
 }

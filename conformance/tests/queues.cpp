@@ -150,5 +150,6 @@ TEST_CASE("There is no time between events of two devices", "[event][no-results]
   const Event end = record(queue(1), CP_EVENT_TIMED);
   wait_for_queues();
   double seconds = 0;
-  fails(cpEventGetElapsed(start, end, &seconds), CP_RESULT_ERROR_INVALID_ARGUMENT, {"device"});
+  fails(cpEventGetElapsed(start, end, &seconds), CP_RESULT_ERROR_INVALID_ARGUMENT,
+        {label(device(0)), label(device(1))});
 }

@@ -64,7 +64,8 @@ TEST_CASE("A variant needs a distinct identifier and a policy", "[policy][varian
                                {{"hollow", {}}},
                                {twin, twin}}) {
     INFO(variants[0].name);
-    fails(build(program, {.variants = variants}), CP_RESULT_ERROR_INVALID_POLICY, {"variant", variants[0].name});
+    fails(build(program, {.variants = variants}), CP_RESULT_ERROR_INVALID_POLICY,
+          {"variant", variants[0].name});
   }
 }
 

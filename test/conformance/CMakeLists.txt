@@ -1,1 +1,0 @@
-add_subdirectory(${PROJECT_SOURCE_DIR}/conformance ${PROJECT_BINARY_DIR}/conformance)
