@@ -1,0 +1,20 @@
+cp_add_test(wrapper SOURCES wrapper.cpp LIBRARIES cp::loader)
+set_target_properties(test-wrapper PROPERTIES CXX_STANDARD 17)
+add_dependencies(test-wrapper cp_adapters)
+set_property(TEST wrapper APPEND PROPERTY ENVIRONMENT CP_ADAPTER=host CP_LAYERS=validate)
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+function(add_program_test name)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT CP_TEST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endfunction()
+
+if(TARGET cpctl)
+  add_program_test(cpctl)
+  if(TARGET cp_adapter_cuda)
+    add_program_test(nvidia_targets)
+  endif()
+endif()
+
+add_test(NAME demo COMMAND cp-demo)
+set_tests_properties(demo PROPERTIES ENVIRONMENT CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)

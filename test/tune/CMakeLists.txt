@@ -1,0 +1,3 @@
+cp_add_test(tune SOURCES search.cpp trials.cpp LIBRARIES cp_tune_search cp::tune)
+add_dependencies(test-tune cp_adapters)
+set_property(TEST tune APPEND PROPERTY ENVIRONMENT CP_ADAPTER=host)

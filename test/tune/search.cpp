@@ -1,0 +1,163 @@
+// The search, against cost functions whose best is known.
+#include "tune/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <random>
+#include <set>
+
+#include "catch.hpp"
+
+namespace {
+
+using namespace cp::tune;
+
+constexpr uint32_t kStream = 1;
+constexpr uint32_t kKeep = 2;
+constexpr uint32_t kBypass = 3;
+
+Choices operands(size_t count) { return Choices(count, {kStream, kKeep, kBypass}); }
+
+struct Model : Trials {
+  explicit Model(std::function<double(const Candidate&)> given, double deviation = 0, unsigned seed = 0)
+      : cost(std::move(given)), noise(deviation), random(seed) {}
+
+  std::vector<cp_candidate_state_t> admit(const std::vector<Candidate>& candidates) override {
+    std::vector<cp_candidate_state_t> states;
+    for (const Candidate& candidate : candidates) {
+      if (!admitted.insert(candidate).second) FAIL("a candidate was built twice");
+      states.push_back(state(candidate));
+    }
+    return states;
+  }
+  double time(const Candidate& candidate) override {
+    if (!admitted.contains(candidate) || state(candidate) != CP_CANDIDATE_STATE_TIMED) FAIL("it may not run");
+    slowness *= drift;
+    return cost(candidate) * slowness * std::exp(noise * std::normal_distribution<>()(random));
+  }
+  bool out_of_time() const override { return admitted.size() > budget; }
+  void show(const cp_tune_progress_t& progress) override { stage = progress.stage; }
+
+  std::function<double(const Candidate&)> cost;
+  std::function<cp_candidate_state_t(const Candidate&)> state = [](auto&) {
+    return CP_CANDIDATE_STATE_TIMED;
+  };
+  double noise;
+  std::mt19937 random;
+  double drift = 1;
+  double slowness = 1;
+  size_t budget = SIZE_MAX;
+  std::set<Candidate> admitted;
+  std::string stage;
+};
+
+Verdict tune(Model& model, size_t count) { return search(operands(count), model, 0.01, false); }
+
+// Operand 0 should be streamed, and the others do not matter.
+double first_streamed(const Candidate& candidate) { return candidate[0] == kStream ? 0.8 : 1; }
+
+}  // namespace
+
+TEST_CASE("two policies that only pay together are found, among operands that must stay") {
+  const size_t first = GENERATE(0, 1, 2);
+  const uint32_t partner = GENERATE(kStream, kKeep);
+  Candidate best(5);
+  best[first] = kStream;
+  best[4] = partner;
+  Model model([&](const Candidate& candidate) {
+    return candidate == best ? 0.8 : 1.5 - 0.1 * double(std::ranges::count(candidate, 0));
+  });
+  const Verdict verdict = tune(model, 5);
+  CHECK(verdict.winner == best);
+  CHECK(std::abs(verdict.speedup - 1.25) < 1e-9);
+  CHECK(model.admitted.size() < 256);
+}
+
+TEST_CASE("on noisy costs with interactions the search comes within 2% of the best") {
+  size_t misses = 0;
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    // Each policy has an effect of its own, and streaming pays as more of the traffic is streamed.
+    std::mt19937 random(seed);
+    double effects[5][4] = {};
+    for (auto& operand : effects)
+      for (size_t choice = 1; choice < 4; ++choice) operand[choice] = double(random() % 100) / 1000 - 0.03;
+    const size_t reread = random() % 5;
+    const auto cost = [&](const Candidate& candidate) {
+      double total = 1;
+      double streamed = 0;
+      for (size_t operand = 0; operand < 5; ++operand) {
+        total += effects[operand][candidate[operand]];
+        streamed += operand != reread && candidate[operand] == kStream;
+      }
+      return candidate[reread] == kStream ? total : total - 0.3 * std::pow(streamed / 4, 4);
+    };
+    Model exact(cost);
+    const Verdict all = search(operands(5), exact, 0.01, true);
+    REQUIRE(all.ranking.size() == 1024);
+    Model noisy(cost, 0.005, seed);
+    const Candidate found = tune(noisy, 5).winner;
+    CHECK(cost(found) <= 1);
+    misses += cost(found) > 1.02 * cost(all.ranking[0].candidate);
+  }
+  CHECK(misses == 0);
+}
+
+TEST_CASE("noise and drift alone never displace the default") {
+  const double noise = GENERATE(0.002, 0.05, 0.3);
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    Model model([](const Candidate&) { return 1.0; }, noise, seed);
+    model.drift = 0.999;
+    const Verdict verdict = tune(model, 3);
+    CHECK(verdict.winner == Candidate(3));
+    CHECK(verdict.speedup == 1);
+  }
+}
+
+TEST_CASE("a gain that the fresh round does not show is dropped") {
+  Model model(first_streamed);
+  model.cost = [&](const Candidate& candidate) {
+    return model.stage == "confirming" ? 1 : first_streamed(candidate);
+  };
+  CHECK(tune(model, 2).winner == Candidate(2));
+}
+
+TEST_CASE("a gain below the least asked for is dropped") {
+  Model model(first_streamed);
+  const Verdict verdict = search(operands(2), model, 0.3, false);
+  CHECK(verdict.winner == Candidate(2));
+  CHECK(verdict.ranking[0].candidate[0] == kStream);
+}
+
+TEST_CASE("of equally fast candidates the one with the fewest policies wins") {
+  Model model(first_streamed, 0.001);
+  CHECK(tune(model, 4).winner == Candidate{kStream, 0, 0, 0});
+}
+
+TEST_CASE("wrong and duplicate candidates are never timed, and rank last") {
+  const auto state = GENERATE(CP_CANDIDATE_STATE_WRONG, CP_CANDIDATE_STATE_DUPLICATE);
+  Model model(first_streamed);
+  model.state = [&](const Candidate& candidate) {
+    return candidate[0] == kStream ? state : CP_CANDIDATE_STATE_TIMED;
+  };
+  const Verdict verdict = tune(model, 2);
+  CHECK(verdict.winner == Candidate(2));
+  CHECK(verdict.ranking.back().state == state);
+}
+
+TEST_CASE("when time runs out the best so far is still confirmed") {
+  Model model(first_streamed);
+  model.budget = 0;
+  const Verdict verdict = tune(model, 30);
+  CHECK(verdict.cut_short);
+  CHECK(verdict.winner[0] == kStream);
+  CHECK(model.admitted.size() <= 65);
+}
+
+TEST_CASE("no operand leaves the default, and too many refuse an exhaustive search") {
+  Model model([](const Candidate&) { return 2.0; });
+  const Verdict verdict = tune(model, 0);
+  REQUIRE(verdict.ranking.size() == 1);
+  CHECK(verdict.ranking[0].seconds == 2);
+  CHECK_THROWS_WITH(search(operands(40), model, 0.01, true), contains("exhaustive search of 40 operands"));
+}
