@@ -17,13 +17,15 @@ constexpr size_t kMostExhaustive = 16384;
 constexpr size_t kMostPairMoves = 96;
 constexpr size_t kBeam = 2;
 constexpr size_t kContenders = 5;
+constexpr size_t kSimpleContenders = 3;
 constexpr size_t kScreeningRounds = 3;
 constexpr size_t kContenderRounds = 6;
 constexpr size_t kFinalRounds = 11;
 // If it is no faster, a candidate wins 18 of 21 rounds less than once in a thousand searches.
 constexpr size_t kConfirmingRounds = 21;
 constexpr size_t kWinsNeeded = 18;
-constexpr double kTie = 1.003;  // Speeds closer than this count as equal.
+constexpr double kTie = 1.003;     // Speeds closer than this count as equal.
+constexpr double kNearTie = 1.01;  // These may prove equal in more rounds.
 
 double median(std::vector<double> samples) {
   std::ranges::sort(samples);
@@ -75,16 +77,22 @@ class Search {
       screen("refining", moves, true);
       if (speedup(leaders(1).front()) > best * kTie) continue;
       screen("trying pairs", pair_moves(leaders(1).front()), true);
-      if (speedup(leaders(1).front()) <= best * kTie) return;
+      if (speedup(leaders(1).front()) <= best * kTie) break;
     }
+    simplify();
   }
 
   Verdict conclude(double min_gain) {
     Verdict verdict{.winner = default_, .cut_short = cut_short_};
     std::vector<Candidate> finalists = leaders(kContenders);
+    std::vector<Candidate> simple = simplest(leaders(records_.size()), kNearTie);
+    simple.resize(std::min(simple.size(), kSimpleContenders));
+    for (const Candidate& candidate : simple)
+      if (!std::ranges::count(finalists, candidate)) finalists.push_back(candidate);
     std::erase(finalists, default_);
     measure("comparing the best", finalists, kFinalRounds);
-    const Candidate challenger = simplest_of_the_best();
+    finalists.push_back(default_);
+    const Candidate challenger = simplest(finalists, kTie).front();
     if (challenger != default_) {
       // The fastest of many noisy scores flatters its owner, so only a fresh round decides.
       const std::vector<double>& speedups = records_[challenger].speedups;
@@ -126,11 +134,24 @@ class Search {
     return result;
   }
 
-  Candidate simplest_of_the_best() const {
-    std::vector<Candidate> best = leaders(kContenders);
-    const double top = speedup(best.front());
-    std::erase_if(best, [&](const Candidate& candidate) { return speedup(candidate) * kTie < top; });
-    return *std::ranges::min_element(best, {}, policy_count);
+  // Those of `candidates` that are within `margin` of their best, the one with the fewest policies first.
+  std::vector<Candidate> simplest(std::vector<Candidate> candidates, double margin) const {
+    const auto speed = [&](const Candidate& candidate) { return speedup(candidate); };
+    std::ranges::stable_sort(candidates, std::greater(), speed);
+    const double top = speed(candidates.front());
+    std::erase_if(candidates, [&](const Candidate& candidate) { return speed(candidate) * margin < top; });
+    std::ranges::stable_sort(candidates, {}, policy_count);
+    return candidates;
+  }
+
+  // Takes away the policies that only ride along with those that gain.
+  void simplify() {
+    while (!cut_short_) {
+      const Candidate current = simplest(leaders(records_.size()), kTie).front();
+      std::vector<Candidate> moves;
+      for (size_t operand = 0; operand < size(); ++operand) moves.push_back(with(current, operand, 0));
+      if (!screen("simplifying", moves, true)) return;
+    }
   }
 
   void add_neighbours(const Candidate& centre, std::vector<Candidate>& moves) const {
@@ -172,8 +193,8 @@ class Search {
     return moves;
   }
 
-  // Admits and times those that are new, and then times the leaders further.
-  void screen(const char* stage, const std::vector<Candidate>& wanted, bool by_the_clock) {
+  // Admits and times those that are new, and then times the leaders further. False if none was new.
+  bool screen(const char* stage, const std::vector<Candidate>& wanted, bool by_the_clock) {
     std::vector<Candidate> fresh;
     std::set<Candidate> seen;
     for (const Candidate& candidate : wanted)
@@ -194,6 +215,7 @@ class Search {
       show(stage, first + batch.size(), fresh.size());
     }
     settle_leaders();
+    return !fresh.empty();
   }
 
   // A leader may owe its place to luck in few rounds; when it falls, the one that takes its place may too.
