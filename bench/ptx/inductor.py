@@ -24,7 +24,11 @@ def compile_models() -> None:
         nn.LogSoftmax(-1),
     )
     convolution = nn.Sequential(
-        nn.Conv2d(3, 32, 3), nn.BatchNorm2d(32), nn.ReLU(), nn.MaxPool2d(2), nn.Upsample(scale_factor=2, mode="bilinear")
+        nn.Conv2d(3, 32, 3),
+        nn.BatchNorm2d(32),
+        nn.ReLU(),
+        nn.MaxPool2d(2),
+        nn.Upsample(scale_factor=2, mode="bilinear"),
     )
     images = torch.randn(8, 3, 64, 64, device="cuda")
     for model, data in [(transformer, tokens()), (convolution, images)]:

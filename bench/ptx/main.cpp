@@ -201,7 +201,7 @@ int run(const std::vector<std::string>& arguments) {
   }
   if (scaling) {
     compare_sizes("many kernels", 500, 20);
-    compare_sizes("one kernel", 1, 12000);
+    compare_sizes("one kernel", 1, 10000);
   }
   if (!paths.empty())
     std::puts("corpus       files      MB kernels accesses     one several    none assembled   MB/s");

@@ -30,7 +30,7 @@ struct Attempt {
 };
 
 template <class Action>
-Attempt attempt(Action action) {
+Attempt attempt(const Action& action) {
   try {
     action();
     return {};

@@ -102,7 +102,10 @@ SumId Algebra::combine(SumId left_id, SumId right_id, int sign) {
     const auto place = std::ranges::lower_bound(result.parts, std::pair(origin, INT32_MIN));
     if (place == result.parts.end() || place->first != origin) {
       result.parts.emplace(place, origin, sign * factor);
-    } else if ((place->second = std::clamp(place->second + sign * factor, -1, most)) == 0) {
+      continue;
+    }
+    place->second = std::clamp(place->second + sign * factor, -1, most);
+    if (place->second == 0) {
       result.parts.erase(place);
       result.anchored = false;
     }

@@ -160,6 +160,7 @@ void Values::define_load(const Definition& definition, const Shape& shape) {
   if (to.size() == shape.words())
     return graph_.define(definition.value, Op::load, {base}, 8 * definition.lane);
   std::vector<Value> words;
+  words.reserve(shape.words());
   for (uint32_t word = 0; word < shape.words(); ++word)
     words.push_back(graph_.add(Op::load, {base}, 8 * word));
   graph_.define(definition.value, Op::merge, words);
