@@ -23,6 +23,7 @@ add_subdirectory(source/tools)
 
 if(CP_BUILD_TESTS)
   enable_testing()
+  include(cmake/Conformance.cmake)
   add_subdirectory(bench)
   add_subdirectory(test)
   add_subdirectory(conformance)

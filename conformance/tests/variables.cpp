@@ -10,8 +10,8 @@ constexpr const char* globals = R"(
   CP_VARIABLE uint32_t table[8] = {10, 11, 12, 13, 14, 15, 16, 17};
   CP_CONSTANT uint32_t factors[2] = {2, 3};
   namespace ns { CP_VARIABLE uint32_t nested = 9; }
-  static CP_VARIABLE uint32_t unused = 1;
-  CP_KERNEL void k(CP_GLOBAL uint32_t* out) { *out = g; }
+  CP_EXTERN_VARIABLE uint32_t optimised_away;
+  CP_KERNEL void k(CP_GLOBAL uint32_t* out) { *out = sizeof g == 4 ? g : optimised_away; }
   CP_KERNEL void scale(CP_GLOBAL uint32_t* out) { *out = table[3] *= factors[1] + ns::nested - 9; })";
 
 Variable variable_at(cp_program_handle_t program, const void* address, size_t* offset = nullptr) {

@@ -1,0 +1,21 @@
+# Runs of the suites that test any adapter.
+
+# cp_add_conformance_run(name ENVIRONMENT CP_ADAPTER=... [ARGUMENTS ...]): the test conformance-<name>, with
+# the validation layer on. Its feature table is written to conformance-<name>.json in the build tree.
+function(cp_add_conformance_run name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "ENVIRONMENT;ARGUMENTS")
+  add_test(NAME conformance-${name}
+           COMMAND cp-conformance --json ${PROJECT_BINARY_DIR}/conformance-${name}.json ${ARG_ARGUMENTS})
+  set_tests_properties(
+    conformance-${name}
+    PROPERTIES TIMEOUT 900
+               FAIL_REGULAR_EXPRESSION "libcp validation: leaked|was released, or never was"
+               ENVIRONMENT "CP_LAYERS=validate;CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;${ARG_ENVIRONMENT}")
+endfunction()
+
+# cp_add_lifetime_run(name CP_ADAPTER=...): the test lifetime-<name>.
+function(cp_add_lifetime_run name)
+  add_test(NAME lifetime-${name} COMMAND test-lifetime)
+  set_tests_properties(lifetime-${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
+                                                   "CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;${ARGN}")
+endfunction()

@@ -1,0 +1,12 @@
+add_library(loader_stand_in MODULE stand_in.cpp)
+target_include_directories(loader_stand_in PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(loader_stand_in PRIVATE ${CMAKE_DL_LIBS})
+
+add_executable(loader-probe probe.cpp)
+target_link_libraries(loader-probe PRIVATE cp::loader)
+
+cp_add_test(loader SOURCES child.cpp discovery.cpp layers.cpp inputs.cpp LIBRARIES cp_support)
+target_compile_definitions(
+  test-loader PRIVATE PROBE="$<TARGET_FILE:loader-probe>" STAND_IN="$<TARGET_FILE:loader_stand_in>"
+                      LIBRARY_FOLDER="$<TARGET_FILE_DIR:cp_loader>" NM="${CMAKE_NM}")
+add_dependencies(test-loader loader-probe loader_stand_in cp_adapters)
