@@ -93,6 +93,42 @@ CP_KERNEL void strided(const int* in, int* out, int n) {
   if (threadIdx.x == blockDim.x - 1) atomicAdd(out, total);
 }
 
+CP_KERNEL void columns(const int* in, int* out, int n, int rounds) {
+  __shared__ int sums[64];
+  int x = threadIdx.x, sum = 0, k = 0;
+  for (int round = 0; round < rounds; ++round) {
+    __syncthreads();
+    if (x % 4 != 1) {
+      for (k = round; k < n && in[k * n + x] != 5; ++k) sum += in[k * n + x];
+    }
+    for (const int* p = in + x; p < in + n * n; p += blockDim.x) sum ^= *p;
+    sums[x] = sum;
+    __syncthreads();
+    sum = sums[(x + 1) % blockDim.x] + k;
+  }
+  out[x] = sum;
+}
+
+__device__ int warp_sum(int value) {
+  for (int offset = warpSize / 2; offset > 0; offset /= 2) value += __shfl_down_sync(~0u, value, offset);
+  return value;
+}
+
+// The second sum is taken by one warp, while the others wait at a barrier.
+CP_KERNEL void warps(int* out) {
+  __shared__ int partial[32], total;
+  int t = threadIdx.x, sum = warp_sum(t);
+  if (t % 32 == 0) partial[t / 32] = sum;
+  __syncthreads();
+  if (t < 32) {
+    sum = warp_sum(t < blockDim.x / 32 ? partial[t] : 0);
+    if (t == 0) total = sum;
+  }
+  __syncthreads();
+  out[t] = total * 10000 + __popc(__ballot_sync(~0u, t % 4 == 0 && t < 40)) * 1000 + int(__shfl_xor_sync(~0u, double(t), 3));
+}
+CP_KERNEL void some_lanes(int* out, unsigned mask) { *out = __shfl_sync(mask, *out, 0); }
+
 CP_KERNEL void ragged(const int* in, int* out, int n) {
   int t = cp_global_id(0), sum = 0, i = t;
   if (t % 5 != 0) {
@@ -145,6 +181,37 @@ void check_ragged_loops(const Program& program) {
         }));
 }
 
+void check_strided_loops(const Program& program) {
+  constexpr int n = 20;
+  const auto in = table(n * n, [](int i) { return i * 7 % 31; });
+  std::vector<int> sums(n);
+  std::vector<int> stops(n);
+  for (int round = 0; round < 3; ++round) {
+    const auto own = table(n, [&](int x) {
+      int sum = sums[x];
+      if (int& k = stops[x]; x % 4 != 1) {
+        for (k = round; k < n && in[k * n + x] != 5; ++k) sum += in[k * n + x];
+      }
+      for (int i = x; i < n * n; i += n) sum ^= in[i];
+      return sum;
+    });
+    sums = table(n, [&](int x) { return own[(x + 1) % n] + stops[x]; });
+  }
+  std::vector<int> out(n);
+  program.run("columns", line_of(1, n), in.data(), out.data(), n, 3);
+  CHECK(out == sums);
+}
+
+void check_warps(const Program& program) {
+  std::vector<int> out(96);
+  program.run("warps", line_of(1, 96), out.data());
+  CHECK(out == table(96, [](int t) {
+          return 95 * 48 * 10000 + (t < 32 ? 8000 : t < 64 ? 2000 : 0) + (t ^ 3);
+        }));
+  check_fails([&] { program.run("some_lanes", line_of(1, 32), out.data(), 0xffU); },
+              CP_RESULT_ERROR_DEVICE_FAULT, {"mask"});
+}
+
 }  // namespace
 
 TEST_CASE("threads keep their own values across barriers") {
@@ -154,6 +221,8 @@ TEST_CASE("threads keep their own values across barriers") {
   check_reductions(program);
   check_matmul(program);
   check_ragged_loops(program);
+  check_strided_loops(program);
+  check_warps(program);
 
   auto data = table(100, [](int i) { return i; });
   const int rounds = 3;
@@ -179,6 +248,7 @@ TEST_CASE("the threads between two barriers are a vector loop") {
   CHECK_THAT(matmul, contains("ps "));
   CHECK_THAT(matmul, contains("%ymm"));
   CHECK_THAT(matmul, !contains("gather"));
+  CHECK_THAT(machine_code(artifact, "strided"), contains("vpmaskmov") && !contains("gather"));
 }
 
 TEST_CASE("more values than the stack holds cross a barrier") {

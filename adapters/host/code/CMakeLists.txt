@@ -1,9 +1,10 @@
 add_library(cp_host_code STATIC
   architecture.cpp binary.cpp clang.cpp context.cpp control_flow.cpp load.cpp manifest.cpp merge.cpp
-  private_memory.cpp regions.cpp retarget.cpp runtime.cpp thread_loops.cpp toolchain.cpp)
+  pauses.cpp private_memory.cpp regions.cpp retarget.cpp runtime.cpp thread_loops.cpp toolchain.cpp)
 target_include_directories(cp_host_code PUBLIC ..)
 target_link_libraries(cp_host_code PUBLIC cp_policy_llvm)
 cp_embed(cp_host_code assert_h builtin/assert.h)
 cp_embed(cp_host_code cp_host_math_h builtin/cp_host_math.h)
+cp_embed(cp_host_code cp_host_warp_h builtin/cp_host_warp.h)
 cp_embed(cp_host_code kernel_h ${PROJECT_SOURCE_DIR}/include/cp/kernel.h)
 cp_embed(cp_host_code prelude_h builtin/prelude.h)

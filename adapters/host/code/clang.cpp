@@ -6,6 +6,7 @@
 #include "architecture.hpp"
 #include "embedded/assert_h.hpp"
 #include "embedded/cp_host_math_h.hpp"
+#include "embedded/cp_host_warp_h.hpp"
 #include "embedded/kernel_h.hpp"
 #include "embedded/prelude_h.hpp"
 #include "support/error.hpp"
@@ -20,13 +21,10 @@ using Words = std::vector<std::string>;
 
 // The vendors' headers are empty, since the prelude has what device code takes from them.
 constexpr std::pair<std::string_view, std::string_view> headers[] = {
-    {"cp_host_prelude.h", embedded::prelude_h},
-    {"cp_host_math.h", embedded::cp_host_math_h},
-    {"assert.h", embedded::assert_h},
-    {"cp/kernel.h", embedded::kernel_h},
-    {"cuda_runtime.h", ""},
-    {"device_launch_parameters.h", ""},
-    {"hip/hip_runtime.h", ""}};
+    {"cp_host_prelude.h", embedded::prelude_h},   {"cp_host_math.h", embedded::cp_host_math_h},
+    {"cp_host_warp.h", embedded::cp_host_warp_h}, {"assert.h", embedded::assert_h},
+    {"cp/kernel.h", embedded::kernel_h},          {"cuda_runtime.h", ""},
+    {"device_launch_parameters.h", ""},           {"hip/hip_runtime.h", ""}};
 
 Words operator+(Words first, const Words& second) {
   first.insert(first.end(), second.begin(), second.end());

@@ -24,7 +24,7 @@ inline constexpr Index block_size{"ntid", offsetof(BlockState, block)};
 inline constexpr Index grid_size{"nctaid", offsetof(BlockState, grid)};
 inline constexpr std::array indices{thread_id, block_id, block_size, grid_size};
 
-inline constexpr std::string_view barrier_name = "@__cp_barrier";
+inline constexpr std::array<std::string_view, 2> barrier_names{"@__cp_warp_barrier", "@__cp_barrier"};
 inline constexpr std::string_view index_intrinsic = "@llvm.nvvm.read.ptx.sreg.";
 
 // Two lines of IR that read a field of %cp.state into `value`, or write it.

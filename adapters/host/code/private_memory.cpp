@@ -91,7 +91,7 @@ uint64_t place_local_arrays(ir::Function& kernel, const ir::Module& module, bool
     std::erase_if(block.instructions,
                   [&](const auto& each) { return has_barriers && each.is_call("@llvm.lifetime."); });
   }
-  return total;
+  return has_barriers ? total : 0;
 }
 
 }  // namespace cp::host

@@ -12,8 +12,8 @@ namespace cp::host {
 // Returns the addresses within the other structs.
 std::set<std::string, std::less<>> copy_written_parameters(ir::Function& kernel, const ir::Module& module);
 
-// Returns the bytes of one thread's local arrays. If they must outlive a barrier, moves them from the stack
-// to %cp.private.
+// Checks the size of the local arrays. If they must outlive a barrier, moves them from the stack to
+// %cp.private and returns the bytes that one thread takes there.
 uint64_t place_local_arrays(ir::Function& kernel, const ir::Module& module, bool has_barriers);
 
 }  // namespace cp::host

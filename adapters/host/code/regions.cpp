@@ -1,9 +1,11 @@
 #include "regions.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "control_flow.hpp"
+#include "pauses.hpp"
 #include "private_memory.hpp"
 #include "support/error.hpp"
 
@@ -12,53 +14,66 @@ namespace {
 
 using Names = std::set<std::string, std::less<>>;
 
-// Ends a block at each barrier. Returns the labels where regions start.
-std::vector<std::string> split_at_barriers(ir::Function& kernel) {
-  std::vector<std::string> starts{kernel.blocks[0].label};
-  for (size_t block = 0; block < kernel.blocks.size(); ++block) {
-    auto& instructions = kernel.blocks[block].instructions;
-    const auto barrier = std::ranges::find(instructions, barrier_name, &ir::Instruction::callee);
-    if (barrier == instructions.end()) continue;
-    starts.push_back(cat("%cp.resume.", starts.size()));
-    const auto rest = instructions.erase(barrier);
-    kernel.split_block(block, rest - instructions.begin(), starts.back());
+bool is_independent(const ir::Instruction& instruction, const ir::Module& module) {
+  static const std::set<std::string_view> dependent{"atomicrmw", "cmpxchg", "fence", "alloca"};
+  if (instruction.opcode == "call") {
+    const ir::Function* callee = module.function(instruction.callee);
+    return callee != nullptr && callee->blocks.empty();
   }
-  return starts;
+  return !dependent.contains(instruction.opcode) && !ir::has_word(instruction.text, "atomic") &&
+         !ir::has_word(instruction.text, "volatile");
 }
 
 class Cutter {
  public:
-  Cutter(const ir::Function& kernel, const ir::Module& module, const std::vector<std::string>& starts,
-         const Names& fixed)
-      : kernel_(kernel), module_(module), flow_(kernel) {
-    Names sources{"%cp.item", thread_id.value(0), thread_id.value(1), thread_id.value(2)};
+  Cutter(const ir::Function& kernel, const ir::Module& module, const Pauses& pauses, const Names& fixed)
+      : kernel_(kernel), module_(module), pauses_(pauses), flow_(kernel) {
+    Names sources = pauses.unsettled;
+    sources.insert({"%cp.item", "%cp.round", thread_id.value(0), thread_id.value(1), thread_id.value(2)});
     divergence_.emplace(kernel, flow_, sources, fixed);
-    for (const std::string& label : starts) {
+    for (const std::string& label : pauses.labels) {
+      in_step_ =
+          in_step_ && (pauses.is_yield(starts_.size()) || !divergence_->is_divergent(flow_.index(label)));
       region_at_[flow_.index(label)] = starts_.size();
       starts_.push_back(flow_.index(label));
     }
-    in_step_ = std::ranges::none_of(starts_, [&](size_t block) { return divergence_->is_divergent(block); });
-    for (const ir::Block& block : kernel.blocks) {
+  }
+
+  bool in_step() const { return in_step_; }
+
+  Regions cut() {
+    for (const ir::Block& block : kernel_.blocks) {
       for (const ir::Instruction& instruction : block.instructions) {
         if (!instruction.result.empty()) definitions_[instruction.result] = &instruction;
       }
     }
-    if (starts_.size() > 1) find_repeatable();
-    live_ = live_values(kernel, flow_, starts_);
-    live_[0].clear();
-    for (const auto& values : live_) entries_.push_back(plan_entry(values));
-  }
-
-  void write(Regions& regions) {
-    regions.slots = slots_;
-    for (size_t region = 0; region < starts_.size(); ++region) {
-      regions.bodies.push_back(body(region, false));
-      if (in_step_ && starts_.size() > 1) regions.steps.push_back(body(region, true));
+    live_.resize(1);
+    if (starts_.size() > 1) {
+      find_repeatable();
+      live_ = live_values(kernel_, flow_, starts_);
+      live_[0].clear();
     }
+    for (const auto& values : live_) entries_.push_back(plan_entry(values));
+    Regions regions{{}, in_step_, slots_};
+    for (size_t index = 0; index < starts_.size(); ++index) {
+      Region region{body(index, false), next_, independent_, pauses_.is_yield(index)};
+      if (in_step_ && !region.follows_yield && starts_.size() > 1 + pauses_.yields) {
+        region.step = body(index, true);
+        region.after_step = next_;
+      }
+      regions.list.push_back(std::move(region));
+    }
+    return regions;
   }
 
  private:
   bool is_uniform(std::string_view name) const { return in_step_ && !divergence_->varies(name); }
+
+  // A step runs through yields.
+  bool pauses_at(size_t block, bool step) const {
+    const auto region = region_at_.find(block);
+    return region != region_at_.end() && !(step && pauses_.is_yield(region->second));
+  }
 
   // Addresses that are computed again, instead of kept, still show the vectoriser that threads are adjacent.
   void find_repeatable() {
@@ -69,7 +84,8 @@ class Cutter {
           if (!divergence_->is_pure(instruction) || repeatable_.contains(instruction.result)) continue;
           bool known = true;
           for_each_use(instruction, [&](std::string_view name) {
-            known = known && (!definitions_.contains(name) || repeatable_.contains(name) || is_uniform(name));
+            known = known && name != "%cp.round" &&
+                    (!definitions_.contains(name) || repeatable_.contains(name) || is_uniform(name));
           });
           if (known) changed = repeatable_.insert(instruction.result).second;
         }
@@ -205,7 +221,8 @@ class Cutter {
       text_ += cat("ret i32 ", finished, '\n');
     } else if (skips) {
       text_ += cat("br label ", kernel_.blocks[flow_.join[block]].label, '\n');
-    } else if (!last.labels.empty() && region_at_.contains(flow_.index(last.labels[0]))) {
+    } else if (!last.labels.empty() && pauses_at(flow_.index(last.labels[0]), step)) {
+      next_.insert(region_at_.at(flow_.index(last.labels[0])));
       text_ += cat("ret i32 ", region_at_.at(flow_.index(last.labels[0])), '\n');
     } else {
       copy(last);
@@ -215,10 +232,12 @@ class Cutter {
   std::string body(size_t region, bool step) {
     const size_t start = starts_[region];
     const std::vector<size_t> blocks =
-        flow_.reach({start}, [&](size_t block) { return block != start && region_at_.contains(block); });
+        flow_.reach({start}, [&](size_t block) { return block != start && pauses_at(block, step); });
     std::vector<size_t> order = blocks;
     std::ranges::stable_partition(order, [&](size_t block) { return block == start; });
     text_.clear();
+    next_.clear();
+    independent_ = true;
     for (const size_t block : order) {
       const auto& instructions = kernel_.blocks[block].instructions;
       text_ += cat(kernel_.blocks[block].label.substr(1), ":\n");
@@ -231,6 +250,7 @@ class Cutter {
         if (&instruction == &instructions.back()) break;
         if (step && (instruction.result.empty() || !is_uniform(instruction.result))) continue;
         instruction.opcode == "phi" ? copy_phi(instruction, blocks) : copy(instruction);
+        independent_ = independent_ && is_independent(instruction, module_);
         unsaved.push_back(instruction.result);
       }
       leave(block, step);
@@ -240,9 +260,10 @@ class Cutter {
 
   const ir::Function& kernel_;
   const ir::Module& module_;
+  const Pauses& pauses_;
   ControlFlow flow_;
   std::optional<Divergence> divergence_;
-  bool in_step_ = false;
+  bool in_step_ = true;
   std::vector<size_t> starts_;
   std::map<size_t, size_t> region_at_;
   std::map<std::string_view, const ir::Instruction*> definitions_;
@@ -254,6 +275,8 @@ class Cutter {
 
   // Of the body being written.
   std::string text_;
+  std::set<size_t> next_;
+  bool independent_ = true;
   ir::Renaming cells_;
   size_t temporaries_ = 0;
 };
@@ -261,17 +284,19 @@ class Cutter {
 }  // namespace
 
 Regions cut_into_regions(ir::Function kernel, const ir::Module& module) {
-  Regions regions;
   const Names fixed = copy_written_parameters(kernel, module);
-  const std::vector<std::string> starts = split_at_barriers(kernel);
-  const uint64_t local_bytes = place_local_arrays(kernel, module, starts.size() > 1);
-  if (starts.size() > 1) {
-    regions.private_bytes = local_bytes;
-  } else {
-    for_each_instruction(kernel,
-                         [&](const ir::Instruction& each) { regions.uses_stack |= each.opcode == "alloca"; });
-  }
-  Cutter(kernel, module, starts, fixed).write(regions);
+  const Pauses barriers = split_at_barriers(kernel);
+  const uint64_t private_bytes = place_local_arrays(kernel, module, barriers.labels.size() > 1);
+  Cutter plain(kernel, module, barriers, fixed);
+
+  // Yields only make it faster, so they are left out where they would cost more than they gain.
+  ir::Function yielding = kernel;
+  Pauses pauses = barriers;
+  if (!any_instruction(kernel, [](const ir::Instruction& each) { return each.opcode == "alloca"; }))
+    add_yields(yielding, pauses);
+  Cutter with_yields(yielding, module, pauses, fixed);
+  Regions regions = (with_yields.in_step() == plain.in_step() ? with_yields : plain).cut();
+  regions.private_bytes = private_bytes;
   return regions;
 }
 

@@ -17,7 +17,7 @@ std::string shown(std::string_view name) { return policy::display_name(ir::symbo
 
 // The functions, other than kernels, that use indices, shared memory or barriers themselves.
 Names context_users(const ir::Module& module) {
-  Names context{std::string(barrier_name)};
+  Names context(barrier_names.begin(), barrier_names.end());
   for (const ir::Global& global : module.globals) {
     if (global.address_space() == shared_space) context.insert(global.name);
   }
@@ -63,7 +63,7 @@ void check_runnable(const ir::Module& module) {
              is_assembly ? "inline assembly" : "a GPU instruction",
              ", which the host cannot run: ", call.text);
       }
-      if (call.callee == barrier_name && !is_kernel(function)) {
+      if (std::ranges::count(barrier_names, call.callee) != 0 && !is_kernel(function)) {
         fail(CP_RESULT_ERROR_UNSUPPORTED, shown(function.name),
              " has a barrier and is reached through recursion ",
              "or a function pointer, which the host cannot run");
@@ -174,21 +174,13 @@ void make_portable(ir::Module& module) {
   module = ir::parse(module.name, in_one_address_space(print(module)));
 }
 
-KernelTraits traits_of(const ir::Function& kernel, const ir::Module& module, const Names& users) {
+bool shares_state(const ir::Function& kernel, const ir::Module& module, const Names& users) {
   const Names reached = reachable(module, {kernel.name});
   const bool indirect = std::ranges::any_of(module.functions, [&](const ir::Function& function) {
     return reached.contains(function.name) &&
            any_instruction(function, [](const auto& each) { return each.is_call("%"); });
   });
-  const bool dependent = any_instruction(kernel, [&](const ir::Instruction& each) {
-    if (each.opcode == "call") {
-      const ir::Function* callee = module.function(each.callee);
-      return callee == nullptr || !callee->blocks.empty();
-    }
-    return each.opcode == "atomicrmw" || each.opcode == "cmpxchg" || each.opcode == "fence" ||
-           ir::has_word(each.text, "atomic") || ir::has_word(each.text, "volatile");
-  });
-  return {!dependent, indirect ? !users.empty() : intersect(users, reached)};
+  return indirect ? !users.empty() : intersect(users, reached);
 }
 
 }  // namespace
@@ -207,11 +199,11 @@ HostCode retarget(ir::Module module, const std::vector<std::string>& managed, co
   // Functions that stay out of line serve several kernels, so their variables come first in each.
   SharedLayout common;
   common.add(shared, reachable(module, {users.begin(), users.end()}), module);
-  std::vector<std::pair<ir::Function, KernelTraits>> kernels;
+  std::vector<std::pair<ir::Function, bool>> kernels;
   for (const ir::Function& function : module.functions) {
     if (!is_kernel(function)) continue;
-    auto& [kernel, traits] = kernels.emplace_back(function, traits_of(function, module, users));
-    SharedLayout layout = traits.shares_state ? common : SharedLayout();
+    auto& [kernel, shares] = kernels.emplace_back(function, shares_state(function, module, users));
+    SharedLayout layout = shares ? common : SharedLayout();
     layout.add(shared, reachable(module, {kernel.name}), module);
     if (layout.size > max_shared_bytes) {
       fail(CP_RESULT_ERROR_BUILD_FAILED, "kernel ", shown(kernel.name), " uses ", layout.size,

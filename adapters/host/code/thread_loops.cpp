@@ -1,5 +1,7 @@
 #include "thread_loops.hpp"
 
+#include <algorithm>
+
 #include "code.hpp"
 #include "regions.hpp"
 #include "support/error.hpp"
@@ -16,8 +18,11 @@ constexpr size_t added_parameters = 4;
 
 class LoopWriter {
  public:
-  LoopWriter(ir::Module& module, const ir::Function& kernel, KernelTraits traits)
-      : module_(module), kernel_(kernel), traits_(traits), regions_(cut_into_regions(kernel, module)) {
+  LoopWriter(ir::Module& module, const ir::Function& kernel, bool shares_state)
+      : module_(module),
+        kernel_(kernel),
+        shares_state_(shares_state),
+        regions_(cut_into_regions(kernel, module)) {
     for (const auto& parameter : kernel.parameters) common_ += cat(parameter.type, ' ', parameter.name, ", ");
     for (const Index& index : {block_id, block_size, grid_size}) {
       for (size_t axis = 0; axis < 3; ++axis) common_ += cat("i32 ", index.value(axis), ", ");
@@ -28,12 +33,13 @@ class LoopWriter {
 
   uint64_t write() {
     const std::string own = cat(", i32 ", thread_id.value(0), ", i32 ", thread_id.value(1), ", i32 ",
-                                thread_id.value(2), ", i64 %cp.item");
-    for (size_t region = 0; region < regions_.bodies.size(); ++region) {
-      add_helper("i32", name("thread", region), common_ + own, regions_.bodies[region]);
-      add_helper("i32", name("region", region), common_ + ", ptr %cp.state, ptr %cp.next",
-                 loops(region, own));
-      if (!regions_.steps.empty()) add_helper("i32", name("step", region), common_, regions_.steps[region]);
+                                thread_id.value(2), ", i64 %cp.item, i64 %cp.round");
+    for (size_t index = 0; index < regions_.list.size(); ++index) {
+      const Region& region = regions_.list[index];
+      add_helper(name("thread", index), common_ + own, region.body);
+      add_helper(name("region", index), common_ + ", ptr %cp.state, ptr %cp.next, i64 %cp.round",
+                 loops(index, own));
+      if (!region.step.empty()) add_helper(name("step", index), common_, region.step);
     }
     const std::string body = prologue() + blocks();
     module_.functions.push_back(ir::parse_function(cat("define hidden void ", kernel_.name, '(', parameters(),
@@ -42,18 +48,20 @@ class LoopWriter {
   }
 
  private:
-  // Threads may be at different barriers, or finished: %cp.next has the region that each waits for.
-  bool scheduled() const { return regions_.bodies.size() > 1 && regions_.steps.empty(); }
+  // Whether threads may leave the region for different ones. %cp.next then has the region that each waits
+  // for.
+  bool scatters(const Region& region) const {
+    const auto yields = [&](size_t next) { return regions_.list[next].follows_yield; };
+    return !regions_.in_step || region.follows_yield || std::ranges::any_of(region.next, yields);
+  }
 
   std::string name(std::string_view kind, size_t region) const {
     return ir::name_of('@', cat(ir::symbol_of(kernel_.name), ".cp.", kind, region));
   }
 
-  void add_helper(std::string_view result, const std::string& helper, const std::string& list,
-                  const std::string& body) {
-    module_.functions.push_back(
-        ir::parse_function(cat("define internal ", result, ' ', helper, '(', list, ") alwaysinline ",
-                               host_attributes, " {\n", body, "}\n")));
+  void add_helper(const std::string& helper, const std::string& list, const std::string& body) {
+    module_.functions.push_back(ir::parse_function(cat(
+        "define internal i32 ", helper, '(', list, ") alwaysinline ", host_attributes, " {\n", body, "}\n")));
   }
 
   std::string parameters() const {
@@ -66,7 +74,7 @@ class LoopWriter {
       }
       list += cat(' ', parameter.name, ", ");
     }
-    const std::string pointer = traits_.shares_state ? "ptr " : "ptr noalias ";
+    const std::string pointer = shares_state_ ? "ptr " : "ptr noalias ";
     const std::string memory = cat(pointer, "align ", memory_alignment);
     return cat(list, pointer, "%cp.state, ", memory, " %cp.shared, ", memory, " %cp.dynamic, ", memory,
                " %cp.private");
@@ -82,10 +90,11 @@ class LoopWriter {
                   ", !range " + module_.add_metadata(cat("!{i32 1, i32 ", max_block_threads + 1, '}')));
     }
     text += read_state("%cp.end", "i32", offsetof(BlockState, end_x));
-    text += cat("%cp.plane = mul i32 %cp.ntid.x, %cp.ntid.y\n%cp.volume = mul i32 %cp.plane, %cp.ntid.z\n",
-                "%cp.count = zext i32 %cp.volume to i64\n%cp.padded = add i64 %cp.count, ",
-                memory_alignment - 1, "\n%cp.threads = and i64 %cp.padded, -", memory_alignment,
-                "\n%cp.next = alloca [", slot_elements, " x i32], align 64\n");
+    text +=
+        cat("%cp.plane = mul i32 %cp.ntid.x, %cp.ntid.y\n%cp.volume = mul i32 %cp.plane, %cp.ntid.z\n",
+            "%cp.count = zext i32 %cp.volume to i64\n%cp.padded = add i64 %cp.count, ", memory_alignment - 1,
+            "\n%cp.threads = and i64 %cp.padded, -", memory_alignment, "\n%cp.next = alloca [", slot_elements,
+            " x i32], align 64\n%cp.rounds = alloca i64\n%cp.stepping = alloca i32\n");
     uint64_t on_stack = 0;
     for (const auto& [slot, type, uniform] : regions_.slots) {
       const uint64_t size = module_.layout(type).size;
@@ -101,50 +110,77 @@ class LoopWriter {
     return text + "br label %cp.block\n";
   }
 
-  // Runs each block's regions.
+  // Runs a region, and then the one that the scheduler or the step chooses.
+  std::string run(size_t index) const {
+    const Region& region = regions_.list[index];
+    const std::string own = cat("%cp.run.", index);
+    std::string text =
+        cat(own.substr(1), ":\n", own,
+            ".round = ", region.follows_yield ? "load i64, ptr %cp.rounds\n" : "bitcast i64 0 to i64\n", own,
+            ".next = call i32 ", name("region", index), '(', common_, ", ptr %cp.state, ptr %cp.next, i64 ",
+            own, ".round)\n");
+    std::set<size_t> choices;
+    for (size_t other = 1; scatters(region) && other < regions_.list.size(); ++other) {
+      if (!regions_.in_step || regions_.list[other].follows_yield) choices.insert(other);
+    }
+    text += cat(own, ".again = icmp eq i32 ", own, ".next, ", index, '\n', own, ".more = add i64 ", own,
+                ".round, 1\n", own, ".rounds = select i1 ", own, ".again, i64 ", own,
+                ".more, i64 0\nstore i64 ", own, ".rounds, ptr %cp.rounds\n");
+    if (region.step.empty()) {
+      return text + choose(own + ".next", choices, "%cp.run.",
+                           regions_.list[0].step.empty() ? "%cp.done" : "%cp.step");
+    }
+    const std::string step = cat("%cp.step.", index);
+    return cat(text, "store i32 ", index, ", ptr %cp.stepping\n",
+               choose(own + ".next", choices, "%cp.run.", step), step.substr(1), ":\n", step,
+               ".next = call i32 ", name("step", index), '(', common_, ")\n",
+               choose(step + ".next", region.after_step, "%cp.run.", "%cp.done"));
+  }
+
+  static std::string choose(const std::string& number, const std::set<size_t>& choices,
+                            std::string_view label, std::string_view otherwise) {
+    std::string text = cat("switch i32 ", number, ", label ", otherwise, " [");
+    for (const size_t choice : choices) text += cat(" i32 ", choice, ", label ", label, choice);
+    return text + " ]\n";
+  }
+
   std::string blocks() const {
     std::string text =
         cat("cp.block:\n%cp.ctaid.x = phi i32 [ %cp.first, %cp.entry ], [ %cp.following, %cp.done ]\n",
             write_state("%cp.ctaid.x", block_id.offset), "br label %cp.run.0\n");
-    std::string choices;
-    for (size_t region = 1; region < regions_.bodies.size(); ++region) {
-      choices += cat(" i32 ", region, ", label %cp.run.", region);
+    std::set<size_t> postponed;  // The steps that wait until no thread is at a yield.
+    for (size_t index = 0; index < regions_.list.size(); ++index) {
+      text += run(index);
+      if (!regions_.list[index].step.empty() && scatters(regions_.list[index])) postponed.insert(index);
     }
-    for (size_t region = 0; region < regions_.bodies.size(); ++region) {
-      std::string next = cat("%cp.after.", region);
-      text += cat("cp.run.", region, ":\n", next, " = call i32 ", name("region", region), '(', common_,
-                  ", ptr %cp.state, ptr %cp.next)\n");
-      if (!regions_.steps.empty()) {
-        next += ".step";
-        text += cat(next, " = call i32 ", name("step", region), '(', common_, ")\n");
-      }
-      text += cat("switch i32 ", next, ", label %cp.done [", choices, " ]\n");
-    }
+    text += "cp.step:\n%cp.postponed = load i32, ptr %cp.stepping\n" +
+            choose("%cp.postponed", postponed, "%cp.step.", "%cp.done");
     return text +
            "cp.done:\n%cp.following = add nuw i32 %cp.ctaid.x, 1\n%cp.more = icmp ult i32 %cp.following, "
            "%cp.end\n"
            "br i1 %cp.more, label %cp.block, label %cp.exit\ncp.exit:\nret void\n";
   }
 
-  // Runs a region for each thread. If they are scheduled, returns the lowest region that one then waits for.
+  // Runs a region for each thread. If it scatters them, returns the lowest region that one then waits for.
   std::string loops(size_t region, const std::string& own) {
     const std::string group = module_.add_metadata("distinct !{}");
     std::string hints = cat(", ", module_.add_metadata(R"(!{!"llvm.loop.interleave.count", i32 1})"), ", ",
                             module_.add_metadata(R"(!{!"llvm.loop.unroll.disable"})"));
-    if (traits_.independent && !regions_.uses_stack) {
+    if (regions_.list[region].independent) {
       hints += ", " + module_.add_metadata(cat(R"(!{!"llvm.loop.parallel_accesses", )", group, '}'));
     }
     const std::string in_group = cat(", !llvm.access.group ", group, '\n');
     std::string call =
         cat("%cp.result = call i32 ", name("thread", region), '(', common_, own, ')', in_group);
-    for (size_t axis = 0; traits_.shares_state && axis < 3; ++axis) {
+    for (size_t axis = 0; shares_state_ && axis < 3; ++axis) {
       call.insert(0, write_state(thread_id.value(axis), thread_id.offset + 4 * axis));
     }
     std::string body =
         cat(call, "br label %cp.x.end\ncp.x.end:\n%cp.waits = bitcast i32 ", finished, " to i32\n");
-    if (scheduled()) {
+    if (scatters(regions_.list[region])) {
+      const bool all_due = region == 0 || (regions_.in_step && !regions_.list[region].follows_yield);
       const std::string now =
-          region == 0 ? "bitcast i32 0 to i32\n" : "load i32, ptr %cp.own, align 4" + in_group;
+          all_due ? cat("bitcast i32 ", region, " to i32\n") : "load i32, ptr %cp.own, align 4" + in_group;
       body = cat(
           "%cp.own = getelementptr inbounds i32, ptr %cp.next, i64 %cp.item\n%cp.now = ", now,
           "%cp.due = icmp eq i32 %cp.now, ", region,
@@ -190,17 +226,17 @@ class LoopWriter {
 
   ir::Module& module_;
   const ir::Function& kernel_;
-  KernelTraits traits_;
+  bool shares_state_;
   Regions regions_;
   std::string common_;  // Every helper's first parameters, and the arguments for them.
 };
 
 }  // namespace
 
-uint64_t add_thread_loops(ir::Module& module, const ir::Function& kernel, KernelTraits traits) {
+uint64_t add_thread_loops(ir::Module& module, const ir::Function& kernel, bool shares_state) {
   module.declare("declare i32 @llvm.smin.i32(i32, i32)");
   module.declare("declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)");
-  return LoopWriter(module, kernel, traits).write();
+  return LoopWriter(module, kernel, shares_state).write();
 }
 
 void add_entry(ir::Module& module, const core::KernelInfo& kernel) {

@@ -10,14 +10,10 @@ namespace cp::host {
 
 inline constexpr std::string_view host_attributes = R"(nounwind "prefer-vector-width"="512")";
 
-struct KernelTraits {
-  bool independent = false;   // It has no atomic, volatile or hidden access, so threads may run side by side.
-  bool shares_state = false;  // It may call a function that asks the runtime for indices or shared memory.
-};
-
 // Adds to the module a function with the kernel's name. That takes the kernel's parameters, then the
-// BlockState and its three memories. Returns the private bytes that each thread needs.
-uint64_t add_thread_loops(ir::Module& module, const ir::Function& kernel, KernelTraits traits);
+// BlockState and its three memories. Returns the private bytes that each thread needs. `shares_state` says
+// that it may call a function that asks the runtime for indices or shared memory.
+uint64_t add_thread_loops(ir::Module& module, const ir::Function& kernel, bool shares_state);
 
 // Adds the EntryFunction that unpacks the arguments for such a function.
 void add_entry(ir::Module& module, const core::KernelInfo& kernel);

@@ -18,7 +18,6 @@
 #define __forceinline__ __inline__ __attribute__((always_inline))
 #define __align__(n) __attribute__((aligned(n)))
 #define __CP_INLINE __device__ __forceinline__
-#define __CP_LACKS(why) __device__ __attribute__((unavailable("the host " why)))
 
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
@@ -156,3 +155,4 @@ __CP_INLINE T __ldg(const T* p) {
 
 #include <assert.h>
 #include <cp_host_math.h>
+#include <cp_host_warp.h>

@@ -1,0 +1,215 @@
+#include "pauses.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "context.hpp"
+#include "control_flow.hpp"
+
+namespace cp::host {
+namespace {
+
+constexpr uint64_t long_stride = 32;
+constexpr size_t most_blocks = 2000;  // Finding loops takes quadratic time.
+
+using Blocks = std::vector<size_t>;  // Sorted.
+
+bool holds(const Blocks& blocks, size_t block) { return std::ranges::binary_search(blocks, block); }
+
+size_t count_phis(const ir::Block& block) {
+  return std::ranges::count(block.instructions, "phi", &ir::Instruction::opcode);
+}
+
+// A phi that grows by the same amount in each round.
+struct Counter {
+  std::string name;
+  std::string start;
+  ir::Value step;
+  std::string element;  // What a pointer steps over; empty for an integer.
+
+  std::string from_round() const {
+    const std::string round = ir::name_of('%', ir::symbol_of(name) + ".cp.round");
+    const std::string travel = ir::name_of('%', ir::symbol_of(name) + ".cp.travel");
+    const std::string& type = step.type;
+    return cat(round, type == "i64" ? " = bitcast" : " = trunc", " i64 %cp.round to ", type, '\n', travel,
+               " = mul ", type, ' ', round, ", ", step.text, '\n', name, " = ",
+               element.empty() ? cat("add ", type, ' ', start, ", ")
+                               : cat("getelementptr ", element, ", ptr ", start, ", ", type, ' '),
+               travel, '\n');
+  }
+};
+
+struct Yield {
+  std::string label;
+  size_t ahead;  // How many blocks follow it before a barrier: more, the earlier it is.
+  std::vector<Counter> counters;
+};
+
+// The kernel's control flow with its barriers cut.
+class LoopFinder {
+ public:
+  LoopFinder(const ir::Function& kernel, const Pauses& pauses) : kernel_(kernel), flow_(kernel) {
+    for (const std::string& label : pauses.labels) resumes_.insert(flow_.index(label));
+    for (size_t block = 0; block < flow_.exit; ++block) after_.push_back(reach_from(block, flow_.exit));
+  }
+
+  std::vector<Yield> yields() const {
+    std::vector<Yield> found;
+    const auto add = [&](size_t block, std::vector<Counter> counters) {
+      const std::string& label = kernel_.blocks[block].label;
+      auto known = std::ranges::find(found, label, &Yield::label);
+      if (known == found.end())
+        known = found.insert(known, {label, after_[block].size() + !holds(after_[block], block)});
+      if (!counters.empty()) known->counters = std::move(counters);
+    };
+    for (size_t header = 0; header < flow_.exit; ++header) {
+      const Blocks loop = simple_loop(header);
+      std::vector<Counter> counters = strided_counters(header, loop);
+      if (counters.empty()) continue;
+      add(header, std::move(counters));
+      // What follows the loop stays out of its region, where it could prevent vectorisation.
+      for (const size_t block : loop) {
+        for (const size_t next : flow_.successors[block]) {
+          if (!holds(loop, next) && has_work(next) && !holds(after_[next], next)) add(next, {});
+        }
+      }
+    }
+    std::ranges::stable_sort(found, std::greater(), &Yield::ahead);
+    return found;
+  }
+
+  std::set<std::string, std::less<>> phis_before(const std::vector<Yield>& yields) const {
+    std::set<std::string, std::less<>> phis;
+    for (size_t block = 0; block < flow_.exit; ++block) {
+      const auto follows = [&](const Yield& yield) {
+        return flow_.index(yield.label) == block || holds(after_[block], flow_.index(yield.label));
+      };
+      if (std::ranges::none_of(yields, follows)) continue;
+      for (size_t i = 0; i < count_phis(kernel_.blocks[block]); ++i)
+        phis.insert(kernel_.blocks[block].instructions[i].result);
+    }
+    return phis;
+  }
+
+ private:
+  Blocks reach_from(size_t block, size_t avoided) const {
+    return flow_.reach(flow_.successors[block],
+                       [&](size_t other) { return other == avoided || resumes_.contains(other); });
+  }
+
+  bool has_work(size_t block) const {
+    const auto& instructions = kernel_.blocks[block].instructions;
+    const bool only_leaves = count_phis(kernel_.blocks[block]) + 1 == instructions.size();
+    return flow_.returns[block] && !(only_leaves && after_[block].empty());
+  }
+
+  // The blocks of the loop, if `header` is its only entry and it is neither inside nor around another. All
+  // the threads in such a loop are in the same round.
+  Blocks simple_loop(size_t header) const {
+    Blocks loop;
+    std::ranges::copy_if(after_[header], std::back_inserter(loop),
+                         [&](size_t block) { return holds(after_[block], header); });
+    const auto spoils = [&](size_t block) {
+      const auto outside = [&](size_t from) { return !holds(loop, from); };
+      return block != header && (std::ranges::any_of(flow_.predecessors[block], outside) ||
+                                 holds(reach_from(block, header), block));
+    };
+    return std::ranges::any_of(loop, spoils) ? Blocks() : loop;
+  }
+
+  // None unless one of them makes the loop stride.
+  std::vector<Counter> strided_counters(size_t header, const Blocks& loop) const {
+    std::map<std::string_view, const ir::Instruction*> inside;
+    for (const size_t block : loop) {
+      for (const ir::Instruction& instruction : kernel_.blocks[block].instructions)
+        inside[instruction.result] = &instruction;
+    }
+    std::vector<Counter> counters;
+    bool strides = false;
+    for (const ir::Instruction& phi : kernel_.blocks[header].instructions) {
+      if (phi.opcode != "phi" || phi.labels.size() != 2) continue;
+      const size_t again = holds(loop, flow_.index(phi.labels[1])) ? 1 : 0;
+      const auto next = inside.find(phi.operands[again].text);
+      if (next == inside.end() || holds(loop, flow_.index(phi.labels[1 - again]))) continue;
+      const auto& [opcode, operands] = std::tie(next->second->opcode, next->second->operands);
+      if ((opcode != "add" && opcode != "getelementptr") || operands.size() != 2) continue;
+      const size_t own = operands[0].text == phi.result ? 0 : 1;
+      const ir::Value& step = operands[1 - own];
+      if (operands[own].text != phi.result || inside.contains(step.text) || (own == 1 && opcode != "add") ||
+          (step.type != "i64" && (step.type != "i32" || opcode != "add")) || phi.type.starts_with('<')) {
+        continue;
+      }
+      counters.push_back({phi.result, phi.operands[1 - again].text, step, next->second->type});
+      strides = strides || is_long(step.text) || is_scaled(phi.result, inside);
+    }
+    return strides ? counters : std::vector<Counter>();
+  }
+
+  static bool is_long(std::string_view step) {
+    return step.starts_with('%') || parse_number(step) >= long_stride;
+  }
+
+  // As k is in b[k * n + column].
+  static bool is_scaled(const std::string& counter,
+                        const std::map<std::string_view, const ir::Instruction*>& inside) {
+    const auto is_counter = [&](const std::string& name) {
+      const auto cast = inside.find(name);
+      return name == counter ||
+             (cast != inside.end() && cast->second->opcode != "load" && cast->second->operands.size() == 1 &&
+              cast->second->operands[0].text == counter);
+    };
+    return std::ranges::any_of(inside, [&](const auto& entry) {
+      const auto& operands = entry.second->operands;
+      const auto scales = [&](size_t side) {
+        return is_counter(operands[side].text) && is_long(operands[1 - side].text) &&
+               !inside.contains(operands[1 - side].text);
+      };
+      return entry.second->opcode == "mul" && operands.size() == 2 && (scales(0) || scales(1));
+    });
+  }
+
+  const ir::Function& kernel_;
+  ControlFlow flow_;
+  std::set<size_t> resumes_;
+  std::vector<Blocks> after_;
+};
+
+}  // namespace
+
+Pauses split_at_barriers(ir::Function& kernel) {
+  Pauses pauses{{kernel.blocks[0].label}};
+  for (const std::string_view kind : barrier_names) {
+    for (size_t block = 0; block < kernel.blocks.size(); ++block) {
+      auto& instructions = kernel.blocks[block].instructions;
+      const auto barrier = std::ranges::find(instructions, kind, &ir::Instruction::callee);
+      if (barrier == instructions.end()) continue;
+      pauses.labels.push_back(cat("%cp.resume.", pauses.labels.size()));
+      const auto rest = instructions.erase(barrier);
+      kernel.split_block(block, rest - instructions.begin(), pauses.labels.back());
+    }
+  }
+  return pauses;
+}
+
+void add_yields(ir::Function& kernel, Pauses& pauses) {
+  if (kernel.blocks.size() > most_blocks) return;
+  const LoopFinder finder(kernel, pauses);
+  const std::vector<Yield> yields = finder.yields();
+  pauses.unsettled = finder.phis_before(yields);
+  for (const Yield& yield : yields) {
+    const size_t index =
+        std::ranges::find(kernel.blocks, yield.label, &ir::Block::label) - kernel.blocks.begin();
+    std::string counters;
+    for (const Counter& counter : yield.counters) {
+      std::erase_if(kernel.blocks[index].instructions,
+                    [&](const auto& phi) { return phi.result == counter.name; });
+      counters += counter.from_round();
+    }
+    const std::string label = cat("%cp.yield.", ++pauses.yields);
+    pauses.labels.insert(pauses.labels.begin() + static_cast<ptrdiff_t>(pauses.yields), label);
+    kernel.split_block(index, count_phis(kernel.blocks[index]), label);
+    insert_lines(kernel.blocks[index + 1], 0, counters);
+  }
+}
+
+}  // namespace cp::host
