@@ -12,7 +12,8 @@ namespace {
 constexpr uint64_t long_stride = 32;
 constexpr size_t most_blocks = 2000;  // Finding loops takes quadratic time.
 
-using Blocks = std::vector<size_t>;  // Sorted.
+using Blocks = std::vector<size_t>;                                 // Sorted.
+using Inside = std::map<std::string_view, const ir::Instruction*>;  // A loop's values.
 
 bool holds(const Blocks& blocks, size_t block) { return std::ranges::binary_search(blocks, block); }
 
@@ -119,7 +120,7 @@ class LoopFinder {
 
   // None unless one of them makes the loop stride.
   std::vector<Counter> strided_counters(size_t header, const Blocks& loop) const {
-    std::map<std::string_view, const ir::Instruction*> inside;
+    Inside inside;
     for (const size_t block : loop) {
       for (const ir::Instruction& instruction : kernel_.blocks[block].instructions)
         inside[instruction.result] = &instruction;
@@ -133,9 +134,10 @@ class LoopFinder {
       if (next == inside.end() || holds(loop, flow_.index(phi.labels[1 - again]))) continue;
       const auto& [opcode, operands] = std::tie(next->second->opcode, next->second->operands);
       if ((opcode != "add" && opcode != "getelementptr") || operands.size() != 2) continue;
-      const size_t own = operands[0].text == phi.result ? 0 : 1;
+      const std::string read = as_read(phi.result, inside);
+      const size_t own = operands[0].text == read ? 0 : 1;
       const ir::Value& step = operands[1 - own];
-      if (operands[own].text != phi.result || inside.contains(step.text) || (own == 1 && opcode != "add") ||
+      if (operands[own].text != read || inside.contains(step.text) || (own == 1 && opcode != "add") ||
           (step.type != "i64" && (step.type != "i32" || opcode != "add")) || phi.type.starts_with('<')) {
         continue;
       }
@@ -145,13 +147,35 @@ class LoopFinder {
     return strides ? counters : std::vector<Counter>();
   }
 
+  // A 32-bit counter with a 64-bit step becomes a 64-bit phi that is read only through its low half. Gives
+  // the value so read, or else the phi.
+  std::string as_read(const std::string& phi, const Inside& inside) const {
+    const auto only_user = [&](const std::string& name) {
+      std::vector<const ir::Instruction*> users;
+      for (const ir::Block& block : kernel_.blocks) {
+        for (const ir::Instruction& each : block.instructions) {
+          for_each_use(each, [&](std::string_view used) {
+            if (used == name) users.push_back(&each);
+          });
+        }
+      }
+      return users.size() == 1 && inside.contains(users[0]->result) ? users[0] : nullptr;
+    };
+    const auto is = [](const ir::Instruction* user, std::string_view opcode, std::string_view operand) {
+      return user != nullptr && user->opcode == opcode && user->operands.back().text == operand;
+    };
+    const ir::Instruction* user = only_user(phi);
+    if (is(user, "and", "4294967295")) return user->result;
+    user = is(user, "shl", "32") ? only_user(user->result) : nullptr;
+    return is(user, "ashr", "32") ? user->result : phi;
+  }
+
   static bool is_long(std::string_view step) {
     return step.starts_with('%') || parse_number(step) >= long_stride;
   }
 
   // As k is in b[k * n + column].
-  static bool is_scaled(const std::string& counter,
-                        const std::map<std::string_view, const ir::Instruction*>& inside) {
+  static bool is_scaled(const std::string& counter, const Inside& inside) {
     const auto is_counter = [&](const std::string& name) {
       const auto cast = inside.find(name);
       return name == counter ||

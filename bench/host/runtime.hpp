@@ -1,0 +1,36 @@
+// What the benchmark needs of libcp and of PoCL.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace cp::bench {
+
+// Every kernel takes two inputs, an output and a size.
+struct Case {
+  std::string kernel;
+  int size;
+  std::array<uint32_t, 2> grid;
+  std::array<uint32_t, 2> block;
+  bool counted;  // In the geometric mean.
+};
+
+class Runtime {
+ public:
+  virtual ~Runtime() = default;
+  virtual std::string name() const = 0;
+  // Gives both inputs these values, and the output as many zeros.
+  virtual void reset(const std::vector<float>& values) = 0;
+  // Enqueues the kernel `times` times and waits.
+  virtual void run(const Case& chosen, int times) = 0;
+  virtual std::vector<float> output() = 0;
+};
+
+// `count` is the length of each array. `policies` are lines of libcp's policy syntax.
+std::unique_ptr<Runtime> open_libcp(std::string_view source, size_t count, const std::string& policies);
+std::unique_ptr<Runtime> open_pocl(std::string_view source, size_t count);
+
+}  // namespace cp::bench
