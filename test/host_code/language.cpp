@@ -17,6 +17,7 @@ const Program& program() {
 #include <cassert>
 #include <cmath>
 #include <cstdio>
+#include <limits>
 
 CP_KERNEL void where(uint64_t* out) {
   out[cp_global_id(0) + cp_global_size(0) * (cp_global_id(1) + cp_global_size(1) * cp_global_id(2))] =
@@ -47,6 +48,21 @@ template __global__ void fill<char, 3>(bool, Box, short, float4, char);
 CP_KERNEL void math(float* out, float x) {
   out[0] = sqrtf(x), out[1] = std::exp(x), out[2] = tanhf(x), out[3] = pow(x, 3), out[4] = rsqrtf(x);
   out[5] = min(x, 1.0f) + max(2, __popc(7)) + __clz(0) + make_int2(1, 2).y;
+}
+
+struct Base { __device__ virtual int get() = 0; };
+struct Own : Base { __device__ int get() override { return threadIdx.x; } };
+struct Fixed : Base { __device__ int get() override { return 7; } };
+__device__ int in_block(int x) { return x + blockIdx.x * 100; }
+__device__ __noinline__ int doubled(int x) { return x * 2; }
+__device__ int (*choices[2])(int) = {in_block, doubled};
+namespace {
+__global__ void indirect(int* out) {
+  Own own;
+  Fixed fixed;
+  Base* chosen = blockIdx.x == 1 ? (Base*)&own : &fixed;
+  out[cp_global_id(0)] = choices[threadIdx.x % 2](chosen->get());
+}
 }
 
 CP_KERNEL void say(int n) { printf("%d%% %5.2f %s %lld %c|%*d\n", n, 1.5f, "text", 1LL << 40, 'x', 3, 7); }
@@ -115,6 +131,17 @@ TEST_CASE("parameters have the source's names and layout") {
   CHECK(out == std::vector(2, 15.F));
 }
 
+TEST_CASE("functions reached through pointers know their thread") {
+  std::vector<int> out(6);
+  program().run("(anonymous namespace)::indirect", line_of(2, 3), out.data());
+  CHECK(out == std::vector{7, 14, 7, 100, 2, 102});
+}
+
+TEST_CASE("the standard library's constants are not listed as variables") {
+  REQUIRE(program().artifact.variables.size() == 1);
+  CHECK(program().artifact.variables[0].symbol == "choices");
+}
+
 TEST_CASE("mathematical functions match the C library") {
   std::vector<float> out(6);
   program().run("math", {}, out.data(), 4.F);
@@ -164,6 +191,7 @@ TEST_CASE("what cannot be built says why") {
   };
   refused("*p = nothing;", {"unit0.cu:2:6", "nothing"});
   refused(R"(asm("mov.u32 %0, %%laneid;" : "=r"(*p));)", {"inline assembly", "laneid"});
+  refused("#include <cuda_fp16.h>\n", {"no half type"});
   refused("*p = __nvvm_read_ptx_sreg_smid();", {"GPU instruction", "smid"});
   refused("__shared__ int big[300000]; big[*p] = 1; *p = big[p[1]];", {"1200000 bytes of shared memory"});
   refused("int big[300000]; big[*p] = 1; *p = big[p[1]];", {"local variables"});

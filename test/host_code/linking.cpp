@@ -108,6 +108,15 @@ TEST_CASE("the host can change a static variable that no kernel writes") {
   CHECK(seen == 9);
 }
 
+TEST_CASE("static kernels of one name stay apart") {
+  const Program program(job_for(
+      {"static __global__ void k(int* p) { *p += 1; }", "static __global__ void k(int* p) { *p += 10; }"}));
+  CHECK(program.kernel("k").symbol == "_ZL1kPi");
+  int sum = 0;
+  for (const core::KernelInfo& kernel : program.artifact.kernels) program.run(kernel.symbol, {}, &sum);
+  CHECK(sum == 11);
+}
+
 TEST_CASE("each load has its own variables, and unloads") {
   int storage[4] = {};
   const size_t before = loaded_copies();

@@ -21,10 +21,19 @@ using Words = std::vector<std::string>;
 
 // The vendors' headers are empty, since the prelude has what device code takes from them.
 constexpr std::pair<std::string_view, std::string_view> headers[] = {
-    {"cp_host_prelude.h", embedded::prelude_h},   {"cp_host_math.h", embedded::cp_host_math_h},
-    {"cp_host_warp.h", embedded::cp_host_warp_h}, {"assert.h", embedded::assert_h},
-    {"cp/kernel.h", embedded::kernel_h},          {"cuda_runtime.h", ""},
-    {"device_launch_parameters.h", ""},           {"hip/hip_runtime.h", ""}};
+    {"cp_host_prelude.h", embedded::prelude_h},
+    {"cp_host_math.h", embedded::cp_host_math_h},
+    {"cp_host_warp.h", embedded::cp_host_warp_h},
+    {"assert.h", embedded::assert_h},
+    {"cp/kernel.h", embedded::kernel_h},
+    {"cuda_runtime.h", ""},
+    {"vector_types.h", ""},
+    {"vector_functions.h", ""},
+    {"cuda_fp16.h", "#error the host has no half type"},
+    {"cuda_bf16.h", "#error the host has no bfloat16 type"},
+    {"cooperative_groups.h", "#error the host has no cooperative groups"},
+    {"device_launch_parameters.h", ""},
+    {"hip/hip_runtime.h", ""}};
 
 Words operator+(Words first, const Words& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -93,7 +102,11 @@ Words device_options(const std::string& level) {
           "-mllvm",
           "-unroll-runtime=false",
           "-mllvm",
-          "-unroll-allow-partial=false"};
+          "-unroll-allow-partial=false",
+          "-Xclang",
+          "-target-feature",
+          "-Xclang",
+          "+ptx60"};
 }
 
 std::string string_literal(std::string_view text) {
@@ -172,7 +185,7 @@ std::string Clang::compile_source(const core::Unit& unit) const {
                        "-nocudainc",
                        "-nocudalib",
                        "-fgpu-rdc",
-                       "-fuse-cuid=none",
+                       "-cuid=libcp",
                        "-std=c++17",
                        "-ffp-contract=on",
                        "-fno-math-errno",

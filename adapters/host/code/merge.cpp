@@ -122,9 +122,14 @@ class Merger {
   void make_names_unique(ir::Module& unit) {
     ir::Renaming names;
     for_each_symbol(unit, [&](const auto& symbol) {
-      if (!is_local(symbol.prefix)) return;
-      const bool numbered = parse_number(symbol.name.substr(1)).has_value();
-      if (numbered || !taken_.insert(symbol.name).second) names[symbol.name] = suffixed(symbol.name);
+      // Clang makes a static kernel or variable external under a longer name.
+      const std::string whole = ir::symbol_of(symbol.name);
+      const size_t mark = whole.starts_with("_Z")
+                              ? std::min(whole.find("__intern__"), whole.find("__static__"))
+                              : std::string::npos;
+      if (!is_local(symbol.prefix) && mark == std::string::npos) return;
+      const std::string plain = ir::name_of('@', whole.substr(0, mark));
+      names[symbol.name] = parse_number(whole) || !taken_.insert(plain).second ? suffixed(plain) : plain;
     });
     // A type keeps its name if it means the same, so that calls between units can be inlined.
     for (bool changed = true; changed;) {
@@ -176,12 +181,18 @@ class Merger {
   size_t nodes_ = 0;
 };
 
+// The prelude's objects, such as threadIdx, and the standard library's constants are no one's variables.
+bool is_built_in(const ir::Global& global) {
+  if (global.kind != "constant") return false;
+  const std::string name = policy::display_name(ir::symbol_of(global.name));
+  return global.type.starts_with("%struct.__cp_") || name.starts_with("std::") || name.starts_with("__");
+}
+
 void set_linkage(ir::Global& global) {
   if (global.kind == "alias") return;
   const uint32_t space = global.address_space();
   const bool declared = global.value.empty();
-  // Literals and the prelude's objects, such as threadIdx, are no one's variables.
-  const bool literal = ir::has_word(global.prefix, "private") || global.type.starts_with("%struct.__cp_");
+  const bool literal = ir::has_word(global.prefix, "private") || is_built_in(global);
   const std::string rest = without_linkage(global.prefix);
   global.suffix = cat(", align ", ir::alignment_in(global.suffix, 16));
   if (declared) {
