@@ -141,6 +141,12 @@ class Parser {
     uint32_t depth;
     size_t mark;
   };
+  using Label = std::pair<uint32_t, std::string_view>;  // Scope and name.
+  struct LabelHash {
+    size_t operator()(const Label& label) const {
+      return std::hash<std::string_view>()(label.second) + label.first;
+    }
+  };
   struct Branch {
     uint32_t block;
     uint32_t scope;
@@ -318,7 +324,7 @@ class Parser {
   Names names_;
   std::vector<Scope> scopes_;
   uint32_t scope_ = kNone;
-  std::map<std::pair<uint32_t, std::string_view>, uint32_t> labels_;
+  std::unordered_map<Label, uint32_t, LabelHash> labels_;
   std::vector<Branch> branches_;
 };
 

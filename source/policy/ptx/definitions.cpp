@@ -13,8 +13,6 @@ constexpr size_t kJoinsPerInstruction = 4;
 
 constexpr uint32_t kEveryBlock = UINT32_MAX;
 
-uint64_t key(uint32_t reg, uint32_t block) { return uint64_t{reg} << 32 | block; }
-
 }  // namespace
 
 Definitions::Definitions(const Code& code, flow::Function& graph)
@@ -66,16 +64,17 @@ flow::Value Definitions::read(uint32_t reg, uint32_t instruction) {
 }
 
 flow::Value Definitions::at_start(uint32_t reg, uint32_t block) {
-  if (const auto found = joins_.find(key(reg, block)); found != joins_.end()) return found->second;
+  auto& joins = joins_[reg];
+  if (const auto found = joins.find(block); found != joins.end()) return found->second;
   const size_t cost = 1 + code_.predecessors[block].size();
   if (cost > budget_) return anywhere(reg);
   budget_ -= cost;
   open_joins_.push_back({reg, block, graph_.reserve()});
-  return joins_[key(reg, block)] = open_joins_.back().value;
+  return joins[block] = open_joins_.back().value;
 }
 
 flow::Value Definitions::anywhere(uint32_t reg) {
-  flow::Value& value = joins_[key(reg, kEveryBlock)];
+  flow::Value& value = joins_[reg][kEveryBlock];
   if (value != flow::kInteger) return value;
   std::vector<flow::Value> inputs;
   for (Definition& definition : of(reg)) inputs.push_back(value_of(definition));

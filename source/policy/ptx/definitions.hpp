@@ -51,7 +51,8 @@ class Definitions {
   std::vector<uint32_t> starts_;
   std::vector<Definition> open_;
   std::vector<Join> open_joins_;
-  std::unordered_map<uint64_t, flow::Value> joins_;
+  // For each register, by block: small tables stay in the cache however large the function is.
+  std::unordered_map<uint32_t, std::unordered_map<uint32_t, flow::Value>> joins_;
   size_t budget_;
 };
 

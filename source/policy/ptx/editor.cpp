@@ -52,6 +52,7 @@ class Editor {
     const flow::Function& graph = program_.flow.functions[body.function];
     const Unit& unit = program_.units[source.unit];
     std::set<Hint> hints;
+    splices.reserve(splices.size() + body.edits.size());
     for (const Body::Edit& edit : body.edits) {
       const Site& site = source.sites[graph.accesses[edit.access].site];
       Lowered lowered = lower_access(unit, dialects_[source.unit], site, edit.flags);
@@ -119,8 +120,8 @@ class Editor {
 }  // namespace
 
 std::string spliced(std::string_view text, Range range, std::vector<Splice> splices) {
-  std::ranges::stable_sort(
-      splices, {}, [](const Splice& splice) { return std::pair(splice.range.begin, splice.range.end); });
+  const auto position = [](const Splice& splice) { return std::pair(splice.range.begin, splice.range.end); };
+  if (!std::ranges::is_sorted(splices, {}, position)) std::ranges::stable_sort(splices, {}, position);
   size_t size = range.end - range.begin;
   for (const Splice& splice : splices) size += splice.text.size() - (splice.range.end - splice.range.begin);
   std::string result;
