@@ -40,10 +40,9 @@ std::string assemble_whole(const core::Unit& ptx, Target target,
 }
 
 std::string link_units(const std::vector<core::Unit>& units, Target target,
-                       const std::vector<std::string>& ptxas_options, bool relocatable, std::string& log) {
+                       const std::vector<std::string>& ptxas_options, std::string& log) {
   static const Library& library = *new Library(require_part(toolkit().nvjitlink, "libnvJitLink"));
   std::vector<std::string> options = {"-arch=" + target.name(), "-no-cache"};
-  if (relocatable) options.emplace_back("-r");
   for (const std::string& option : ptxas_options)
     options.push_back(option == "--device-debug" ? "-g" : "-Xptxas=" + option);
 
@@ -67,15 +66,14 @@ std::string link_units(const std::vector<core::Unit>& units, Target target,
     std::string bytes(size, '\0');
     return size && get(linker, bytes.data()) == NVJITLINK_SUCCESS ? bytes : std::string();
   };
-  std::string errors =
+  const std::string errors =
       fetch(CP_FUNCTION(library, nvJitLinkGetErrorLogSize), CP_FUNCTION(library, nvJitLinkGetErrorLog));
   std::string said =
       fetch(CP_FUNCTION(library, nvJitLinkGetInfoLogSize), CP_FUNCTION(library, nvJitLinkGetInfoLog)) +
       errors;
   std::erase(said, '\0');
   log += said;
-  // A symbol that is defined twice is logged as an error, and the link still succeeds.
-  const bool failed = result != NVJITLINK_SUCCESS || errors.find("error   :") != std::string::npos;
+  const bool failed = result != NVJITLINK_SUCCESS;
   std::string cubin = failed ? ""
                              : fetch(CP_FUNCTION(library, nvJitLinkGetLinkedCubinSize),
                                      CP_FUNCTION(library, nvJitLinkGetLinkedCubin));

@@ -11,9 +11,9 @@ namespace cp::cuda {
 std::string assemble_whole(const core::Unit& ptx, Target target,
                            const std::vector<std::string>& ptxas_options, std::string& log);
 
-// With nvJitLink. A relocatable result may leave symbols undefined.
+// With nvJitLink. Every symbol must be defined: the driver misloads what its -r option makes.
 std::string link_units(const std::vector<core::Unit>& units, Target target,
-                       const std::vector<std::string>& ptxas_options, bool relocatable, std::string& log);
+                       const std::vector<std::string>& ptxas_options, std::string& log);
 
 std::string disassemble(const std::string& cubin);
 

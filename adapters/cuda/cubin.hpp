@@ -12,7 +12,15 @@ struct Cubin {
   std::vector<core::KernelInfo> kernels;
   std::vector<core::VariableInfo> variables;
   std::vector<std::string> undefined_functions;  // Beside those that the driver provides.
+  std::vector<std::string> exports;              // Symbols that no other unit may define.
 };
+
+// The constant variable from which code reads an external variable's address. Its name holds the variable's
+// size, so that a cubin alone says what it needs.
+std::string slot_symbol(const std::string& variable, uint64_t size);
+
+// Whether the external variables of a cubin that was read are undefined symbols, and not slots.
+bool is_relocatable(std::string_view cubin);
 
 // Fails with INVALID_IMAGE if it is truncated, or an ELF file of another machine.
 Cubin read_cubin(std::string_view bytes, const std::string& name);

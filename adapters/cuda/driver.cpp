@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "cuda/cubin.hpp"
 #include "support/library.hpp"
 
 namespace cp::gpu {
@@ -164,6 +165,14 @@ Result copy_2d(DriverStream stream, const core::Rows& to, const core::Rows& from
   return api.copy_2d(&copy, stream);
 }
 
+cp_mechanism_t binding_of(const core::Artifact& artifact) {
+  return cuda::is_relocatable(artifact.binary) ? CP_MECHANISM_RELOCATION : CP_MECHANISM_POINTER_SLOT;
+}
+
+std::string slot_of(const core::VariableInfo& variable) {
+  return cuda::slot_symbol(variable.symbol, variable.size);
+}
+
 DriverModule load_module(const core::Artifact& artifact, const std::map<std::string, void*>& addresses) {
   std::vector<const char*> names;
   std::vector<void*> places;
@@ -171,7 +180,6 @@ DriverModule load_module(const core::Artifact& artifact, const std::map<std::str
     names.push_back(name.c_str());
     places.push_back(address);
   }
-  // The driver binds symbols only in a relocatable cubin, which the toolchain makes when there are any.
   std::array options = {CU_JIT_GLOBAL_SYMBOL_NAMES, CU_JIT_GLOBAL_SYMBOL_ADDRESSES,
                         CU_JIT_GLOBAL_SYMBOL_COUNT};
   std::array<void*, options.size()> values = {names.data(), places.data(),

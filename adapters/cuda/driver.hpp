@@ -32,7 +32,6 @@ inline constexpr Advice set_preferred_location = CU_MEM_ADVISE_SET_PREFERRED_LOC
 inline constexpr Advice unset_preferred_location = CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION;
 inline constexpr Advice set_accessed_by = CU_MEM_ADVISE_SET_ACCESSED_BY;
 inline constexpr Advice unset_accessed_by = CU_MEM_ADVISE_UNSET_ACCESSED_BY;
-inline constexpr cp_mechanism_t external_binding = CP_MECHANISM_RELOCATION;
 inline constexpr std::array function_attributes = {
     std::pair{CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK},
     std::pair{CP_KERNEL_PROPERTY_STATIC_SHARED_BYTES, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES},
@@ -185,6 +184,11 @@ class Current {
 inline bool stream_knows_context(DriverStream stream) {
   return stream && stream != CU_STREAM_LEGACY && stream != CU_STREAM_PER_THREAD;
 }
+
+// How a binary reaches its external variables, and the symbol of one's slot. load_module() is given addresses
+// only for relocation.
+cp_mechanism_t binding_of(const core::Artifact& artifact);
+std::string slot_of(const core::VariableInfo& variable);
 
 // These need a current context. A null location is the host.
 cp_memory_info_t describe_pointer(const void* pointer);

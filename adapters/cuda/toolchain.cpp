@@ -73,14 +73,27 @@ class Link {
     for (ptx::Module& module : modules_) {
       if (!moved_out_.empty()) ptx::make_external(module, moved_out_);
       artifact_.lowered += module.text;
-      units_.push_back({module.name, CP_FORMAT_PTX, std::move(module.text), {}});
     }
     artifact_.binary = make_binary();
     reflect();
   }
 
  private:
-  void declare(const std::string& symbol, bool defined) { (defined ? defined_ : declared_).insert(symbol); }
+  struct External {
+    uint64_t size = 0;
+    std::vector<size_t> modules;  // That declare it.
+  };
+
+  // nvJitLink would only print this, and go on with the first.
+  void claim(const std::vector<std::string>& exports, const std::string& unit) {
+    for (const std::string& symbol : exports) {
+      const auto [owner, added] = owners_.emplace(symbol, unit);
+      if (!added && !is_managed(job_, symbol)) {
+        fail(CP_RESULT_ERROR_BUILD_FAILED, "'", policy::display_name(symbol), "' is defined in both ",
+             owner->second, " and ", unit);
+      }
+    }
+  }
 
   void adopt_suffix(Target needed) {
     if (needed.suffix == 'a' || !target_.suffix) target_.suffix = needed.suffix;
@@ -100,8 +113,20 @@ class Link {
       const bool moves = variable.defined && !variable.constant && is_managed(job_, variable.symbol);
       if (moves) moved_out_.push_back(variable.symbol);
       if (moves && variable.initialised) initialised_.insert(variable.symbol);
-      declare(variable.symbol, variable.defined && !moves);
+      if (variable.defined && !moves) continue;
+      if (variable.constant) {
+        constants_.push_back(variable.symbol);
+        continue;
+      }
+      External& external = externals_[variable.symbol];
+      external.size = std::max<uint64_t>(external.size, variable.size);
+      external.modules.push_back(modules_.size() - 1);
     }
+    for (const auto& variable : outline.variables) {
+      if (variable.defined && variable.linked && !is_managed(job_, variable.symbol))
+        defined_.insert(variable.symbol);
+    }
+    claim(outline.exports, modules_.back().name);
   }
 
   void add_cubin(Unit unit) {
@@ -116,7 +141,10 @@ class Link {
            " is already linked, so it cannot be linked again; compile it with -rdc=true");
     }
     adopt_suffix(cubin.target);
-    for (const auto& variable : cubin.variables) declare(variable.symbol, !variable.external);
+    for (const auto& variable : cubin.variables) {
+      if (!variable.external) defined_.insert(variable.symbol);
+    }
+    claim(cubin.exports, unit.name);
     units_.push_back(std::move(unit));
   }
 
@@ -140,12 +168,39 @@ class Link {
       fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", options_.ptxas.back(), " needs PTX, and ",
            units_[0].name, " is a binary");
     }
-    const bool has_externals = !std::ranges::includes(defined_, declared_);
     if (units_.size() == 1 && modules_.empty()) return units_[0].code;
-    if (units_.size() == 1 && !has_externals && !toolkit().ptxas.empty()) {
-      return assemble_whole(units_[0], target_, options_.ptxas, artifact_.log);
+    for (const std::string& symbol : constants_) {
+      if (defined_.contains(symbol)) continue;
+      fail(CP_RESULT_ERROR_BUILD_FAILED, "no image defines the constant variable '",
+           policy::display_name(symbol), "', and constant memory cannot be bound to other storage");
     }
-    return link_units(units_, target_, options_.ptxas, has_externals, artifact_.log);
+    const bool slots_serve = use_slots();
+    for (ptx::Module& module : modules_)
+      units_.push_back({module.name, CP_FORMAT_PTX, std::move(module.text), {}});
+    const bool alone = units_.size() == 1 && !toolkit().ptxas.empty();
+    if (!slots_serve && !alone) {
+      fail(CP_RESULT_ERROR_UNSUPPORTED,
+           "an initialiser holds the address of an external variable, which the driver can fill "
+           "in only for a program of one image, assembled by ptxas");
+    }
+    if (!slots_serve) options_.ptxas.emplace_back("--compile-only");
+    return alone ? assemble_whole(units_[0], target_, options_.ptxas, artifact_.log)
+                 : link_units(units_, target_, options_.ptxas, artifact_.log);
+  }
+
+  // Compiled code reads any global's address from constant memory, so a slot costs nothing.
+  bool use_slots() {
+    std::vector<std::map<std::string, ptx::Slot, std::less<>>> slots(modules_.size());
+    for (const auto& [symbol, external] : externals_) {
+      if (defined_.contains(symbol)) continue;
+      for (const size_t module : external.modules) {
+        slots[module][symbol] = {slot_symbol(symbol, external.size), module == external.modules[0]};
+      }
+    }
+    for (size_t i = 0; i < modules_.size(); ++i) {
+      if (!slots[i].empty() && !ptx::use_slots(modules_[i], slots[i])) return false;
+    }
+    return true;
   }
 
   void reflect() {
@@ -175,7 +230,9 @@ class Link {
   std::vector<Cubin> cubins_;
   std::vector<Unit> units_;  // The cubins, and after the policies the modules too.
   std::set<std::string> defined_;
-  std::set<std::string> declared_;
+  std::map<std::string, std::string> owners_;
+  std::map<std::string, External> externals_;
+  std::vector<std::string> constants_;  // Declared, and perhaps defined elsewhere.
   std::set<std::string> initialised_;
   std::vector<std::string> moved_out_;
 };

@@ -6,9 +6,24 @@ namespace {
 class Module final : public core::Module {
  public:
   Module(Runtime& runtime, const core::Artifact& artifact, const std::map<std::string, void*>& addresses)
-      : runtime_(runtime) {
+      : runtime_(runtime), binding_(binding_of(artifact)) {
     const Current current(runtime_.context());
-    handle_ = load_module(artifact, addresses);
+    handle_ = load_module(artifact,
+                          binding_ == CP_MECHANISM_RELOCATION ? addresses : std::map<std::string, void*>());
+  }
+
+  // On a stream of its own, which waits for no other work and disturbs none.
+  void fill_slots(const core::Artifact& artifact, const std::map<std::string, void*>& addresses) {
+    if (binding_ != CP_MECHANISM_POINTER_SLOT || addresses.empty()) return;
+    const Current current(runtime_.context());
+    const Stream stream;
+    for (const core::VariableInfo& external : artifact.variables) {
+      if (!external.external) continue;
+      check(api.copy(device_pointer(variable(slot_of(external))),
+                     device_pointer(&addresses.at(external.symbol)), sizeof(void*), stream.get()),
+            "filling a variable's slot");
+    }
+    check(api.stream_synchronize(stream.get()), "filling the variables' slots");
   }
 
   ~Module() override {
@@ -37,10 +52,11 @@ class Module final : public core::Module {
     return reinterpret_cast<void*>(address);
   }
 
-  cp_mechanism_t binding() const override { return external_binding; }
+  cp_mechanism_t binding() const override { return binding_; }
 
  private:
   Runtime& runtime_;
+  cp_mechanism_t binding_;
   DriverModule handle_{};
 };
 
@@ -69,7 +85,9 @@ uint32_t Function::occupancy(uint32_t block_threads, uint32_t shared_bytes) {
 
 std::unique_ptr<core::Module> Runtime::load(const core::Artifact& artifact,
                                             const std::map<std::string, void*>& addresses) {
-  return std::make_unique<Module>(*this, artifact, addresses);
+  auto module = std::make_unique<Module>(*this, artifact, addresses);
+  module->fill_slots(artifact, addresses);
+  return module;
 }
 
 }  // namespace cp::gpu

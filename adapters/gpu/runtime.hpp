@@ -9,6 +9,20 @@
 
 namespace cp::gpu {
 
+// A stream of the current context, for the adapter's own work.
+class Stream {
+ public:
+  Stream() { check(api.stream_create(&handle_, stream_non_blocking), "creating a stream"); }
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream() { static_cast<void>(api.stream_destroy(handle_)); }
+
+  DriverStream get() const { return handle_; }
+
+ private:
+  DriverStream handle_{};
+};
+
 class Runtime final : public core::Runtime {
  public:
   Runtime(const Device& device, void* native) : context_(device, native) {}

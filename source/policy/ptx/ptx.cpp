@@ -44,14 +44,6 @@ class NvidiaTarget : public Target {
   std::vector<Dialect> dialects_;
 };
 
-std::string external_declaration(const Unit& unit, const Declaration& variable) {
-  std::string declarator(variable.declarator.in(unit.text));
-  if (const size_t open = declarator.find("[]");
-      open != std::string::npos && declarator.rfind('[') == open && variable.bits != 0)
-    declarator.insert(open + 1, cat(variable.size * 8 / variable.bits));
-  return cat(".extern ", variable.specifiers.in(unit.text), ' ', declarator, ';');
-}
-
 }  // namespace
 
 Policy supported(std::string_view target) {
@@ -86,43 +78,26 @@ Outline outline(const Module& module) {
   for (const Function& function : unit.functions)
     if (function.kernel && function.defined())
       result.kernels.push_back({std::string(function.name), function.parameters.size()});
+  for (const Function& function : unit.functions)
+    if (function.defined() && function.linkage == Linkage::visible)
+      result.exports.emplace_back(function.name);
   std::map<std::string_view, size_t> places;
   for (const Declaration& variable : unit.variables) {
     if (variable.space != Space::global && variable.space != Space::constant) continue;
+    if (variable.linkage == Linkage::visible) result.exports.emplace_back(variable.name);
     const bool defined = variable.linkage != Linkage::external;
     // A module may declare a variable before it defines it.
     const auto [place, added] = places.try_emplace(variable.name, result.variables.size());
     if (added) result.variables.emplace_back();
     if (added || defined)
-      result.variables[place->second] = {std::string(variable.name), variable.size,
-                                         variable.space == Space::constant, defined, variable.initialised};
+      result.variables[place->second] = {std::string(variable.name),
+                                         variable.size,
+                                         variable.space == Space::constant,
+                                         defined,
+                                         variable.initialised,
+                                         variable.linkage != Linkage::internal};
   }
   return result;
-}
-
-void make_external(Module& module, const std::vector<std::string>& symbols) {
-  const Unit unit = parse_unit(module);
-  const std::set<std::string_view> wanted(symbols.begin(), symbols.end());
-  const auto is_wanted = [&](const Declaration& variable) {
-    return variable.space == Space::global && variable.linkage != Linkage::external &&
-           wanted.contains(variable.name);
-  };
-  std::vector<Splice> splices;
-  // One statement may declare several variables; each then gets a statement of its own.
-  for (auto first = unit.variables.begin(), last = first; first != unit.variables.end(); first = last) {
-    while (last != unit.variables.end() && last->statement.begin == first->statement.begin) ++last;
-    if (std::none_of(first, last, is_wanted)) continue;
-    std::vector<std::string> statements;
-    for (auto variable = first; variable != last; ++variable) {
-      const Range head{variable->statement.begin, variable->specifiers.end};
-      const Range rest{variable->declarator.begin, variable->end};
-      statements.push_back(is_wanted(*variable) ? external_declaration(unit, *variable)
-                                                : cat(head.in(unit.text), ' ', rest.in(unit.text), ';'));
-    }
-    splices.push_back({first->statement, join(statements, " ")});
-  }
-  if (!splices.empty())
-    module.text = spliced(unit.text, {0, static_cast<uint32_t>(unit.text.size())}, std::move(splices));
 }
 
 }  // namespace cp::policy::ptx

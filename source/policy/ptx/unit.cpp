@@ -122,7 +122,11 @@ void parse_statement(Lexer& lexer, Unit& unit) {
   std::string_view word = lexer.peek().text;
   for (; word == ".visible" || word == ".extern" || word == ".weak" || word == ".common";
        word = lexer.peek().text) {
-    if (linkage != Linkage::external) linkage = word == ".extern" ? Linkage::external : Linkage::visible;
+    const Linkage named = word == ".extern"    ? Linkage::external
+                          : word == ".visible" ? Linkage::visible
+                                               : Linkage::weak;
+    if (linkage == Linkage::internal || linkage == Linkage::visible || named == Linkage::external)
+      linkage = named;
     lexer.take();
   }
   if (word == ".entry" || word == ".func")

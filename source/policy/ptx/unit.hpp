@@ -16,7 +16,7 @@ Space space_of(std::string_view directive);
 // The size in bits of a type such as .u64; zero for any other qualifier.
 uint32_t bits_of(std::string_view directive);
 
-enum class Linkage : uint8_t { internal, external, visible };
+enum class Linkage : uint8_t { internal, external, visible, weak };
 
 // One name in a declaration of registers, variables or parameters.
 struct Declaration {
