@@ -1,0 +1,177 @@
+// The disk cache, as separate processes see it.
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <future>
+
+#include "catch.hpp"
+#include "support/files.hpp"
+#include "support/library.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+struct Cache {
+  Cache() {
+    fs::create_directories(folder / "first");
+    fs::create_directories(folder / "second");
+    cp::write_file(folder / "second/value.h", "#  include \"deep.h\"\n");
+    cp::write_file(folder / "second/deep.h", "#define VALUE 1111\n");
+    write_kernel("#include <value.h>\n");
+  }
+
+  void write_kernel(const std::string& head) const {
+    cp::write_file(
+        folder / "k.cu",
+        head + "extern \"C\" __global__ void k(int* out, const int* in) { *out = *in + VALUE; }\n");
+  }
+
+  // `prefix` is a program that runs the builder.
+  cp::ProcessResult run(const Words& more = {}, Words variables = {}, Words prefix = {}) const {
+    prefix.insert(prefix.end(),
+                  {BUILDER, target, folder / "k.cu", "-I" + folder / "first", "-I" + folder / "second"});
+    prefix.insert(prefix.end(), more.begin(), more.end());
+    variables.push_back("CP_CACHE_DIR=" + path);
+    return cp::run_process(prefix, variables);
+  }
+
+  std::string build(const Words& more = {}, const Words& variables = {}, const Words& prefix = {}) const {
+    const cp::ProcessResult result = run(more, variables, prefix);
+    INFO(result.output);
+    REQUIRE(result.status == 0);
+    return result.output;
+  }
+
+  Words entries() const { return cp::list_folder(path); }
+
+  cp::TemporaryFolder folder;
+  std::string path = folder / "a cache/libcp";
+  std::string target = HAS_CUDA ? "sm_90" : "host";
+};
+
+std::string tool(const std::string& name) { return cp::find_file({name}, cp::search_path("PATH")); }
+
+}  // namespace
+
+TEST_CASE_METHOD(Cache, "a second process gets the same code and report, with no compiler") {
+  target = GENERATE_COPY(as<std::string>(), "host", std::string(HAS_CUDA ? "sm_90" : "host"));
+  const std::string cold = build({"k:in=stream"});
+  CHECK_THAT(cold, contains("[miss]") && contains("stream"));
+  // With nowhere for temporary files, no compiler could run as a child either.
+  const std::string warm = build({"k:in=stream"}, {"TMPDIR=/nonexistent"});
+  CHECK(warm == "[hit]" + cold.substr(cold.find('\n')));
+  CHECK(fs::status(path).permissions() == fs::perms::owner_all);
+  CHECK(fs::status(path + "/" + entries().at(0)).permissions() ==
+        (fs::perms::owner_read | fs::perms::owner_write));
+}
+
+TEST_CASE_METHOD(Cache, "whatever can change the output changes the key") {
+  CHECK_THAT(build(), contains("[miss]") && contains("1111"));
+  CHECK_THAT(build({"-DOTHER"}), contains("[miss]"));
+  CHECK_THAT(build({"k:1=stream"}), contains("[miss]"));
+  cp::write_file(folder / "second/deep.h", "#define VALUE 2222\n");
+  CHECK_THAT(build(), contains("[miss]") && contains("2222"));
+  cp::write_file(folder / "first/value.h", "#define VALUE 3333\n");
+  CHECK_THAT(build(), contains("[miss]") && contains("3333"));
+  fs::remove(folder / "first/value.h");
+  CHECK_THAT(build(), contains("[hit]") && contains("2222"));
+  CHECK_THAT(build({"no-cache"}), contains("[miss]"));
+  target = "host";
+  CHECK_THAT(build({"-DOTHER"}), contains("[miss]"));
+}
+
+TEST_CASE_METHOD(Cache, "another compiler changes the key") {
+  target = "host";
+  const std::string compiler = folder / "clang";
+  const std::string script = "#!/bin/sh\nexec " + tool("clang-19") + " \"$@\"\n";
+  cp::write_file(compiler, script, 0700);
+  build({}, {"CP_CLANG=" + compiler});
+  CHECK_THAT(build({}, {"CP_CLANG=" + compiler}), contains("[hit]"));
+  cp::write_file(compiler, script + "# upgraded\n", 0700);
+  CHECK_THAT(build({}, {"CP_CLANG=" + compiler}), contains("[miss]"));
+}
+
+TEST_CASE_METHOD(Cache, "source whose inputs cannot be known is not cached") {
+  write_kernel(GENERATE("#define NAME <value.h>\n#include NAME\n", "#define VALUE __TIME__[7]\n"));
+  CHECK_THAT(build({}, {"CP_LOG=info"}), contains("is not cached, because of"));
+  CHECK(entries().empty());
+}
+
+TEST_CASE_METHOD(Cache, "a damaged entry is rebuilt and replaced") {
+  build();
+  const std::string entry = path + "/" + entries().at(0);
+  const std::string good = cp::read_file(entry);
+  std::string flipped = good;
+  flipped[good.size() / 2] ^= 1;
+  build({"-DOTHER"});
+  const Words both = entries();
+  const std::string other = cp::read_file(path + "/" + both.at(entry.ends_with(both[0]) ? 1 : 0));
+  for (const std::string& bad : {std::string(), good.substr(0, good.size() - 1), flipped, other}) {
+    cp::write_file(entry, bad);
+    CHECK_THAT(build(), contains("[miss]") && contains("1111"));
+    CHECK_THAT(build(), contains("[hit]"));
+  }
+}
+
+TEST_CASE_METHOD(Cache, "the least recently used entry goes when the limit is passed, and no other file") {
+  build({"-DA"});
+  const std::string limit = cp::cat("CP_CACHE_SIZE=", fs::file_size(path + "/" + entries().at(0)) * 5 / 2);
+  cp::write_file(path + "/notes.txt", std::string(1 << 20, 'x'));
+  const std::string abandoned = path + "/" + std::string(64, 'a') + ".cpb.0x1.tmp";
+  cp::write_file(abandoned, "half");
+  fs::last_write_time(abandoned, fs::last_write_time(abandoned) - std::chrono::hours(1));
+  build({"-DB"}, {limit});
+  CHECK_THAT(build({"-DA"}, {limit}), contains("[hit]"));
+  build({"-DC"}, {limit});
+  CHECK(entries().size() == 3);
+  CHECK(fs::exists(path + "/notes.txt"));
+  CHECK_THAT(build({"-DA"}, {limit}), contains("[hit]"));
+  CHECK_THAT(build({"-DB"}, {limit}), contains("[miss]"));
+  CHECK_THAT(build({"-DA"}, {"CP_CACHE_SIZE=0"}), contains("[miss]"));
+  CHECK_THAT(run({}, {"CP_CACHE_SIZE=lots"}).output, contains("CP_CACHE_SIZE is 'lots'"));
+}
+
+TEST_CASE_METHOD(Cache, "a folder that cannot be written or trusted does not stop a build") {
+  SECTION("read-only, even to root") { path = "/proc/self"; }
+  SECTION("a file") { cp::write_file(path = folder / "file", "x"); }
+  SECTION("writable by everyone") {
+    build();
+    chmod(path.c_str(), 0777);
+  }
+  CHECK_THAT(build(), contains("[miss]") && contains("1111") && contains("builds are not being cached"));
+}
+
+TEST_CASE_METHOD(Cache, "a full disk does not stop a build") {
+  build();
+  const std::string entry = path + "/" + entries().at(0);
+  fs::remove(entry);
+  fs::create_symlink("/dev/full", entry);
+  CHECK_THAT(build(), contains("1111") && contains("No space left on device"));
+}
+
+TEST_CASE_METHOD(Cache, "processes that race, and some that are killed, leave only whole entries") {
+  const std::string timeout = tool("timeout");
+  REQUIRE_FALSE(timeout.empty());
+  std::vector<std::future<cp::ProcessResult>> racers;
+  racers.reserve(4);
+  for (int i = 0; i < 4; ++i) racers.push_back(std::async(std::launch::async, [&] { return run(); }));
+  for (int step = 1; step <= 10; ++step) {
+    run({"-DKILLED"}, {"TMPDIR=" + folder.path()}, {timeout, "--signal=KILL", cp::cat(step * 0.03)});
+  }
+  for (auto& racer : racers) CHECK_THAT(racer.get().output, contains("1111") && !contains("warning"));
+  CHECK_THAT(build({"-DKILLED"}, {"CP_LOG=info"}), contains("1111") && !contains("not using a cache entry"));
+  CHECK_THAT(build(), contains("[hit]"));
+}
+
+TEST_CASE_METHOD(Cache, "the default is under the XDG cache folder") {
+  path.clear();
+  build({}, {"XDG_CACHE_HOME=" + folder / "xdg"});
+  CHECK(cp::list_folder(folder / "xdg/libcp").size() == 1);
+  build({}, {"XDG_CACHE_HOME=", "HOME=" + folder / "home"});
+  CHECK(cp::list_folder(folder / "home/.cache/libcp").size() == 1);
+}

@@ -1,0 +1,36 @@
+// A stand-in libcuda.so.1 with an sm_80 and an sm_90 device. It moves memory and checks the driver's
+// documented rules on contexts and handles, but runs no kernel: it records what it was sent.
+#pragma once
+
+#include <cuda.h>
+
+#include <string>
+#include <vector>
+
+namespace stand_in {
+
+inline constexpr size_t device_bytes = size_t{1} << 30;
+
+struct Call {
+  std::string function;
+  int device = -1;     // Of the stream, module or current context.
+  std::string detail;  // A module's architecture; a launch's kernel, shape and attributes.
+};
+
+// The calls since the last time that this was asked.
+std::vector<Call> take_calls();
+
+// Contexts retained, allocations, registrations, streams, events, modules and graphs.
+size_t live_objects();
+
+// Makes the nth call from now fail; 0 disarms. Calls that only give something back are not counted.
+void fail_call(size_t n, CUresult result);
+bool failure_pending();
+
+// From now every call that needs a context fails with this, as after a kernel's fault.
+void set_lasting_error(CUresult result);
+
+// Launches return at once, for counting the instructions around them.
+void set_idle(bool idle);
+
+}  // namespace stand_in
