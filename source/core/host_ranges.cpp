@@ -33,6 +33,10 @@ HostRange::HostRange(const std::shared_ptr<Runtime>& runtime, void* pointer, siz
   auto& ranges = table().ranges;
   auto found = find_overlap(ranges, address_of(pointer), size);
   if (found == ranges.end()) {
+    const cp_memory_info_t known = runtime->describe(pointer);
+    if (known.kind == CP_MEMORY_KIND_DEVICE)
+      fail(CP_RESULT_ERROR_INVALID_ARGUMENT, pointer, " is device memory, not the host's");
+    if (known.base && lies_inside(address_of(pointer), size, address_of(known.base), known.size)) return;
     found = ranges.emplace(address_of(pointer), Registered{size, runtime, 0}).first;
     try {
       runtime->register_host(pointer, size);
@@ -46,6 +50,11 @@ HostRange::HostRange(const std::shared_ptr<Runtime>& runtime, void* pointer, siz
   }
   ++found->second.users;
   start_ = found->first;
+}
+
+bool HostRange::covers(const void* pointer) {
+  const std::scoped_lock lock(table().mutex);
+  return find_overlap(table().ranges, address_of(pointer)) != table().ranges.end();
 }
 
 HostRange::~HostRange() {

@@ -14,7 +14,8 @@ class Runtime;
 class HostRange {
  public:
   HostRange() = default;
-  // Joins the registration that covers the range, or makes one. Fails if it covers only a part.
+  // Joins the registration that covers the range, or makes one. Fails if it covers only a part. Memory that
+  // someone else pinned needs none, and stays theirs.
   HostRange(const std::shared_ptr<Runtime>& runtime, void* pointer, size_t size);
   HostRange(HostRange&& other) noexcept : start_(std::exchange(other.start_, 0)) {}
   HostRange& operator=(HostRange&& other) noexcept {
@@ -22,6 +23,9 @@ class HostRange {
     return *this;
   }
   ~HostRange();
+
+  // Whether libcp has registered this address.
+  static bool covers(const void* pointer);
 
  private:
   uintptr_t start_ = 0;

@@ -121,6 +121,7 @@ cp_memory_info_t Memory::describe(const void* pointer) const {
   if (!pointer) return {CP_MEMORY_KIND_PAGEABLE};
   if (const auto known = find(pointer)) return *known;
   cp_memory_info_t info = context_.runtime(0)->describe(pointer);
+  if (info.kind == CP_MEMORY_KIND_PINNED && HostRange::covers(pointer)) info.kind = CP_MEMORY_KIND_REGISTERED;
   if (!std::ranges::count(context_.devices(), info.device)) info.device = nullptr;
   return info;
 }

@@ -91,13 +91,9 @@ void VariableTable::apply(const Registrations::Registered& registered, size_t va
   } else if (record.kind == CP_VARIABLE_KIND_HOST) {
     target.require(bit(CP_FEATURE_HOST_VARIABLES));
     info.address = record.host_address;
-    info.memory = context.memory().describe(info.address).kind;
-    const bool reachable = target.has(CP_FEATURE_PAGEABLE_ACCESS) || info.memory == CP_MEMORY_KIND_PINNED ||
-                           info.memory == CP_MEMORY_KIND_MANAGED;
-    if (!reachable) {
+    if (!target.has(CP_FEATURE_PAGEABLE_ACCESS))
       host_ranges_.emplace_back(context.runtime(device), info.address, info.size);
-      info.memory = CP_MEMORY_KIND_REGISTERED;
-    }
+    info.memory = context.memory().describe(info.address).kind;
   }
 }
 

@@ -123,6 +123,19 @@ TEST_CASE_METHOD(TwoDevices,
   CHECK(stand_in::live_objects() == before);
 }
 
+TEST_CASE_METHOD(TwoDevices, "a host variable stays pinned until the last program that uses it ends") {
+  static int value;
+  const auto image =
+      cp::Image::from_code("extern __device__ int value; __global__ void k() { ++value; }", "k.cu");
+  image.register_variable("value", value, CP_VARIABLE_KIND_HOST);
+  std::array programs = {cp::Program(context, image), cp::Program(context, image)};
+  for (const cp::Program& each : programs) each.build({.devices = {a}});
+  programs[0] = {};
+  CHECK(sent("cuMemHostUnregister").empty());
+  programs[1] = {};
+  CHECK(sent("cuMemHostUnregister").size() == 1);
+}
+
 TEST_CASE_METHOD(TwoDevices, "a host variable whose address an initialiser holds is bound by relocation") {
   static int table[5];
   const auto image = cp::Image::from_code(
