@@ -40,7 +40,7 @@ std::vector<Kernel> contenders(const Harness& harness, const char* name) {
   const Kernel plain =
       harness.build(Streams::image(), {.variants = {{"stream", stream}, {"keep", keep}}}).kernel(name);
   std::vector<Kernel> kernels{plain, plain.variant("stream"), plain.variant("keep")};
-  // -dlcm does not reach the read-only loads that __restrict__ gives.
+  // -dlcm=cg does not reach the read-only loads that __restrict__ gives.
   for (const char* option : {"-Xptxas=-dlcm=cg", "-Xptxas=-dlcm=cs"})
     kernels.push_back(harness.build(Streams::image(), {.options = {"-DRESTRICT=", option}}).kernel(name));
   for (const char* arguments : kByHand) {

@@ -96,7 +96,8 @@ typedef struct cp_tune_desc_t {
   cp_result_t (*run)(void* data, const cp_tune_trial_t* trial);
   /* Optional. Enqueues what puts the data back, before each run and at the end. */
   cp_result_t (*reset)(void* data, const cp_tune_trial_t* trial);
-  /* Optional. Judges the outputs once a run has ended, in place of the bitwise comparison. */
+  /* Optional. Judges the outputs once a run has ended, in place of the bitwise comparison. It must
+   * accept the reference run. */
   cp_result_t (*check)(void* data, const cp_tune_trial_t* trial, bool* right);
   /* Optional. */
   cp_result_t (*progress)(void* data, const cp_tune_progress_t* progress);

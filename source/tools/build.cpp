@@ -24,18 +24,17 @@ struct Target {
   bool has_policies() const { return device.has(CP_FEATURE_OPERAND_POLICIES); }
 };
 
+bool is_text(std::string_view bytes) { return bytes.find('\0') == std::string_view::npos; }
+
 // What is written, and where.
 struct Emission {
   explicit Emission(const BuildCommand& command)
       : wanted(!command.emit.empty() || !command.output.empty()),
-        text(command.emit == "lowered" || command.emit == "asm"),
-        to_stdout(wanted && (command.output.empty() || command.output == "-")) {
-    if (to_stdout && !text && (command.json || isatty(STDOUT_FILENO)))
-      throw UsageError("a binary cannot go to a terminal or into JSON; name a file with -o");
-  }
+        to_stdout(wanted && (command.output.empty() || command.output == "-")),
+        only_text(to_stdout && (command.json || isatty(STDOUT_FILENO))) {}
   bool wanted;
-  bool text;
   bool to_stdout;
+  bool only_text;
 };
 
 std::vector<Target> find_targets(const std::vector<std::string>& lists) {
@@ -97,8 +96,13 @@ std::string emitted(const std::string& emit, const std::vector<Target>& targets)
                                                            : CP_OUTPUT_BINARY;
   std::string bytes;
   for (const Target& target : targets) {
-    if (several && output != CP_OUTPUT_BUNDLE) bytes += cat("// target ", target.name, '\n');
-    bytes += target.program.output(target.device, output);
+    const std::string_view own = target.program.output(target.device, output);
+    if (several && output != CP_OUTPUT_BUNDLE) {
+      if (!is_text(own))
+        throw UsageError(cat("--emit ", emit, " is no text for ", target.name, "; build it alone"));
+      bytes += cat("// target ", target.name, '\n');
+    }
+    bytes += own;
   }
   return bytes;
 }
@@ -207,6 +211,8 @@ void build(const BuildCommand& command) {
     targets = find_targets(command.targets);
     build_targets(command, targets);
     if (emission.wanted) bytes = emitted(command.emit, targets);
+    if (emission.only_text && !is_text(bytes))
+      throw UsageError("a binary cannot go to a terminal or into JSON; name a file with -o");
     if (emission.wanted && !emission.to_stdout) write_file(command.output, bytes);
   } catch (const Exception& error) {
     failure = error;

@@ -19,13 +19,12 @@ constexpr size_t kLeastVariantsPerBuild = 4;
 
 void check_callback(cp_result_t result, const char* name) {
   if (result == CP_RESULT_SUCCESS) return;
-  const char* result_name = "an unknown result";
   const char* message = "";
   cpGetLastError(&message);
   const std::string cause = *message ? cat("; libcp's last error was: ", message) : "";
-  const char* known = nullptr;
-  if (cpGetEnumName("cp_result_t", result, &known) == CP_RESULT_SUCCESS) result_name = known;
-  fail(result, "cpTune: the ", name, " callback returned ", result_name, cause);
+  const char* result_name = nullptr;
+  const bool known = cpGetEnumName("cp_result_t", result, &result_name) == CP_RESULT_SUCCESS;
+  fail(result, "cpTune: the ", name, " callback returned ", known ? result_name : cat(result), cause);
 }
 
 std::string variant_name(size_t index) { return cat("tune", index); }
@@ -61,7 +60,6 @@ void DeviceTrials::take(const Candidate& candidate, const Scratch& scratch, cons
                         const std::vector<cp_report_entry_t>& report) {
   Built& built = built_[candidate];
   built.scratch = &scratch;
-  built.keeps = space_.keeps(candidate);
   std::set<std::string> edits;
   for (const cp_kernel_info_t& info : job_.kernels) {
     const bool changed = space_.changes(candidate, info.symbol);
@@ -71,6 +69,7 @@ void DeviceTrials::take(const Candidate& candidate, const Scratch& scratch, cons
     for (const cp_report_entry_t& entry : report) {
       if (std::string_view(entry.kernel) != info.symbol || entry.variant != (changed ? variant : ""))
         continue;
+      space_.require_supported(candidate, entry);
       built.lenient |=
           changed && entry.outcome != CP_OUTCOME_APPLIED && entry.outcome != CP_OUTCOME_PRESERVED;
       if (*entry.after && std::string_view(entry.after) != entry.before)
@@ -157,7 +156,6 @@ void DeviceTrials::reset(const Built& built, bool reference) {
 
 void DeviceTrials::run(const Built& built, bool reference) {
   last_ = &built;
-  kept_ |= built.keeps;
   const cp_tune_trial_t current = trial(built, reference);
   if (job_.desc.run) return check_callback(job_.desc.run(job_.desc.data, &current), "run");
   for (size_t step = 0; step < job_.steps.size(); ++step)
@@ -165,7 +163,6 @@ void DeviceTrials::run(const Built& built, bool reference) {
 }
 
 void DeviceTrials::release_cache() {
-  if (!std::exchange(kept_, false)) return;
   job_.queue.wait();
   release_kept_lines(job_.context, job_.device);
 }
@@ -191,7 +188,6 @@ std::vector<std::string> DeviceTrials::policies(const Candidate& candidate) cons
 void DeviceTrials::finish() {
   guard_.repair({});
   if (last_) reset(*last_);
-  job_.queue.wait();
   release_cache();
 }
 

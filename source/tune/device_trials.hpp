@@ -38,7 +38,6 @@ class DeviceTrials final : public Trials {
     std::vector<cp_kernel_handle_t> handles;
     std::string code;  // What sets its code apart from the images'.
     bool lenient = false;
-    bool keeps = false;
   };
 
   void build(const std::vector<Candidate>& candidates);
@@ -60,7 +59,6 @@ class DeviceTrials final : public Trials {
   std::map<Candidate, Built> built_;
   std::set<std::string> codes_;
   const Built* last_ = nullptr;  // That ran.
-  bool kept_ = false;            // Whether lines may be left in the cache.
   size_t runs_per_sample_ = 1;
 };
 

@@ -58,6 +58,7 @@ Space::Space(const Job& job) {
   kernel_count_ = names.size();
   Sides device;
   check(cpDeviceGetPolicies(job.device.get(), CP_POLICY_SITE_OPERAND, &device.loads, &device.stores));
+  supported_ = device.loads | device.stores | CP_ACCESS_BEST_EFFORT;
   const std::vector<std::string> given(job.desc.choices, job.desc.choices + job.desc.choice_count);
 
   for (const cp_operand_info_t& operand : job.plain.operands(job.device)) {
@@ -106,11 +107,15 @@ bool Space::changes(const Candidate& candidate, std::string_view symbol) const {
   return false;
 }
 
-bool Space::keeps(const Candidate& candidate) const {
-  return std::ranges::any_of(candidate, [&](uint32_t choice) {
-    const std::string policy = lower_case(policies_[choice]);
-    return policy.find("keep") != std::string::npos || policy.find("evict_last") != std::string::npos;
-  });
+void Space::require_supported(const Candidate& candidate, const cp_report_entry_t& entry) const {
+  if (!(entry.requested & ~supported_)) return;
+  for (size_t index = 0; index < operands_.size(); ++index) {
+    const std::string& choice = policies_[candidate[index]];
+    if (candidate[index] && operands_[index].symbol == entry.kernel &&
+        operands_[index].path == entry.operand && lower_case(choice).find("best_effort") == std::string::npos)
+      fail(CP_RESULT_ERROR_UNSUPPORTED, "cpTune: the device cannot honour the choice '", choice,
+           "': ", entry.reason);
+  }
 }
 
 }  // namespace cp::tune

@@ -18,7 +18,8 @@ class Space {
   // For people: "w=stream y=stream".
   std::string label(const Candidate& candidate) const;
   bool changes(const Candidate& candidate, std::string_view symbol) const;
-  bool keeps(const Candidate& candidate) const;
+  // Fails with UNSUPPORTED if the report shows that a caller's choice asks for what the device never does.
+  void require_supported(const Candidate& candidate, const cp_report_entry_t& entry) const;
 
  private:
   struct Operand {
@@ -32,6 +33,7 @@ class Space {
   std::vector<std::string> policies_{"none"};
   Choices choices_;
   size_t kernel_count_;
+  cp_access_flags_t supported_;
 };
 
 }  // namespace cp::tune

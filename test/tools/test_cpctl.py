@@ -85,11 +85,15 @@ class Build(ProgramTest):
         variants = "--variant fast=axpy:0=stream --variant fast=axpy:1=stream"
         result = self.cpctl(f"build axpy.cu --target host --policy-file p {variants} --json")
         (target,) = json.loads(result.stdout)["targets"]
-        self.assertEqual({(e["variant"], e["operand"]) for e in target["report"]}, {("fast", "0"), ("fast", "1")})
+        self.assertEqual(
+            {(e["variant"], e["operand"]) for e in target["report"]}, {("fast", "0"), ("fast", "1")}
+        )
         self.assertEqual(target["unmatched"], ["p:1: other:0=stream"])
 
     def test_linked_files_run_from_a_binary_and_a_bundle(self) -> None:
-        (self.folder / "a.cu").write_text('__device__ int f(); extern "C" __global__ void k(int* p) { *p = f(); }')
+        (self.folder / "a.cu").write_text(
+            '__device__ int f(); extern "C" __global__ void k(int* p) { *p = f(); }'
+        )
         (self.folder / "b.cu").write_text("__device__ int f() { return VALUE; }")
         for emit in ["binary", "bundle"]:
             self.cpctl(f"build a.cu b.cu -DVALUE=9 --target host --emit {emit} -o out")
@@ -103,7 +107,9 @@ class Run(ProgramTest):
             "run axpy.cu --grid 2 --arg i32[]:file:x --arg i32[]:1,2 --variable scale=i32:3"
             " --policy axpy:x=stream --print 1 --print @scale --print @scale=u8 --save 1=y --time 3"
         )
-        self.assertRegex(result.stdout, r"^1: 16 -16\n@scale: 3\n@scale: 3 0 0 0\ntime: median .* of 3 runs\n$")
+        self.assertRegex(
+            result.stdout, r"^1: 16 -16\n@scale: 3\n@scale: 3 0 0 0\ntime: median .* of 3 runs\n$"
+        )
         self.assertEqual((self.folder / "y").read_bytes(), struct.pack("2i", 16, -16))
         self.assertIn("load stream applied", result.stderr)
 

@@ -33,7 +33,9 @@ class OfflineTargets(ProgramTest):
 
     def test_the_benchmarks_build(self) -> None:
         for name in ["gain", "matmul", "tuner"]:
-            self.assertIn("stream applied", self.execute("cp-bench-policy", name, "--offline", "sm_90").stdout)
+            self.assertIn(
+                "stream applied", self.execute("cp-bench-policy", name, "--offline", "sm_90").stdout
+            )
 
 
 if __name__ == "__main__":

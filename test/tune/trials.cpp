@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "catch.hpp"
+#include "support/files.hpp"
+#include "tune/outcome.hpp"
 
 namespace {
 
@@ -200,6 +202,16 @@ TEST_CASE_METHOD(Fixture, "what cannot be tuned safely is refused with its cause
     });
     refused("two unmodified runs give different outputs");
   }
+  SECTION("a choice that the device lacks") {
+    choices[0] = "bypass_l1";
+    refused("cannot honour the choice 'bypass_l1'");
+  }
+  SECTION("a binary") {
+    const auto binary = cp::Image::from_code(program.output(device, CP_OUTPUT_BINARY), "tuned.bin");
+    binary.register_variable("on_host", on_host, CP_VARIABLE_KIND_HOST);
+    handle = binary.get();
+    refused("binary");
+  }
   SECTION("mistakes in the descriptor") {
     choices[0] = "straem";
     refused("did you mean 'stream'");
@@ -211,4 +223,25 @@ TEST_CASE_METHOD(Fixture, "what cannot be tuned safely is refused with its cause
     refused("knows no extension");
   }
   check_untouched();
+}
+
+TEST_CASE_METHOD(Fixture, "a winner's policy file changes a program that names no policy") {
+  const cp_tune_desc_t given = desc();
+  const cp::tune::Job job(given);
+  const cp::tune::Space space(job);
+  cp::tune::DeviceTrials trials(job, space, {});
+  const cp::tune::Candidate winner{0, 1};
+  trials.admit({{0, 0}, winner});
+  trials.finish();
+  const cp_tuning_s outcome(job, space, trials, {.winner = winner, .speedup = 1.5}, 1);
+  CHECK(std::string(outcome.info.policies) == "twice:1=store.stream\n");
+
+  const cp::TemporaryFolder folder;
+  cp::write_file(folder / "tuned.policy", outcome.info.policy_file);
+  const cp::Program deployed(context, image);
+  setenv("CP_POLICY_FILE", (folder / "tuned.policy").c_str(), 1);
+  CHECK_NOTHROW(deployed.build());
+  unsetenv("CP_POLICY_FILE");
+  CHECK_THAT(std::string(deployed.output(device, CP_OUTPUT_REPORT)),
+             contains("kernel twice") && contains("store stream applied"));
 }

@@ -3,11 +3,9 @@
 #ifndef RESTRICT
 #define RESTRICT __restrict__
 #endif
-#define STREAM_KERNEL(name)                                                                            \
-  extern "C" __global__ void name(const uint4* RESTRICT stream, const uint4* RESTRICT hot, uint4* out, \
-                                  size_t count, unsigned hot_count)
 
-STREAM_KERNEL(reuse) {
+extern "C" __global__ void reuse(const uint4* RESTRICT stream, const uint4* RESTRICT hot, uint4* out,
+                                 size_t count, unsigned hot_count) {
   const size_t i = blockIdx.x * size_t{blockDim.x} + threadIdx.x;
   if (i >= count) return;
   const uint4 a = stream[i];
@@ -15,14 +13,16 @@ STREAM_KERNEL(reuse) {
   out[i] = make_uint4(a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w);
 }
 
-STREAM_KERNEL(gather) {
+extern "C" __global__ void gather(const uint4* RESTRICT stream, const uint4* RESTRICT hot, uint4* out,
+                                  size_t count, unsigned hot_count) {
   const size_t i = blockIdx.x * size_t{blockDim.x} + threadIdx.x;
   if (i >= count) return;
   const uint4 a = stream[i];
   out[i] = make_uint4(reinterpret_cast<const unsigned*>(hot)[a.x % (hot_count * 4)], a.y, a.z, a.w);
 }
 
-STREAM_KERNEL(dot) {
+extern "C" __global__ void dot(const uint4* RESTRICT stream, const uint4* RESTRICT hot, uint4* out,
+                               size_t count, unsigned hot_count) {
   size_t i = blockIdx.x * size_t{blockDim.x} * 4 + threadIdx.x;
   int sum = 0;
 #pragma unroll
