@@ -61,7 +61,10 @@ Space::Space(const Job& job) {
   supported_ = device.loads | device.stores | CP_ACCESS_BEST_EFFORT;
   const std::vector<std::string> given(job.desc.choices, job.desc.choices + job.desc.choice_count);
 
-  for (const cp_operand_info_t& operand : job.plain.operands(job.device)) {
+  const std::vector<cp_operand_info_t> found = job.plain.operands(job.device);
+  // A binary shows no operands either. It has no IR to give, and that failure says why it cannot be tuned.
+  if (found.empty()) job.plain.output(job.device, CP_OUTPUT_LOWERED);
+  for (const cp_operand_info_t& operand : found) {
     const auto name = names.find(operand.kernel);
     if (name == names.end() || operand.loads + operand.stores == 0) continue;
     std::vector<uint32_t> own;
