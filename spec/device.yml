@@ -45,6 +45,7 @@ enums:
       - DEPENDENT_LAUNCH = 21: Launches that may start before the previous kernel ends.
       - L2_WINDOW = 22: A range that persists in the shared cache during a launch.
       - NATIVE_HANDLES = 23: Import and export of the driver's own objects.
+      - ALLOCATION_POLICIES = 24: Policies on device memory; cpDeviceGetPolicies says which.
 
   - name: cp_device_property_t
     prefix: CP_DEVICE_PROPERTY

@@ -31,6 +31,7 @@ structs:
     fields:
       - cp_memory_kind_t kind
       - cp_device_handle_t device [optional]: For device memory. NULL is the context's first.
+      - cp_access_flags_t policy [feature=ALLOCATION_POLICIES]: For every load and store of device memory.
 
   - name: cp_memory_info_t
     kind: record

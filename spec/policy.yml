@@ -24,6 +24,7 @@ enums:
     doc: What a policy is attached to.
     values:
       - OPERAND = 0: A kernel's operand or a variable, at build.
+      - ALLOCATION = 1: Device memory, when it is allocated.
 
   - name: cp_access_kind_t
     prefix: CP_ACCESS_KIND

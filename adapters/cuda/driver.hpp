@@ -190,6 +190,10 @@ inline bool stream_knows_context(DriverStream stream) {
 cp_mechanism_t binding_of(const core::Artifact& artifact);
 std::string slot_of(const core::VariableInfo& variable);
 
+inline Result allocate_on_device(DevicePointer* address, size_t size, cp_access_flags_t /*policy*/) {
+  return api.device_alloc(address, size);
+}
+
 // These need a current context. A null location is the host.
 cp_memory_info_t describe_pointer(const void* pointer);
 Result advise_range(const void* pointer, size_t size, Advice advice, const Device* location);

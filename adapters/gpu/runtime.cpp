@@ -12,14 +12,14 @@ Runtime::~Runtime() {
   });
 }
 
-void* Runtime::allocate(cp_memory_kind_t kind, size_t size) {
+void* Runtime::allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) {
   const Current current(context_);
   void* pointer = nullptr;
   DevicePointer address{};
   const Result result = kind == CP_MEMORY_KIND_PINNED ? api.host_alloc(&pointer, size, host_alloc_flags)
                         : kind == CP_MEMORY_KIND_MANAGED
                             ? api.managed_alloc(&address, size, managed_alloc_flags)
-                            : api.device_alloc(&address, size);
+                            : allocate_on_device(&address, size, policy);
   if (result != success) raise(result, cat("allocating ", size, " bytes on ", context_.device().label()));
   return pointer ? pointer : reinterpret_cast<void*>(address);
 }

@@ -30,7 +30,7 @@ class Runtime final : public core::Runtime {
 
   DriverContext& context() { return context_; }
 
-  void* allocate(cp_memory_kind_t kind, size_t size) override;
+  void* allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) override;
   void free(cp_memory_kind_t kind, void* pointer, size_t size) override;
   cp_memory_info_t describe(const void* pointer) override;
   void register_host(void* pointer, size_t size) override;

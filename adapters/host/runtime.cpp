@@ -44,7 +44,7 @@ uint64_t Function::property(cp_kernel_property_t property) const {
   return 0;
 }
 
-void* Runtime::allocate(cp_memory_kind_t /*kind*/, size_t size) {
+void* Runtime::allocate(cp_memory_kind_t /*kind*/, size_t size, cp_access_flags_t /*policy*/) {
   void* pointer = nullptr;
   const bool large = size >= 2 * huge_page;
   const auto physical = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);

@@ -20,7 +20,7 @@ class Function final : public core::Function {
 
 class Runtime final : public core::Runtime {
  public:
-  void* allocate(cp_memory_kind_t kind, size_t size) override;
+  void* allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) override;
   void free(cp_memory_kind_t kind, void* pointer, size_t size) override;
   cp_memory_info_t describe(const void* /*pointer*/) override { return {CP_MEMORY_KIND_PAGEABLE}; }
 

@@ -80,6 +80,37 @@ TEST_CASE("Bad allocations and frees are refused", "[memory][no-results]") {
   fails(cpMemFree(context(), pointer), CP_RESULT_ERROR_INVALID_ARGUMENT);
 }
 
+TEST_CASE("An allocation takes the policies that its device lists, and no others", "[memory][policy]") {
+  cp_access_flags_t loads = 0;
+  cp_access_flags_t stores = 0;
+  ok(cpDeviceGetPolicies(device(), CP_POLICY_SITE_ALLOCATION, &loads, &stores));
+  CHECK(loads == stores);
+  CHECK((loads != 0) == has(CP_FEATURE_ALLOCATION_POLICIES, device()));
+  NEEDS(CP_FEATURE_ALLOCATION_POLICIES);
+  const Words values = random_words(1000);
+  const uint64_t count = values.size();
+  for (cp_access_flags_t flag = 1; flag <= CP_ACCESS_BEST_EFFORT; flag <<= 1) {
+    CAPTURE(flag);
+    void* pointer = nullptr;
+    const cp_memory_desc_t desc{.policy = flag};
+    if (!(loads & flag)) {
+      fails(cpMemAlloc(context(), count * 4, &desc, &pointer), CP_RESULT_ERROR_UNSUPPORTED);
+      continue;
+    }
+    ok(cpMemAlloc(context(), count * 4, &desc, &pointer));
+    CHECK(info_of(pointer).kind == CP_MEMORY_KIND_DEVICE);
+    Words result(count);
+    ok(cpEnqueueCopy(queue(), pointer, values.data(), count * 4));
+    ok(launch(queue(), basic_kernel(), covering(count), pointer, pointer, 3U, count));
+    ok(cpEnqueueCopy(queue(), result.data(), pointer, count * 4));
+    ok(cpQueueWait(queue()));
+    same(result, plus(values, 3));
+    ok(cpMemFree(context(), pointer));
+    const cp_memory_desc_t pinned{.kind = CP_MEMORY_KIND_PINNED, .policy = flag};
+    fails(cpMemAlloc(context(), 16, &pinned, &pointer), CP_RESULT_ERROR_UNSUPPORTED);
+  }
+}
+
 TEST_CASE("Kernels reach pinned memory", "[memory]") {
   NEEDS(CP_FEATURE_PINNED_MEMORY);
   const Buffer pinned(40000, 0, CP_MEMORY_KIND_PINNED);

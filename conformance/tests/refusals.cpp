@@ -47,8 +47,8 @@ class Prober {
     return image;
   }
 
-  cp_result_t allocate(cp_memory_kind_t kind) {
-    const cp_memory_desc_t desc{.kind = kind};
+  cp_result_t allocate(cp_memory_kind_t kind, cp_access_flags_t policy = 0) {
+    const cp_memory_desc_t desc{.kind = kind, .policy = policy};
     return cpMemAlloc(context_, 16, &desc, &pointer_);
   }
 
@@ -152,6 +152,8 @@ void Prober::probe_context(cp_feature_t feature) {
       return refused(allocate(CP_MEMORY_KIND_PINNED));
     case CP_FEATURE_MANAGED_MEMORY:
       return refused(allocate(CP_MEMORY_KIND_MANAGED));
+    case CP_FEATURE_ALLOCATION_POLICIES:
+      return refused(allocate(CP_MEMORY_KIND_DEVICE, CP_ACCESS_BYPASS_L2));
     case CP_FEATURE_HOST_REGISTRATION:
       refused(cpMemRegister(context_, memory_, sizeof memory_));
       return refused(cpMemUnregister(context_, memory_));

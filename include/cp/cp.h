@@ -171,6 +171,8 @@ typedef enum cp_feature_t {
   CP_FEATURE_L2_WINDOW = 22,
   /* Import and export of the driver's own objects. */
   CP_FEATURE_NATIVE_HANDLES = 23,
+  /* Policies on device memory; cpDeviceGetPolicies says which. */
+  CP_FEATURE_ALLOCATION_POLICIES = 24,
   /* Fixes the type's size. */
   CP_FEATURE_FORCE_32_BITS = 0x7fffffff
 } cp_feature_t;
@@ -235,6 +237,8 @@ typedef enum cp_device_string_t {
 typedef enum cp_policy_site_t {
   /* A kernel's operand or a variable, at build. */
   CP_POLICY_SITE_OPERAND = 0,
+  /* Device memory, when it is allocated. */
+  CP_POLICY_SITE_ALLOCATION = 1,
   /* Fixes the type's size. */
   CP_POLICY_SITE_FORCE_32_BITS = 0x7fffffff
 } cp_policy_site_t;
@@ -638,6 +642,8 @@ struct cp_memory_desc_t {
   cp_memory_kind_t kind;
   /* For device memory. NULL is the context's first. */
   cp_device_handle_t device;
+  /* For every load and store of device memory. Needs CP_FEATURE_ALLOCATION_POLICIES. */
+  cp_access_flags_t policy;
 };
 
 /* What a pointer points into. */

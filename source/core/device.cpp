@@ -64,8 +64,12 @@ void api::device_has_feature(Device& device, cp_feature_t feature, bool& present
 
 void api::device_get_native(Device& device, uint64_t& native) { native = device.native(); }
 
-void api::device_get_policies(Device& device, cp_policy_site_t /*site*/, cp_access_flags_t& loads,
+void api::device_get_policies(Device& device, cp_policy_site_t site, cp_access_flags_t& loads,
                               cp_access_flags_t& stores) {
+  if (site == CP_POLICY_SITE_ALLOCATION) {
+    loads = stores = device.info().allocation_policies;
+    return;
+  }
   const policy::Policy supported = device.toolchain().supported_policies(device.info().target);
   loads = supported.load;
   stores = supported.store;

@@ -39,6 +39,7 @@ struct DeviceInfo {
   std::string driver;
   uint32_t index = 0;
   Limits limits;
+  cp_access_flags_t allocation_policies = 0;  // Not zero if, and only if, it has that feature.
 };
 
 class Device : public Object {

@@ -24,6 +24,16 @@ void require_addressable(const void* pointer, size_t size, const char* name) {
   }
 }
 
+void require_policy(const Device& device, const cp_memory_desc_t& desc) {
+  const cp_access_flags_t offered = device.info().allocation_policies;
+  if (desc.kind != CP_MEMORY_KIND_DEVICE)
+    fail(CP_RESULT_ERROR_UNSUPPORTED, "only device memory takes a policy");
+  if (desc.policy & ~offered) {
+    fail(CP_RESULT_ERROR_UNSUPPORTED, "an allocation on ", device.label(), " cannot be ",
+         policy::flags_to_string(desc.policy & ~offered), "; it offers ", policy::flags_to_string(offered));
+  }
+}
+
 }  // namespace
 
 Memory::~Memory() {
@@ -66,10 +76,10 @@ Memory::Block Memory::take(void* pointer, bool registered) {
   return std::move(blocks_.extract(found).mapped());
 }
 
-void* Memory::allocate(cp_memory_kind_t kind, uint32_t device, size_t size) {
+void* Memory::allocate(cp_memory_kind_t kind, uint32_t device, size_t size, cp_access_flags_t policy) {
   if (size > PTRDIFF_MAX / 2) fail(CP_RESULT_ERROR_OUT_OF_MEMORY, "no device has ", size, " bytes");
   Runtime& runtime = *context_.runtime(device);
-  void* pointer = runtime.allocate(kind, size);
+  void* pointer = runtime.allocate(kind, size, policy);
   try {
     add(pointer, {size, Origin::allocated, kind, device, {}});
   } catch (...) {
@@ -147,7 +157,8 @@ void api::mem_alloc(Context& context, size_t size, const cp_memory_desc_t* desc,
          " cannot be allocated");
   }
   const uint32_t device = context.index_of(unwrap_optional<Device>(wanted.device, "desc->device"));
-  if (size) pointer = context.memory().allocate(wanted.kind, device, size);
+  if (wanted.policy) require_policy(context.device(device), wanted);
+  if (size) pointer = context.memory().allocate(wanted.kind, device, size, wanted.policy);
 }
 
 void api::mem_free(Context& context, void* pointer) {

@@ -20,7 +20,7 @@ class Memory {
   Memory& operator=(const Memory&) = delete;
   ~Memory();
 
-  void* allocate(cp_memory_kind_t kind, uint32_t device, size_t size);
+  void* allocate(cp_memory_kind_t kind, uint32_t device, size_t size, cp_access_flags_t policy);
   void free(void* pointer);
   void import(void* pointer, size_t size);
   void register_host(void* pointer, size_t size);

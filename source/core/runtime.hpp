@@ -43,7 +43,8 @@ class Runtime {
  public:
   virtual ~Runtime() = default;
 
-  virtual void* allocate(cp_memory_kind_t kind, size_t size) = 0;
+  // A policy is among the device's allocation_policies, and for device memory.
+  virtual void* allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) = 0;
   virtual void free(cp_memory_kind_t kind, void* pointer, size_t size) = 0;
 
   // What the driver knows of an address that libcp did not allocate. `device` is its adapter's, or null.
