@@ -41,16 +41,20 @@ Timing measure(Runtime& runtime, const Case& chosen) {
       1000.0 * static_cast<double>(std::clock() - used) / CLOCKS_PER_SEC / launches};
 }
 
-// Prints a row, and returns how many times as fast `ours` is.
+// Prints a row, and returns how many times as fast `ours` is. The baseline runs no variant.
 double compare(Runtime& ours, Runtime& baseline, const Case& chosen, size_t count) {
   // Small integers make every sum exact, so the outputs must be equal.
   std::vector<float> values(count);
   for (size_t i = 0; i < count; ++i) values[i] = static_cast<float>(i * 7 % 11 + 1);
-  for (Runtime* runtime : {&ours, &baseline}) {
-    runtime->reset(values);
-    runtime->run(chosen, 1);
-  }
-  if (ours.output() != baseline.output() || ours.output() == std::vector<float>(count)) {
+  Case plain = chosen;
+  plain.variant.clear();
+  const auto result = [&](Runtime& runtime, const Case& which) {
+    runtime.reset(values);
+    runtime.run(which, 1);
+    return runtime.output();
+  };
+  const std::vector<float> expected = result(baseline, plain);
+  if (result(ours, chosen) != expected || expected == std::vector<float>(count)) {
     fail(CP_RESULT_ERROR_INTERNAL, chosen.kernel, " gives different results, or none");
   }
   std::vector<double> own;
@@ -59,16 +63,16 @@ double compare(Runtime& ours, Runtime& baseline, const Case& chosen, size_t coun
   std::vector<double> processor_ratios;
   for (int round = 0; round < rounds; ++round) {
     const Timing first = measure(ours, chosen);
-    const Timing second = measure(baseline, chosen);
+    const Timing second = measure(baseline, plain);
     own.push_back(first.wall);
     other.push_back(second.wall);
     processor_ratios.push_back(second.processor / first.processor);
     ratios.push_back(other.back() / own.back());
   }
   const Spread ratio = spread(ratios);
-  std::printf("%-14s %10.3f %12.3f %8.2fx   %5.2f to %5.2f %16.2fx\n", chosen.kernel.c_str(),
-              spread(own).median, spread(other).median, ratio.median, ratio.low, ratio.high,
-              spread(processor_ratios).median);
+  std::printf("%-14s %10.3f %12.3f %8.2fx   %5.2f to %5.2f %16.2fx\n",
+              (chosen.variant.empty() ? chosen.kernel : chosen.variant).c_str(), spread(own).median,
+              spread(other).median, ratio.median, ratio.low, ratio.high, spread(processor_ratios).median);
   return ratio.median;
 }
 
@@ -85,7 +89,7 @@ void against_pocl() {
                                 {"reduction", count, {count / 256, 1}, {256, 1}, true},
                                 {"grid_stride", count, {64, 1}, {256, 1}, false},
                                 {"plain_matmul", 256, {16, 16}, {16, 16}, false}};
-  const auto libcp = open_libcp(embedded::kernels, count, "");
+  const auto libcp = open_libcp(embedded::kernels, count, {});
   const auto pocl = open_pocl(embedded::kernels, count);
   heading(cat(libcp->name(), " against ", pocl->name()));
   double product = 1;
@@ -99,11 +103,13 @@ void against_pocl() {
 
 void against_no_policy() {
   constexpr int count = 1 << 24;
-  const auto plain = open_libcp(embedded::kernels, count, "");
-  for (const char* operands : {"out", "x"}) {
-    heading(cat("\nstream on ", operands, " against no policy, with arrays of 64 MiB"));
-    compare(*open_libcp(embedded::kernels, count, cat("saxpy:", operands, "=stream")), *plain,
-            {"saxpy", count, {count / 256, 1}, {256, 1}, false}, count);
+  const Variants variants{{"inputs", {"saxpy:x=stream", "saxpy:y=stream"}},
+                          {"output", {"saxpy:out=stream"}},
+                          {"both", {"saxpy:x=stream", "saxpy:y=stream", "saxpy:out=stream"}}};
+  const auto libcp = open_libcp(embedded::kernels, count, variants);
+  heading("\nsaxpy on arrays of 64 MiB: streamed operands against no policy");
+  for (const auto& variant : variants) {
+    compare(*libcp, *libcp, {"saxpy", count, {count / 256, 1}, {256, 1}, false, variant.first}, count);
   }
 }
 
@@ -116,7 +122,7 @@ int main() {
     cp::bench::against_no_policy();
     return 0;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "bench-host: %s\n", error.what());
+    std::fprintf(stderr, "cp-bench-host: %s\n", error.what());
     return 1;
   }
 }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,6 +17,7 @@ struct Case {
   std::array<uint32_t, 2> grid;
   std::array<uint32_t, 2> block;
   bool counted;  // In the geometric mean.
+  std::string variant;
 };
 
 class Runtime {
@@ -29,8 +31,10 @@ class Runtime {
   virtual std::vector<float> output() = 0;
 };
 
-// `count` is the length of each array. `policies` are lines of libcp's policy syntax.
-std::unique_ptr<Runtime> open_libcp(std::string_view source, size_t count, const std::string& policies);
+using Variants = std::map<std::string, std::vector<std::string>>;  // Their policies, by name.
+
+// `count` is the length of each array.
+std::unique_ptr<Runtime> open_libcp(std::string_view source, size_t count, const Variants& variants);
 std::unique_ptr<Runtime> open_pocl(std::string_view source, size_t count);
 
 }  // namespace cp::bench

@@ -10,6 +10,8 @@
 namespace cp::host {
 namespace {
 
+constexpr std::string_view constant_section = R"(, section "cp.constant")";
+
 bool is_local(std::string_view prefix) {
   return ir::has_word(prefix, "internal") || ir::has_word(prefix, "private");
 }
@@ -65,6 +67,21 @@ void mark_kernels(ir::Module& unit) {
   }
 }
 
+// The prelude annotates the constants that it cannot put in their own address space.
+void mark_constants(ir::Module& unit) {
+  const auto annotations = std::ranges::find(unit.globals, "@llvm.global.annotations", &ir::Global::name);
+  if (annotations == unit.globals.end()) return;
+  std::map<std::string_view, ir::Global*> globals;
+  for (ir::Global& global : unit.globals) globals[global.name] = &global;
+  ir::Global* previous = nullptr;
+  ir::for_each_name(annotations->value, "@", [&](std::string_view name) {
+    ir::Global* global = globals[name];
+    if (previous != nullptr && global != nullptr && global->value == R"(c"cp.constant\00")")
+      previous->suffix += constant_section;
+    previous = global;
+  });
+}
+
 class Merger {
  public:
   explicit Merger(const std::vector<ir::Module>& units) {
@@ -83,6 +100,7 @@ class Merger {
                            [](const std::string& line) { return line.starts_with("target "); });
     }
     mark_kernels(unit);
+    mark_constants(unit);
     std::erase_if(unit.metadata, [](const auto& entry) { return !parse_number(entry.first.substr(1)); });
     std::erase_if(unit.globals, [](const ir::Global& global) { return global.name.starts_with("@llvm."); });
     make_names_unique(unit);
@@ -194,7 +212,8 @@ void set_linkage(ir::Global& global) {
   const bool declared = global.value.empty();
   const bool literal = ir::has_word(global.prefix, "private") || is_built_in(global);
   const std::string rest = without_linkage(global.prefix);
-  global.suffix = cat(", align ", ir::alignment_in(global.suffix, 16));
+  global.suffix = cat(global.suffix.find(constant_section) == std::string::npos ? "" : constant_section,
+                      ", align ", ir::alignment_in(global.suffix, 16));
   if (declared) {
     global.prefix = cat("external ", rest);
   } else if (space == shared_space) {
@@ -222,6 +241,10 @@ void set_linkage(ir::Function& function, const ir::Module& module) {
 
 bool is_kernel(const ir::Function& function) {
   return !function.blocks.empty() && ir::has_word(function.prefix, "ptx_kernel");
+}
+
+bool is_constant(const ir::Global& variable) {
+  return variable.address_space() == constant_space || variable.suffix.starts_with(constant_section);
 }
 
 bool is_variable(const ir::Global& global) {

@@ -21,5 +21,6 @@ ir::Module merge(std::vector<ir::Module> units);
 // These hold for a merged module.
 bool is_kernel(const ir::Function& function);
 bool is_variable(const ir::Global& global);
+bool is_constant(const ir::Global& variable);
 
 }  // namespace cp::host

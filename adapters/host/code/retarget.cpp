@@ -78,7 +78,7 @@ std::vector<core::VariableInfo> list_variables(ir::Module& module, const std::ve
   for (ir::Global& global : module.globals) {
     if (!is_variable(global)) continue;
     core::VariableInfo variable{ir::symbol_of(global.name), module.layout(global.type).size,
-                                global.address_space() == constant_space, global.value.empty()};
+                                is_constant(global), global.value.empty()};
     if (!variable.external && std::ranges::find(managed, variable.symbol) != managed.end()) {
       static const Names zeros{"zeroinitializer", "0", "0.000000e+00", "null", "false", "undef", "poison"};
       variable.external = true;

@@ -99,7 +99,8 @@ class LoopWriter {
     for (const auto& [slot, type, uniform] : regions_.slots) {
       const uint64_t size = module_.layout(type).size;
       const uint64_t elements = uniform ? 1 : slot_elements;
-      if (uniform || (on_stack += size * elements) <= stack_bytes) {
+      on_stack += size * elements;
+      if (uniform || on_stack <= stack_bytes) {
         text += cat(slot, " = alloca [", elements, " x ", type, "], align ", memory_alignment, '\n');
         continue;
       }

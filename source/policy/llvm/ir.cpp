@@ -160,6 +160,7 @@ class Parser {
 
 void print_function(const Function& function, std::string& text) {
   std::vector<std::string> parameters;
+  parameters.reserve(function.parameters.size());
   for (const auto& [type, attributes, name, named] : function.parameters) {
     parameters.emplace_back(trim(cat(type, attributes.empty() ? "" : " ", attributes, ' ', name)));
   }

@@ -139,6 +139,7 @@ Changes lower(Module& module, const Interface& interface, const std::vector<Rule
 
   Changes changes{!bodies.empty()};
   std::vector<std::string> kernels;
+  kernels.reserve(interface.kernels.size() + bodies.size());
   for (const auto& kernel : interface.kernels) kernels.push_back(name_of('@', kernel.first));
   for (size_t i = 0; i < bodies.size(); ++i) {
     const flow::Function& original = traced.program.functions[bodies[i].function];

@@ -37,7 +37,8 @@ size_t skip_group(std::string_view text, size_t at) {
 }
 
 size_t skip_name(std::string_view text, size_t at) {
-  if (++at < text.size() && text[at] == '"') return skip_string(text, at);
+  ++at;
+  if (at < text.size() && text[at] == '"') return skip_string(text, at);
   while (at < text.size() && is_name_character(text[at])) ++at;
   return at;
 }
@@ -52,7 +53,7 @@ bool is_type(std::string_view token) {
 }
 
 std::string_view between(std::string_view first, std::string_view rest) {
-  return {first.data(), static_cast<size_t>(rest.data() - first.data())};
+  return {first.begin(), rest.begin()};
 }
 
 bool is_word(std::string_view token, std::string_view word) {

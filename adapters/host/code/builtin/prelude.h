@@ -11,7 +11,11 @@
 #define __device__ __attribute__((device))
 #define __host__ __attribute__((host))
 #define __shared__ __attribute__((shared))
+#if __clang_major__ < 20
 #define __constant__ __attribute__((constant))
+#else  // These would fold a static one, which the host can write.
+#define __constant__ __attribute__((device, annotate("cp.constant")))
+#endif
 #define __managed__ __attribute__((device))
 #define __grid_constant__
 #define __launch_bounds__(...)
