@@ -1,10 +1,28 @@
-# NVIDIA's offline tools, with which tests and benchmarks check lowered PTX. Sets CP_CUDA_TOOLS_FOUND.
+# Finds the CUDA toolkit. The adapter needs only CP_CUDA_INCLUDE. Tests and benchmarks also need CP_NVCC,
+# CP_PTXAS, CP_NVDISASM and CP_CUOBJDUMP, and CP_CUDA_TOOLS_FOUND says whether all four are there.
+find_program(CP_NVCC nvcc HINTS $ENV{CUDA_HOME}/bin $ENV{CUDA_PATH}/bin)
+set(cp_cuda_roots $ENV{CUDA_HOME} $ENV{CUDA_PATH})
+if(CP_NVCC)
+  file(REAL_PATH ${CP_NVCC} cp_nvcc_real)
+  cmake_path(GET cp_nvcc_real PARENT_PATH cp_nvcc_folder)
+  list(APPEND cp_cuda_roots ${cp_nvcc_folder}/..)
+endif()
+list(APPEND cp_cuda_roots /usr/local/cuda)
+foreach(data $ENV{XDG_DATA_HOME} $ENV{HOME}/.local/share /usr/local/share)
+  list(APPEND cp_cuda_roots ${data}/libcp/cuda ${data}/libcp/cuda-tools)
+endforeach()
+
+function(cp_has_cuda_headers result folder)
+  if(NOT EXISTS ${folder}/cuda.h OR NOT EXISTS ${folder}/nvrtc.h)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_path(CP_CUDA_INCLUDE nvJitLink.h HINTS ${cp_cuda_roots} PATH_SUFFIXES include VALIDATOR cp_has_cuda_headers)
+
 set(CP_CUDA_TOOLS_FOUND TRUE)
 foreach(tool nvcc ptxas nvdisasm cuobjdump)
   string(TOUPPER CP_${tool} variable)
-  find_program(${variable} ${tool} PATHS
-    $ENV{CUDA_PATH}/bin /usr/local/cuda/bin $ENV{XDG_DATA_HOME}/libcp/cuda-tools/bin
-    $ENV{HOME}/.local/share/libcp/cuda-tools/bin /usr/local/share/libcp/cuda-tools/bin)
+  find_program(${variable} ${tool} HINTS ${cp_cuda_roots} PATH_SUFFIXES bin)
   if(NOT ${variable})
     set(CP_CUDA_TOOLS_FOUND FALSE)
   endif()

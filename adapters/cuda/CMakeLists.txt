@@ -1,4 +1,4 @@
-include(${PROJECT_SOURCE_DIR}/cmake/FindCuda.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/CudaTools.cmake)
 if(NOT CP_CUDA_INCLUDE)
   cp_leave_out("the cuda adapter" "cuda.h, nvrtc.h and nvJitLink.h were not found; set CUDA_HOME")
   return()

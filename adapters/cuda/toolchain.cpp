@@ -34,13 +34,27 @@ const core::KernelInfo* kernel_named_by(const policy::Rule& rule, const Cubin& c
   return found == cubin.kernels.end() ? nullptr : &*found;
 }
 
+bool needs_relocation(const Cubin& cubin) {
+  return cubin.relocatable && std::ranges::any_of(cubin.variables, &core::VariableInfo::external);
+}
+
+// The driver binds an unlinked cubin's undefined variables at load, but rejects one that also defines
+// variables.
+bool loads_as_it_is(const Cubin& cubin, const std::string& name) {
+  if (!needs_relocation(cubin)) return !cubin.relocatable;
+  if (std::ranges::all_of(cubin.variables, &core::VariableInfo::external)) return true;
+  fail(CP_RESULT_ERROR_UNSUPPORTED, name,
+       " is a cubin with both external variables and its own, which the driver "
+       "cannot load; give its PTX, or a fatbin that has it");
+}
+
 // A fatbin's cubin is what its author tested, so its PTX is used only where the job needs that.
 Unit choose(const Unit& fatbin, const Job& job, const Options& options) {
   FatbinChoice choice = choose_from_fatbin(fatbin, options.target);
   if (!choice.cubin || !choice.ptx) return choice.cubin ? *choice.cubin : *choice.ptx;
   const Cubin cubin = read_cubin(choice.cubin->code, fatbin.name);
   const bool needs_ptx =
-      !options.ptxas.empty() || (job.units.size() > 1 && !cubin.relocatable) ||
+      !options.ptxas.empty() || needs_relocation(cubin) || (job.units.size() > 1 && !cubin.relocatable) ||
       std::ranges::any_of(
           job.rules, [&](const policy::Rule& rule) { return kernel_named_by(rule, cubin) != nullptr; }) ||
       std::ranges::any_of(cubin.variables, [&](const auto& variable) {
@@ -168,28 +182,23 @@ class Link {
       fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", options_.ptxas.back(), " needs PTX, and ",
            units_[0].name, " is a binary");
     }
-    if (units_.size() == 1 && modules_.empty()) return units_[0].code;
+    if (units_.size() == 1 && modules_.empty() && loads_as_it_is(cubins_[0], units_[0].name))
+      return units_[0].code;
     for (const std::string& symbol : constants_) {
       if (defined_.contains(symbol)) continue;
       fail(CP_RESULT_ERROR_BUILD_FAILED, "no image defines the constant variable '",
            policy::display_name(symbol), "', and constant memory cannot be bound to other storage");
     }
-    const bool slots_serve = use_slots();
+    use_slots();
     for (ptx::Module& module : modules_)
       units_.push_back({module.name, CP_FORMAT_PTX, std::move(module.text), {}});
-    const bool alone = units_.size() == 1 && !toolkit().ptxas.empty();
-    if (!slots_serve && !alone) {
-      fail(CP_RESULT_ERROR_UNSUPPORTED,
-           "an initialiser holds the address of an external variable, which the driver can fill "
-           "in only for a program of one image, assembled by ptxas");
-    }
-    if (!slots_serve) options_.ptxas.emplace_back("--compile-only");
+    const bool alone = cubins_.empty() && units_.size() == 1 && !toolkit().ptxas.empty();
     return alone ? assemble_whole(units_[0], target_, options_.ptxas, artifact_.log)
                  : link_units(units_, target_, options_.ptxas, artifact_.log);
   }
 
   // Compiled code reads any global's address from constant memory, so a slot costs nothing.
-  bool use_slots() {
+  void use_slots() {
     std::vector<std::map<std::string, ptx::Slot, std::less<>>> slots(modules_.size());
     for (const auto& [symbol, external] : externals_) {
       if (defined_.contains(symbol)) continue;
@@ -198,9 +207,12 @@ class Link {
       }
     }
     for (size_t i = 0; i < modules_.size(); ++i) {
-      if (!slots[i].empty() && !ptx::use_slots(modules_[i], slots[i])) return false;
+      if (slots[i].empty() || ptx::use_slots(modules_[i], slots[i])) continue;
+      fail(CP_RESULT_ERROR_UNSUPPORTED, modules_[i].name,
+           " needs an external variable's address before any code runs, as an initialiser does, and the "
+           "driver "
+           "cannot fill that in; take the address in a kernel");
     }
-    return true;
   }
 
   void reflect() {

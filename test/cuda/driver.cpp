@@ -136,20 +136,6 @@ TEST_CASE_METHOD(TwoDevices, "a host variable stays pinned until the last progra
   CHECK(sent("cuMemHostUnregister").size() == 1);
 }
 
-TEST_CASE_METHOD(TwoDevices, "a host variable whose address an initialiser holds is bound by relocation") {
-  static int table[5];
-  const auto image = cp::Image::from_code(
-      "extern __device__ int table[5]; __device__ int* second = &table[1]; __global__ void k() { ++*second; "
-      "}",
-      "k.cu");
-  image.register_variable("table", table, CP_VARIABLE_KIND_HOST);
-  const cp::Program relocated(context, image);
-  relocated.build({.devices = {b}});
-  CHECK(sent("cuModuleLoadDataEx") ==
-        Lines{"1: sm_90 table=" + std::to_string(reinterpret_cast<uintptr_t>(table))});
-  CHECK(relocated.variable("table").info(b).mechanism == CP_MECHANISM_RELOCATION);
-}
-
 TEST_CASE_METHOD(TwoDevices, "10,000 launches are 10,000 driver calls, and nothing else") {
   program.build({.devices = {a}});
   const cp::Kernel add = program.kernel("add");

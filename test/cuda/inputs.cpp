@@ -161,6 +161,45 @@ TEST_CASE("every way to name an external variable assembles, and its cubin still
   CHECK(Built("sm_90", {first}).contents() == Words{"k()", "mov:16", "open:0"});
 }
 
+TEST_CASE("what the driver cannot bind is refused beforehand") {
+  const std::string declared = "extern __device__ int m[2]; ";
+  CHECK_FAILS(Built("sm_90", {declared + "__device__ int* p = m; __global__ void k() { ++*p; }"}),
+              CP_RESULT_ERROR_UNSUPPORTED, "initialiser");
+  CHECK_FAILS(Built("sm_90", {nvcc(declared + "__device__ int own; __global__ void k() { m[0] = own; }",
+                                   {"-cubin", "-rdc=true", "-arch=sm_90"})}),
+              CP_RESULT_ERROR_UNSUPPORTED, "give its PTX");
+}
+
+// Hidden, since it needs a GPU: test-cuda-inputs [gpu]
+TEST_CASE("nvcc's binaries run", "[.gpu]") {
+  const cp::Device device = cp::Device::best();
+  const std::string form = GENERATE("-ptx", "-cubin", "-fatbin");
+  const std::string linking = GENERATE("-rdc=false", "-rdc=true");
+  CAPTURE(form, linking);
+  const Words options = {form, linking, std::string("-arch=") + device.target()};
+  const cp::Context context(device);
+  const cp::Queue queue(context);
+  const cp::Program own(
+      context, cp::Image::from_code(
+                   nvcc("__device__ int g = 5; __global__ void k(int n) { g += n; }", options), "own"));
+  own.build();
+  queue.launch(own.kernel("k"), {}, 2);
+  CHECK(queue.read<int>(own.variable("g")) == 7);
+  if (linking == "-rdc=false") return;
+
+  int m[2] = {1, 2};
+  const auto image = cp::Image::from_code(
+      nvcc("extern __device__ int m[2]; __global__ void k() { m[1] += m[0]; }", options), "external");
+  image.register_variable("m", m, CP_VARIABLE_KIND_HOST);
+  const cp::Program external(context, image);
+  external.build();
+  queue.launch(external.kernel("k"), {});
+  queue.wait();
+  CHECK(m[1] == 3);
+  CHECK(external.variable("m").info(device).mechanism ==
+        (form == "-cubin" ? CP_MECHANISM_RELOCATION : CP_MECHANISM_POINTER_SLOT));
+}
+
 TEST_CASE("parameter names come from the definition, or not at all") {
   const Built built("sm_90", {R"(
     // __global__ void plain(int wrong) {}
