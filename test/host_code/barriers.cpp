@@ -158,11 +158,12 @@ void check_matmul(const Program& program) {
   const auto b = table(n * n, [](int i) { return float(i % 5 - 2); });
   std::vector<float> c(a.size());
   program.run("matmul", {{3, 3, 1}, {8, 8, 1}}, a.data(), b.data(), c.data(), n);
-  CHECK(c == table(n * n, [&](int i) {
-          float sum = 0;
-          for (int k = 0; k < n; ++k) sum += a[i / n * n + k] * b[k * n + i % n];
-          return sum;
-        }));
+  const auto expected = table(n * n, [&](int i) {
+    float sum = 0;
+    for (int k = 0; k < n; ++k) sum += a[i / n * n + k] * b[k * n + i % n];
+    return sum;
+  });
+  CHECK(c == expected);
   CHECK(program.code->entry("matmul").static_shared_bytes() == 512);
 }
 
@@ -171,14 +172,15 @@ void check_ragged_loops(const Program& program) {
   const auto in = table(n, [](int i) { return i * 7 % 23; });
   std::vector<int> out(100);
   program.run("ragged", line_of(2, 50), in.data(), out.data(), n);
-  CHECK(out == table(100, [&](int t) {
-          int sum = 0;
-          int i = t;
-          for (int round = 0; t % 5 != 0 && round < t % 3; ++round) {
-            for (i = t + round; i < n && in[i] % 11 != 0; i += n / 9) sum += in[i] * (round + 1);
-          }
-          return sum * 1000 + i;
-        }));
+  const auto expected = table(100, [&](int t) {
+    int sum = 0;
+    int i = t;
+    for (int round = 0; t % 5 != 0 && round < t % 3; ++round) {
+      for (i = t + round; i < n && in[i] % 11 != 0; i += n / 9) sum += in[i] * (round + 1);
+    }
+    return sum * 1000 + i;
+  });
+  CHECK(out == expected);
 }
 
 void check_strided_loops(const Program& program) {

@@ -56,8 +56,8 @@ const core::KernelInfo& Program::kernel(const std::string& name) const {
 }
 
 void Program::run_packed(const core::KernelInfo& info, const Shape& shape,
-                         const std::vector<std::string_view>& arguments) const {
-  alignas(64) std::array<char, 1024> packed{};
+                         const std::vector<std::span<const std::byte>>& arguments) const {
+  alignas(64) std::array<std::byte, 1024> packed{};
   REQUIRE(arguments.size() == info.parameters.size());
   for (size_t i = 0; i < arguments.size(); ++i) {
     REQUIRE(arguments[i].size() == info.parameters[i].size);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "catch.hpp"
 #include "code.hpp"
@@ -38,8 +39,7 @@ class Program {
 
   template <class... Arguments>
   void run(const std::string& name, const Shape& shape, const Arguments&... arguments) const {
-    run_packed(kernel(name), shape,
-               {std::string_view(reinterpret_cast<const char*>(&arguments), sizeof(Arguments))...});
+    run_packed(kernel(name), shape, {std::as_bytes(std::span(&arguments, 1))...});
   }
 
   template <class Type>
@@ -52,7 +52,7 @@ class Program {
 
  private:
   void run_packed(const core::KernelInfo& info, const Shape& shape,
-                  const std::vector<std::string_view>& arguments) const;
+                  const std::vector<std::span<const std::byte>>& arguments) const;
 };
 
 // The disassembly of one function.

@@ -108,6 +108,15 @@ TEST_CASE("the host can change a static variable that no kernel writes") {
   CHECK(seen == 9);
 }
 
+TEST_CASE("a managed variable is known by its name in the source") {
+  core::Job job =
+      job_for({"namespace ns { __managed__ int total; } __global__ void k() { ns::total += 2; }"});
+  job.managed = {"ns::total"};
+  int total = 40;
+  Program(job, {{"_ZN2ns5totalE", &total}}).run("k", {});
+  CHECK(total == 42);
+}
+
 TEST_CASE("static kernels of one name stay apart") {
   const Program program(job_for(
       {"static __global__ void k(int* p) { *p += 1; }", "static __global__ void k(int* p) { *p += 10; }"}));
