@@ -67,7 +67,7 @@ int run(int argc, char** argv) {
     table::print_json(file);
     if (!file.flush()) throw std::runtime_error("cannot write " + json_path);
   }
-  return status == 0 ? 0 : 1;
+  return status == 0 && table::tests_passed() > 0 ? 0 : 1;
 }
 
 }  // namespace

@@ -167,9 +167,7 @@ std::vector<cp_report_entry_t> report(cp_program_handle_t program, cp_device_han
 std::vector<PolicyFlag> all_policy_flags(cp_device_handle_t of) {
   cp_access_flags_t loads = 0;
   cp_access_flags_t stores = 0;
-  if (cpDeviceGetPolicies(of, CP_POLICY_SITE_OPERAND, &loads, &stores) != CP_RESULT_SUCCESS) {
-    throw std::runtime_error(last_error());
-  }
+  must(cpDeviceGetPolicies(of, CP_POLICY_SITE_OPERAND, &loads, &stores));
   std::vector<PolicyFlag> all;
   for (const cp_access_kind_t side : {CP_ACCESS_KIND_LOAD, CP_ACCESS_KIND_STORE}) {
     const bool load = side == CP_ACCESS_KIND_LOAD;

@@ -1,5 +1,7 @@
 #include "harness/calls.hpp"
 
+#include <stdexcept>
+
 namespace conformance {
 
 std::string enum_name(const char* type, uint32_t value) {
@@ -16,6 +18,10 @@ std::string last_error() {
 void ok(cp_result_t result, Where where) {
   INFO(where.file_name() << ':' << where.line() << ": " << (result ? last_error() : ""));
   REQUIRE(enum_name("cp_result_t", result) == "CP_RESULT_SUCCESS");
+}
+
+void must(cp_result_t result) {
+  if (result != CP_RESULT_SUCCESS) throw std::runtime_error(last_error());
 }
 
 void fails(cp_result_t result, cp_result_t expected, const Strings& parts, Where where) {

@@ -21,6 +21,9 @@ std::string last_error();
 // Ends the test unless the call succeeded.
 void ok(cp_result_t result, Where where = Where::current());
 
+// The same where Catch2's assertions cannot be used: outside a test, or on another thread. It throws.
+void must(cp_result_t result);
+
 // Checks that the call failed in this way, with a message that holds each of `parts`.
 void fails(cp_result_t result, cp_result_t expected, const Strings& parts = {},
            Where where = Where::current());

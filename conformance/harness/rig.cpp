@@ -1,7 +1,6 @@
 #include "harness/rig.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 
 #include "harness/table.hpp"
 
@@ -11,11 +10,6 @@ namespace {
 Devices found_devices;
 Context shared_context;
 std::vector<Queue> shared_queues;
-
-// Queries also serve main and the table, where Catch2's assertions cannot be used.
-void must(cp_result_t result) {
-  if (result != CP_RESULT_SUCCESS) throw std::runtime_error(last_error());
-}
 
 }  // namespace
 

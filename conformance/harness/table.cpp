@@ -68,6 +68,8 @@ void end_test(const std::string& name, bool passed) {
   for (const std::string& lack : std::exchange(running_lacks, {})) tests_lacking[lack].push_back(name);
 }
 
+size_t tests_passed() { return total.passed; }
+
 void print(std::ostream& out) {
   for (cp_device_handle_t one : devices()) {
     out << label(one) << "  " << text(CP_DEVICE_STRING_NAME, one) << " ("

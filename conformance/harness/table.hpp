@@ -17,6 +17,8 @@ void evidence_for(const std::string& row);
 void not_run(const std::string& lacking);
 void end_test(const std::string& name, bool passed);
 
+size_t tests_passed();
+
 void print(std::ostream& out);
 void print_json(std::ostream& out);
 

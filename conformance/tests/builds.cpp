@@ -1,4 +1,6 @@
 // Building for one device or all: options, states, failures, rebuilds and the cache.
+#include <cstdio>
+
 #include "harness/builds.hpp"
 
 using namespace conformance;

@@ -1,4 +1,5 @@
 // Launch shapes, arguments and attributes.
+#include <algorithm>
 #include <numeric>
 
 #include "harness/builds.hpp"

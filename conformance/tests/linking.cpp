@@ -1,4 +1,6 @@
 // Programs of several images, separate compiling and linking, and imported variables.
+#include <algorithm>
+
 #include "harness/builds.hpp"
 
 using namespace conformance;

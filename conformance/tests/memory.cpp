@@ -1,4 +1,5 @@
 // Allocation, queries, registration and advice.
+#include <algorithm>
 #include <cstring>
 
 #include "harness/builds.hpp"

@@ -1,4 +1,6 @@
 // The driver's own objects, exported from one context and imported into another.
+#include <algorithm>
+
 #include "harness/builds.hpp"
 
 using namespace conformance;

@@ -10,10 +10,6 @@ using namespace conformance;
 
 namespace {
 
-void must(cp_result_t result) {
-  if (result != CP_RESULT_SUCCESS) throw std::runtime_error(last_error());
-}
-
 void in_threads(size_t count, const std::function<void(size_t)>& work) {
   Strings failures(count);
   std::vector<std::thread> threads;

@@ -1,4 +1,6 @@
 // Copy and fill.
+#include <algorithm>
+
 #include "harness/builds.hpp"
 
 using namespace conformance;

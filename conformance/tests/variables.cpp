@@ -1,4 +1,6 @@
 // Device and constant variables: one instance for each program and device.
+#include <algorithm>
+
 #include "harness/builds.hpp"
 
 using namespace conformance;

@@ -1,4 +1,5 @@
 // Variants and policy files.
+#include <cctype>
 #include <set>
 
 #include "harness/builds.hpp"

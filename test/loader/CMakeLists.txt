@@ -5,8 +5,9 @@ target_link_libraries(loader_stand_in PRIVATE ${CMAKE_DL_LIBS})
 add_executable(loader-probe probe.cpp)
 target_link_libraries(loader-probe PRIVATE cp::loader)
 
-cp_add_test(loader SOURCES child.cpp discovery.cpp layers.cpp inputs.cpp LIBRARIES cp_support)
+cp_add_test(loader SOURCES child.cpp discovery.cpp layers.cpp inputs.cpp verdicts.cpp LIBRARIES cp_support)
 target_compile_definitions(
   test-loader PRIVATE PROBE="$<TARGET_FILE:loader-probe>" STAND_IN="$<TARGET_FILE:loader_stand_in>"
-                      LIBRARY_FOLDER="$<TARGET_FILE_DIR:cp_loader>" NM="${CMAKE_NM}")
-add_dependencies(test-loader loader-probe loader_stand_in cp_adapters)
+                      LIBRARY_FOLDER="$<TARGET_FILE_DIR:cp_loader>" NM="${CMAKE_NM}"
+                      CONFORMANCE="$<TARGET_FILE:cp-conformance>" MINIMAL="$<TARGET_FILE_DIR:cp_adapter_minimal>")
+add_dependencies(test-loader loader-probe loader_stand_in cp_adapters cp-conformance cp_adapter_minimal)
