@@ -40,6 +40,8 @@ enums:
     values:
       - LAUNCH_CLUSTER = 1: cp_launch_cluster_t
       - LAUNCH_L2_WINDOW = 2: cp_launch_l2_window_t
+      - LAUNCH_OFFSET = 3: cp_launch_offset_t
+      - BUILD_SPECIALIZATION = 4: cp_build_specialization_t
 
 structs:
   - name: cp_extension_t

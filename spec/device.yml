@@ -46,6 +46,9 @@ enums:
       - L2_WINDOW = 22: A range that persists in the shared cache during a launch.
       - NATIVE_HANDLES = 23: Import and export of the driver's own objects.
       - ALLOCATION_POLICIES = 24: Policies on device memory; cpDeviceGetPolicies says which.
+      - SPECIALIZATION = 25: Values for a program's specialization constants.
+      - LOCAL_ARGUMENTS = 26: Kernel parameters that point to shared memory, sized at the launch.
+      - GLOBAL_OFFSET = 27: Launches whose global indices do not start at zero.
 
   - name: cp_device_property_t
     prefix: CP_DEVICE_PROPERTY

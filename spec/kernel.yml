@@ -46,7 +46,9 @@ structs:
       - uint32_t shared_bytes: Dynamic shared memory. libcp raises the kernel's limit as needed.
       - cp_launch_flags_t flags
       - uint32_t argument_count
-      - const void* const* arguments [count=argument_count, sparse]: A pointer to each value.
+      - const void* const* arguments [count=argument_count, sparse]: |
+          A pointer to each value. For a parameter that points to shared memory it is NULL, and `argument_sizes`
+          has the number of bytes; that needs CP_FEATURE_LOCAL_ARGUMENTS.
       - const size_t* argument_sizes [optional]: If given, checked against the kernel's.
 
   - name: cp_launch_cluster_t
@@ -68,12 +70,22 @@ structs:
       - const void* pointer
       - size_t size
 
+  - name: cp_launch_offset_t
+    kind: extension
+    extends: cp_launch_desc_t
+    feature: GLOBAL_OFFSET
+    doc: The global index of a launch's first thread. Indices of blocks, and within them, still start at zero.
+    fields:
+      - uint64_t x
+      - uint64_t y
+      - uint64_t z
+
   - name: cp_parameter_info_t
     kind: record
     doc: A kernel's parameter.
     fields:
       - const char* name: Empty if the input has no names.
-      - size_t size
+      - size_t size: 0 for a pointer to shared memory, whose size each launch gives.
 
   - name: cp_kernel_info_t
     kind: record

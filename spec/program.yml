@@ -70,6 +70,25 @@ structs:
       - const cp_variant_t* variants [count=variant_count]
       - cp_build_flags_t flags
 
+  - name: cp_constant_t
+    kind: input
+    doc: The value of one specialization constant.
+    fields:
+      - uint32_t id: Its SpecId in SPIR-V, or the id given to cp_specialization_constant in source.
+      - size_t size: That of its type; 1 for a bool.
+      - const void* value [count=size]
+
+  - name: cp_build_specialization_t
+    kind: extension
+    extends: cp_build_desc_t
+    feature: SPECIALIZATION
+    doc: |
+      Gives specialization constants their values; the others keep their defaults. An id that the program lacks
+      is an error. A link's values replace those of the compile, or of the bundle.
+    fields:
+      - uint32_t constant_count
+      - const cp_constant_t* constants [count=constant_count]
+
   - name: cp_build_info_t
     kind: record
     doc: A program's state for one device.

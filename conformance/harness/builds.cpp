@@ -59,14 +59,18 @@ cp_result_t submit(decltype(&cpProgramBuild) step, cp_program_handle_t program,
   };
   const auto count = [](const auto& items) { return static_cast<uint32_t>(items.size()); };
   std::deque<std::vector<cp_variant_t>> variants;
+  std::deque<cp_build_specialization_t> extensions;
   std::vector<cp_build_desc_t> descs;
   for (const Request& request : requests) {
     auto& own = variants.emplace_back();
     for (const auto& [name, rules] : request.variants)
       own.push_back({name.c_str(), count(rules), array(rules)});
-    descs.push_back({nullptr, count(request.devices), request.devices.data(), count(request.options),
-                     array(request.options), count(request.policies), array(request.policies),
-                     count(request.files), request.files.data(), count(own), own.data(), request.flags});
+    extensions.push_back(
+        {nullptr, CP_EXTENSION_BUILD_SPECIALIZATION, count(request.constants), request.constants.data()});
+    descs.push_back({request.constants.empty() ? nullptr : &extensions.back(), count(request.devices),
+                     request.devices.data(), count(request.options), array(request.options),
+                     count(request.policies), array(request.policies), count(request.files),
+                     request.files.data(), count(own), own.data(), request.flags});
   }
   return step(program, descs.size(), descs.data());
 }

@@ -31,6 +31,7 @@ struct Request {
   std::vector<cp_policy_file_t> files;
   std::vector<Variant> variants;
   cp_build_flags_t flags = 0;
+  std::vector<cp_constant_t> constants;
 };
 
 // `step` is cpProgramBuild, cpProgramCompile or cpProgramLink.

@@ -129,6 +129,8 @@ void Prober::probe_programs(cp_feature_t feature) {
       return refused(build_images({registering(CP_VARIABLE_KIND_MANAGED)}));
     case CP_FEATURE_VARIABLE_IMPORT:
       return refused(cpProgramImportVariables(fresh, program_));
+    case CP_FEATURE_SPECIALIZATION:
+      return refused(build(fresh, {.constants = {{0, sizeof count_, &count_}}}));
     case CP_FEATURE_OCCUPANCY:
       refused(cpKernelGetProperty(kernel_, device_, CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS, &number_));
       refused(cpKernelGetOccupancy(kernel_, device_, 1, 0, &count_));
@@ -180,6 +182,7 @@ void Prober::probe_queue(cp_feature_t feature) {
   const cp_fill_2d_desc_t fill{nullptr, memory_, 0, "x", 1, 4, 4};
   const cp_launch_cluster_t cluster{nullptr, CP_EXTENSION_LAUNCH_CLUSTER, {1, 1, 1}};
   const cp_launch_l2_window_t window{nullptr, CP_EXTENSION_LAUNCH_L2_WINDOW, memory_, sizeof memory_};
+  const cp_launch_offset_t offset{nullptr, CP_EXTENSION_LAUNCH_OFFSET, 1};
   Event event = record(queue_);
   double seconds = 0;
   switch (feature) {
@@ -199,6 +202,14 @@ void Prober::probe_queue(cp_feature_t feature) {
       return refused(launch_with(CP_LAUNCH_DEPENDENT));
     case CP_FEATURE_CLUSTER_LAUNCH:
       return refused(launch_with(0, &cluster));
+    case CP_FEATURE_GLOBAL_OFFSET:
+      return refused(launch_with(0, &offset));
+    case CP_FEATURE_LOCAL_ARGUMENTS: {
+      const void* const arguments[] = {nullptr, &pointer_, &count_, &number_};
+      const size_t sizes[] = {64, sizeof pointer_, sizeof count_, sizeof number_};
+      const cp_launch_desc_t desc{nullptr, {1, 1, 1}, {1, 1, 1}, 0, 0, 4, arguments, sizes};
+      return refused(cpEnqueueLaunch(queue_, kernel_, &desc));
+    }
     case CP_FEATURE_L2_WINDOW:
       return refused(launch_with(0, &window));
     case CP_FEATURE_NATIVE_HANDLES:

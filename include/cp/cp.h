@@ -91,6 +91,10 @@ typedef enum cp_extension_type_t {
   CP_EXTENSION_LAUNCH_CLUSTER = 1,
   /* cp_launch_l2_window_t */
   CP_EXTENSION_LAUNCH_L2_WINDOW = 2,
+  /* cp_launch_offset_t */
+  CP_EXTENSION_LAUNCH_OFFSET = 3,
+  /* cp_build_specialization_t */
+  CP_EXTENSION_BUILD_SPECIALIZATION = 4,
   /* Fixes the type's size. */
   CP_EXTENSION_TYPE_FORCE_32_BITS = 0x7fffffff
 } cp_extension_type_t;
@@ -173,6 +177,12 @@ typedef enum cp_feature_t {
   CP_FEATURE_NATIVE_HANDLES = 23,
   /* Policies on device memory; cpDeviceGetPolicies says which. */
   CP_FEATURE_ALLOCATION_POLICIES = 24,
+  /* Values for a program's specialization constants. */
+  CP_FEATURE_SPECIALIZATION = 25,
+  /* Kernel parameters that point to shared memory, sized at the launch. */
+  CP_FEATURE_LOCAL_ARGUMENTS = 26,
+  /* Launches whose global indices do not start at zero. */
+  CP_FEATURE_GLOBAL_OFFSET = 27,
   /* Fixes the type's size. */
   CP_FEATURE_FORCE_32_BITS = 0x7fffffff
 } cp_feature_t;
@@ -459,11 +469,14 @@ typedef struct cp_variable_desc_t cp_variable_desc_t;
 typedef struct cp_policy_file_t cp_policy_file_t;
 typedef struct cp_variant_t cp_variant_t;
 typedef struct cp_build_desc_t cp_build_desc_t;
+typedef struct cp_constant_t cp_constant_t;
+typedef struct cp_build_specialization_t cp_build_specialization_t;
 typedef struct cp_build_info_t cp_build_info_t;
 typedef struct cp_dim3_t cp_dim3_t;
 typedef struct cp_launch_desc_t cp_launch_desc_t;
 typedef struct cp_launch_cluster_t cp_launch_cluster_t;
 typedef struct cp_launch_l2_window_t cp_launch_l2_window_t;
+typedef struct cp_launch_offset_t cp_launch_offset_t;
 typedef struct cp_parameter_info_t cp_parameter_info_t;
 typedef struct cp_kernel_info_t cp_kernel_info_t;
 typedef struct cp_variable_info_t cp_variable_info_t;
@@ -934,6 +947,27 @@ struct cp_build_desc_t {
   cp_build_flags_t flags;
 };
 
+/* The value of one specialization constant. */
+struct cp_constant_t {
+  /* Its SpecId in SPIR-V, or the id given to cp_specialization_constant in source. */
+  uint32_t id;
+  /* That of its type; 1 for a bool. */
+  size_t size;
+  const void* value;
+};
+
+/* Gives specialization constants their values; the others keep their defaults. An id that the program
+ * lacks is an error. A link's values replace those of the compile, or of the bundle. Needs
+ * CP_FEATURE_SPECIALIZATION. */
+struct cp_build_specialization_t {
+  /* An extension, or NULL. */
+  const void* next;
+  /* CP_EXTENSION_BUILD_SPECIALIZATION. */
+  cp_extension_type_t type;
+  uint32_t constant_count;
+  const cp_constant_t* constants;
+};
+
 /* A program's state for one device. */
 struct cp_build_info_t {
   cp_build_state_t state;
@@ -1012,7 +1046,8 @@ struct cp_launch_desc_t {
   uint32_t shared_bytes;
   cp_launch_flags_t flags;
   uint32_t argument_count;
-  /* A pointer to each value. */
+  /* A pointer to each value. For a parameter that points to shared memory it is NULL, and `argument_sizes`
+   * has the number of bytes; that needs CP_FEATURE_LOCAL_ARGUMENTS. */
   const void* const* arguments;
   /* Optional. If given, checked against the kernel's. */
   const size_t* argument_sizes;
@@ -1040,10 +1075,23 @@ struct cp_launch_l2_window_t {
   size_t size;
 };
 
+/* The global index of a launch's first thread. Indices of blocks, and within them, still start at zero.
+ * Needs CP_FEATURE_GLOBAL_OFFSET. */
+struct cp_launch_offset_t {
+  /* An extension, or NULL. */
+  const void* next;
+  /* CP_EXTENSION_LAUNCH_OFFSET. */
+  cp_extension_type_t type;
+  uint64_t x;
+  uint64_t y;
+  uint64_t z;
+};
+
 /* A kernel's parameter. */
 struct cp_parameter_info_t {
   /* Empty if the input has no names. */
   const char* name;
+  /* 0 for a pointer to shared memory, whose size each launch gives. */
   size_t size;
 };
 

@@ -58,13 +58,26 @@ CP_INLINE_ uint32_t cp_thread_id(int d) { return CP_PICK_(threadIdx); }  // With
 CP_INLINE_ uint32_t cp_block_id(int d) { return CP_PICK_(blockIdx); }
 CP_INLINE_ uint32_t cp_block_size(int d) { return CP_PICK_(blockDim); }  // In threads.
 CP_INLINE_ uint32_t cp_grid_size(int d) { return CP_PICK_(gridDim); }    // In blocks.
-CP_INLINE_ uint64_t cp_global_id(int d) {
+CP_INLINE_ uint64_t cp_global_id(int d) {                                // It includes the launch's offset.
+#ifdef __CP_SPIRV__
+  return __spirv_BuiltInGlobalInvocationId(d);
+#else
   return static_cast<uint64_t>(cp_block_id(d)) * cp_block_size(d) + cp_thread_id(d);
+#endif
 }
 CP_INLINE_ uint64_t cp_global_size(int d) {
   return static_cast<uint64_t>(cp_grid_size(d)) * cp_block_size(d);
 }
 #undef CP_PICK_
+
+// The value that the build gives the specialization constant `id`, or else `otherwise`: a literal bool,
+// integer, float or double. A device without CP_FEATURE_SPECIALIZATION refuses such a build, and so has
+// `otherwise`.
+#ifdef __CP_SPIRV__
+#define cp_specialization_constant(id, otherwise) __spirv_SpecConstant(id, otherwise)
+#else
+#define cp_specialization_constant(id, otherwise) (otherwise)
+#endif
 
 // Synchronisation
 

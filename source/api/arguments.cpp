@@ -27,6 +27,13 @@ void unknown_extension(const char* descriptor, uint32_t type) {
   fail(CP_RESULT_ERROR_UNSUPPORTED, descriptor, " does not take the extension ", name ? name : cat(type));
 }
 
+Features features_of_arguments(const cp_launch_desc_t& desc) {
+  for (uint32_t i = 0; desc.argument_sizes && i < desc.argument_count; ++i) {
+    if (!desc.arguments[i]) return bit(CP_FEATURE_LOCAL_ARGUMENTS);
+  }
+  return 0;
+}
+
 void require_once(uint64_t& seen, uint32_t type, const char* descriptor) {
   const uint64_t mask = uint64_t{1} << type;
   if (seen & mask) {

@@ -37,6 +37,9 @@ namespace checks {
 [[noreturn, gnu::cold]] void unknown_flags(const char* name, uint32_t flags);
 [[noreturn, gnu::cold]] void unknown_extension(const char* descriptor, uint32_t type);
 
+// What a launch's arguments need, which no one field shows.
+Features features_of_arguments(const cp_launch_desc_t& desc);
+
 // Refuses an extension that a chain holds twice, and so also a chain that loops.
 void require_once(uint64_t& seen, uint32_t type, const char* descriptor);
 

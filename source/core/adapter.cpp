@@ -37,9 +37,9 @@ cp_result_t get_offline_device(const char* target, cp_device_handle_t* device) n
     DeviceInfo info = state->backend.describe_target(target);
     info.name = cat("offline ", target);
     // Registrations shape a build, so an offline device takes the kinds that its real ones can.
-    info.features =
-        build_features | (state->backend.features &
-                          bit(CP_FEATURE_VARIABLES, CP_FEATURE_HOST_VARIABLES, CP_FEATURE_MANAGED_VARIABLES));
+    info.features = build_features |
+                    (state->backend.features & bit(CP_FEATURE_VARIABLES, CP_FEATURE_HOST_VARIABLES,
+                                                   CP_FEATURE_MANAGED_VARIABLES, CP_FEATURE_SPECIALIZATION));
     found = state->offline.emplace(target, std::make_unique<Device>(std::move(info))).first;
   }
   *device = handle_of(*found->second);

@@ -1,5 +1,7 @@
 #include "core/build.hpp"
 
+#include <algorithm>
+
 #include "core/program.hpp"
 #include "policy/names.hpp"
 
@@ -64,6 +66,8 @@ Function& Build::function(const KernelInfo& kernel) {
     function = module_->function(kernel);
     function->info = &kernel;
     function->parameter_count = kernel.parameters.size();
+    function->has_local_parameters =
+        std::ranges::count(kernel.parameters, 0U, &KernelInfo::Parameter::size) > 0;
     function->program = &program_;
   }
   return *function;

@@ -20,7 +20,20 @@ struct Request {
   std::vector<std::string> options;
   std::vector<policy::Rule> rules;
   bool use_cache;
+  std::vector<Constant> constants;
 };
+
+std::vector<Constant> read_constants(const cp_build_desc_t& desc) {
+  std::vector<Constant> constants;
+  const auto* given = find_extension<cp_build_specialization_t>(desc.next, CP_EXTENSION_BUILD_SPECIALIZATION);
+  for (uint32_t i = 0; given && i < given->constant_count; ++i) {
+    const auto& [id, size, value] = given->constants[i];
+    if (std::ranges::count(constants, id, &Constant::id))
+      fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the specialization constant ", id, " is given twice");
+    constants.push_back({id, {static_cast<const char*>(value), size}});
+  }
+  return constants;
+}
 
 void add_rules(Request& request, const char* text, const std::string& source, const char* variant,
                bool optional) {
@@ -32,8 +45,11 @@ void add_rules(Request& request, const char* text, const std::string& source, co
 }
 
 Request read_request(const Context& context, const cp_build_desc_t& desc) {
-  Request request{
-      {}, {desc.options, desc.options + desc.option_count}, {}, !(desc.flags & CP_BUILD_NO_CACHE)};
+  Request request{{},
+                  {desc.options, desc.options + desc.option_count},
+                  {},
+                  !(desc.flags & CP_BUILD_NO_CACHE),
+                  read_constants(desc)};
   for (uint32_t i = 0; i < (desc.device_count ? desc.device_count : context.size()); ++i) {
     const uint32_t device =
         desc.device_count ? context.index_of(&unwrap<Device>(desc.devices[i], "a device")) : i;
@@ -88,7 +104,8 @@ Job make_job(const Program& program, uint32_t index, const Request& request, Act
   const Device& device = program.context().device(index);
   Job job{.target = device.info().target,
           .options = request.options,
-          .managed = program.registrations().managed_names()};
+          .managed = program.registrations().managed_names(),
+          .constants = request.constants};
   for (const policy::Rule& rule : request.rules) {
     if (policy::is_for_target(rule, job.target)) job.rules.push_back(rule);
   }

@@ -24,9 +24,10 @@ concept Is = std::is_same_v<std::remove_const_t<T>, Wanted>;
 // clang-format off
 void fields(auto& io, Is<Unit::ParameterNames> auto& x) { io(x.kernel, x.names); }
 void fields(auto& io, Is<Unit> auto& x) { io(x.name, x.format, x.code, x.parameter_names); }
-void fields(auto& io, Is<Job> auto& x) { io(x.target, x.units, x.options, x.rules, x.managed); }
-void fields(auto& io, Is<KernelInfo::Parameter> auto& x) { io(x.name, x.offset, x.size); }
-void fields(auto& io, Is<KernelInfo> auto& x) { io(x.symbol, x.parameters); }
+void fields(auto& io, Is<Constant> auto& x) { io(x.id, x.bytes); }
+void fields(auto& io, Is<Job> auto& x) { io(x.target, x.units, x.options, x.rules, x.managed, x.constants); }
+void fields(auto& io, Is<KernelInfo::Parameter> auto& x) { io(x.name, x.offset, x.size, x.pointer); }
+void fields(auto& io, Is<KernelInfo> auto& x) { io(x.symbol, x.parameters, x.shared_parameter); }
 void fields(auto& io, Is<VariableInfo> auto& x) { io(x.symbol, x.size, x.constant, x.external, x.initialised); }
 void fields(auto& io, Is<policy::Entry> auto& x) {
   io(x.kernel, x.variant, x.operand, x.kind, x.outcome, x.requested, x.applied, x.location, x.before, x.after, x.reason);

@@ -27,10 +27,21 @@ template <class... Parts>
   fail(CP_RESULT_ERROR_INVALID_LAUNCH, "'", name_of(function), "' ", parts...);
 }
 
-[[gnu::noinline]] void require_sizes(const Function& function, const size_t* sizes) {
+[[gnu::noinline]] void require_arguments(const Queue& queue, const Function& function,
+                                         const cp_launch_desc_t& desc) {
+  const size_t* sizes = desc.argument_sizes;
   for (uint32_t i = 0; i < function.parameter_count; ++i) {
     const uint32_t size = function.info->parameters[i].size;
-    if (sizes[i] != size) refuse(function, "takes ", size, " bytes as argument ", i, ", not ", sizes[i]);
+    if (!desc.arguments[i]) {
+      if (!sizes) checks::null_argument("cp_launch_desc_t.arguments", i);
+      queue.require(bit(CP_FEATURE_LOCAL_ARGUMENTS));
+      if (size) refuse(function, "takes ", size, " bytes as argument ", i, ", not shared memory (NULL)");
+      if (sizes[i] == 0) refuse(function, "is given no bytes of shared memory as argument ", i);
+    } else if (size == 0 && queue.has(CP_FEATURE_LOCAL_ARGUMENTS)) {
+      refuse(function, "takes shared memory as argument ", i, ": give NULL, and its size in argument_sizes");
+    } else if (sizes && sizes[i] != size) {
+      refuse(function, "takes ", size, " bytes as argument ", i, ", not ", sizes[i]);
+    }
   }
 }
 
@@ -41,6 +52,15 @@ template <class... Parts>
     if (is_empty(size) || desc.grid.x % size.x || desc.grid.y % size.y || desc.grid.z % size.z) {
       refuse(function, "has a cluster of ", shape(size), ", which does not divide the grid of ",
              shape(desc.grid));
+    }
+  }
+  if (const auto* offset = find_extension<cp_launch_offset_t>(desc.next, CP_EXTENSION_LAUNCH_OFFSET)) {
+    const auto wraps = [](uint64_t first, uint64_t blocks, uint64_t threads) {
+      return blocks * threads > UINT64_MAX - first;
+    };
+    if (wraps(offset->x, desc.grid.x, desc.block.x) || wraps(offset->y, desc.grid.y, desc.block.y) ||
+        wraps(offset->z, desc.grid.z, desc.block.z)) {
+      refuse(function, "has an offset that takes its global indices past 64 bits");
     }
   }
   if (const auto* window = find_extension<cp_launch_l2_window_t>(desc.next, CP_EXTENSION_LAUNCH_L2_WINDOW)) {
@@ -99,7 +119,7 @@ uint32_t occupancy(Function& function, uint64_t block_threads, uint32_t shared_b
   return fits ? function.occupancy(block_threads, shared_bytes) : 0;
 }
 
-void require_shared(const Device& device, const Function& function, uint32_t shared_bytes) {
+void require_shared(const Device& device, const Function& function, uint64_t shared_bytes) {
   if (const uint64_t most = function.property(CP_KERNEL_PROPERTY_MAX_DYNAMIC_SHARED_BYTES);
       shared_bytes > most) {
     refuse(function, "asks for ", shared_bytes, " bytes of dynamic shared memory; the most on ",
@@ -137,7 +157,13 @@ void require_fit(const Device& device, Function& function, const cp_launch_desc_
     refuse(function, "has a grid of ", shape(desc.grid), "; the largest on ", device.label(), " is ",
            shape(limits.grid));
   }
-  require_shared(device, function, desc.shared_bytes);
+  uint64_t shared_bytes = desc.shared_bytes;
+  for (uint32_t i = 0; function.has_local_parameters && i < desc.argument_count; ++i) {
+    if (desc.arguments[i]) continue;
+    require_shared(device, function, desc.argument_sizes[i]);  // So that the sum cannot wrap.
+    shared_bytes += desc.argument_sizes[i];
+  }
+  require_shared(device, function, shared_bytes);
   if (desc.flags & CP_LAUNCH_COOPERATIVE) {
     const uint64_t blocks = uint64_t{desc.grid.x} * desc.grid.y * desc.grid.z;
     const uint64_t most = uint64_t{function.occupancy(threads, desc.shared_bytes)} * limits.compute_units;
@@ -155,10 +181,11 @@ void api::enqueue_launch(Queue& queue, Kernel& kernel, const cp_launch_desc_t& d
   if (count != function.parameter_count)
     refuse(function, "takes ", function.parameter_count, " arguments, not ", desc.argument_count);
   for (uint32_t i = 0; i < count; ++i) {
-    if (!desc.arguments[i]) checks::null_argument("cp_launch_desc_t.arguments", i);
+    if (!desc.arguments[i]) [[unlikely]]
+      require_arguments(queue, function, desc);
   }
-  if (desc.argument_sizes) [[unlikely]]
-    require_sizes(function, desc.argument_sizes);
+  if (desc.argument_sizes || function.has_local_parameters) [[unlikely]]
+    require_arguments(queue, function, desc);
   if (desc.next) [[unlikely]]
     require_extensions(queue, function, desc);
   if (is_empty(desc.grid)) [[unlikely]]

@@ -41,7 +41,7 @@ bool serves(const Product& entry, const Job& job) {
       return name == variable.symbol || name == policy::display_name(variable.symbol);
     });
   };
-  return job.options.empty() && std::ranges::none_of(job.rules, may_apply) &&
+  return job.options.empty() && job.constants.empty() && std::ranges::none_of(job.rules, may_apply) &&
          std::ranges::none_of(entry.artifact.variables, must_move_out);
 }
 
@@ -76,6 +76,7 @@ void inherit(Job& job, const Job& earlier) {
                      earlier.options.end());
   job.inherited_options += earlier.options.size();
   job.rules.insert(job.rules.begin(), earlier.rules.begin(), earlier.rules.end());
+  job.constants.insert(job.constants.begin(), earlier.constants.begin(), earlier.constants.end());
 }
 
 std::string key_of(const Toolchain& toolchain, const Job& job, Stage stage) {

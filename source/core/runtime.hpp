@@ -25,6 +25,7 @@ class Function {
   // Set by the core.
   const KernelInfo* info = nullptr;
   uint32_t parameter_count = 0;
+  bool has_local_parameters = false;
   Program* program = nullptr;
 };
 

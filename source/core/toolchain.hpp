@@ -23,6 +23,12 @@ struct Unit {
   std::vector<ParameterNames> parameter_names;  // For formats that lose the source's names.
 };
 
+// The value of a specialization constant.
+struct Constant {
+  uint32_t id = 0;
+  std::string bytes;
+};
+
 struct Job {
   std::string target;
   std::vector<Unit> units;
@@ -30,16 +36,19 @@ struct Job {
   std::vector<policy::Rule> rules;   // Only those for this target.
   std::vector<std::string> managed;  // Names of variables whose definitions must become external.
   size_t inherited_options = 0;      // So many leading options came with units that were translated earlier.
+  std::vector<Constant> constants;   // Of two with one id, the later holds.
 };
 
 struct KernelInfo {
   struct Parameter {
-    std::string name;     // Empty if the input has none.
-    uint32_t offset = 0;  // In the packed arguments.
-    uint32_t size = 0;
+    std::string name;      // Empty if the input has none.
+    uint32_t offset = 0;   // In the packed arguments.
+    uint32_t size = 0;     // Zero for a pointer to shared memory, whose size each launch gives.
+    bool pointer = false;  // To global memory. Only toolchains whose drivers ask set it.
   };
   std::string symbol;  // A variant's is policy::variant_symbol().
   std::vector<Parameter> parameters;
+  bool shared_parameter = false;  // Dynamic shared memory arrives as one more parameter, after these.
 };
 
 struct VariableInfo {

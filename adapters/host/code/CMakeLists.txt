@@ -2,7 +2,7 @@ add_library(cp_host_code STATIC
   architecture.cpp binary.cpp clang.cpp context.cpp control_flow.cpp load.cpp manifest.cpp merge.cpp
   pauses.cpp private_memory.cpp regions.cpp retarget.cpp runtime.cpp thread_loops.cpp toolchain.cpp)
 target_include_directories(cp_host_code PUBLIC ..)
-target_link_libraries(cp_host_code PUBLIC cp_policy_llvm)
+target_link_libraries(cp_host_code PUBLIC cp_policy_llvm cp_clang)
 cp_embed(cp_host_code assert_h builtin/assert.h)
 cp_embed(cp_host_code cp_host_math_h builtin/cp_host_math.h)
 cp_embed(cp_host_code cp_host_warp_h builtin/cp_host_warp.h)
