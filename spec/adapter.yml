@@ -27,7 +27,7 @@ structs:
       - const char* name
       - const char* path
       - cp_adapter_state_t state
-      - const char* reason: Why it is not ready; otherwise empty.
+      - const char* reason: Why it is not ready; if it is, why it left devices out, or empty.
       - uint32_t device_count: The devices that CP_ADAPTER selects.
       - const cp_device_handle_t* devices [count=device_count]
 

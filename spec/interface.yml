@@ -145,3 +145,4 @@ structs:
       - const cp_dispatch_t* table: A build's policy files arrive with their text read.
       - cp_list_devices_t list_devices
       - cp_get_offline_device_t get_offline_device [optional]
+      - const char* left_out [optional]: After list_devices, the devices that it cannot use, and why.

@@ -48,7 +48,7 @@ TEST_CASE("The adapter under test is listed as ready, with its devices", "[commo
     cp_adapter_info_t info{};
     ok(cpAdapterGetInfo(adapters[i], &info));
     CHECK_THAT(info.path, contains(std::string("libcp_adapter_") + info.name));
-    CHECK((info.state == CP_ADAPTER_STATE_READY) == std::string(info.reason).empty());
+    CHECK((info.state == CP_ADAPTER_STATE_READY || !std::string(info.reason).empty()));
     if (info.name != text(CP_DEVICE_STRING_ADAPTER)) continue;
     CHECK(info.state == CP_ADAPTER_STATE_READY);
     listed_devices.assign(info.devices, info.devices + info.device_count);

@@ -268,6 +268,8 @@ struct cp_adapter_interface_t {
   cp_list_devices_t list_devices;
   /* Optional. */
   cp_get_offline_device_t get_offline_device;
+  /* Optional. After list_devices, the devices that it cannot use, and why. */
+  const char* left_out;
 };
 
 /* The one symbol that an adapter exports. It is called once, and must not start a driver. */

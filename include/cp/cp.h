@@ -520,7 +520,7 @@ struct cp_adapter_info_t {
   const char* name;
   const char* path;
   cp_adapter_state_t state;
-  /* Why it is not ready; otherwise empty. */
+  /* Why it is not ready; if it is, why it left devices out, or empty. */
   const char* reason;
   /* The devices that CP_ADAPTER selects. */
   uint32_t device_count;

@@ -10,4 +10,10 @@ inline constexpr std::string_view bundle_magic{
     "CPB\r\n\x1a\n",
     8};
 
+// How the binaries of the adapters on SPIR-V begin: the driver's own, with its kernels and variables.
+inline constexpr std::string_view described_binary_magic{
+    "\x89"
+    "CPN\r\n\x1a\n",
+    8};
+
 }  // namespace cp

@@ -15,6 +15,7 @@ struct State {
   cp_adapter_interface_t interface;
   std::vector<std::unique_ptr<Device>> devices;
   std::vector<cp_device_handle_t> handles;
+  std::string left_out;
   std::mutex mutex;
   std::map<std::string, std::unique_ptr<Device>> offline;
 };
@@ -49,6 +50,11 @@ cp_result_t get_offline_device(const char* target, cp_device_handle_t* device) n
 }
 
 }  // namespace
+
+void note_left_out(std::string reasons) {
+  state->left_out = std::move(reasons);
+  state->interface.left_out = state->left_out.c_str();
+}
 
 cp_result_t init_adapter(const Backend& backend, const cp_loader_interface_t* services,
                          const cp_adapter_interface_t** adapter) noexcept {

@@ -18,6 +18,9 @@ struct Backend {
   DeviceInfo (*describe_target)(const std::string& target);
 };
 
+// For list_devices: says which devices it does not list, and why.
+void note_left_out(std::string reasons);
+
 // The body of an adapter's cpAdapterInit.
 cp_result_t init_adapter(const Backend& backend, const cp_loader_interface_t* services,
                          const cp_adapter_interface_t** adapter) noexcept;

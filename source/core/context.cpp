@@ -14,6 +14,7 @@ Features common_features(const std::vector<cp_device_handle_t>& devices) {
       fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "a context's devices must be all real or all offline, unlike ",
            first.label(), " and ", device.label());
     }
+    if (!device.offline()) device.require_peer(first);
     features &= device.features();
   }
   return features;

@@ -56,6 +56,8 @@ class Device : public Object {
 
   // What a context runs on, over the driver's own context if `native` is not null. Null if offline.
   virtual std::shared_ptr<Runtime> open(void* native);
+  // Fails if the two cannot be in one context.
+  virtual void require_peer(const Device& /*other*/) const {}
   virtual uint64_t free_memory_bytes() const;
   virtual uint64_t native() const;
 

@@ -126,7 +126,11 @@ cp_adapter_info_t Adapter::start(const Selection& selection) {
     info.reason = failure_->what();
     return info;
   }
-  return {info.name,       info.path, CP_ADAPTER_STATE_READY, "", static_cast<uint32_t>(selected_.size()),
+  return {info.name,
+          info.path,
+          CP_ADAPTER_STATE_READY,
+          interface_->left_out ? interface_->left_out : "",
+          static_cast<uint32_t>(selected_.size()),
           selected_.data()};
 }
 

@@ -17,8 +17,9 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
 cp_format_t binary_format(std::string_view code) {
   if (code.starts_with(bundle_magic)) return CP_FORMAT_BUNDLE;
   if (code.starts_with("\x03\x02\x23\x07")) return CP_FORMAT_SPIRV;
-  // ELF, NVIDIA's fatbin, and clang's offload bundle, plain or compressed.
-  if (starts_with_any(code, {"\177ELF", "\x50\xED\x55\xBA", "__CLANG_OFFLOAD_BUNDLE__", "CCOB"})) {
+  // ELF, NVIDIA's fatbin, clang's offload bundle, plain or compressed, and our own.
+  if (starts_with_any(code, {"\177ELF", "\x50\xED\x55\xBA", "__CLANG_OFFLOAD_BUNDLE__", "CCOB",
+                             described_binary_magic})) {
     return CP_FORMAT_BINARY;
   }
   return CP_FORMAT_AUTO;
