@@ -1,0 +1,102 @@
+#include "spirv/toolchain.hpp"
+
+#include <algorithm>
+
+#include "api/bundle_magic.hpp"
+#include "core/bundle.hpp"
+#include "policy/names.hpp"
+#include "spirv/front_end.hpp"
+#include "spirv/interface.hpp"
+#include "support/error.hpp"
+
+namespace cp::spirv {
+namespace {
+
+core::Artifact unpack(std::string_view binary, const std::string& name) {
+  if (!binary.starts_with(described_binary_magic))
+    fail(CP_RESULT_ERROR_INVALID_IMAGE, name, " is not a binary of this adapter");
+  return std::move(core::read_bundle(binary.substr(described_binary_magic.size()), name)[0].artifact);
+}
+
+void require_unchanged(const core::Artifact& built, const core::Job& job) {
+  const std::string& name = job.units[0].name;
+  if (!job.constants.empty())
+    fail(CP_RESULT_ERROR_UNSUPPORTED, name, " is a binary, whose specialization constants are fixed");
+  for (const core::VariableInfo& variable : built.variables) {
+    if (variable.external || !is_managed(variable.symbol, job.managed)) continue;
+    fail(CP_RESULT_ERROR_UNSUPPORTED, name, " was built with its own '", variable.symbol,
+         "', which therefore cannot be managed");
+  }
+}
+
+}  // namespace
+
+core::Unit Toolchain::translate(const core::Unit& unit, const core::Job& job, std::string& log) const {
+  if (unit.format != CP_FORMAT_BINARY) return translate_unit(unit, job.options, log);
+  if (!unit.code.starts_with(described_binary_magic)) return unit;
+  if (const core::Artifact built = unpack(unit.code, unit.name); !runs_on(built, job.target))
+    fail(CP_RESULT_ERROR_INVALID_IMAGE, unit.name, " is for ", built.target, ", not for ", job.target);
+  return unit;
+}
+
+void Toolchain::link(const core::Job& job, core::Artifact& artifact) const {
+  artifact.target = job.target;
+  std::string native;
+  if (is_binary(job)) {
+    const core::Unit& unit = job.units[0];
+    core::Artifact built = unit.code.starts_with(described_binary_magic)
+                               ? unpack(unit.code, unit.name)
+                               : core::Artifact{.binary = unit.code, .kernels = describe(unit, job)};
+    require_unchanged(built, job);
+    refuse_rules(job.rules, built.kernels, cat(unit.name, " is a binary, and has no IR"), artifact.report);
+    artifact.kernels = std::move(built.kernels);
+    artifact.variables = std::move(built.variables);
+    native = std::move(built.binary);
+  } else {
+    artifact.lowered = lower(link_units(job, artifact.log), job, artifact.report);
+    Prepared prepared = prepare(artifact.lowered, job.units[0].name, job.managed);
+    artifact.kernels = std::move(prepared.kernels);
+    artifact.variables = std::move(prepared.variables);
+    native = compile(prepared.module, job, artifact.log);
+  }
+  artifact.binary = pack(artifact, std::move(native));
+}
+
+bool Toolchain::runs_on(const core::Artifact& built, const std::string& target) const {
+  return built.target == target;
+}
+
+bool is_binary(const core::Job& job) {
+  if (job.units.empty()) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "there is no code to build");
+  const auto binary = std::ranges::find(job.units, CP_FORMAT_BINARY, &core::Unit::format);
+  if (binary == job.units.end()) return false;
+  if (job.units.size() > 1)
+    fail(CP_RESULT_ERROR_UNSUPPORTED, binary->name, " is a binary, which cannot be linked with other images");
+  return true;
+}
+
+// A driver's binary does not say all that a launch needs, so it travels in a bundle entry that has no IR.
+std::string pack(const core::Artifact& described, std::string native) {
+  return cat(described_binary_magic, core::write_bundle({.artifact = {.target = described.target,
+                                                                      .binary = std::move(native),
+                                                                      .kernels = described.kernels,
+                                                                      .variables = described.variables}}));
+}
+
+std::string native_binary(const core::Artifact& artifact) {
+  return unpack(artifact.binary, "the binary").binary;
+}
+
+void refuse_rules(const std::vector<policy::Rule>& rules, const std::vector<core::KernelInfo>& kernels,
+                  std::string_view cause, policy::Report& report) {
+  for (const policy::Rule& rule : rules) {
+    const auto named = [&](const auto& kernel) { return policy::matches(rule.kernel, kernel.symbol); };
+    if (std::ranges::any_of(kernels, named))
+      fail(CP_RESULT_ERROR_UNSUPPORTED, "the policy '", to_string(rule), "' cannot be applied: ", cause);
+    if (!rule.optional)
+      fail(CP_RESULT_ERROR_INVALID_POLICY, rule.source, ": no kernel matches '", rule.kernel, "'");
+    report.unmatched.push_back(cat(rule.source, ": ", to_string(rule)));
+  }
+}
+
+}  // namespace cp::spirv
