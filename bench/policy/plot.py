@@ -20,18 +20,21 @@ class Series:
     label: str
     colour: str
     dashed: bool = False
+    width: float = 2
 
     def line(self, points: list[tuple[float, float]]) -> str:
         path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
         dashes = ' stroke-dasharray="4 4"' if self.dashed else ""
-        return f'<polyline points="{path}" fill="none" stroke="{self.colour}" stroke-width="2"{dashes}/>'
+        stroke = f'stroke="{self.colour}" stroke-width="{self.width}"{dashes}'
+        return f'<polyline points="{path}" fill="none" {stroke}/>'
 
 
+# The first four nearly coincide, so the lower ones are drawn wider.
 SERIES = [
-    Series("stream", "libcp: stream", "#56b4e9"),
-    Series("stream_by_hand", "the same by hand", "#004a75", dashed=True),
-    Series("keep", "libcp: stream and keep", "#e69f00"),
-    Series("keep_by_hand", "the same by hand", "#8a3c00", dashed=True),
+    Series("stream", "libcp: stream", "#8fd0f5", width=7),
+    Series("stream_by_hand", "the same by hand", "#004a75", dashed=True, width=1.2),
+    Series("keep", "libcp: stream and keep", "#e69f00", width=3),
+    Series("keep_by_hand", "the same by hand", "#8a3c00", dashed=True, width=1.2),
     Series("dlcm_cg", "ptxas -dlcm=cg", "#999999"),
     Series("dlcm_cs", "ptxas -dlcm=cs", "#cc79a7"),
     Series("window", "access-policy window", "#009e73"),

@@ -56,6 +56,9 @@ void tune(const TuneCommand& command) {
   std::vector<cp_image_handle_t> images;
   std::vector<cp_tune_range_t> ranges;
   std::vector<const char*> choices;
+  images.reserve(workload.images.size());
+  ranges.reserve(workload.buffers.size());
+  choices.reserve(command.choices.size());
   for (const Image& image : workload.images) images.push_back(image.get());
   for (const auto& [position, buffer] : workload.buffers) ranges.push_back({buffer.data(), buffer.bytes()});
   for (const std::string& choice : command.choices) choices.push_back(choice.c_str());

@@ -11,7 +11,7 @@ void require(bool condition, const char* message) {
   if (!condition) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "cpTune: ", message);
 }
 
-const cp_tune_desc_t& validated(const cp_tune_desc_t& desc) {
+cp_tune_desc_t validated(const cp_tune_desc_t& desc) {
   if (desc.next) fail(CP_RESULT_ERROR_UNSUPPORTED, "cpTune: this version knows no extension");
   if (desc.flags & ~cp_tune_flags_t{CP_TUNE_EXHAUSTIVE | CP_TUNE_REPEATABLE})
     fail(CP_RESULT_ERROR_UNSUPPORTED, "cpTune: this version does not know the flags ", hex(desc.flags));

@@ -22,7 +22,7 @@ struct Job {
   // A new program of the caller's images, options and policies, with these variants.
   Program build(std::vector<BuildOptions::Variant> variants) const;
 
-  const cp_tune_desc_t& desc;
+  cp_tune_desc_t desc;
   std::span<const cp_tune_step_t> steps;
   std::span<const cp_tune_range_t> ranges;
   Context context;

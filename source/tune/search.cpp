@@ -148,8 +148,8 @@ class Search {
   void simplify() {
     while (!cut_short_) {
       const Candidate current = simplest(leaders(records_.size()), kTie).front();
-      std::vector<Candidate> moves;
-      for (size_t operand = 0; operand < size(); ++operand) moves.push_back(with(current, operand, 0));
+      std::vector<Candidate> moves(size(), current);
+      for (size_t operand = 0; operand < size(); ++operand) moves[operand][operand] = 0;
       if (!screen("simplifying", moves, true)) return;
     }
   }
