@@ -56,7 +56,7 @@ std::string run_clang(const TemporaryFolder& folder, std::string_view input, con
   const ProcessResult result = run_process(command, {"TMPDIR=" + folder.path()});
   std::string messages;
   for (std::string_view line : split(result.output, '\n')) {
-    line = line.substr(0, line.find(" when compiling for sm_"));
+    line = line.substr(0, line.find(" when compiling for "));
     if (!line.empty()) messages += cat(line, '\n');
   }
   log += messages;

@@ -133,8 +133,13 @@ std::string compile(const core::Unit& unit, const Words& options, std::string& l
                      "-fkeep-persistent-storage-variables",
                      "-iquote",
                      parent_folder(unit.name)};
-  return without_file_name(run_clang(folder, named_source(unit.name, unit.code),
-                                     language_of(unit, folder) + common + source_options(options), log));
+  std::string ir =
+      without_file_name(run_clang(folder, named_source(unit.name, unit.code),
+                                  language_of(unit, folder) + common + source_options(options), log));
+  // Every unit gets this variable, under the one name that keeps equal builds equal.
+  if (const size_t at = ir.find("\n@__hip_cuid_"); at != std::string::npos)
+    ir.insert(ir.find('=', at) + 1, " weak");
+  return ir;
 }
 
 // What the output may use: as little as its inputs do, so that old drivers take it.

@@ -41,9 +41,8 @@ typedef unsigned long long uint64_t;
 #define CP_SHARED __shared__             // In a kernel: a variable that the block's threads share.
 
 // In a kernel: declares `type* name`, the launch's dynamic shared memory, aligned to 16 bytes.
-#define CP_DYNAMIC_SHARED(type, name)                                             \
-  extern __shared__ __attribute__((aligned(16))) unsigned char cp_shared_bytes[]; \
-  type* const name = reinterpret_cast<type*>(cp_shared_bytes)
+#define CP_DYNAMIC_SHARED(type, name) type* const name = reinterpret_cast<type*>(::cp_shared_bytes)
+extern __shared__ __attribute__((aligned(16))) unsigned char cp_shared_bytes[];
 
 #define CP_VARIABLE __device__                // A global variable.
 #define CP_CONSTANT __constant__              // One that only the host writes.
