@@ -19,7 +19,7 @@ std::string to_string(const Manifest& manifest) {
   out << magic << ' ' << version << ' ' << manifest.architecture << '\n';
   for (const auto& [info, shared_bytes, private_bytes] : manifest.kernels) {
     out << "; kernel " << std::quoted(info.symbol) << ' ' << shared_bytes << ' ' << private_bytes << '\n';
-    for (const auto& [name, offset, size] : info.parameters) {
+    for (const auto& [name, offset, size, pointer] : info.parameters) {
       out << "; parameter " << std::quoted(name) << ' ' << offset << ' ' << size << '\n';
     }
   }
