@@ -20,6 +20,7 @@ add_subdirectory(adapters/clang)
 add_subdirectory(adapters/spirv)
 add_subdirectory(adapters/host)
 add_subdirectory(adapters/cuda)
+add_subdirectory(adapters/opencl)
 add_subdirectory(source/tune)
 add_subdirectory(source/tools)
 

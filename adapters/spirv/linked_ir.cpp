@@ -85,6 +85,15 @@ void tidy_parameters(ir::Function& kernel) {
   }
 }
 
+// SPIR-V has no empty arrays, so those of unknown length are indexed as if they had one element.
+void lengthen_arrays(ir::Instruction& instruction) {
+  constexpr std::string_view empty = "[0 x ";
+  if (instruction.text.find(empty) == std::string::npos) return;
+  std::string text = instruction.str();
+  for (size_t at = 0; (at = text.find(empty, at)) != std::string::npos;) text[at + 1] = '1';
+  instruction = ir::Instruction(text, instruction.line);
+}
+
 void tidy_functions(ir::Module& module) {
   for (ir::Function& function : module.functions) {
     const bool is_kernel = ir::has_word(function.prefix, "spir_kernel");
@@ -92,6 +101,7 @@ void tidy_functions(ir::Module& module) {
     function.prefix = cat(defined && !is_kernel ? "internal " : "", without_linkage(function.prefix));
     function.suffix = ir::without_words(function.suffix, {"comdat"});
     if (defined && is_kernel) tidy_parameters(function);
+    for_each_instruction(function, lengthen_arrays);
   }
 }
 

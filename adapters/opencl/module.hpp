@@ -1,0 +1,30 @@
+// A kernel of a loaded program.
+#pragma once
+
+#include "opencl/runtime.hpp"
+
+namespace cp::opencl {
+
+class Function final : public core::Function {
+ public:
+  Function(Runtime& runtime, cl_program program, const core::KernelInfo& kernel);
+
+  uint64_t property(cp_kernel_property_t property) const override;
+  uint32_t occupancy(uint32_t block_threads, uint32_t shared_bytes) override;
+
+  // The launch fits the kernel.
+  void enqueue(cl_command_queue queue, const cp_launch_desc_t& desc);
+
+ private:
+  Runtime& runtime_;
+  const core::KernelInfo& kernel_info_;
+  Owned<cl_kernel> kernel_;
+  uint64_t block_threads_;
+  uint64_t static_shared_bytes_;
+  uint64_t private_bytes_;
+
+  std::mutex mutex_;  // A cl_kernel holds its arguments from when they are set until it is enqueued.
+  uint64_t heap_seen_ = 0;
+};
+
+}  // namespace cp::opencl

@@ -1,0 +1,245 @@
+// Queues are in-order command queues, and events are markers in them.
+#include "core/queue.hpp"
+
+#include <bit>
+#include <chrono>
+
+#include "core/event.hpp"
+#include "core/kernel.hpp"
+#include "core/ranges.hpp"
+#include "opencl/host_functions.hpp"
+#include "opencl/module.hpp"
+
+namespace cp::opencl {
+namespace {
+
+bool has_completed(cl_event event) {
+  cl_int state = CL_QUEUED;
+  check(api.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr),
+        "asking about an event");
+  if (state < 0) fail(CP_RESULT_ERROR_DEVICE_FAULT, "a command failed (", status_text(state), ')');
+  return state == CL_COMPLETE;
+}
+
+Owned<cl_event> retained(cl_event event) {
+  check(api.clRetainEvent(event), "retaining an event");
+  return Owned<cl_event>(event);
+}
+
+class Event final : public core::Event {
+ public:
+  Event(core::Context& context, uint32_t index, cp_event_flags_t flags, Owned<cl_event> event)
+      : core::Event(context, index, flags), event_(std::move(event)) {}
+
+  void wait() override {
+    cl_event event = event_.get();
+    check(api.clWaitForEvents(1, &event), "waiting for an event");
+  }
+  bool is_done() override { return has_completed(event_.get()); }
+  void* native() const override { return event_.get(); }
+
+  double seconds_since(core::Event& start) override {
+    return static_cast<double>(
+               static_cast<int64_t>(nanoseconds() - static_cast<Event&>(start).nanoseconds())) /
+           1e9;
+  }
+
+ private:
+  cl_ulong nanoseconds() const {
+    cl_ulong time = 0;
+    check(api.clGetEventProfilingInfo(event_.get(), CL_PROFILING_COMMAND_END, sizeof time, &time, nullptr),
+          "timing an event");
+    return time;
+  }
+
+  Owned<cl_event> event_;
+};
+
+cl_command_queue_properties properties_of(cl_command_queue queue) {
+  return query<cl_command_queue_properties>(api.clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
+}
+
+class Queue final : public core::Queue {
+ public:
+  Queue(core::Context& context, uint32_t index, Runtime& runtime, Owned<cl_command_queue> queue)
+      : core::Queue(context, index),
+        runtime_(runtime),
+        queue_(std::move(queue)),
+        timed_(properties_of(handle()) & CL_QUEUE_PROFILING_ENABLE) {
+    runtime_.add_queue(handle());
+  }
+
+  ~Queue() override {
+    core::finish("releasing a queue", [&] { check(api.clFinish(handle()), "waiting for a queue"); });
+    runtime_.remove_queue(handle());
+  }
+
+  void launch(core::Function& function, const cp_launch_desc_t& desc) override {
+    core::require_fit(device(), function, desc);  // Not every driver checks.
+    submit([&] { static_cast<Function&>(function).enqueue(handle(), desc); });
+  }
+
+  void copy(const core::Rows& to, const core::Rows& from) override {
+    submit([&] {
+      for (size_t y = 0; y < to.height; ++y) runtime_.heap().copy(handle(), to.row(y), from.row(y), to.width);
+    });
+  }
+
+  void fill(const core::Rows& to, std::string_view pattern) override {
+    const cp_memory_kind_t kind = context().memory().describe(to.start).kind;
+    const bool is_drivers = kind != CP_MEMORY_KIND_PAGEABLE && kind != CP_MEMORY_KIND_REGISTERED;
+    const bool plain = is_drivers && std::has_single_bit(pattern.size()) && pattern.size() <= 128 &&
+                       core::address_of(to.start) % pattern.size() == 0;
+    submit([&] {
+      if (plain) {
+        runtime_.heap().fill(handle(), to.start, pattern, to.width);
+      } else {
+        fill_by_copies(to.start, pattern, to.width);
+      }
+      for (size_t y = 1; y < to.height; ++y) runtime_.heap().copy(handle(), to.row(y), to.start, to.width);
+    });
+  }
+
+  void call(cp_host_function_t function, void* data) override {
+    submit([&] { host_functions_.enqueue(runtime_.heap().context(), handle(), function, data); });
+  }
+
+  core::Event& record(cp_event_flags_t flags) override {
+    if ((flags & CP_EVENT_TIMED) && !timed_)
+      fail(CP_RESULT_ERROR_UNSUPPORTED,
+           "the imported queue lacks CL_QUEUE_PROFILING_ENABLE, so its events have no time");
+    return *new Event(context(), index(), flags, mark());
+  }
+
+  void wait_for(core::Event& event) override {
+    auto* const awaited = static_cast<cl_event>(event.native());
+    submit([&] {
+      check(api.clEnqueueBarrierWithWaitList(handle(), 1, &awaited, nullptr), "enqueueing a wait");
+    });
+  }
+
+  void wait() override {
+    const uint64_t submitted = submitted_;
+    check(api.clFinish(handle()), "waiting for a queue");
+    finished_ = submitted;
+  }
+
+  // OpenCL cannot be asked, so a marker after the last command stands for the queue.
+  bool is_done() override {
+    const uint64_t submitted = submitted_;
+    if (finished_ != submitted) {
+      if (!has_completed(last_marker().get())) return false;
+      finished_ = submitted;
+    }
+    if (!exported_) return true;
+    // Others may have enqueued since, and even in an idle queue a new marker takes a moment.
+    const Owned<cl_event> marker = mark();
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+    while (!has_completed(marker.get())) {
+      if (std::chrono::steady_clock::now() > deadline) {
+        ++submitted_;  // Later calls ask about that marker, and do not wait.
+        return false;
+      }
+      std::this_thread::sleep_for(std::chrono::microseconds(20));
+    }
+    return true;
+  }
+
+  void* native() const override {
+    exported_ = true;
+    return handle();
+  }
+
+ private:
+  cl_command_queue handle() const { return queue_.get(); }
+
+  // Without a flush a driver may hold commands back until someone waits.
+  template <class Commands>
+  void submit(Commands commands) {
+    const std::scoped_lock lock(mutex_);
+    commands();
+    last_marker_.reset();
+    ++submitted_;
+    check(api.clFlush(handle()), "flushing a queue");
+  }
+
+  Owned<cl_event> mark() {
+    const std::scoped_lock lock(mutex_);
+    cl_event marker = nullptr;
+    check(api.clEnqueueMarkerWithWaitList(handle(), 0, nullptr, &marker), "recording an event");
+    last_marker_.reset(marker);
+    check(api.clFlush(handle()), "flushing a queue");
+    return retained(marker);
+  }
+
+  Owned<cl_event> last_marker() {
+    {
+      const std::scoped_lock lock(mutex_);
+      if (last_marker_) return retained(last_marker_.get());
+    }
+    return mark();
+  }
+
+  // For what the driver's fill does not take: the start comes from the host, and then doubles.
+  void fill_by_copies(char* start, std::string_view pattern, size_t size) {
+    constexpr size_t most_repeats = 4096;
+    const size_t seeded = std::min(size, pattern.size() * most_repeats);
+    auto seed = std::make_unique<std::string>(seeded, '\0');
+    core::fill_on_host({seed->data(), seeded, seeded, 1}, pattern);
+    cl_event copied = nullptr;
+    runtime_.heap().copy(handle(), start, seed->data(), seeded, &copied);
+    const Owned<cl_event> owned(copied);
+    const auto release = [](cl_event, cl_int, void* bytes) { delete static_cast<std::string*>(bytes); };
+    check(api.clSetEventCallback(copied, CL_COMPLETE, release, seed.release()), "enqueueing a fill");
+    for (size_t done = seeded; done < size; done *= 2)
+      runtime_.heap().copy(handle(), start + done, start, std::min(done, size - done));
+  }
+
+  Runtime& runtime_;
+  Owned<cl_command_queue> queue_;
+  bool timed_;
+  std::mutex mutex_;
+  HostFunctions host_functions_;
+
+  std::atomic<uint64_t> submitted_ = 0;
+  std::atomic<uint64_t> finished_ = 0;
+  mutable std::atomic<bool> exported_ = false;
+  Owned<cl_event> last_marker_;  // Null if a command follows it.
+};
+
+}  // namespace
+
+core::Queue& Runtime::create_queue(core::Context& context, uint32_t index) {
+  return *new Queue(context, index, *this, make_queue());
+}
+
+core::Queue& Runtime::import_queue(core::Context& context, uint32_t index, void* native) {
+  auto* queue = static_cast<cl_command_queue>(native);
+  if (!queue) {
+    const std::scoped_lock lock(mutex_);
+    if (!default_queue_) default_queue_ = make_queue();
+    queue = default_queue_.get();
+  }
+  if (query<cl_context>(api.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT) != heap_->context() ||
+      query<cl_device_id>(api.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE) != device_.id()) {
+    fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the cl_command_queue is not of this context's cl_context and of ",
+         device_.label());
+  }
+  if (properties_of(queue) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+    fail(CP_RESULT_ERROR_UNSUPPORTED,
+         "the cl_command_queue is out of order, and libcp's queues are in order");
+  check(api.clRetainCommandQueue(queue), "retaining a queue");
+  auto& imported = *new Queue(context, index, *this, Owned<cl_command_queue>(queue));
+  imported.native();  // The caller has it, and may enqueue too.
+  return imported;
+}
+
+core::Event& Runtime::import_event(core::Context& context, uint32_t index, void* native,
+                                   cp_event_flags_t flags) {
+  auto* const event = static_cast<cl_event>(native);
+  if (query<cl_context>(api.clGetEventInfo, event, CL_EVENT_CONTEXT) != heap_->context())
+    fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the cl_event is not of this context's cl_context");
+  return *new Event(context, index, flags, retained(event));
+}
+
+}  // namespace cp::opencl

@@ -1,0 +1,50 @@
+// One device of a libcp context.
+#pragma once
+
+#include <set>
+
+#include "core/runtime.hpp"
+#include "opencl/device.hpp"
+
+namespace cp::opencl {
+
+class Runtime final : public core::Runtime {
+ public:
+  Runtime(Device& device, std::shared_ptr<Heap> heap) : device_(device), heap_(std::move(heap)) {}
+
+  Device& device() const { return device_; }
+  Heap& heap() const { return *heap_; }
+
+  void* allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) override;
+  void free(cp_memory_kind_t kind, void* pointer, size_t size) override;
+  cp_memory_info_t describe(const void* pointer) override;
+
+  // Only a device that reaches all host memory has the feature, so there is nothing to tell the driver.
+  void register_host(void* /*pointer*/, size_t /*size*/) override {}
+  void unregister_host(void* /*pointer*/) override {}
+
+  core::Queue& create_queue(core::Context& context, uint32_t index) override;
+  core::Queue& import_queue(core::Context& context, uint32_t index, void* native) override;
+  core::Event& import_event(core::Context& context, uint32_t index, void* native,
+                            cp_event_flags_t flags) override;
+  void* native() const override { return heap_->context(); }
+
+  std::unique_ptr<core::Module> load(const core::Artifact& artifact,
+                                     const std::map<std::string, void*>& addresses) override;
+
+  Owned<cl_command_queue> make_queue() const;
+
+  // The queues that are in use, and waiting for all of them.
+  void add_queue(cl_command_queue queue);
+  void remove_queue(cl_command_queue queue);
+  void wait_for_queues();
+
+ private:
+  Device& device_;
+  std::shared_ptr<Heap> heap_;
+  std::mutex mutex_;
+  std::multiset<cl_command_queue> queues_;
+  Owned<cl_command_queue> default_queue_;  // OpenCL has none of its own.
+};
+
+}  // namespace cp::opencl

@@ -1,0 +1,113 @@
+#include "opencl/toolchain.hpp"
+
+#include "clang/driver.hpp"
+#include "opencl/program.hpp"
+#include "spirv/front_end.hpp"
+#include "spirv/interface.hpp"
+#include "spirv/toolchain.hpp"
+#include "support/files.hpp"
+
+namespace cp::opencl {
+namespace {
+
+constexpr std::string_view no_control = "OpenCL gives no control of this device's caches";
+
+// OpenCL takes all options as one string.
+std::string as_one_string(const std::vector<std::string>& options) {
+  std::vector<std::string> words;
+  for (const std::string& option : options) {
+    if (option.find_first_of(" \t\n") == std::string::npos) {
+      words.push_back(option);
+    } else if (option.starts_with("-I") && option.find('"') == std::string::npos) {
+      words.push_back(cat("-I \"", option.substr(2), '"'));
+    } else {
+      fail(CP_RESULT_ERROR_UNSUPPORTED, "the option '", option,
+           "' has a space, at which the driver would split it");
+    }
+  }
+  return join(words, " ");
+}
+
+class SpirvToolchain : public spirv::Toolchain {
+ public:
+  SpirvToolchain(Platform& platform, cl_device_id device) : platform_(platform), device_(device) {}
+
+  // The target has the driver's version.
+  std::string identity(const std::string& /*target*/) const override {
+    return cat(query_text(api.clGetDeviceInfo, device_, CL_DEVICE_VERSION), '\n',
+               int{platform_.find_variable() != nullptr}, '\n', spirv::front_end_identity());
+  }
+  policy::Policy supported_policies(const std::string& /*target*/) const override { return {}; }
+  std::vector<policy::Operand> survey(const core::Job& /*job*/) const override {
+    fail(CP_RESULT_ERROR_UNSUPPORTED, no_control);
+  }
+  std::string disassemble(const core::Artifact& /*artifact*/) const override {
+    fail(CP_RESULT_ERROR_UNAVAILABLE, "OpenCL has no disassembler");
+  }
+
+ protected:
+  cl_context context() const { return platform_.heap()->context(); }
+  cl_device_id device() const { return device_; }
+
+  std::string lower(std::string module, const core::Job& job, policy::Report& report) const override {
+    if (!job.rules.empty())
+      spirv::refuse_rules(job.rules, spirv::prepare(module, job.units[0].name, {}).kernels, no_control,
+                          report);
+    return module;
+  }
+
+  std::string compile(const std::string& module, const core::Job& job, std::string& log) const override {
+    std::vector<std::string> options = spirv::driver_options(job.options);
+    // Intel's compiler must be told that variables are looked up, and that an operand may exceed 4 GiB.
+    if (platform_.find_variable())
+      options.insert(options.end(),
+                     {"-cl-take-global-address", "-cl-intel-greater-than-4GB-buffer-required"});
+    return binary_of(build_spirv(context(), device_, module, as_one_string(options), log).get(), device_);
+  }
+
+  std::vector<core::KernelInfo> describe(const core::Unit& binary, const core::Job& /*job*/) const override {
+    return kernels_of(load_binary(context(), device_, binary.code, binary.name).get(), binary.name);
+  }
+
+ private:
+  Platform& platform_;
+  cl_device_id device_;
+};
+
+// For a driver that takes no SPIR-V. A translated unit is its options, a NUL and its text.
+class SourceToolchain final : public SpirvToolchain {
+ public:
+  using SpirvToolchain::SpirvToolchain;
+
+  core::Unit translate(const core::Unit& unit, const core::Job& job, std::string& log) const override {
+    if (unit.format == CP_FORMAT_BINARY) return SpirvToolchain::translate(unit, job, log);
+    if (unit.code.find('\0') != std::string::npos) return unit;
+    std::vector<std::string> options{"-cl-kernel-arg-info", "-I" + parent_folder(unit.name)};
+    options.insert(options.end(), job.options.begin(), job.options.end());
+    return {unit.name, unit.format,
+            cat(as_one_string(options), '\0', clang::named_source(unit.name, unit.code))};
+  }
+
+  void link(const core::Job& job, core::Artifact& artifact) const override {
+    if (spirv::is_binary(job)) return SpirvToolchain::link(job, artifact);
+    std::vector<Source> sources;
+    for (const core::Unit& unit : job.units) {
+      const size_t end = unit.code.find('\0');
+      sources.push_back({unit.code.substr(end + 1), unit.code.substr(0, end)});
+    }
+    const Owned<cl_program> program = build_sources(context(), device(), sources, artifact.log);
+    artifact.target = job.target;
+    artifact.kernels = kernels_of(program.get(), job.units[0].name);
+    spirv::refuse_rules(job.rules, artifact.kernels, no_control, artifact.report);
+    artifact.binary = spirv::pack(artifact, binary_of(program.get(), device()));
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<core::Toolchain> make_toolchain(Platform& platform, cl_device_id device, bool spirv) {
+  if (spirv) return std::make_unique<SpirvToolchain>(platform, device);
+  return std::make_unique<SourceToolchain>(platform, device);
+}
+
+}  // namespace cp::opencl

@@ -1,0 +1,11 @@
+// Building for one device, with its driver's compiler.
+#pragma once
+
+#include "opencl/device.hpp"
+
+namespace cp::opencl {
+
+// With `spirv`, everything reaches the driver as SPIR-V. Without, it gets OpenCL C as it is.
+std::unique_ptr<core::Toolchain> make_toolchain(Platform& platform, cl_device_id device, bool spirv);
+
+}  // namespace cp::opencl

@@ -1,0 +1,70 @@
+// Objects and binaries that the application made with OpenCL itself.
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+
+#include "rig.hpp"
+#include "support/library.hpp"
+
+namespace {
+
+#define CL(name) CP_FUNCTION(cp::Library("libOpenCL.so.1"), name)
+
+struct Native : Rig {
+  Native() {
+    uint64_t address = 0;
+    cp::check(cpDeviceGetNative(device.get(), &address));
+    id = reinterpret_cast<cl_device_id>(address);
+    own.reset(CL(clCreateContext)(nullptr, 1, &id, nullptr, nullptr, nullptr), CL(clReleaseContext));
+  }
+
+  std::shared_ptr<_cl_command_queue> make_queue(cl_command_queue_properties properties) const {
+    return {CL(clCreateCommandQueue)(own.get(), id, properties, nullptr), CL(clReleaseCommandQueue)};
+  }
+
+  cl_device_id id;
+  std::shared_ptr<_cl_context> own;
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(Native, "A binary straight from the driver runs", "[any-driver]") {
+  const char* text = "kernel void k(global uint* out, ushort value) { *out = value; }";
+  const std::shared_ptr<_cl_program> program(
+      CL(clCreateProgramWithSource)(own.get(), 1, &text, nullptr, nullptr), CL(clReleaseProgram));
+  REQUIRE(CL(clBuildProgram)(program.get(), 0, nullptr, "-cl-kernel-arg-info", nullptr, nullptr) ==
+          CL_SUCCESS);
+  size_t size = 0;
+  REQUIRE(CL(clGetProgramInfo)(program.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr) ==
+          CL_SUCCESS);
+  std::string binary(size, '\0');
+  char* place = binary.data();
+  REQUIRE(CL(clGetProgramInfo)(program.get(), CL_PROGRAM_BINARIES, sizeof place, static_cast<void*>(&place),
+                               nullptr) == CL_SUCCESS);
+  const cp::Program loaded = build({cp::Image::from_code(binary, "raw", CP_FORMAT_BINARY)});
+  CHECK(run(loaded.kernel("k"), 1, {}, uint16_t{77}) == Words{77});
+}
+
+TEST_CASE_METHOD(Native, "The application's context and queue are used if they fit", "[any-driver]") {
+  cp_context_handle_t imported = nullptr;
+  cp::check(cpContextImportNative(device.get(), own.get(), &imported));
+  const std::shared_ptr<cp_context_s> owner(imported, cpContextRelease);
+  const auto plain = make_queue(0);
+  cp_queue_handle_t borrowed = nullptr;
+  CHECK_FAILS(cp::check(cpQueueImportNative(context.get(), device.get(), plain.get(), &borrowed)),
+              CP_RESULT_ERROR_INVALID_ARGUMENT, "cl_context");
+  CHECK_FAILS(
+      cp::check(cpQueueImportNative(imported, device.get(),
+                                    make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE).get(), &borrowed)),
+      CP_RESULT_ERROR_UNSUPPORTED, "out of order");
+
+  cp::check(cpQueueImportNative(imported, device.get(), plain.get(), &borrowed));
+  const std::shared_ptr<cp_queue_s> holder(borrowed, cpQueueRelease);
+  cp_event_handle_t event = nullptr;
+  CHECK_FAILS(cp::check(cpEnqueueRecord(borrowed, CP_EVENT_TIMED, &event)), CP_RESULT_ERROR_UNSUPPORTED,
+              "PROFILING");
+  std::string bytes(6, '.');
+  cp::check(cpEnqueueFill(borrowed, bytes.data(), "abc", 3, bytes.size()));
+  REQUIRE(CL(clFinish)(plain.get()) == CL_SUCCESS);
+  CHECK(bytes == "abcabc");
+}
