@@ -49,6 +49,8 @@ enums:
       - SPECIALIZATION = 25: Values for a program's specialization constants.
       - LOCAL_ARGUMENTS = 26: Kernel parameters that point to shared memory, sized at the launch.
       - GLOBAL_OFFSET = 27: Launches whose global indices do not start at zero.
+      - MEMORY_POOLS = 28: Reuse of freed memory, and allocating and freeing in a queue's order.
+      - GRAPHS = 29: Recording a queue's work and replaying it.
 
   - name: cp_device_property_t
     prefix: CP_DEVICE_PROPERTY

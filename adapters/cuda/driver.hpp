@@ -16,6 +16,8 @@ using DriverStream = CUstream;
 using DriverEvent = CUevent;
 using DriverModule = CUmodule;
 using DriverFunction = CUfunction;
+using DriverGraph = CUgraph;
+using DriverGraphExec = CUgraphExec;
 using Advice = CUmem_advise;
 
 inline constexpr Result success = CUDA_SUCCESS;
@@ -26,6 +28,7 @@ inline constexpr unsigned host_register_flags = CU_MEMHOSTREGISTER_PORTABLE | CU
 inline constexpr unsigned host_register_read_only = CU_MEMHOSTREGISTER_READ_ONLY;
 inline constexpr unsigned stream_non_blocking = CU_STREAM_NON_BLOCKING;
 inline constexpr unsigned event_without_timing = CU_EVENT_DISABLE_TIMING;
+inline constexpr auto capture_relaxed = CU_STREAM_CAPTURE_MODE_RELAXED;
 inline constexpr Advice set_read_mostly = CU_MEM_ADVISE_SET_READ_MOSTLY;
 inline constexpr Advice unset_read_mostly = CU_MEM_ADVISE_UNSET_READ_MOSTLY;
 inline constexpr Advice set_preferred_location = CU_MEM_ADVISE_SET_PREFERRED_LOCATION;
@@ -87,6 +90,13 @@ inline constexpr std::array function_attributes = {
   X(event_record, cuEventRecord)                            \
   X(event_query, cuEventQuery)                              \
   X(event_synchronize, cuEventSynchronize)                  \
+  X(begin_capture, cuStreamBeginCapture)                    \
+  X(end_capture, cuStreamEndCapture)                        \
+  X(graph_destroy, cuGraphDestroy)                          \
+  X(graph_instantiate, cuGraphInstantiateWithFlags)         \
+  X(graph_update, cuGraphExecUpdate)                        \
+  X(graph_launch, cuGraphLaunch)                            \
+  X(graph_exec_destroy, cuGraphExecDestroy)                 \
   X(module_load, cuModuleLoadDataEx)                        \
   X(module_unload, cuModuleUnload)                          \
   X(module_get_function, cuModuleGetFunction)               \
@@ -183,6 +193,12 @@ class Current {
 // The default streams stand for those of whichever context is current.
 inline bool stream_knows_context(DriverStream stream) {
   return stream && stream != CU_STREAM_LEGACY && stream != CU_STREAM_PER_THREAD;
+}
+
+// False if the graphs differ in more than their nodes' parameters.
+inline bool update_graph(DriverGraphExec executable, DriverGraph graph) {
+  CUgraphExecUpdateResultInfo outcome{};
+  return api.graph_update(executable, graph, &outcome) == success;
 }
 
 // How a binary reaches its external variables, and the symbol of one's slot. load_module() is given addresses

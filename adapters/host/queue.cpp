@@ -8,6 +8,7 @@
 #include "core/kernel.hpp"
 #include "pool.hpp"
 #include "runtime.hpp"
+#include "streaming.hpp"
 
 namespace cp::host {
 namespace {
@@ -121,17 +122,23 @@ class Queue final : public core::Queue {
   }
 
   void copy(const core::Rows& to, const core::Rows& from) override {
-    push([to, from] {
+    push([to, from, streamed = outgrows_cache(to)] {
       for_pieces(to, 1, [&](size_t x, size_t y, size_t width, size_t height) {
-        for (size_t row = y; row < y + height; ++row) std::memcpy(to.row(row) + x, from.row(row) + x, width);
+        for (size_t row = y; row < y + height; ++row) {
+          if (streamed) {
+            copy_streaming(to.row(row) + x, from.row(row) + x, width);
+          } else {
+            std::memcpy(to.row(row) + x, from.row(row) + x, width);
+          }
+        }
       });
     });
   }
 
   void fill(const core::Rows& to, std::string_view pattern) override {
-    push([to, pattern = std::string(pattern)] {
+    push([to, pattern = std::string(pattern), streamed = outgrows_cache(to)] {
       for_pieces(to, pattern.size(), [&](size_t x, size_t y, size_t width, size_t height) {
-        core::fill_on_host({to.row(y) + x, to.pitch, width, height}, pattern);
+        (streamed ? fill_streaming : core::fill_on_host)({to.row(y) + x, to.pitch, width, height}, pattern);
       });
     });
   }

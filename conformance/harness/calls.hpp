@@ -57,6 +57,7 @@ class Owned {
 using Context = Owned<cp_context_handle_t, cpContextRelease>;
 using Queue = Owned<cp_queue_handle_t, cpQueueRelease>;
 using Event = Owned<cp_event_handle_t, cpEventRelease>;
+using Graph = Owned<cp_graph_handle_t, cpGraphRelease>;
 using Image = Owned<cp_image_handle_t, cpImageRelease>;
 using Program = Owned<cp_program_handle_t, cpProgramRelease>;
 using Kernel = Owned<cp_kernel_handle_t, cpKernelRelease>;

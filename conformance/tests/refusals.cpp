@@ -156,6 +156,12 @@ void Prober::probe_context(cp_feature_t feature) {
       return refused(allocate(CP_MEMORY_KIND_MANAGED));
     case CP_FEATURE_ALLOCATION_POLICIES:
       return refused(allocate(CP_MEMORY_KIND_DEVICE, CP_ACCESS_BYPASS_L2));
+    case CP_FEATURE_MEMORY_POOLS: {
+      cp_pool_info_t info{};
+      refused(cpMemGetPoolInfo(context_, device_, &info));
+      refused(cpMemSetPoolLimit(context_, device_, 0));
+      return refused(cpMemTrimPool(context_, device_, 0));
+    }
     case CP_FEATURE_HOST_REGISTRATION:
       refused(cpMemRegister(context_, memory_, sizeof memory_));
       return refused(cpMemUnregister(context_, memory_));
@@ -188,6 +194,12 @@ void Prober::probe_queue(cp_feature_t feature) {
   switch (feature) {
     case CP_FEATURE_MEMORY_ADVICE:
       return refused(cpEnqueuePrefetch(queue_, memory_, sizeof memory_, nullptr));
+    case CP_FEATURE_MEMORY_POOLS:
+      refused(cpEnqueueAlloc(queue_, 16, &pointer_));
+      return refused(cpEnqueueFree(queue_, nullptr));
+    case CP_FEATURE_GRAPHS:
+      refused(cpQueueBeginRecording(queue_));
+      return refused(cpQueueEndRecording(queue_, Graph().out()));
     case CP_FEATURE_TRANSFER_2D:
       refused(cpEnqueueCopy2D(queue_, &copy));
       return refused(cpEnqueueFill2D(queue_, &fill));

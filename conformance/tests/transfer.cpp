@@ -227,3 +227,18 @@ TEST_CASE("Fill, copy and index reach past 4 GiB", "[transfer][large]") {
   same(second.bytes((uint64_t{1} << 32) - 4, 8), "bfjncgko");
   same(second.bytes(size - 8, 8), "cgkocgko");
 }
+
+TEST_CASE("A fill and a copy larger than the caches are exact at any alignment", "[transfer]") {
+  NEEDS(CP_FEATURE_EXECUTION);
+  const std::string pattern = random_bytes(13);
+  const size_t size = (size_t{40} << 20) / 13 * 13;
+  const Buffer first(size + 10);
+  const Buffer second(size + 10);
+  ok(cpEnqueueFill(queue(), first.at(), ".", 1, first.size()));
+  ok(cpEnqueueFill(queue(), second.at(), "-", 1, second.size()));
+  ok(cpEnqueueFill(queue(), first.at(3), pattern.data(), pattern.size(), size));
+  ok(cpEnqueueCopy(queue(), second.at(5), first.at(2), size + 2));
+  std::string repeated = pattern;
+  while (repeated.size() < size) repeated += repeated;
+  same(second.bytes(), "-----." + repeated.substr(0, size) + ".---");
+}

@@ -161,6 +161,19 @@ typedef struct cp_dispatch_t {
       const void* source, size_t size); /* 84 */
   cp_result_t (*CacheGetInfo)(cp_cache_info_t* info); /* 85, the loader's */
   cp_result_t (*CacheClear)(void); /* 86, the loader's */
+  cp_result_t (*EnqueueAlloc)(cp_queue_handle_t queue, size_t size, void** pointer); /* 87 */
+  cp_result_t (*EnqueueFree)(cp_queue_handle_t queue, void* pointer); /* 88 */
+  cp_result_t (*MemGetPoolInfo)(cp_context_handle_t context, cp_device_handle_t device, cp_pool_info_t* info); /* 89 */
+  cp_result_t (*MemSetPoolLimit)(cp_context_handle_t context, cp_device_handle_t device, uint64_t limit_bytes); /* 90 */
+  cp_result_t (*MemTrimPool)(cp_context_handle_t context, cp_device_handle_t device, uint64_t keep_bytes); /* 91 */
+  cp_result_t (*QueueBeginRecording)(cp_queue_handle_t queue); /* 92 */
+  cp_result_t (*QueueEndRecording)(cp_queue_handle_t queue, cp_graph_handle_t* graph); /* 93 */
+  cp_result_t (*GraphRetain)(cp_graph_handle_t graph); /* 94 */
+  cp_result_t (*GraphRelease)(cp_graph_handle_t graph); /* 95 */
+  cp_result_t (*GraphGetInfo)(cp_graph_handle_t graph, cp_graph_info_t* info); /* 96 */
+  cp_result_t (*GraphSetLaunch)(cp_graph_handle_t graph, uint32_t index, cp_kernel_handle_t kernel,
+      const cp_launch_desc_t* desc); /* 97 */
+  cp_result_t (*EnqueueGraph)(cp_queue_handle_t queue, cp_graph_handle_t graph); /* 98 */
 } cp_dispatch_t;
 
 /* THE ADAPTER INTERFACE

@@ -39,6 +39,9 @@ typedef struct cp_kernel_s* cp_kernel_handle_t;
 /* One name on all of a program's devices. */
 typedef struct cp_variable_s* cp_variable_handle_t;
 
+/* Recorded commands for one device. It may be released while it runs. */
+typedef struct cp_graph_s* cp_graph_handle_t;
+
 /* The outcome of a call. */
 typedef enum cp_result_t {
   /* The call did its work. */
@@ -183,6 +186,10 @@ typedef enum cp_feature_t {
   CP_FEATURE_LOCAL_ARGUMENTS = 26,
   /* Launches whose global indices do not start at zero. */
   CP_FEATURE_GLOBAL_OFFSET = 27,
+  /* Reuse of freed memory, and allocating and freeing in a queue's order. */
+  CP_FEATURE_MEMORY_POOLS = 28,
+  /* Recording a queue's work and replaying it. */
+  CP_FEATURE_GRAPHS = 29,
   /* Fixes the type's size. */
   CP_FEATURE_FORCE_32_BITS = 0x7fffffff
 } cp_feature_t;
@@ -481,6 +488,8 @@ typedef struct cp_parameter_info_t cp_parameter_info_t;
 typedef struct cp_kernel_info_t cp_kernel_info_t;
 typedef struct cp_variable_info_t cp_variable_info_t;
 typedef struct cp_cache_info_t cp_cache_info_t;
+typedef struct cp_pool_info_t cp_pool_info_t;
+typedef struct cp_graph_info_t cp_graph_info_t;
 
 /* RESULTS AND ERRORS
  *
@@ -1228,6 +1237,91 @@ CP_API cp_result_t cpCacheGetInfo(cp_cache_info_t* info);
 
 /* Removes every entry, and no other file of the folder. */
 CP_API cp_result_t cpCacheClear(void);
+
+/* MEMORY POOLS
+ *
+ * Each device of a context keeps freed device and pinned memory for reuse, up to a limit. Managed memory,
+ * and memory with a policy, bypass the pool. When the device is full, the pools are emptied and the
+ * allocation is tried again. */
+
+/* A pool's state. Sizes are those of whole blocks, which are up to an eighth larger than was asked. */
+struct cp_pool_info_t {
+  /* The most that it keeps for reuse. */
+  uint64_t limit_bytes;
+  /* Allocated, and not yet freed. */
+  uint64_t used_bytes;
+  /* Ready for reuse. */
+  uint64_t cached_bytes;
+  /* Freed in a queue whose work is not over. */
+  uint64_t pending_bytes;
+  /* Allocations that it served. */
+  uint64_t reuses;
+  /* Allocations that went to the driver. */
+  uint64_t misses;
+};
+
+/* Allocates device memory for the queue's later commands. It may be memory that this queue has freed and
+ * is still using, so other queues must wait for this point first. Needs CP_FEATURE_MEMORY_POOLS. */
+CP_API cp_result_t cpEnqueueAlloc(cp_queue_handle_t queue, size_t size, void** pointer);
+
+/* Frees any allocation once the queue's earlier commands have ended. The call does not wait for them.
+ * Needs CP_FEATURE_MEMORY_POOLS.
+ *
+ * pointer: Optional. */
+CP_API cp_result_t cpEnqueueFree(cp_queue_handle_t queue, void* pointer);
+
+/* A device's pool. Needs CP_FEATURE_MEMORY_POOLS. */
+CP_API cp_result_t cpMemGetPoolInfo(cp_context_handle_t context, cp_device_handle_t device,
+    cp_pool_info_t* info);
+
+/* Sets how much a device's pool keeps; 0 turns it off. The default is an eighth of its memory, 1 GiB at
+ * most. Needs CP_FEATURE_MEMORY_POOLS. */
+CP_API cp_result_t cpMemSetPoolLimit(cp_context_handle_t context, cp_device_handle_t device,
+    uint64_t limit_bytes);
+
+/* Gives cached memory back to the driver, until at most `keep_bytes` are left. Needs
+ * CP_FEATURE_MEMORY_POOLS. */
+CP_API cp_result_t cpMemTrimPool(cp_context_handle_t context, cp_device_handle_t device, uint64_t keep_bytes);
+
+/* GRAPHS
+ *
+ * A graph is a queue's commands, recorded once and replayed often. Launches, copies, fills, prefetches,
+ * host functions, variable transfers and other graphs can be recorded. Events, waits, allocations and
+ * frees cannot: a recording queue refuses them. Arguments are copied when they are recorded, and memory is
+ * read at each replay. A graph keeps the builds that it was recorded with. */
+
+/* What a graph holds. */
+struct cp_graph_info_t {
+  uint32_t command_count;
+  uint32_t launch_count;
+  /* A replay is one call of the driver. Pageable memory and prefetches prevent that. */
+  bool native;
+};
+
+/* Makes the queue record its commands instead of running them. Needs CP_FEATURE_GRAPHS. */
+CP_API cp_result_t cpQueueBeginRecording(cp_queue_handle_t queue);
+
+/* Ends the recording. Needs CP_FEATURE_GRAPHS. */
+CP_API cp_result_t cpQueueEndRecording(cp_queue_handle_t queue, cp_graph_handle_t* graph);
+
+/* Adds a reference. */
+CP_API cp_result_t cpGraphRetain(cp_graph_handle_t graph);
+
+/* Drops a reference. */
+CP_API cp_result_t cpGraphRelease(cp_graph_handle_t graph);
+
+/* Describes the graph. */
+CP_API cp_result_t cpGraphGetInfo(cp_graph_handle_t graph, cp_graph_info_t* info);
+
+/* Replaces a launch, to change its arguments, shape or variant. Replays that are already enqueued keep the
+ * old.
+ *
+ * index: Among the graph's launches, in the order recorded. */
+CP_API cp_result_t cpGraphSetLaunch(cp_graph_handle_t graph, uint32_t index, cp_kernel_handle_t kernel,
+    const cp_launch_desc_t* desc);
+
+/* Replays a graph on any queue of its device and context. */
+CP_API cp_result_t cpEnqueueGraph(cp_queue_handle_t queue, cp_graph_handle_t graph);
 
 #ifdef __cplusplus
 }

@@ -65,7 +65,7 @@ cp_result_t init_adapter(const Backend& backend, const cp_loader_interface_t* se
   loader = services;
   try {
     state = new State{backend};
-    for (Features rest = backend.features | build_features; rest; rest &= rest - 1) {
+    for (Features rest = backend.features | build_features | run_features; rest; rest &= rest - 1) {
       state->features.push_back(first_feature(rest));
     }
     state->interface = {.version = CP_INTERFACE_VERSION_CURRENT,

@@ -16,6 +16,9 @@ inline constexpr Features build_features =
     bit(CP_FEATURE_DEVICE_LISTS, CP_FEATURE_OPERAND_POLICIES, CP_FEATURE_VARIANTS, CP_FEATURE_LINKING,
         CP_FEATURE_REFLECTION);
 
+// What the core gives any device that runs.
+inline constexpr Features run_features = bit(CP_FEATURE_MEMORY_POOLS, CP_FEATURE_GRAPHS);
+
 struct Limits {
   uint32_t compute_units = 0;
   uint32_t warp_size = 1;
@@ -46,7 +49,9 @@ class Device : public Object {
  public:
   using Handle = cp_device_handle_t;
 
-  explicit Device(DeviceInfo info) : Object(info.features), info_(std::move(info)) {}
+  explicit Device(DeviceInfo info)
+      : Object(info.features | (info.features & bit(CP_FEATURE_EXECUTION) ? run_features : 0)),
+        info_(std::move(info)) {}
 
   const DeviceInfo& info() const { return info_; }
   const Toolchain& toolchain() const { return *info_.toolchain; }

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "core/queue.hpp"
+#include "core/launch_copy.hpp"
 #include "generated/core_api.hpp"
 #include "policy/names.hpp"
 
@@ -27,7 +27,7 @@ template <class... Parts>
   fail(CP_RESULT_ERROR_INVALID_LAUNCH, "'", name_of(function), "' ", parts...);
 }
 
-[[gnu::noinline]] void require_arguments(const Queue& queue, const Function& function,
+[[gnu::noinline]] void require_arguments(const OnDevice& queue, const Function& function,
                                          const cp_launch_desc_t& desc) {
   const size_t* sizes = desc.argument_sizes;
   for (uint32_t i = 0; i < function.parameter_count; ++i) {
@@ -45,7 +45,7 @@ template <class... Parts>
   }
 }
 
-[[gnu::noinline]] void require_extensions(Queue& queue, const Function& function,
+[[gnu::noinline]] void require_extensions(const OnDevice& queue, const Function& function,
                                           const cp_launch_desc_t& desc) {
   if (const auto* cluster = find_extension<cp_launch_cluster_t>(desc.next, CP_EXTENSION_LAUNCH_CLUSTER)) {
     const cp_dim3_t& size = cluster->size;
@@ -70,6 +70,28 @@ template <class... Parts>
     }
     queue.context().memory().require_in_bounds(window->pointer, window->size, "the L2 window");
   }
+}
+
+[[gnu::always_inline]] inline Function& checked_function(const OnDevice& queue, Kernel& kernel,
+                                                         const cp_launch_desc_t& desc) {
+  queue.context().require_same(kernel.context(), "kernel");
+  Function& function = kernel.function(queue.index());
+  const uint32_t count = desc.argument_count;
+  if (count != function.parameter_count)
+    refuse(function, "takes ", function.parameter_count, " arguments, not ", desc.argument_count);
+  for (uint32_t i = 0; i < count; ++i) {
+    if (!desc.arguments[i]) [[unlikely]]
+      require_arguments(queue, function, desc);
+  }
+  if (desc.argument_sizes || function.has_local_parameters) [[unlikely]]
+    require_arguments(queue, function, desc);
+  if (desc.next) [[unlikely]]
+    require_extensions(queue, function, desc);
+  return function;
+}
+
+[[gnu::noinline]] void launch_recording(Queue& queue, Kernel& kernel, const cp_launch_desc_t& desc) {
+  queue.submit(record_launch(queue, kernel, desc));
 }
 
 // The symbol that `name` stands for, among the kernels that are not variants.
@@ -174,20 +196,19 @@ void require_fit(const Device& device, Function& function, const cp_launch_desc_
   }
 }
 
+Command record_launch(const OnDevice& owner, Kernel& kernel, const cp_launch_desc_t& desc) {
+  Function& function = checked_function(owner, kernel, desc);
+  require_fit(owner.device(), function, desc);
+  const auto enqueue = [launch = std::make_shared<const LaunchCopy>(function, desc)](Queue& queue) {
+    if (!is_empty(launch->desc().grid)) queue.launch(launch->function(), launch->desc());
+  };
+  return {.enqueue = enqueue, .is_launch = true};
+}
+
 void api::enqueue_launch(Queue& queue, Kernel& kernel, const cp_launch_desc_t& desc) {
-  queue.context().require_same(kernel.context(), "kernel");
-  Function& function = kernel.function(queue.index());
-  const uint32_t count = desc.argument_count;
-  if (count != function.parameter_count)
-    refuse(function, "takes ", function.parameter_count, " arguments, not ", desc.argument_count);
-  for (uint32_t i = 0; i < count; ++i) {
-    if (!desc.arguments[i]) [[unlikely]]
-      require_arguments(queue, function, desc);
-  }
-  if (desc.argument_sizes || function.has_local_parameters) [[unlikely]]
-    require_arguments(queue, function, desc);
-  if (desc.next) [[unlikely]]
-    require_extensions(queue, function, desc);
+  if (queue.recording()) [[unlikely]]
+    return launch_recording(queue, kernel, desc);
+  Function& function = checked_function(queue, kernel, desc);
   if (is_empty(desc.grid)) [[unlikely]]
     return require_fit(queue.device(), function, desc);
   queue.launch(function, desc);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/program.hpp"
+#include "core/queue.hpp"
 
 namespace cp::core {
 
@@ -33,5 +34,8 @@ class Kernel final : public Symbol {
 // Fails with INVALID_LAUNCH and the cause if the launch does not fit. An adapter whose driver checks this too
 // calls it only to explain a failure, which keeps it off the path of a good launch.
 void require_fit(const Device& device, Function& function, const cp_launch_desc_t& desc);
+
+// Checks a launch on `owner`'s device, and copies it.
+Command record_launch(const OnDevice& owner, Kernel& kernel, const cp_launch_desc_t& desc);
 
 }  // namespace cp::core

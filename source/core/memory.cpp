@@ -4,9 +4,9 @@
 #include <mutex>
 
 #include "api/names.hpp"
-#include "core/context.hpp"
+#include "core/event.hpp"
+#include "core/queue.hpp"
 #include "core/ranges.hpp"
-#include "generated/core_api.hpp"
 
 namespace cp::core {
 namespace {
@@ -24,107 +24,261 @@ void require_addressable(const void* pointer, size_t size, const char* name) {
   }
 }
 
-void require_policy(const Device& device, const cp_memory_desc_t& desc) {
-  const cp_access_flags_t offered = device.info().allocation_policies;
-  if (desc.kind != CP_MEMORY_KIND_DEVICE)
-    fail(CP_RESULT_ERROR_UNSUPPORTED, "only device memory takes a policy");
-  if (desc.policy & ~offered) {
-    fail(CP_RESULT_ERROR_UNSUPPORTED, "an allocation on ", device.label(), " cannot be ",
-         policy::flags_to_string(desc.policy & ~offered), "; it offers ", policy::flags_to_string(offered));
-  }
+[[noreturn]] void refuse_overlap(const void* pointer, size_t size, const void* other, size_t other_size) {
+  fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the ", size, " bytes at ", pointer, " overlap the ", other_size,
+       " at ", other, " that the context already knows");
+}
+
+// After a fault nothing runs any more, so the work is over either way.
+bool wait_for(Event& event) {
+  finish("waiting to free memory", [&] { event.wait(); });
+  return true;
 }
 
 }  // namespace
 
+Memory::Memory(Context& context) : context_(context) {
+  for (uint32_t index = 0; index < context.size(); ++index)
+    pools_.emplace_back(context.device(index).info().limits.memory_bytes);
+}
+
 Memory::~Memory() {
-  for (const auto& entry : blocks_) {
-    finish("freeing a context's memory",
-           [&] { give_back(reinterpret_cast<void*>(entry.first), entry.second); });
-  }
+  for (const auto& entry : blocks_) finish("freeing a context's memory", [&] { give_back(entry.second); });
 }
 
-void Memory::give_back(void* pointer, const Block& block) const {
-  if (block.origin == Origin::allocated)
-    context_.runtime(block.device.value_or(0))->free(block.kind, pointer, block.size);
+void Memory::give_back(const Block& block) const {
+  if (block.origin == Block::Origin::allocated)
+    context_.runtime(*block.device)->free(block.kind, block.pointer, block.size);
 }
 
-void Memory::add(void* pointer, Block block) {
-  const std::scoped_lock lock(mutex_);
-  for (auto other = find_overlap(blocks_, address_of(pointer), block.size); other != blocks_.end();
-       other = find_overlap(blocks_, address_of(pointer), block.size)) {
+void Memory::add(Block block) {
+  const uintptr_t start = address_of(block.pointer);
+  for (auto other = find_overlap(blocks_, start, block.size); other != blocks_.end();
+       other = find_overlap(blocks_, start, block.size)) {
     // The driver hands out an imported range's addresses again once its owner has freed it.
-    if (block.origin != Origin::allocated || other->second.origin != Origin::imported) {
-      fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the ", block.size, " bytes at ", pointer, " overlap the ",
-           other->second.size, " at ", hex(other->first), " that the context already knows");
+    if (block.origin != Block::Origin::allocated || other->second.origin != Block::Origin::imported) {
+      refuse_overlap(block.pointer, block.size, other->second.pointer, other->second.used);
     }
     blocks_.erase(other);
   }
-  blocks_.emplace(address_of(pointer), std::move(block));
+  blocks_.emplace(start, std::move(block));
 }
 
-Memory::Block Memory::take(void* pointer, bool registered) {
-  const std::scoped_lock lock(mutex_);
+Block& Memory::find_start(void* pointer, bool registered) {
   const auto found = find_overlap(blocks_, address_of(pointer));
   const char* wanted = registered ? "a range that this context registered" : "an allocation of this context";
-  if (found == blocks_.end() || (found->second.origin == Origin::registered) != registered) {
+  if (found == blocks_.end() || !found->second.used ||
+      (found->second.origin == Block::Origin::registered) != registered) {
     fail(CP_RESULT_ERROR_INVALID_ARGUMENT, pointer, " is not ", wanted);
   }
   if (found->first != address_of(pointer)) {
     fail(CP_RESULT_ERROR_INVALID_ARGUMENT, pointer, " is ", address_of(pointer) - found->first,
          " bytes into ", wanted, ", not its start");
   }
-  return std::move(blocks_.extract(found).mapped());
+  return found->second;
+}
+
+Block Memory::remove(const Block& block) {
+  return std::move(blocks_.extract(address_of(block.pointer)).mapped());
+}
+
+void* Memory::reuse(cp_memory_kind_t kind, uint32_t device, size_t size) {
+  const std::scoped_lock lock(lock_);
+  Block* block = pools_[device].take(kind, size);
+  return block ? block->pointer : nullptr;
+}
+
+void* Memory::allocate_fresh(Block block, cp_access_flags_t policy) {
+  Runtime& runtime = *context_.runtime(*block.device);
+  block.pointer = runtime.allocate(block.kind, block.size, policy);
+  try {
+    const std::scoped_lock lock(lock_);
+    add({block.pointer, block.size, block.used, block.origin, block.kind, block.device, block.pooled});
+    if (block.pooled) pools_[*block.device].count_fresh(block);
+  } catch (...) {
+    runtime.free(block.kind, block.pointer, block.size);
+    throw;
+  }
+  return block.pointer;
 }
 
 void* Memory::allocate(cp_memory_kind_t kind, uint32_t device, size_t size, cp_access_flags_t policy) {
   if (size > PTRDIFF_MAX / 2) fail(CP_RESULT_ERROR_OUT_OF_MEMORY, "no device has ", size, " bytes");
-  Runtime& runtime = *context_.runtime(device);
-  void* pointer = runtime.allocate(kind, size, policy);
-  try {
-    add(pointer, {size, Origin::allocated, kind, device, {}});
-  } catch (...) {
-    runtime.free(kind, pointer, size);
-    throw;
+  const bool pooled = kind != CP_MEMORY_KIND_MANAGED && !policy;
+  size_t capacity = size;
+  if (pooled) {
+    if (void* pointer = reuse(kind, device, size)) return pointer;
+    collect_completed();
+    if (void* pointer = reuse(kind, device, size)) return pointer;
+    const std::scoped_lock lock(lock_);
+    capacity = pools_[device].capacity_for(size);
   }
-  return pointer;
+  try {
+    return allocate_fresh({nullptr, capacity, size, Block::Origin::allocated, kind, device, pooled}, policy);
+  } catch (const Error& error) {
+    if (error.code() != CP_RESULT_ERROR_OUT_OF_MEMORY) throw;
+  }
+  // Devices may share their memory, as the host's do, so every pool gives its own back.
+  collect([](const PendingFree& pending) { return wait_for(*pending.event); });
+  for (uint32_t index = 0; index < context_.size(); ++index) evict(index, 0);
+  return allocate_fresh({nullptr, size, size, Block::Origin::allocated, kind, device, pooled}, policy);
 }
 
-void Memory::free(void* pointer) { give_back(pointer, take(pointer, false)); }
+// Nothing uses the block any more. This gives up the lock.
+void Memory::settle(Block& block, std::unique_lock<SpinLock>& lock) {
+  const uint32_t device = block.device.value_or(0);
+  Pool& pool = pools_[device];
+  if (block.pooled && pool.keep(block)) {
+    const uint64_t limit = pool.info.limit_bytes;
+    const bool over = pool.info.cached_bytes > limit;
+    lock.unlock();
+    if (over) evict(device, limit);
+    return;
+  }
+  const Block removed = remove(block);
+  lock.unlock();
+  give_back(removed);
+}
+
+void Memory::free(void* pointer) {
+  std::unique_lock lock(lock_);
+  Block& block = find_start(pointer, false);
+  if (block.pooled) pools_[*block.device].info.used_bytes -= block.size;
+  settle(block, lock);
+}
+
+void Memory::evict(uint32_t device, uint64_t keep_bytes) {
+  for (;;) {
+    std::unique_lock lock(lock_);
+    if (pools_[device].info.cached_bytes <= keep_bytes) return;
+    const Block removed = remove(pools_[device].take_stalest());
+    lock.unlock();
+    give_back(removed);
+  }
+}
+
+void* Memory::allocate_in(Queue& queue, size_t size) {
+  {
+    const std::scoped_lock pending_lock(pending_mutex_);
+    const auto found = std::ranges::find_if(pending_, [&](const PendingFree& pending) {
+      const Block& block = *pending.block;
+      return pending.queue == &queue && block.pooled && block.kind == CP_MEMORY_KIND_DEVICE &&
+             block.device == queue.index() && Pool::serves(block, size);
+    });
+    if (found != pending_.end()) {
+      Block& block = *found->block;
+      pending_.erase(found);
+      const std::scoped_lock lock(lock_);
+      pools_[queue.index()].info.pending_bytes -= block.size;
+      pools_[queue.index()].hand_out(block, size);
+      return block.pointer;
+    }
+  }
+  return allocate(CP_MEMORY_KIND_DEVICE, queue.index(), size, 0);
+}
+
+void Memory::free_in(Queue& queue, void* pointer) {
+  // Only so many are looked through at each allocation, before the completed ones are cleared away.
+  constexpr size_t batch = 32;
+  auto event = Ref<Event>::adopt(queue.record(0));
+  bool crowded = false;
+  {
+    const std::scoped_lock pending_lock(pending_mutex_);
+    const std::scoped_lock lock(lock_);
+    Block& block = find_start(pointer, false);
+    pending_.emplace_back(PendingFree{&block, &queue, event});
+    crowded = pending_.size() % batch == 0;
+    block.used = 0;
+    if (block.pooled) {
+      pools_[*block.device].info.used_bytes -= block.size;
+      pools_[*block.device].info.pending_bytes += block.size;
+    }
+  }
+  if (crowded) collect_completed();
+}
+
+void Memory::collect(const std::function<bool(const PendingFree&)>& is_over) {
+  std::unique_lock pending_lock(pending_mutex_);
+  const std::vector<PendingFree> seen = pending_;
+  pending_lock.unlock();
+  for (const PendingFree& pending : seen) {
+    if (!is_over(pending)) continue;
+    pending_lock.lock();
+    // Its queue may have taken the block again meanwhile.
+    const bool still =
+        std::erase_if(pending_, [&](const PendingFree& other) { return &*other.event == &*pending.event; });
+    std::unique_lock lock(lock_);
+    pending_lock.unlock();
+    if (!still) continue;
+    if (pending.block->pooled) pools_[*pending.block->device].info.pending_bytes -= pending.block->size;
+    settle(*pending.block, lock);
+  }
+}
+
+void Memory::collect_completed() {
+  collect([](const PendingFree& pending) { return pending.event->is_done(); });
+}
+
+void Memory::finish_frees(const Queue& queue) {
+  collect([&](const PendingFree& pending) { return pending.queue == &queue && wait_for(*pending.event); });
+}
+
+cp_pool_info_t Memory::pool_info(uint32_t device) {
+  collect_completed();
+  const std::scoped_lock lock(lock_);
+  return pools_[device].info;
+}
+
+void Memory::set_pool_limit(uint32_t device, uint64_t bytes) {
+  {
+    const std::scoped_lock lock(lock_);
+    pools_[device].info.limit_bytes = bytes;
+  }
+  trim(device, bytes);
+}
+
+void Memory::trim(uint32_t device, uint64_t keep_bytes) {
+  collect_completed();
+  evict(device, keep_bytes);
+}
 
 void Memory::import(void* pointer, size_t size) {
   const cp_memory_info_t info = describe(pointer);
-  if (info.kind == CP_MEMORY_KIND_PAGEABLE) {
+  if (info.kind == CP_MEMORY_KIND_PAGEABLE)
     fail(CP_RESULT_ERROR_INVALID_ARGUMENT, pointer, " is not memory that the driver knows");
-  }
   require_inside(pointer, size, info, "the import");
   std::optional<uint32_t> device;
   if (info.device) device = context_.index_of(&selected<Device>(info.device));
-  add(pointer, {size, Origin::imported, info.kind, device, {}});
+  const std::scoped_lock lock(lock_);
+  add({pointer, size, size, Block::Origin::imported, info.kind, device});
 }
 
 void Memory::register_host(void* pointer, size_t size) {
   require_addressable(pointer, size, "the range");
-  if (const auto known = find(pointer)) {
-    fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the ", size, " bytes at ", pointer, " overlap the ", known->size,
-         " at ", known->base, " that the context already knows");
-  }
-  add(pointer, {size,
-                Origin::registered,
-                CP_MEMORY_KIND_REGISTERED,
-                {},
-                HostRange(context_.runtime(0), pointer, size)});
+  if (const auto known = find(pointer)) refuse_overlap(pointer, size, known->base, known->size);
+  HostRange registration(context_.runtime(0), pointer, size);
+  const std::scoped_lock lock(lock_);
+  add({pointer, size, size, Block::Origin::registered, CP_MEMORY_KIND_REGISTERED, {}});
+  blocks_.at(address_of(pointer)).registration = std::move(registration);
 }
 
-void Memory::unregister_host(void* pointer) { take(pointer, true); }
+void Memory::unregister_host(void* pointer) {
+  std::unique_lock lock(lock_);
+  settle(find_start(pointer, true), lock);
+}
 
-std::optional<cp_memory_info_t> Memory::find(const void* pointer) const {
-  const std::shared_lock lock(mutex_);
+// With a name, memory that is waiting for reuse is an error; without, it is described as unknown.
+std::optional<cp_memory_info_t> Memory::find(const void* pointer, const char* name) const {
+  const std::scoped_lock lock(lock_);
   const auto found = find_overlap(blocks_, address_of(pointer));
   if (found == blocks_.end()) return std::nullopt;
   const Block& block = found->second;
+  if (!block.used && name) fail(CP_RESULT_ERROR_OUT_OF_BOUNDS, name, " is in memory that has been freed");
+  if (!name && address_of(pointer) - found->first >= block.used)
+    return cp_memory_info_t{CP_MEMORY_KIND_PAGEABLE};
   const bool on_device = block.kind == CP_MEMORY_KIND_DEVICE && block.device;
-  return cp_memory_info_t{block.kind, on_device ? context_.devices()[*block.device] : nullptr,
-                          reinterpret_cast<void*>(found->first), block.size};
+  return cp_memory_info_t{block.kind, on_device ? context_.devices()[*block.device] : nullptr, block.pointer,
+                          block.used};
 }
 
 cp_memory_info_t Memory::describe(const void* pointer) const {
@@ -137,7 +291,7 @@ cp_memory_info_t Memory::describe(const void* pointer) const {
 }
 
 void Memory::require_in_bounds(const void* pointer, size_t size, const char* name) const {
-  if (const auto known = find(pointer)) require_inside(pointer, size, *known, name);
+  if (const auto known = find(pointer, name)) require_inside(pointer, size, *known, name);
   require_addressable(pointer, size, name);
 }
 
@@ -148,54 +302,6 @@ void Memory::require_managed(const void* pointer, size_t size) const {
          enum_name("cp_memory_kind_t", info.kind));
   }
   require_inside(pointer, size, info, "the range");
-}
-
-void api::mem_alloc(Context& context, size_t size, const cp_memory_desc_t* desc, void*& pointer) {
-  const cp_memory_desc_t wanted = desc ? *desc : cp_memory_desc_t{};
-  if (wanted.kind == CP_MEMORY_KIND_REGISTERED || wanted.kind == CP_MEMORY_KIND_PAGEABLE) {
-    fail(CP_RESULT_ERROR_INVALID_ARGUMENT, enum_name("cp_memory_kind_t", wanted.kind),
-         " cannot be allocated");
-  }
-  const uint32_t device = context.index_of(unwrap_optional<Device>(wanted.device, "desc->device"));
-  if (wanted.policy) require_policy(context.device(device), wanted);
-  if (size) pointer = context.memory().allocate(wanted.kind, device, size, wanted.policy);
-}
-
-void api::mem_free(Context& context, void* pointer) {
-  if (pointer) context.memory().free(pointer);
-}
-
-void api::mem_get_info(Context& context, const void* pointer, cp_memory_info_t& info) {
-  info = context.memory().describe(pointer);
-}
-
-void api::mem_register(Context& context, void* pointer, size_t size) {
-  if (size == 0) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "size is 0");
-  context.memory().register_host(pointer, size);
-}
-
-void api::mem_unregister(Context& context, void* pointer) { context.memory().unregister_host(pointer); }
-
-void api::mem_advise(Context& context, const void* pointer, size_t size, cp_advice_t advice,
-                     Device* location) {
-  const uint32_t index = context.index_of(location);
-  if (size == 0) return;
-  context.memory().require_managed(pointer, size);
-  context.runtime(index)->advise(pointer, size, advice, location, context);
-}
-
-void api::mem_import_native(Context& context, uint64_t native, size_t size, void*& pointer) {
-  if (size == 0) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "size is 0");
-  context.memory().import(reinterpret_cast<void*>(native), size);
-  pointer = reinterpret_cast<void*>(native);
-}
-
-void api::mem_get_native(Context& context, const void* pointer, uint64_t& native) {
-  if (context.memory().describe(pointer).kind == CP_MEMORY_KIND_PAGEABLE &&
-      !context.has(CP_FEATURE_PAGEABLE_ACCESS)) {
-    fail(CP_RESULT_ERROR_INVALID_ARGUMENT, pointer, " is pageable memory, which kernels cannot reach");
-  }
-  native = address_of(pointer);  // Every device that libcp lists shares the host's address space.
 }
 
 }  // namespace cp::core

@@ -3,19 +3,25 @@
 
 #include <cp/cp.h>
 
+#include <functional>
 #include <map>
+#include <mutex>
 #include <optional>
-#include <shared_mutex>
+#include <vector>
 
-#include "core/host_ranges.hpp"
+#include "core/object.hpp"
+#include "core/pool.hpp"
+#include "support/spin_lock.hpp"
 
 namespace cp::core {
 
 class Context;
+class Event;
+class Queue;
 
 class Memory {
  public:
-  explicit Memory(Context& context) : context_(context) {}
+  explicit Memory(Context& context);
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;
   ~Memory();
@@ -26,6 +32,15 @@ class Memory {
   void register_host(void* pointer, size_t size);
   void unregister_host(void* pointer);
 
+  void* allocate_in(Queue& queue, size_t size);
+  void free_in(Queue& queue, void* pointer);
+  // Waits for the frees of a queue that is ending.
+  void finish_frees(const Queue& queue);
+
+  cp_pool_info_t pool_info(uint32_t device);
+  void set_pool_limit(uint32_t device, uint64_t bytes);
+  void trim(uint32_t device, uint64_t keep_bytes);
+
   // Any address: the driver is asked about those that the context does not know.
   cp_memory_info_t describe(const void* pointer) const;
 
@@ -34,23 +49,35 @@ class Memory {
   void require_managed(const void* pointer, size_t size) const;
 
  private:
-  enum class Origin { allocated, imported, registered };
-  struct Block {
-    size_t size;
-    Origin origin;
-    cp_memory_kind_t kind;
-    std::optional<uint32_t> device;  // Its place in the context.
-    HostRange registration;
+  // A block that was freed in a queue, and the point after which nothing uses it.
+  struct PendingFree {
+    Block* block;
+    const Queue* queue;
+    Ref<Event> event;
   };
 
-  void add(void* pointer, Block block);
-  Block take(void* pointer, bool registered);
-  std::optional<cp_memory_info_t> find(const void* pointer) const;
-  void give_back(void* pointer, const Block& block) const;
+  // These need the lock.
+  void add(Block block);
+  Block& find_start(void* pointer, bool registered);
+  Block remove(const Block& block);
+
+  void* reuse(cp_memory_kind_t kind, uint32_t device, size_t size);
+  void* allocate_fresh(Block block, cp_access_flags_t policy);
+  void settle(Block& block, std::unique_lock<SpinLock>& lock);
+  void evict(uint32_t device, uint64_t keep_bytes);
+  void give_back(const Block& block) const;
+  std::optional<cp_memory_info_t> find(const void* pointer, const char* name = nullptr) const;
+
+  // Completes the pending frees for which `is_over` holds.
+  void collect(const std::function<bool(const PendingFree&)>& is_over);
+  void collect_completed();
 
   Context& context_;
-  mutable std::shared_mutex mutex_;
+  mutable SpinLock lock_;  // Never held across a driver's call.
   std::map<uintptr_t, Block> blocks_;
+  std::vector<Pool> pools_;
+  std::mutex pending_mutex_;  // Taken before the lock.
+  std::vector<PendingFree> pending_;
 };
 
 }  // namespace cp::core

@@ -87,11 +87,16 @@ class Ref {
     if (object_) object_->release();
   }
 
+  // Takes over the caller's reference.
+  static Ref adopt(T& object) {
+    Ref adopted;
+    adopted.object_ = &object;
+    return adopted;
+  }
+
   template <class... Arguments>
   static Ref make(Arguments&&... arguments) {
-    Ref made;
-    made.object_ = new T(std::forward<Arguments>(arguments)...);
-    return made;
+    return adopt(*new T(std::forward<Arguments>(arguments)...));
   }
 
   // Gives the reference to the caller.

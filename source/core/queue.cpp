@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/program.hpp"
 #include "core/ranges.hpp"
 #include "generated/core_api.hpp"
 
@@ -47,14 +48,27 @@ bool overlap(const Rows& a, const Rows& b) {
 
 Rows as_one_row(const Rows& rows) { return {rows.start, extent_of(rows), extent_of(rows), 1}; }
 
+// Does `work(queue)` now, or records it. Only a recording allocates.
+template <class Work>
+void submit(Queue& queue, std::initializer_list<const void*> memory, Work work) {
+  if (!queue.recording()) return work(queue);
+  const auto is_pageable = [&](const void* pointer) {
+    return queue.context().memory().describe(pointer).kind == CP_MEMORY_KIND_PAGEABLE;
+  };
+  queue.submit({.enqueue = std::move(work), .capturable = std::ranges::none_of(memory, is_pageable)});
+}
+
 void copy(Queue& queue, const cp_copy_2d_desc_t& desc) {
   if (desc.width == 0 || desc.height == 0) return;
   const Rows to =
       checked_rows(queue, desc.destination, desc.destination_pitch, desc.width, desc.height, "destination");
   const Rows from = checked_rows(queue, desc.source, desc.source_pitch, desc.width, desc.height, "source");
   if (overlap(to, from)) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the source and the destination overlap");
-  if (to.pitch == to.width && from.pitch == from.width) return queue.copy(as_one_row(to), as_one_row(from));
-  queue.copy(to, from);
+  const bool dense = to.pitch == to.width && from.pitch == from.width;
+  submit(queue, {to.start, from.start},
+         [to = dense ? as_one_row(to) : to, from = dense ? as_one_row(from) : from](Queue& on) {
+           on.copy(to, from);
+         });
 }
 
 std::string_view shortest_period(std::string_view pattern) {
@@ -75,14 +89,44 @@ void fill(Queue& queue, const cp_fill_2d_desc_t& desc) {
   }
   if (desc.width == 0 || desc.height == 0) return;
   const Rows to = checked_rows(queue, desc.destination, desc.pitch, desc.width, desc.height, "destination");
-  queue.fill(to.pitch == to.width ? as_one_row(to) : to,
-             shortest_period({static_cast<const char*>(desc.pattern), desc.pattern_size}));
+  submit(queue, {to.start},
+         [to = to.pitch == to.width ? as_one_row(to) : to,
+          pattern = std::string(shortest_period({static_cast<const char*>(desc.pattern),
+                                                 desc.pattern_size}))](Queue& on) { on.fill(to, pattern); });
 }
 
 }  // namespace
 
-void copy_range(Queue& queue, void* destination, const void* source, size_t size) {
-  copy(queue, {.destination = destination, .source = source, .width = size, .height = 1});
+Queue::~Queue() {
+  finish("freeing a queue's memory", [&] { context().memory().finish_frees(*this); });
+}
+
+void Queue::refuse_recording() {
+  fail(CP_RESULT_ERROR_INVALID_ARGUMENT,
+       "the queue is recording a graph, which this call cannot be a part of");
+}
+
+void Queue::begin_recording() {
+  if (recording_.exchange(true)) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the queue is already recording");
+}
+
+std::vector<Command> Queue::end_recording() {
+  const std::scoped_lock lock(recorded_mutex_);
+  if (!recording_.exchange(false)) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the queue is not recording");
+  return std::exchange(recorded_, {});
+}
+
+void Queue::submit(Command command) {
+  {
+    const std::scoped_lock lock(recorded_mutex_);
+    if (recording()) return recorded_.push_back(std::move(command));
+  }
+  command.enqueue(*this);
+}
+
+void copy_variable(Queue& queue, void* destination, const void* source, size_t size, Program& owner) {
+  api::enqueue_copy(queue, destination, source, size);
+  queue.submit({.enqueue = [held = Ref(owner)](Queue& on) { on.hold(*held); }, .is_counted = false});
 }
 
 void fill_on_host(const Rows& destination, std::string_view pattern) {
@@ -115,12 +159,20 @@ void api::queue_import_native(Context& context, Device& device, void* native, cp
   queue = handle_of(context.runtime(index)->import_queue(context, index, native));
 }
 
-void api::queue_wait(Queue& queue) { queue.wait(); }
-void api::queue_is_done(Queue& queue, bool& done) { done = queue.is_done(); }
+void api::queue_wait(Queue& queue) {
+  queue.require_running();
+  queue.wait();
+}
+
+void api::queue_is_done(Queue& queue, bool& done) {
+  queue.require_running();
+  done = queue.is_done();
+}
+
 void api::queue_get_native(Queue& queue, void*& native) { native = queue.native(); }
 
 void api::enqueue_copy(Queue& queue, void* destination, const void* source, size_t size) {
-  copy_range(queue, destination, source, size);
+  copy(queue, {.destination = destination, .source = source, .width = size, .height = 1});
 }
 
 void api::enqueue_fill(Queue& queue, void* destination, const void* pattern, size_t pattern_size,
@@ -139,11 +191,11 @@ void api::enqueue_prefetch(Queue& queue, const void* pointer, size_t size, Devic
   queue.context().index_of(location);
   if (size == 0) return;
   queue.context().memory().require_managed(pointer, size);
-  queue.prefetch(pointer, size, location);
+  queue.submit({.enqueue = [=](Queue& on) { on.prefetch(pointer, size, location); }, .capturable = false});
 }
 
 void api::enqueue_host_function(Queue& queue, cp_host_function_t function, void* data) {
-  queue.call(function, data);
+  submit(queue, {}, [=](Queue& on) { on.call(function, data); });
 }
 
 }  // namespace cp::core

@@ -1,6 +1,7 @@
 // An in-order queue. Adapters derive it; what reaches them is checked and not empty.
 #pragma once
 
+#include <functional>
 #include <string_view>
 
 #include "core/context.hpp"
@@ -17,10 +18,29 @@ struct Rows {
   char* row(size_t y) const { return start + y * pitch; }
 };
 
+// Something recorded, to be enqueued at each replay.
+struct Command {
+  std::function<void(Queue&)> enqueue;
+  bool is_launch = false;
+  bool is_counted = true;  // The user made it, and not the core.
+  bool capturable = true;  // It can be a part of the driver's own graph.
+};
+
 class Queue : public OnDevice {
  public:
   using Handle = cp_queue_handle_t;
   using OnDevice::OnDevice;
+  ~Queue() override;
+
+  bool recording() const { return recording_.load(std::memory_order_relaxed); }
+  void require_running() const {
+    if (recording()) [[unlikely]]
+      refuse_recording();
+  }
+  void begin_recording();
+  std::vector<Command> end_recording();
+  // Records the command, or enqueues it if the queue is not recording.
+  void submit(Command command);
 
   virtual void launch(Function& function, const cp_launch_desc_t& desc) = 0;
   virtual void copy(const Rows& destination, const Rows& source) = 0;
@@ -41,10 +61,17 @@ class Queue : public OnDevice {
   virtual void wait() = 0;
   virtual bool is_done() = 0;
   virtual void* native() const { not_implemented("native queues"); }
+
+ private:
+  [[noreturn, gnu::cold]] static void refuse_recording();
+
+  std::atomic<bool> recording_ = false;
+  std::mutex recorded_mutex_;
+  std::vector<Command> recorded_;
 };
 
-// cpEnqueueCopy, for the core's own use.
-void copy_range(Queue& queue, void* destination, const void* source, size_t size);
+// cpEnqueueCopy, for a variable of `owner`.
+void copy_variable(Queue& queue, void* destination, const void* source, size_t size, Program& owner);
 
 // Fills rows of host memory, now.
 void fill_on_host(const Rows& destination, std::string_view pattern);

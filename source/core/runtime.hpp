@@ -1,6 +1,7 @@
 // What an adapter provides for one device of a context. The core has checked arguments, features and bounds.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -40,6 +41,15 @@ class Module {
   virtual cp_mechanism_t binding() const = 0;
 };
 
+// The driver's own form of a graph. One thread at a time uses it, and it may end while it runs.
+class NativeGraph {
+ public:
+  virtual ~NativeGraph() = default;
+  // Makes it hold what `replay` enqueues, from its next launch on.
+  virtual void capture(const std::function<void(Queue&)>& replay) = 0;
+  virtual void launch(Queue& queue) = 0;
+};
+
 class Runtime {
  public:
   virtual ~Runtime() = default;
@@ -71,6 +81,11 @@ class Runtime {
     not_implemented("native events");
   }
   virtual void* native() const { not_implemented("native contexts"); }
+
+  // Null if the driver has no graphs; the core then replays command by command.
+  virtual std::unique_ptr<NativeGraph> create_graph(Context& /*context*/, uint32_t /*index*/) {
+    return nullptr;
+  }
 
   // `addresses` has one for each external variable.
   virtual std::unique_ptr<Module> load(const Artifact& artifact,

@@ -53,8 +53,7 @@ char* checked_address(Queue& queue, const Variable& variable, size_t offset, siz
 // A host or managed variable may be copied to itself, as by a runtime that treats all kinds alike.
 void transfer(Queue& queue, const Variable& variable, void* destination, const void* source, size_t size) {
   if (destination == source) return;
-  copy_range(queue, destination, source, size);
-  queue.hold(variable.program());
+  copy_variable(queue, destination, source, size, variable.program());
 }
 
 }  // namespace

@@ -220,3 +220,43 @@ TEST_CASE_METHOD(TwoDevices, "any pattern fills at any alignment, from the drive
     expected[offset + i / width * pitch + i % width] = pattern[i % length];
   CHECK(on_a.read(buffer) == expected);
 }
+
+TEST_CASE_METHOD(TwoDevices,
+                 "a graph's replay is one driver call, and a changed launch updates it in place") {
+  program.build({.devices = {b}, .variants = {{"streamed", {"add:in=stream"}}}});
+  cp::check(cpQueueBeginRecording(on_b.get()));
+  on_b.launch(program.kernel("add"), {1, 32}, null, null);
+  on_b.launch(program.kernel("add"), {2, 32}, null, null);
+  cp_graph_handle_t graph = nullptr;
+  cp::check(cpQueueEndRecording(on_b.get(), &graph));
+  stand_in::take_calls();
+  cp::check(cpEnqueueGraph(on_b.get(), graph));
+  CHECK(stand_in::take_calls().size() == 1);
+
+  const void* const arguments[] = {&null, &null};
+  const cp_launch_desc_t desc{nullptr, {5, 1, 1}, {32, 1, 1}, 0, 0, 2, arguments};
+  cp::check(cpGraphSetLaunch(graph, 1, program.kernel("add").variant("streamed").get(), &desc));
+  cp::check(cpEnqueueGraph(on_b.get(), graph));
+  CHECK(sent("cuGraphInstantiate").empty());
+  cp::check(cpEnqueueGraph(on_b.get(), graph));
+  CHECK(
+      sent("cuGraphLaunch") ==
+      Lines{
+          "1: cuLaunchKernel add grid 1 block 32;cuLaunchKernel add__cp_variant_streamed grid 5 block 32;"});
+  cp::check(cpGraphRelease(graph));
+}
+
+TEST_CASE_METHOD(TwoDevices, "a full device gets the pool's blocks back, and the allocation is tried again") {
+  cp::check(cpMemSetPoolLimit(context.get(), a.get(), stand_in::device_bytes));
+  const size_t most = stand_in::device_bytes / 10 * 9;
+  static_cast<void>(cp::Buffer<char>(context, most / 2));
+  CHECK(sent("cuMemFree").empty());
+  const cp::Buffer<char> large(context, most);
+  CHECK(sent("cuMemFree").size() == 1);
+  CHECK_FAILS(cp::Buffer<char>(context, most), CP_RESULT_ERROR_OUT_OF_MEMORY, "cuda:0");
+}
+
+TEST_CASE_METHOD(TwoDevices, "events are reused") {
+  for (int i = 0; i < 100; ++i) on_a.record();
+  CHECK(sent("cuEventCreate").size() == 1);
+}
