@@ -23,11 +23,6 @@ using core::Unit;
 
 bool is_ptx(const Unit& unit) { return unit.format == CP_FORMAT_PTX; }
 
-bool is_managed(const Job& job, const std::string& symbol) {
-  return !job.managed.empty() && (std::ranges::binary_search(job.managed, symbol) ||
-                                  std::ranges::binary_search(job.managed, policy::display_name(symbol)));
-}
-
 const core::KernelInfo* kernel_named_by(const policy::Rule& rule, const Cubin& cubin) {
   const auto found = std::ranges::find_if(
       cubin.kernels, [&](const auto& kernel) { return policy::matches(rule.kernel, kernel.symbol); });
@@ -58,7 +53,7 @@ Unit choose(const Unit& fatbin, const Job& job, const Options& options) {
       std::ranges::any_of(
           job.rules, [&](const policy::Rule& rule) { return kernel_named_by(rule, cubin) != nullptr; }) ||
       std::ranges::any_of(cubin.variables, [&](const auto& variable) {
-        return !variable.external && is_managed(job, variable.symbol);
+        return !variable.external && policy::is_listed(job.managed, variable.symbol);
       });
   return needs_ptx ? *choice.ptx : *choice.cubin;
 }
@@ -102,7 +97,7 @@ class Link {
   void claim(const std::vector<std::string>& exports, const std::string& unit) {
     for (const std::string& symbol : exports) {
       const auto [owner, added] = owners_.emplace(symbol, unit);
-      if (!added && !is_managed(job_, symbol)) {
+      if (!added && !policy::is_listed(job_.managed, symbol)) {
         fail(CP_RESULT_ERROR_BUILD_FAILED, "'", policy::display_name(symbol), "' is defined in both ",
              owner->second, " and ", unit);
       }
@@ -124,7 +119,8 @@ class Link {
     }
     adopt_suffix(*needed);
     for (const auto& variable : outline.variables) {
-      const bool moves = variable.defined && !variable.constant && is_managed(job_, variable.symbol);
+      const bool moves =
+          variable.defined && !variable.constant && policy::is_listed(job_.managed, variable.symbol);
       if (moves) moved_out_.push_back(variable.symbol);
       if (moves && variable.initialised) initialised_.insert(variable.symbol);
       if (variable.defined && !moves) continue;
@@ -137,7 +133,7 @@ class Link {
       external.modules.push_back(modules_.size() - 1);
     }
     for (const auto& variable : outline.variables) {
-      if (variable.defined && variable.linked && !is_managed(job_, variable.symbol))
+      if (variable.defined && variable.linked && !policy::is_listed(job_.managed, variable.symbol))
         defined_.insert(variable.symbol);
     }
     claim(outline.exports, modules_.back().name);

@@ -107,7 +107,12 @@ Job make_job(const Program& program, uint32_t index, const Request& request, Act
           .managed = program.registrations().managed_names(),
           .constants = request.constants};
   for (const policy::Rule& rule : request.rules) {
-    if (policy::is_for_target(rule, job.target)) job.rules.push_back(rule);
+    if (policy::is_for_target(rule, job.target)) {
+      job.rules.push_back(rule);
+    } else {
+      log(CP_LOG_LEVEL_INFO, "passed over for ", device.label(), ": ", rule.source, ": ",
+          policy::to_string(rule));
+    }
   }
   if (action == Action::link) {
     add_compiled(program, index, job);

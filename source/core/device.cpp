@@ -71,8 +71,9 @@ void api::device_get_policies(Device& device, cp_policy_site_t site, cp_access_f
     return;
   }
   const policy::Policy supported = device.toolchain().supported_policies(device.info().target);
-  loads = supported.load;
-  stores = supported.store;
+  if (!supported.load && !supported.store) return;
+  loads = supported.load | CP_ACCESS_BEST_EFFORT;
+  stores = supported.store | CP_ACCESS_BEST_EFFORT;
 }
 
 }  // namespace cp::core

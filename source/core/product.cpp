@@ -37,9 +37,7 @@ bool serves(const Product& entry, const Job& job) {
     });
   };
   const auto must_move_out = [&](const VariableInfo& variable) {
-    return !variable.external && std::ranges::any_of(job.managed, [&](const std::string& name) {
-      return name == variable.symbol || name == policy::display_name(variable.symbol);
-    });
+    return !variable.external && policy::is_listed(job.managed, variable.symbol);
   };
   return job.options.empty() && job.constants.empty() && std::ranges::none_of(job.rules, may_apply) &&
          std::ranges::none_of(entry.artifact.variables, must_move_out);

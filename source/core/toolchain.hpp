@@ -34,7 +34,7 @@ struct Job {
   std::vector<Unit> units;
   std::vector<std::string> options;
   std::vector<policy::Rule> rules;   // Only those for this target.
-  std::vector<std::string> managed;  // Names of variables whose definitions must become external.
+  std::vector<std::string> managed;  // Sorted names of variables whose definitions must become external.
   size_t inherited_options = 0;      // So many leading options came with units that were translated earlier.
   std::vector<Constant> constants;   // Of two with one id, the later holds.
 };

@@ -110,6 +110,11 @@ std::string display_name(std::string_view symbol) {
   return std::string(without_group(without_return_type(demangle(symbol)), '(', ')'));
 }
 
+bool is_listed(const std::vector<std::string>& sorted_names, const std::string& symbol) {
+  return !sorted_names.empty() && (std::ranges::binary_search(sorted_names, symbol) ||
+                                   std::ranges::binary_search(sorted_names, display_name(symbol)));
+}
+
 Name::Name(std::string_view symbol) : whole_{std::string(symbol)} {
   symbol = without_unit_prefix(symbol);
   if (symbol != whole_[0]) whole_.emplace_back(symbol);

@@ -14,6 +14,9 @@ std::string display_name(std::string_view symbol);
 // Whether `pattern` names `symbol`: a name or glob, mangled or demangled, or a bare template name.
 bool matches(std::string_view pattern, std::string_view symbol);
 
+// Whether one of `sorted_names` is the symbol or its display name.
+bool is_listed(const std::vector<std::string>& sorted_names, const std::string& symbol);
+
 // A symbol, demangled once, for matching against many patterns.
 class Name {
  public:

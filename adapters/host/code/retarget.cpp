@@ -79,7 +79,7 @@ std::vector<core::VariableInfo> list_variables(ir::Module& module, const std::ve
     if (!is_variable(global)) continue;
     core::VariableInfo variable{ir::symbol_of(global.name), module.layout(global.type).size,
                                 is_constant(global), global.value.empty()};
-    if (!variable.external && is_managed(managed, variable.symbol)) {
+    if (!variable.external && policy::is_listed(managed, variable.symbol)) {
       static const Names zeros{"zeroinitializer", "0", "0.000000e+00", "null", "false", "undef", "poison"};
       variable.external = true;
       variable.initialised = !zeros.contains(global.value);
@@ -184,11 +184,6 @@ bool shares_state(const ir::Function& kernel, const ir::Module& module, const Na
 }
 
 }  // namespace
-
-bool is_managed(const std::vector<std::string>& managed, const std::string& symbol) {
-  return std::ranges::find_first_of(managed, std::array{symbol, policy::display_name(symbol)}) !=
-         managed.end();
-}
 
 HostCode retarget(ir::Module module, const std::vector<std::string>& managed, const Clang& clang) {
   module = inline_context_users(std::move(module), clang);

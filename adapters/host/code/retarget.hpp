@@ -12,9 +12,6 @@ struct HostCode {
   Manifest manifest;
 };
 
-// `managed` holds symbols, or names as the source has them.
-bool is_managed(const std::vector<std::string>& managed, const std::string& symbol);
-
 // Takes a merged module. The variables in `managed` become external.
 HostCode retarget(ir::Module module, const std::vector<std::string>& managed, const Clang& clang);
 

@@ -56,7 +56,7 @@ const core::Unit* linked_unit(const core::Job& job) {
 
 void check_managed(const Manifest& manifest, const core::Job& job) {
   for (const core::VariableInfo& variable : manifest.variables) {
-    if (!variable.external && is_managed(job.managed, variable.symbol)) {
+    if (!variable.external && policy::is_listed(job.managed, variable.symbol)) {
       fail(CP_RESULT_ERROR_UNSUPPORTED, job.units[0].name, " was built with its own '", variable.symbol,
            "', which therefore cannot be managed");
     }
