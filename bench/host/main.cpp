@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <ctime>
 
+#include "../support/spread.hpp"
 #include "embedded/kernels.hpp"
 #include "runtime.hpp"
 #include "support/error.hpp"
@@ -14,17 +15,6 @@ namespace {
 
 constexpr int rounds = 21;
 constexpr int launches = 4;  // In each timing.
-
-struct Spread {
-  double low;  // The quartiles.
-  double median;
-  double high;
-};
-
-Spread spread(std::vector<double> values) {
-  std::ranges::sort(values);
-  return {values[values.size() / 4], values[values.size() / 2], values[values.size() * 3 / 4]};
-}
 
 // Milliseconds for one launch. The time of all threads on a processor suffers less from other programs.
 struct Timing {

@@ -30,7 +30,7 @@ bool failure_pending();
 // From now every call that needs a context fails with this, as after a kernel's fault.
 void set_lasting_error(CUresult result);
 
-// Launches return at once, for counting the instructions around them.
-void set_idle(bool idle);
-
 }  // namespace stand_in
+
+// From now launches return at once, for counting the instructions around them.
+extern "C" void stand_in_idle();

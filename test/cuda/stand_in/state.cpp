@@ -71,6 +71,7 @@ void fail_call(size_t n, CUresult result) {
 
 bool failure_pending() { return state().fail_in != 0; }
 void set_lasting_error(CUresult result) { state().lasting = result; }
-void set_idle(bool now) { idle = now; }
 
 }  // namespace stand_in
+
+void stand_in_idle() { stand_in::idle = true; }
