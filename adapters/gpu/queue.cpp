@@ -74,7 +74,9 @@ class Queue final : public core::Queue {
   // enqueued, and the careful way tries again and finds the cause.
   void launch(core::Function& function, const cp_launch_desc_t& desc) override {
     auto& own = static_cast<Function&>(function);
-    if (knows_context_ && !desc.next && !desc.flags && launch_plainly(own, desc) == success) [[likely]]
+    if (!knows_context_ || desc.next || desc.flags) [[unlikely]]
+      return launch_carefully(own, desc);
+    if (launch_plainly(own, desc) == success) [[likely]]
       return;
     launch_carefully(own, desc);
   }

@@ -72,8 +72,7 @@ template <class... Parts>
   }
 }
 
-[[gnu::always_inline]] inline Function& checked_function(const OnDevice& queue, Kernel& kernel,
-                                                         const cp_launch_desc_t& desc) {
+Function& checked_function(const OnDevice& queue, Kernel& kernel, const cp_launch_desc_t& desc) {
   queue.context().require_same(kernel.context(), "kernel");
   Function& function = kernel.function(queue.index());
   const uint32_t count = desc.argument_count;
@@ -90,8 +89,25 @@ template <class... Parts>
   return function;
 }
 
-[[gnu::noinline]] void launch_recording(Queue& queue, Kernel& kernel, const cp_launch_desc_t& desc) {
-  queue.submit(record_launch(queue, kernel, desc));
+[[gnu::noinline]] void launch_with_checks(Queue& queue, Kernel& kernel, const cp_launch_desc_t& desc) {
+  if (queue.recording()) return queue.submit(record_launch(queue, kernel, desc));
+  Function& function = checked_function(queue, kernel, desc);
+  if (is_empty(desc.grid)) return require_fit(queue.device(), function, desc);
+  queue.launch(function, desc);
+}
+
+// The kernel, if the launch is a usual one with nothing wrong. Everything else takes the way above.
+Function* plain_function(const Queue& queue, const Kernel& kernel, const cp_launch_desc_t& desc) {
+  if (queue.recording() || &queue.context() != &kernel.context()) return nullptr;
+  // The product is cheaper than three tests. If it wraps to zero, the other way runs the launch.
+  if (desc.next || desc.argument_sizes || desc.grid.x * desc.grid.y * desc.grid.z == 0) return nullptr;
+  Function* function = kernel.known_function(queue.index());
+  if (!function || desc.argument_count != function->parameter_count || function->has_local_parameters)
+    return nullptr;
+  for (size_t left = desc.argument_count; left > 0; --left) {
+    if (!desc.arguments[left - 1]) return nullptr;
+  }
+  return function;
 }
 
 // The symbol that `name` stands for, among the kernels that are not variants.
@@ -206,12 +222,10 @@ Command record_launch(const OnDevice& owner, Kernel& kernel, const cp_launch_des
 }
 
 void api::enqueue_launch(Queue& queue, Kernel& kernel, const cp_launch_desc_t& desc) {
-  if (queue.recording()) [[unlikely]]
-    return launch_recording(queue, kernel, desc);
-  Function& function = checked_function(queue, kernel, desc);
-  if (is_empty(desc.grid)) [[unlikely]]
-    return require_fit(queue.device(), function, desc);
-  queue.launch(function, desc);
+  Function* function = plain_function(queue, kernel, desc);
+  if (!function) [[unlikely]]
+    return launch_with_checks(queue, kernel, desc);
+  queue.launch(*function, desc);
 }
 
 void api::program_get_kernel(Program& program, const char* name, cp_kernel_handle_t& kernel) {

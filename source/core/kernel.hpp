@@ -15,9 +15,12 @@ class Kernel final : public Symbol {
 
   Context& context() const { return context_; }
 
-  // The kernel in the device's current build. After the first call this takes no lock.
+  // The kernel in the device's current build; null until function() has found it.
+  Function* known_function(uint32_t device) const {
+    return functions_[device].load(std::memory_order_acquire);
+  }
   Function& function(uint32_t device) {
-    Function* known = functions_[device].load(std::memory_order_acquire);
+    Function* known = known_function(device);
     return known ? *known : resolve(device);
   }
 

@@ -7,3 +7,7 @@ target_link_libraries(cp_loader PRIVATE cp_layers cp_api cp_policy_syntax)
 target_compile_definitions(cp_loader PRIVATE CP_VERSION="${PROJECT_VERSION}")
 set_target_properties(cp_loader PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 cp_export_only_api(cp_loader)
+if(NOT CP_SANITIZE)
+  # A C or Fortran program would otherwise spend most of the loader's start-up on loading libstdc++.
+  target_link_options(cp_loader PRIVATE -static-libstdc++ "LINKER:--gc-sections")
+endif()

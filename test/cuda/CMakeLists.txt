@@ -23,3 +23,8 @@ endif()
 cp_add_test(cuda-inputs SOURCES inputs.cpp LIBRARIES cp::loader cp_support)
 target_compile_definitions(test-cuda-inputs PRIVATE NVCC="${CP_NVCC}")
 add_dependencies(test-cuda-inputs cp_adapter_cuda)
+
+add_executable(test-cuda-hardware hardware.cpp)
+target_include_directories(test-cuda-hardware SYSTEM PRIVATE ${CP_CUDA_INCLUDE})
+target_link_libraries(test-cuda-hardware PRIVATE cp_test_main cp::loader cp_support)
+target_compile_definitions(test-cuda-hardware PRIVATE NVCC="${CP_NVCC}")

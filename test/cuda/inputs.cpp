@@ -3,12 +3,9 @@
 
 #include "catch.hpp"
 #include "failure.hpp"
-#include "support/files.hpp"
-#include "support/process.hpp"
+#include "nvcc.hpp"
 
 namespace {
-
-using Words = std::vector<std::string>;
 
 constexpr const char* source = R"(
 struct Large { double head; char tail[5000]; };
@@ -19,16 +16,6 @@ namespace ns { __device__ double nested; }
 extern "C" __global__ void small(int* out, char c, const double* in) { *out = counter + weights[c] + *in + hidden[c]++; }
 extern "C" __global__ void large(int* out, Large value) { *out = value.tail[*out]; }
 )";
-
-std::string nvcc(const std::string& code, Words options, const std::string& name = "in.cu") {
-  const cp::TemporaryFolder folder;
-  cp::write_file(folder / name, code);
-  options.insert(options.begin(), {NVCC, folder / name, "-o", folder / "out"});
-  const cp::ProcessResult result = cp::run_process(options);
-  INFO(result.output);
-  REQUIRE(result.status == 0);
-  return cp::read_file(folder / "out");
-}
 
 struct Built {
   Built(const std::string& target, const Words& codes, const cp::BuildOptions& options = {})
@@ -168,36 +155,6 @@ TEST_CASE("what the driver cannot bind is refused beforehand") {
   CHECK_FAILS(Built("sm_90", {nvcc(declared + "__device__ int own; __global__ void k() { m[0] = own; }",
                                    {"-cubin", "-rdc=true", "-arch=sm_90"})}),
               CP_RESULT_ERROR_UNSUPPORTED, "give its PTX");
-}
-
-// Hidden, since it needs a GPU: test-cuda-inputs [gpu]
-TEST_CASE("nvcc's binaries run", "[.gpu]") {
-  const cp::Device device = cp::Device::best();
-  const std::string form = GENERATE("-ptx", "-cubin", "-fatbin");
-  const std::string linking = GENERATE("-rdc=false", "-rdc=true");
-  CAPTURE(form, linking);
-  const Words options = {form, linking, std::string("-arch=") + device.target()};
-  const cp::Context context(device);
-  const cp::Queue queue(context);
-  const cp::Program own(
-      context, cp::Image::from_code(
-                   nvcc("__device__ int g = 5; __global__ void k(int n) { g += n; }", options), "own"));
-  own.build();
-  queue.launch(own.kernel("k"), {}, 2);
-  CHECK(queue.read<int>(own.variable("g")) == 7);
-  if (linking == "-rdc=false") return;
-
-  int m[2] = {1, 2};
-  const auto image = cp::Image::from_code(
-      nvcc("extern __device__ int m[2]; __global__ void k() { m[1] += m[0]; }", options), "external");
-  image.register_variable("m", m, CP_VARIABLE_KIND_HOST);
-  const cp::Program external(context, image);
-  external.build();
-  queue.launch(external.kernel("k"), {});
-  queue.wait();
-  CHECK(m[1] == 3);
-  CHECK(external.variable("m").info(device).mechanism ==
-        (form == "-cubin" ? CP_MECHANISM_RELOCATION : CP_MECHANISM_POINTER_SLOT));
 }
 
 TEST_CASE("parameter names come from the definition, or not at all") {
