@@ -6,7 +6,7 @@ endif()
 find_library(CP_ZSTD_LIBRARY zstd REQUIRED)
 find_library(CP_LZ4_LIBRARY lz4 REQUIRED)
 
-add_library(cp_cuda_compiler STATIC assemble.cpp cubin.cpp fatbin.cpp nvrtc.cpp options.cpp parameter_names.cpp
+add_library(cp_cuda_compiler STATIC assemble.cpp cubin.cpp fatbin.cpp nvrtc.cpp options.cpp
                                     target.cpp toolchain.cpp toolkit.cpp)
 target_include_directories(cp_cuda_compiler PUBLIC ${PROJECT_SOURCE_DIR}/adapters)
 target_include_directories(cp_cuda_compiler SYSTEM PUBLIC ${CP_CUDA_INCLUDE})

@@ -5,14 +5,10 @@
 
 #include "cuda/target.hpp"
 #include "cuda/toolchain.hpp"
-#include "gpu/runtime.hpp"
+#include "driver.hpp"
 
 namespace cp::gpu {
 namespace {
-
-constexpr Features always = bit(CP_FEATURE_EXECUTION, CP_FEATURE_VARIABLES, CP_FEATURE_VARIABLE_IMPORT,
-                                CP_FEATURE_PINNED_MEMORY, CP_FEATURE_TRANSFER_2D, CP_FEATURE_EVENT_TIMING,
-                                CP_FEATURE_HOST_CALLBACKS, CP_FEATURE_OCCUPANCY, CP_FEATURE_NATIVE_HANDLES);
 
 constexpr std::array by_attribute = {
     std::pair{CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY,
@@ -28,14 +24,9 @@ constexpr std::array by_attribute = {
     std::pair{CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE, bit(CP_FEATURE_L2_WINDOW)}};
 
 constexpr Features possible_features() {
-  Features features = always;
+  Features features = common_features;
   for (const auto& [attribute, given] : by_attribute) features |= given;
   return features;
-}
-
-std::vector<Device*>& all_devices() {
-  static auto& devices = *new std::vector<Device*>;  // Never destroyed, like the devices.
-  return devices;
 }
 
 core::DeviceInfo builder_for(const std::string& target) {
@@ -57,7 +48,7 @@ core::DeviceInfo describe_device(CUdevice device, uint32_t index) {
   core::DeviceInfo info = builder_for(cat("sm_", get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
                                           get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)));
   info.index = index;
-  info.features |= always;
+  info.features |= common_features;
   for (const auto& [attribute, given] : by_attribute) info.features |= get(attribute) ? given : 0;
 
   std::array<char, 256> name{};
@@ -103,29 +94,11 @@ std::vector<std::unique_ptr<core::Device>> list_devices(bool named) {
     check(api.device_get(&handle, ordinal), "getting a device");
     devices.push_back(std::make_unique<Device>(describe_device(handle, ordinal), handle));
   }
-  for (const auto& device : devices) all_devices().push_back(static_cast<Device*>(device.get()));
+  Device::publish(devices);
   return devices;
 }
 
 }  // namespace
-
-Device::Device(core::DeviceInfo info, CUdevice handle) : core::Device(std::move(info)), handle_(handle) {}
-
-Device* Device::with_ordinal(int ordinal) {
-  return static_cast<size_t>(ordinal) < all_devices().size() ? all_devices()[ordinal] : nullptr;
-}
-
-std::shared_ptr<core::Runtime> Device::open(void* native) { return std::make_shared<Runtime>(*this, native); }
-
-uint64_t Device::free_memory_bytes() const {
-  const DriverContext context(*this, nullptr);
-  const Current current(context);
-  size_t free = 0;
-  size_t total = 0;
-  check(api.memory_info(&free, &total), "asking for free memory");
-  return free;
-}
-
 }  // namespace cp::gpu
 
 cp_result_t cpAdapterInit(const cp_loader_interface_t* loader, const cp_adapter_interface_t** adapter) {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/slots.hpp"
 #include "support/bytes.hpp"
 
 namespace cp::cuda {
@@ -20,18 +21,6 @@ constexpr unsigned char constant_space = 0x80;
 constexpr uint8_t parameter_attribute = 0x17;
 constexpr uint8_t large_parameter_attribute = 0x45;  // Where the parameters pass 4 KiB.
 constexpr uint8_t specific_chip_attribute = 0x09;    // In .nv.compat.
-
-constexpr std::string_view slot_prefix = "__cp_slot_";
-
-// The variable that a slot stands for.
-std::optional<core::VariableInfo> variable_of_slot(std::string_view symbol) {
-  if (!symbol.starts_with(slot_prefix)) return std::nullopt;
-  symbol.remove_prefix(slot_prefix.size());
-  const size_t digits = symbol.find('_');
-  const auto size = parse_number(symbol.substr(0, digits));
-  if (!size || digits == symbol.npos) return std::nullopt;
-  return core::VariableInfo{std::string(symbol.substr(digits + 1)), *size, false, true, false};
-}
 
 class Reader {
  public:
@@ -127,7 +116,7 @@ class Reader {
       cubin.undefined_functions.push_back(name);
     }
     if (defined && ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL) cubin.exports.push_back(name);
-    if (const auto external = variable_of_slot(name)) return cubin.variables.push_back(*external);
+    if (const auto external = core::variable_of_slot(name)) return cubin.variables.push_back(*external);
     // The compiler's own constants and strings are no one's variables.
     if ((type != STT_OBJECT && type != cuda_object) || name.starts_with('$') || name.starts_with("__unnamed"))
       return;
@@ -147,10 +136,6 @@ class Reader {
 };
 
 }  // namespace
-
-std::string slot_symbol(const std::string& variable, uint64_t size) {
-  return cat(slot_prefix, size, '_', variable);
-}
 
 bool is_relocatable(std::string_view cubin) {
   return Bytes(cubin, "a cubin").at<Elf64_Ehdr>(0).e_type == ET_REL;

@@ -15,10 +15,6 @@ struct Cubin {
   std::vector<std::string> exports;              // Symbols that no other unit may define.
 };
 
-// The constant variable from which code reads an external variable's address. Its name holds the variable's
-// size, so that a cubin alone says what it needs.
-std::string slot_symbol(const std::string& variable, uint64_t size);
-
 // Whether the external variables of a cubin that was read are undefined symbols, and not slots.
 bool is_relocatable(std::string_view cubin);
 

@@ -140,7 +140,7 @@ cp_memory_info_t describe_pointer(const void* pointer) {
                         reinterpret_cast<void*>(base), size};
   if (!managed && type != CU_MEMORYTYPE_HOST) {
     info.kind = CP_MEMORY_KIND_DEVICE;
-    if (Device* device = Device::with_ordinal(ordinal)) info.device = core::handle_of<core::Device>(*device);
+    info.device = Device::with_ordinal(ordinal);
   }
   return info;
 }
@@ -167,10 +167,6 @@ Result copy_2d(DriverStream stream, const core::Rows& to, const core::Rows& from
 
 cp_mechanism_t binding_of(const core::Artifact& artifact) {
   return cuda::is_relocatable(artifact.binary) ? CP_MECHANISM_RELOCATION : CP_MECHANISM_POINTER_SLOT;
-}
-
-std::string slot_of(const core::VariableInfo& variable) {
-  return cuda::slot_symbol(variable.symbol, variable.size);
 }
 
 DriverModule load_module(const core::Artifact& artifact, const std::map<std::string, void*>& addresses) {

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "core/queue.hpp"
+#include "gpu/device.hpp"
 
 namespace cp::gpu {
 
@@ -35,6 +36,7 @@ inline constexpr Advice set_preferred_location = CU_MEM_ADVISE_SET_PREFERRED_LOC
 inline constexpr Advice unset_preferred_location = CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION;
 inline constexpr Advice set_accessed_by = CU_MEM_ADVISE_SET_ACCESSED_BY;
 inline constexpr Advice unset_accessed_by = CU_MEM_ADVISE_UNSET_ACCESSED_BY;
+inline constexpr bool driver_checks_shapes = true;
 inline constexpr std::array function_attributes = {
     std::pair{CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK},
     std::pair{CP_KERNEL_PROPERTY_STATIC_SHARED_BYTES, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES},
@@ -133,22 +135,6 @@ inline void check_release(Result result, const char* doing) {
 
 inline DevicePointer device_pointer(const void* pointer) { return reinterpret_cast<DevicePointer>(pointer); }
 
-class Device final : public core::Device {
- public:
-  Device(core::DeviceInfo info, CUdevice handle);
-
-  CUdevice handle() const { return handle_; }
-  std::shared_ptr<core::Runtime> open(void* native) override;
-  uint64_t free_memory_bytes() const override;
-  uint64_t native() const override { return handle_; }
-
-  // Null if the driver's ordinal is not one of libcp's devices.
-  static Device* with_ordinal(int ordinal);
-
- private:
-  CUdevice handle_;
-};
-
 int attribute_of(CUdevice device, CUdevice_attribute attribute);
 
 // The device's primary context, or the caller's own.
@@ -201,10 +187,9 @@ inline bool update_graph(DriverGraphExec executable, DriverGraph graph) {
   return api.graph_update(executable, graph, &outcome) == success;
 }
 
-// How a binary reaches its external variables, and the symbol of one's slot. load_module() is given addresses
-// only for relocation.
+// How a binary reaches its external variables. load_module() is given addresses only for relocation.
 cp_mechanism_t binding_of(const core::Artifact& artifact);
-std::string slot_of(const core::VariableInfo& variable);
+inline void* address_for_kernels(void* pointer) { return pointer; }
 
 inline Result allocate_on_device(DevicePointer* address, size_t size, cp_access_flags_t /*policy*/) {
   return api.device_alloc(address, size);

@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <set>
 
-#include "core/includes.hpp"
+#include "core/parameter_names.hpp"
+#include "core/slots.hpp"
 #include "cuda/assemble.hpp"
 #include "cuda/cubin.hpp"
 #include "cuda/fatbin.hpp"
 #include "cuda/nvrtc.hpp"
-#include "cuda/parameter_names.hpp"
 #include "cuda/toolkit.hpp"
 #include "policy/names.hpp"
+#include "policy/ptx/ptx.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 
@@ -199,7 +200,7 @@ class Link {
     for (const auto& [symbol, external] : externals_) {
       if (defined_.contains(symbol)) continue;
       for (const size_t module : external.modules) {
-        slots[module][symbol] = {slot_symbol(symbol, external.size), module == external.modules[0]};
+        slots[module][symbol] = {core::slot_symbol(symbol, external.size), module == external.modules[0]};
       }
     }
     for (size_t i = 0; i < modules_.size(); ++i) {
@@ -292,10 +293,10 @@ class Toolchain final : public core::Toolchain {
   static Unit compile(const Unit& source, const Job& job, std::string& log) {
     const std::vector<std::string> own(job.options.begin() + job.inherited_options, job.options.end());
     ptx::Module module{source.name, compile_to_ptx(source, Options(own, job.target), log)};
-    const core::Includes includes = core::find_includes(source, own);
-    std::vector<std::string_view> texts = {source.code};
-    for (const auto& [path, contents] : includes.files) texts.push_back(contents);
-    auto names = find_parameter_names(texts, ptx::outline(module).kernels);
+    std::vector<core::Signature> kernels;
+    for (const auto& kernel : ptx::outline(module).kernels)
+      kernels.push_back({kernel.symbol, kernel.parameters});
+    auto names = core::find_parameter_names(source, own, kernels);
     return {source.name + ".ptx", CP_FORMAT_PTX, std::move(module.text), std::move(names)};
   }
 };

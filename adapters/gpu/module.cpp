@@ -1,5 +1,7 @@
 #include "gpu/module.hpp"
 
+#include "core/slots.hpp"
+
 namespace cp::gpu {
 namespace {
 
@@ -13,14 +15,16 @@ class Module final : public core::Module {
   }
 
   // On a stream of its own, which waits for no other work and disturbs none.
-  void fill_slots(const core::Artifact& artifact, const std::map<std::string, void*>& addresses) {
+  void fill_slots(const core::Artifact& artifact, std::map<std::string, void*> addresses) {
     if (binding_ != CP_MECHANISM_POINTER_SLOT || addresses.empty()) return;
     const Current current(runtime_.context());
     const Stream stream;
     for (const core::VariableInfo& external : artifact.variables) {
       if (!external.external) continue;
-      check(api.copy(device_pointer(variable(slot_of(external))),
-                     device_pointer(&addresses.at(external.symbol)), sizeof(void*), stream.get()),
+      void*& address = addresses.at(external.symbol);
+      address = address_for_kernels(address);
+      check(api.copy(device_pointer(variable(core::slot_symbol(external.symbol, external.size))),
+                     device_pointer(&address), sizeof(void*), stream.get()),
             "filling a variable's slot");
     }
     check(api.stream_synchronize(stream.get()), "filling the variables' slots");

@@ -53,11 +53,11 @@ class Queue final : public core::Queue {
       : core::Queue(context, index),
         runtime_(runtime),
         owned_(!imported),
-        knows_context_(owned_ || stream_knows_context(*imported)),
         stream_(imported.value_or(nullptr)) {
     const Current current(runtime_.context());
     if (owned_) check(api.stream_create(&stream_, stream_non_blocking), "creating a stream");
     if (imported) runtime_.context().require_stream(stream_);
+    knows_context_ = stream_knows_context(stream_);
   }
 
   ~Queue() override {
@@ -140,6 +140,7 @@ class Queue final : public core::Queue {
   }
 
   [[gnu::noinline]] void launch_carefully(Function& function, const cp_launch_desc_t& desc) {
+    if (!driver_checks_shapes) core::require_fit(device(), function, desc);
     const Current current(runtime_.context());
     const Result result = desc.next || desc.flags
                               ? runtime_.context().launch_with_attributes(stream_, function.handle(), desc)
@@ -157,7 +158,7 @@ class Queue final : public core::Queue {
 
   Runtime& runtime_;
   bool owned_;
-  bool knows_context_;
+  bool knows_context_ = false;
   DriverStream stream_;
 };
 

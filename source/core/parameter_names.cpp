@@ -1,14 +1,15 @@
-#include "cuda/parameter_names.hpp"
+#include "core/parameter_names.hpp"
 
 #include <algorithm>
 #include <cctype>
 #include <map>
 #include <set>
 
+#include "core/includes.hpp"
 #include "policy/names.hpp"
 #include "support/text.hpp"
 
-namespace cp::cuda {
+namespace cp::core {
 namespace {
 
 using Tokens = std::vector<std::string_view>;
@@ -107,14 +108,18 @@ std::string bare_name(const std::string& symbol) {
 
 }  // namespace
 
-std::vector<core::Unit::ParameterNames> find_parameter_names(
-    const std::vector<std::string_view>& texts, const std::vector<policy::ptx::Outline::Kernel>& kernels) {
+std::vector<Unit::ParameterNames> find_parameter_names(const Unit& source,
+                                                       const std::vector<std::string>& options,
+                                                       const std::vector<Signature>& kernels) {
+  const Includes includes = find_includes(source, options);
+  std::vector<std::string_view> texts = {source.code};
+  for (const auto& [path, contents] : includes.files) texts.push_back(contents);
   std::multimap<std::string_view, Names> definitions;
   for (const std::string_view text : texts) {
     if (text.find("__global__") != text.npos || text.find("CP_KERNEL") != text.npos)
       add_definitions(tokens_of(text), definitions);
   }
-  std::vector<core::Unit::ParameterNames> found;
+  std::vector<Unit::ParameterNames> found;
   for (const auto& kernel : kernels) {
     std::set<Names> candidates;
     for (auto [at, end] = definitions.equal_range(bare_name(kernel.symbol)); at != end; ++at) {
@@ -125,4 +130,4 @@ std::vector<core::Unit::ParameterNames> find_parameter_names(
   return found;
 }
 
-}  // namespace cp::cuda
+}  // namespace cp::core

@@ -1,0 +1,33 @@
+// A device, which both drivers know by a number.
+#pragma once
+
+#include <vector>
+
+#include "core/device.hpp"
+
+namespace cp::gpu {
+
+inline constexpr Features common_features =
+    bit(CP_FEATURE_EXECUTION, CP_FEATURE_VARIABLES, CP_FEATURE_VARIABLE_IMPORT, CP_FEATURE_PINNED_MEMORY,
+        CP_FEATURE_TRANSFER_2D, CP_FEATURE_EVENT_TIMING, CP_FEATURE_HOST_CALLBACKS, CP_FEATURE_OCCUPANCY,
+        CP_FEATURE_NATIVE_HANDLES);
+
+class Device final : public core::Device {
+ public:
+  Device(core::DeviceInfo info, int handle);
+
+  int handle() const { return handle_; }
+  std::shared_ptr<core::Runtime> open(void* native) override;
+  uint64_t free_memory_bytes() const override;
+  uint64_t native() const override { return handle_; }
+
+  // Makes them the ones that with_ordinal() finds.
+  static void publish(const std::vector<std::unique_ptr<core::Device>>& devices);
+  // Null if the driver's ordinal is not one of libcp's devices.
+  static cp_device_handle_t with_ordinal(int ordinal);
+
+ private:
+  int handle_;
+};
+
+}  // namespace cp::gpu
