@@ -1,54 +1,7 @@
 #include "context.hpp"
 
-#include "support/error.hpp"
-
 namespace cp::host {
 namespace {
-
-// An address in shared memory is no constant on the host, so expressions over it become instructions.
-class Expander {
- public:
-  explicit Expander(const SharedAddresses& shared) : shared_(shared) {}
-
-  // `text` with values in place of those `operands` that mention shared variables.
-  std::string expand(std::string text, const std::vector<ir::Value>& operands, int depth = 0) {
-    for (const ir::Value& operand : operands) {
-      const size_t at = text.find(operand.text);
-      if (operand.text.starts_with('@') || at == std::string::npos || !mentions_shared(operand.text))
-        continue;
-      const auto instruction = ir::as_instruction(operand.text);
-      if (depth > 64 || !instruction) {
-        fail(CP_RESULT_ERROR_UNSUPPORTED, "the host cannot hold a shared address in the constant ",
-             operand.text);
-      }
-      text.replace(at, operand.text.size(),
-                   value_of(expand(*instruction, ir::Instruction(*instruction).operands, depth + 1)));
-    }
-    return ir::replace_names(text, "@", [&](std::string_view name) {
-      const auto found = shared_.find(name);
-      return found == shared_.end() ? std::string(name) : value_of(found->second);
-    });
-  }
-
-  bool mentions_shared(std::string_view text) const {
-    bool found = false;
-    ir::for_each_name(text, "@", [&](std::string_view name) { found = found || shared_.contains(name); });
-    return found;
-  }
-
-  const std::string& definitions() const { return definitions_; }
-
- private:
-  std::string value_of(const std::string& instruction) {
-    const auto [entry, fresh] = values_.try_emplace(instruction, cat("%cp.address.", values_.size()));
-    if (fresh) definitions_ += cat(entry->second, " = ", instruction, '\n');
-    return entry->second;
-  }
-
-  const SharedAddresses& shared_;
-  std::map<std::string, std::string> values_;
-  std::string definitions_;
-};
 
 std::string field_address(std::string_view name, size_t offset) {
   return cat(name, " = getelementptr i8, ptr %cp.state, i64 ", offset, '\n');
@@ -76,15 +29,12 @@ void use_context(ir::Function& function, const SharedAddresses& shared) {
       values[cat(index_intrinsic, index.name, '.', "xyz"[axis])] = index.value(axis);
     }
   }
-  Expander expander(shared);
   for_each_instruction(function, [&](ir::Instruction& instruction) {
     if (const auto found = values.find(instruction.callee); found != values.end()) {
       instruction = ir::Instruction(cat(instruction.result, " = bitcast i32 ", found->second, " to i32"));
-    } else if (expander.mentions_shared(instruction.text)) {
-      instruction = ir::Instruction(expander.expand(instruction.str(), instruction.operands));
     }
   });
-  insert_lines(function.blocks[0], 0, expander.definitions());
+  compute_globals(function, shared);
 }
 
 void fetch_context(ir::Function& function) {

@@ -7,6 +7,7 @@
 
 #include "abi.hpp"
 #include "merge.hpp"
+#include "policy/llvm/globals.hpp"
 #include "support/text.hpp"
 
 namespace cp::host {
@@ -35,7 +36,7 @@ std::string write_state(std::string_view value, size_t offset);
 std::string read_shared_memory();
 
 // Where each shared variable is, as the instruction that gives its address.
-using SharedAddresses = std::map<std::string, std::string, std::less<>>;
+using SharedAddresses = ir::Addresses;
 
 // Makes a function use the values above, instead of intrinsics and shared variables.
 void use_context(ir::Function& function, const SharedAddresses& shared);

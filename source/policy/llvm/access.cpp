@@ -1,6 +1,28 @@
 #include "policy/llvm/access.hpp"
 
 namespace cp::policy::llvm {
+namespace {
+
+std::optional<Access> amd_access_of(const Instruction& call) {
+  const auto named = [&](std::string_view part) { return call.callee.find(part) != std::string::npos; };
+  const bool to_shared = named(".load.lds") || named(".load.to.lds");
+  if (!to_shared && (!named("buffer.") || named(".rsrc"))) return {};
+  // The highest bit of the last argument makes it volatile.
+  Access access{.instruction = &call,
+                .shape = Access::Shape::buffer,
+                .ordered = call.operands.back().text.starts_with('-') || named(".atomic.")};
+  if (named(".load")) {
+    access.source = call.operands[0];
+    access.data = {call.type, call.result};
+    return access;
+  }
+  if (named(".atomic.")) access.shape = Access::Shape::atomic;
+  access.destination = call.operands[named(".cmpswap") ? 2 : 1];
+  access.data = call.operands[0];
+  return access;
+}
+
+}  // namespace
 
 std::optional<Access> access_of(const Instruction& instruction) {
   using Shape = Access::Shape;
@@ -16,6 +38,7 @@ std::optional<Access> access_of(const Instruction& instruction) {
     return Access{&instruction, Shape::atomic, {}, operands[0], operands.back(), {}, {}, true};
   }
   if (operands.size() < 3) return {};
+  if (instruction.is_call("@llvm.amdgcn.")) return amd_access_of(instruction);
 
   // Masks are found from the end, since LLVM 22 dropped the alignment argument before them.
   const bool gathers = instruction.is_call("@llvm.masked.gather.");

@@ -15,6 +15,7 @@ struct Access {
     copy,       // memcpy
     move,       // memmove
     fill,       // memset
+    buffer,     // An AMD intrinsic whose last argument is its cache bits. The address may be a descriptor.
     atomic,     // A read and a write of `destination`.
   };
   const Instruction* instruction = nullptr;

@@ -14,6 +14,18 @@ namespace {
 
 bool is_numbered(std::string_view name) { return name.size() > 1 && parse_number(name.substr(1)); }
 
+// Types and values are numbered apart, so only its neighbours tell which of the two a name in `text` is.
+bool stands_as_type(std::string_view text, std::string_view name) {
+  const std::string_view before = trim(text.substr(0, name.data() - text.data()));
+  const std::string_view word = before.substr(before.rfind(' ') + 1);
+  std::string_view after = text.substr(name.data() + name.size() - text.data());
+  const std::string_view next = take_token(after);
+  if (word == "label") return false;
+  return before.ends_with('(') || before.ends_with('{') || next == "}" || next.find_first_of("%@[{") == 0 ||
+         is_one_of(next, {"zeroinitializer", "poison", "undef"}) ||
+         is_one_of(word, {"alloca", "load", "volatile", "getelementptr", "inbounds", "nusw", "nuw", "x"});
+}
+
 class Parser {
  public:
   explicit Parser(std::string_view text) : text_(text), lines_(split(without_bom(text), '\n')) {}
@@ -50,7 +62,9 @@ class Parser {
   // The next one that is not blank. Empty at the end.
   std::string_view next_line() {
     while (next_ < lines_.size()) {
-      if (const auto line = without_comment(lines_[next_++]); !line.empty()) return line;
+      const auto line = without_comment(lines_[next_++]);
+      // The order of a value's uses only makes a compiler's runs repeatable, and any edit voids it.
+      if (!line.empty() && !line.starts_with("uselistorder ")) return line;
     }
     return {};
   }
@@ -100,9 +114,6 @@ class Parser {
   }
 
   void read_body(Function& function, const std::string& entry, const Module& module) {
-    const auto give_name = [&](std::string_view name) {
-      return module.types.contains(name) ? std::string(name) : named(name);
-    };
     for (auto line = next_line(); line != "}"; line = next_line()) {
       if (line.empty()) malformed("the text ends inside the function", function.name);
       if (line.ends_with(':')) {
@@ -117,6 +128,9 @@ class Parser {
         line = next_line();
         whole += cat(' ', line);
       }
+      const auto give_name = [&](std::string_view name) {
+        return module.types.contains(name) && stands_as_type(whole, name) ? std::string(name) : named(name);
+      };
       function.blocks.back().instructions.emplace_back(replace_names(whole, "%", give_name), number);
     }
     check_blocks(function);

@@ -148,8 +148,9 @@ class Tracer {
     if (instruction.opcode == "call") return call(instruction);
     if (instruction.opcode == "ret" && !instruction.operands.empty())
       returned_.push_back(value_of(instruction.operands[0]));
-    if (instruction.opcode == "trunc" && values_.contains(instruction.operands[0].text))
-      return compute(instruction);
+    if (!values_.contains(instruction.result) && is_one_of(instruction.opcode, {"trunc", "bitcast"}) &&
+        values_.contains(instruction.operands[0].text))
+      return flow_.add(Op::scramble, {value_of(instruction.operands[0])});
     return values_.contains(instruction.result) ? compute(instruction) : kInteger;
   }
 
@@ -235,14 +236,15 @@ class Tracer {
     if (!is_wide(access.data.type)) return kInteger;
 
     std::vector<flow::Value> loaded;
-    if (access.source && access.shape != Access::Shape::plain)
+    if (access.source && !access.mask.text.empty())
       loaded.push_back(value_of(access.instruction->operands.back()));
     const flow::Value stored = access.destination ? value_of(access.data) : kInteger;
     const uint64_t words =
         access.shape == Access::Shape::scattered ? 1 : (module_.layout(access.data.type).size + 7) / 8;
     for (uint64_t word = 0; word < (words > max_words ? 1 : words); ++word) {
       flow::Value address = access.destination ? to : from;
-      if (words > max_words) address = flow_.add(Op::align, {address});
+      if (words > max_words || access.shape == Access::Shape::buffer)
+        address = flow_.add(Op::align, {address});
       const auto offset = static_cast<int64_t>(8 * word);
       if (access.source || atomic) loaded.push_back(flow_.add(Op::load, {address}, offset));
       if (access.destination) flow_.add(Op::store, {address, stored}, offset);
@@ -254,7 +256,8 @@ class Tracer {
   flow::Value call(const Instruction& instruction) {
     static constexpr std::string_view inert[] = {
         "@llvm.lifetime.", "@llvm.assume",     "@llvm.prefetch", "@llvm.experimental.noalias.",
-        "@llvm.dbg.",      "@llvm.invariant.", "@llvm.stack",    "@llvm.objectsize."};
+        "@llvm.dbg.",      "@llvm.invariant.", "@llvm.stack",    "@llvm.objectsize.",
+        "@llvm.amdgcn.is."};
     if (std::ranges::any_of(inert, [&](std::string_view name) { return instruction.is_call(name); }))
       return kInteger;
     const std::vector<flow::Value> arguments = values_of(instruction.operands);
@@ -264,6 +267,11 @@ class Tracer {
     }
     if (instruction.is_call("@llvm.ptrmask.") && !arguments.empty())
       return flow_.add(Op::align, {arguments[0]});
+    static constexpr std::string_view copies[] = {"@llvm.amdgcn.make.buffer.rsrc",
+                                                  "@llvm.amdgcn.readfirstlane", "@llvm.amdgcn.readlane"};
+    if (!arguments.empty() &&
+        std::ranges::any_of(copies, [&](auto name) { return instruction.is_call(name); }))
+      return arguments[0];
     const bool takes_pointer =
         std::ranges::any_of(instruction.operands, [](const Value& each) { return is_pointer(each.type); });
     const bool direct = instruction.is_call("@");
