@@ -214,13 +214,14 @@ TEST_CASE("Fill, copy and index reach past 4 GiB", "[transfer][large]") {
   NEEDS(source(), {property(CP_DEVICE_PROPERTY_FREE_MEMORY_BYTES) > size * 9 / 4, "9 GiB of free memory"});
   const Program program = built(R"(
     CP_KERNEL void stamp(CP_GLOBAL uint8_t* data) {
-      const uint64_t i = cp_global_id(0);
+      const uint64_t i = 2 * cp_global_id(0);  // AMD's GPUs take fewer than 2^32 threads in one dimension.
       data[i] += (uint8_t)(i >> 31);
+      data[i + 1] += (uint8_t)(i >> 31);
     })");
   const Buffer first(size);
   const Buffer second(size);
   ok(cpEnqueueFill(queue(), first.at(), "aeim", 4, size));
-  ok(launch(queue(), get_kernel(program, "stamp"), shape(size / 256, 256), first.at()));
+  ok(launch(queue(), get_kernel(program, "stamp"), shape(size / 512, 256), first.at()));
   ok(cpEnqueueCopy(queue(), second.at(), first.at(), size));
   same(second.bytes(0, 8), "aeimaeim");
   same(second.bytes((uint64_t{1} << 31) - 4, 8), "aeimbfjn");

@@ -116,7 +116,7 @@ TEST_CASE("atomics hold between processor threads") {
 
 TEST_CASE("parameters have the source's names and layout") {
   std::string layout;
-  for (const auto& [name, offset, size] : program().kernel("shapes::fill<char, 3>").parameters) {
+  for (const auto& [name, offset, size, pointer] : program().kernel("shapes::fill<char, 3>").parameters) {
     layout += name + '@' + std::to_string(offset) + '+' + std::to_string(size) + ' ';
   }
   CHECK(layout == "twice@0+1 box@16+32 @48+2 v@64+16 extra@80+1 ");

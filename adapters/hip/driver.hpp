@@ -1,0 +1,99 @@
+// HIP's module API, as the runtime in adapters/gpu sees it.
+#pragma once
+
+#include <map>
+
+#include "core/queue.hpp"
+#include "gpu/device.hpp"
+#include "hip/api.hpp"
+
+namespace cp::gpu {
+
+using DevicePointer = void*;
+using DriverStream = hip::Stream*;
+using DriverEvent = hip::Event*;
+using DriverModule = hip::Module*;
+using DriverFunction = hip::Function*;
+using Advice = int;
+
+using hip::host_alloc_flags, hip::managed_alloc_flags, hip::host_register_flags, hip::host_register_read_only;
+using hip::Result, hip::success, hip::not_ready;
+using hip::set_read_mostly, hip::set_preferred_location, hip::set_accessed_by;
+using hip::stream_non_blocking, hip::event_without_timing;
+using hip::unset_read_mostly, hip::unset_preferred_location, hip::unset_accessed_by;
+
+// HIP lets a product of sizes wrap, and leaves static shared memory out of its sum.
+inline constexpr bool driver_checks_shapes = false;
+inline constexpr std::array function_attributes = {
+    std::pair{CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS, hip::function_block_threads},
+    std::pair{CP_KERNEL_PROPERTY_STATIC_SHARED_BYTES, hip::function_shared_bytes},
+    std::pair{CP_KERNEL_PROPERTY_REGISTERS, hip::function_registers},
+    std::pair{CP_KERNEL_PROPERTY_LOCAL_BYTES, hip::function_local_bytes}};
+
+[[gnu::visibility("hidden")]] extern hip::Api api;
+
+// Loads the runtime's library and fills `api`.
+void load_driver(const std::string& library);
+
+[[noreturn, gnu::cold]] void raise(Result result, std::string_view doing);
+
+inline void check(Result result, const char* doing) {
+  if (result != success) [[unlikely]]
+    raise(result, doing);
+}
+
+// At exit the runtime may have shut down first, and taken everything with it.
+inline void check_release(Result result, const char* doing) {
+  if (result != hip::deinitialised) check(result, doing);
+}
+
+inline DevicePointer device_pointer(const void* pointer) { return const_cast<void*>(pointer); }
+
+// HIP has one context for each device.
+class DriverContext {
+ public:
+  DriverContext(const Device& device, void* native);
+
+  const Device& device() const { return device_; }
+  void* native() const { return context_; }
+
+  // These need the device to be current.
+  void require_stream(DriverStream stream) const;
+  static Result launch_with_attributes(DriverStream stream, DriverFunction function,
+                                       const cp_launch_desc_t& desc);
+
+ private:
+  const Device& device_;
+  void* context_ = nullptr;
+};
+
+// Makes a device current, and restores the caller's.
+class Current {
+ public:
+  explicit Current(const DriverContext& context) : Current(context.device().handle()) {}
+  explicit Current(int device);
+  Current(const Current&) = delete;
+  Current& operator=(const Current&) = delete;
+  ~Current();
+
+ private:
+  std::optional<int> earlier_;
+};
+
+// Launches and events are documented for the current device only.
+inline bool stream_knows_context(DriverStream /*stream*/) { return false; }
+
+inline cp_mechanism_t binding_of(const core::Artifact& /*artifact*/) { return CP_MECHANISM_POINTER_SLOT; }
+inline void lift_launch_limits(DriverFunction /*function*/, const Device& /*device*/, uint32_t /*bytes*/) {}
+
+// These need a current device. A null location is the host.
+void* address_for_kernels(void* pointer);
+Result allocate_on_device(DevicePointer* address, size_t size, cp_access_flags_t policy);
+cp_memory_info_t describe_pointer(const void* pointer);
+Result advise_range(const void* pointer, size_t size, Advice advice, const Device* location);
+Result prefetch_range(DriverStream stream, const void* pointer, size_t size, const Device* location);
+Result copy_2d(DriverStream stream, const core::Rows& to, const core::Rows& from);
+DriverModule load_module(const core::Artifact& artifact, const std::map<std::string, void*>& addresses);
+[[noreturn]] void raise_launch(Result result, const std::string& symbol, const cp_launch_desc_t& desc);
+
+}  // namespace cp::gpu

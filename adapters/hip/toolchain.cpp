@@ -1,0 +1,202 @@
+#include "hip/toolchain.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "clang/driver.hpp"
+#include "compile/client.hpp"
+#include "embedded/kernel_header.hpp"
+#include "hip/code_object.hpp"
+#include "hip/module.hpp"
+#include "hip/offload_bundle.hpp"
+#include "hip/older_ir.hpp"
+#include "hip/options.hpp"
+#include "hip/rocm.hpp"
+#include "hip/target.hpp"
+#include "policy/llvm/amdgpu.hpp"
+#include "policy/names.hpp"
+#include "support/error.hpp"
+
+namespace cp::hip {
+namespace {
+
+using compile::Words;
+using core::Job;
+using core::Unit;
+
+// hiprtc adds the device libraries after its optimiser has run. Other IR goes to the code generator as it is:
+// a second optimisation could undo its policies.
+constexpr std::string_view unfinished = "; To be optimised once it is linked.\n";
+
+Options own_options(const Job& job) {
+  return {std::span(job.options).subspan(job.inherited_options), job.target};
+}
+
+Words run_comgr(const char* command, const std::string& target, Words options, Words inputs,
+                std::string& log) {
+  return compile::run(
+      {command, target, {require_part(rocm().comgr, "libamd_comgr")}, std::move(options), std::move(inputs)},
+      log);
+}
+
+// Only the installed LLVM knows what it can read, so IR is respelled once that has refused it.
+Words compile_ir(const char* command, const Job& job, Words inputs, std::string& log) {
+  const Words options = Options(job.options, job.target).backend;
+  const size_t logged = log.size();
+  try {
+    return run_comgr(command, job.target, options, inputs, log);
+  } catch (const Error& error) {
+    bool changed = false;
+    for (std::string& input : inputs) {
+      auto older = in_older_spelling(input);
+      changed |= older.has_value();
+      if (older) input = std::move(*older);
+    }
+    if (!changed || error.code() != CP_RESULT_ERROR_BUILD_FAILED) throw;
+  }
+  log.resize(logged);
+  return run_comgr(command, job.target, options, std::move(inputs), log);
+}
+
+Unit compile_source(const Unit& source, const Job& job, std::string& log) {
+  Options options = own_options(job);
+  options.source.push_back("-iquote" + parent_folder(source.name));
+  // hiprtc has what these two declare built in.
+  Words inputs{options.preamble + clang::named_source(source.name, source.code), "cp/kernel.h",
+               std::string(embedded::kernel_header)};
+  for (const char* name : {"hip/hip_runtime.h", "hip/hip_fp16.h"}) inputs.insert(inputs.end(), {name, "\n"});
+  const Words libraries{require_part(rocm().comgr, "libamd_comgr"), require_part(rocm().hiprtc, "libhiprtc")};
+  const Words output = compile::run({"hip-translate", job.target, libraries, options.source, inputs}, log);
+  const Words given(job.options.begin() + job.inherited_options, job.options.end());
+  return {source.name + ".ll", CP_FORMAT_LLVM_IR, cat(unfinished, tidy(output.at(0), source, given))};
+}
+
+const Unit* binary_of(const Job& job) {
+  const auto unit = std::ranges::find(job.units, CP_FORMAT_BINARY, &Unit::format);
+  if (unit == job.units.end()) return nullptr;
+  if (job.units.size() > 1)
+    fail(CP_RESULT_ERROR_INVALID_IMAGE, unit->name,
+         " is already linked, so it cannot be linked again; give its source or IR");
+  return &*unit;
+}
+
+void reflect(const std::string& code_object, const std::string& name, const Job& job,
+             core::Artifact& artifact) {
+  CodeObject code = read_code_object(code_object, name);
+  if (!runs_on(code.target, job.target))
+    fail(CP_RESULT_ERROR_INVALID_IMAGE, name, " is a code object for ", code.target,
+         ", which does not run on ", job.target);
+  artifact.target = std::move(code.target);
+  artifact.kernels = std::move(code.kernels);
+  artifact.variables = std::move(code.variables);
+}
+
+void adopt(const Unit& unit, const Job& job, core::Artifact& artifact) {
+  Binary binary = unbundle(unit.code, unit.name, job.target);
+  reflect(binary.code_object, unit.name, job, artifact);
+  artifact.binary = std::move(binary.loadable);
+  if (const Words options = own_options(job).backend; !options.empty())
+    fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", options[0], " needs source or IR, and ", unit.name,
+         " is a binary");
+  for (const policy::Rule& rule : job.rules) {
+    for (const core::KernelInfo& kernel : artifact.kernels) {
+      if (!policy::matches(rule.kernel, kernel.symbol)) continue;
+      fail(CP_RESULT_ERROR_UNSUPPORTED, rule.source, ": '", policy::display_name(kernel.symbol), "' is in ",
+           unit.name, ", a binary with no IR, so it cannot take the policy ", to_string(rule));
+    }
+  }
+  // The rules that are left name no kernel, which this reports.
+  ir::amdgpu::lower({}, {}, job.rules, job.target, artifact.report);
+}
+
+// The job's units as one.
+Unit whole_program(const Job& job, std::string& log) {
+  const Unit& first = job.units.at(0);
+  if (job.units.size() == 1 && !first.code.starts_with(unfinished) && !own_options(job).optimises)
+    return first;
+  Words inputs;
+  for (const Unit& unit : job.units) inputs.push_back(unit.code);
+  Words output = compile_ir("amd-optimise", job, std::move(inputs), log);
+  return {first.name, CP_FORMAT_LLVM_IR, clang::without_file_name(std::move(output.at(0)))};
+}
+
+void generate(const Job& job, core::Artifact& artifact) {
+  Unit whole = whole_program(job, artifact.log);
+  ir::Module module = parse_for(whole, job.target);
+  artifact.lowered = std::move(whole.code);
+  require_definitions(module);
+  ir::amdgpu::Lowered lowered;
+  if (!job.rules.empty())
+    lowered = ir::amdgpu::lower(module, interface_of(module), job.rules, job.target, artifact.report);
+  const bool traced = lowered.changes.any;
+  if (traced) {
+    if (artifact.lowered.find("\n!llvm.dbg.cu") != std::string::npos)
+      artifact.log += "note: a binary with policies has no debug information\n";
+    artifact.lowered = std::move(lowered.text);
+    module = std::move(lowered.marked);
+  }
+  // Until the disassembly has borne the report out, a failure must not leave it standing.
+  std::vector<policy::Entry> planned = std::exchange(artifact.report.entries, {});
+  const std::set<std::string> initialised = place_variables(module, job.managed);
+  Words output =
+      compile_ir(traced ? "amd-generate-traced" : "amd-generate", job, {print(module)}, artifact.log);
+  artifact.report.entries = std::move(planned);
+  if (traced) ir::amdgpu::confirm(lowered.sites, output.at(1), job.target, artifact.report);
+  artifact.binary = std::move(output.at(0));
+  reflect(artifact.binary, "the compiler's output", job, artifact);
+  for (core::VariableInfo& variable : artifact.variables)
+    variable.initialised = initialised.contains(variable.symbol);
+}
+
+class Toolchain final : public core::Toolchain {
+ public:
+  std::string identity(const std::string& /*target*/) const override {
+    return cat(file_identity(rocm().hiprtc), '\n', file_identity(rocm().comgr), '\n', compile::identity());
+  }
+
+  policy::Policy supported_policies(const std::string& target) const override {
+    return ir::amdgpu::Family(target).supported();
+  }
+
+  Unit translate(const Unit& unit, const Job& job, std::string& log) const override {
+    if (unit.format == CP_FORMAT_SOURCE) return compile_source(unit, job, log);
+    const Words options = own_options(job).source_only;
+    if (!options.empty() && std::ranges::count(job.units, CP_FORMAT_SOURCE, &Unit::format) == 0)
+      fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", options[0], " is for source, and ", unit.name,
+           " is already compiled");
+    if (unit.format == CP_FORMAT_LLVM_IR) parse_for(unit, job.target);
+    return unit;
+  }
+
+  void link(const Job& job, core::Artifact& artifact) const override {
+    const Unit* binary = binary_of(job);
+    binary ? adopt(*binary, job, artifact) : generate(job, artifact);
+  }
+
+  std::vector<policy::Operand> survey(const Job& job) const override {
+    if (binary_of(job)) return {};
+    std::string log;
+    const ir::Module module = parse_for(whole_program(job, log), job.target);
+    return ir::survey(module, interface_of(module));
+  }
+
+  std::string disassemble(const core::Artifact& artifact) const override {
+    std::string log;
+    return run_comgr("amd-disassemble", artifact.target, {},
+                     {unbundle(artifact.binary, "the binary", artifact.target).code_object}, log)
+        .at(0);
+  }
+
+  bool runs_on(const core::Artifact& built, const std::string& target) const override {
+    return hip::runs_on(built.target, target);
+  }
+};
+
+}  // namespace
+
+const core::Toolchain& toolchain() {
+  static const Toolchain& instance = *new Toolchain;  // Never destroyed: a static destructor may build.
+  return instance;
+}
+
+}  // namespace cp::hip

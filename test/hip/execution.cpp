@@ -1,0 +1,108 @@
+// On the stand-in, with one gfx942 and one gfx1200.
+#include <numeric>
+
+#include "harness.hpp"
+#include "stand_in/state.hpp"
+
+TEST_CASE("Each form of access moves the right bytes") {
+  using Bytes = std::vector<unsigned char>;
+  const std::vector<cp::Device> devices = cp::Device::all();
+  REQUIRE(devices.size() == 2);
+  const cp::Context context(devices);
+  const cp::Program program(context, input("shapes.ll"));
+  cp::BuildOptions options;
+  for (const std::string flags : {"stream", "bypass_l1", "volatile", "stream,volatile"})
+    options.variants.push_back({cp::cat('v', options.variants.size()), {"*:in=" + flags, "*:out=" + flags}});
+  program.build(options);
+  Bytes start(256);
+  std::iota(start.begin(), start.end(), 1);
+
+  for (const cp::Device& device : devices) {
+    const cp::Buffer<unsigned char> memory(context, start.size(), {.device = device.get()});
+    const cp::Queue queue(context, device);
+    const auto check = [&](const char* kernel, size_t from, size_t to, uint64_t size, const Bytes& expected) {
+      for (const auto& variant : options.variants) {
+        INFO(device.target() << ' ' << kernel << ' ' << variant.policies[0]);
+        queue.write(memory, start);
+        queue.launch(program.kernel(kernel).variant(variant.name), {}, memory.data() + from,
+                     memory.data() + to, size);
+        CHECK(queue.read(memory) == expected);
+      }
+    };
+    const auto check_copy = [&](const char* kernel, size_t from, size_t to, uint64_t size) {
+      Bytes expected = start;
+      std::copy_n(&start[from], size, &expected[to]);
+      check(kernel, from, to, size, expected);
+    };
+    for (const auto& [kernel, size] : {std::pair{"uniform", 8},
+                                       {"vector", 28},
+                                       {"neighbours", 8},
+                                       {"generic", 16},
+                                       {"fixed_copy", 31},
+                                       {"copy", 0},
+                                       {"copy", 7},
+                                       {"copy", 83}})
+      check_copy(kernel, 16, 128, size);
+    check_copy("move", 3, 10, 50);
+    check_copy("move", 10, 3, 50);
+    Bytes expected = start;
+    std::fill_n(&expected[64], 37, start[5]);
+    check("fill", 5, 64, 37, expected);
+    expected = start;
+    for (const size_t lane : {1, 3}) std::copy_n(&start[4 * lane], 4, &expected[64 + 4 * lane]);
+    check("masked", 0, 64, 0b1010, expected);
+  }
+}
+
+TEST_CASE("The caller's current device stays, and its streams are checked") {
+  using namespace cp::hip;
+  const std::vector<cp::Device> devices = cp::Device::all();
+  REQUIRE(hipSetDevice(1) == success);
+  Stream* stream = nullptr;
+  REQUIRE(hipStreamCreateWithFlags(&stream, stream_non_blocking) == success);
+  const cp::Context context(devices);
+  {
+    const cp::Buffer<int> buffer(context, 4);
+    const cp::Queue queue(context);
+    queue.fill(buffer, 7);
+    CHECK(queue.read(buffer) == std::vector(4, 7));
+  }
+  int current = 0;
+  hipGetDevice(&current);
+  CHECK(current == 1);
+  cp_queue_handle_t imported = nullptr;
+  CHECK_FAILS(cp::check(cpQueueImportNative(context.get(), devices[0].get(), stream, &imported)),
+              CP_RESULT_ERROR_INVALID_ARGUMENT, "device 1");
+  CHECK(hipStreamDestroy(stream) == success);
+}
+
+TEST_CASE("A grid of 2^32 threads in one dimension is refused, with the cause") {
+  const cp::Context context(cp::Device::best());
+  const cp::Program program(context, input("shapes.ll"));
+  program.build();
+  const void* const nothing = nullptr;
+  CHECK_FAILS(
+      cp::Queue(context).launch(program.kernel("copy"), {1U << 24, 256}, nothing, nothing, uint64_t{0}),
+      CP_RESULT_ERROR_INVALID_LAUNCH, "2^32");
+}
+
+TEST_CASE("The stand-in refuses what HIP's documents forbid") {
+  using namespace cp::hip;
+  Stream* stream = nullptr;
+  Event* event = nullptr;
+  void* memory = nullptr;
+  hipSetDevice(0);
+  hipStreamCreateWithFlags(&stream, stream_non_blocking);
+  hipMalloc(&memory, 16);
+  CHECK(hipMemsetD8Async(memory, 0, 17, stream) == invalid_value);
+  CHECK(hipHostFree(memory) == invalid_value);
+  hipSetDevice(1);
+  hipEventCreateWithFlags(&event, 0);
+  CHECK(hipMemsetD8Async(memory, 0, 16, stream) == invalid_handle);
+  hipSetDevice(0);
+  CHECK(hipEventRecord(event, stream) == invalid_handle);
+  CHECK(hipFree(memory) == success);
+  CHECK(hipEventDestroy(event) == success);
+  CHECK(hipStreamDestroy(stream) == success);
+  CHECK(hipStreamSynchronize(stream) == invalid_handle);
+}

@@ -1,0 +1,129 @@
+#include <cstdio>
+#include <map>
+
+#include "state.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace cp::hip {
+namespace {
+
+thread_local int current = 0;
+
+}  // namespace
+
+std::string target_of(int device) {
+  const std::string list = environment("HIP_STAND_IN_TARGETS");
+  return list.empty() ? "gfx942" : std::string(split(list, ',').at(device));
+}
+
+int current_device() { return current; }
+
+void expect(bool condition, Result otherwise) {
+  if (!condition) throw Refusal{otherwise};
+}
+
+void rule(bool kept, Result otherwise, const char* text) {
+  if (!kept) std::fprintf(stderr, "HIP rule broken: %s\n", text);
+  expect(kept, otherwise);
+}
+
+void require_device(int device) {
+  rule(device >= 0 && device < device_count, invalid_device, "no such device");
+}
+
+Result call(const std::function<void()>& body) {
+  try {
+    body();
+    return success;
+  } catch (const Refusal& refusal) {
+    return refusal.result;
+  }
+}
+
+extern "C" [[gnu::visibility("default")]] const char* hipGetErrorName(Result result) {
+  // The errors come first among the constants, and the first of equal keys stays.
+#define CP_NAME(name, theirs, value) {(value), #theirs},
+  static const auto& names = *new std::map<int, const char*>{CP_HIP_CONSTANTS(CP_NAME)};
+  return names.contains(result) ? names.at(result) : "hipErrorUnknown";
+}
+
+extern "C" [[gnu::visibility("default")]] const char* hipGetErrorString(Result /*result*/) {
+  return "the stand-in refused";
+}
+
+Result hipInit(unsigned flags) { return flags == 0 ? success : invalid_value; }
+
+Result hipRuntimeGetVersion(int* version) {
+  *version = 60'300'000;
+  return success;
+}
+
+Result hipGetDeviceCount(int* count) {
+  *count = device_count;
+  return success;
+}
+
+Result hipGetDevicePropertiesR0600(Properties* properties, int device) {
+  return call([&] {
+    require_device(device);
+    *properties = {.name = "HIP stand-in"};
+    cat(target_of(device), ":sramecc+:xnack-")
+        .copy(properties->architecture, sizeof properties->architecture - 1);
+  });
+}
+
+Result hipDeviceGetAttribute(int* value, int attribute, int device) {
+  const std::map<int, int> values{{concurrent_managed_access, 1},
+                                  {cooperative_launch, 1},
+                                  {l2_bytes, 4 << 20},
+                                  {managed_memory, 1},
+                                  {max_block_x, most_threads},
+                                  {max_block_y, most_threads},
+                                  {max_block_z, most_threads},
+                                  {max_grid_x, INT32_MAX},
+                                  {max_grid_y, UINT16_MAX},
+                                  {max_grid_z, UINT16_MAX},
+                                  {max_block_threads, most_threads},
+                                  {compute_units, unit_count},
+                                  {pageable_access, 0},
+                                  {max_shared_bytes, most_shared_bytes},
+                                  {warp_size, 64},
+                                  {fine_grained_memory, 1}};
+  return call([&] {
+    require_device(device);
+    rule(values.contains(attribute), invalid_value, "no such attribute");
+    *value = values.at(attribute);
+  });
+}
+
+Result hipDeviceTotalMem(size_t* bytes, int device) {
+  *bytes = memory_bytes;
+  return call([&] { require_device(device); });
+}
+
+Result hipGetDevice(int* device) {
+  *device = current;
+  return success;
+}
+
+Result hipSetDevice(int device) {
+  return call([&] {
+    require_device(device);
+    current = device;
+  });
+}
+
+Result hipDevicePrimaryCtxRetain(void** context, int device) {
+  static char contexts[device_count];
+  return call([&] {
+    require_device(device);
+    *context = &contexts[device];
+  });
+}
+
+Result hipDeviceSynchronize() {
+  return call([] { wait_for_device(current); });
+}
+
+}  // namespace cp::hip

@@ -1,0 +1,216 @@
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <vector>
+
+#include "state.hpp"
+
+namespace cp::hip {
+namespace {
+
+using Kind = Range::Kind;
+
+std::mutex ranges_mutex;
+
+std::map<const char*, Range>& ranges() {
+  static auto& all = *new std::map<const char*, Range>;
+  return all;
+}
+
+size_t free_bytes() {
+  const std::scoped_lock lock(ranges_mutex);
+  size_t left = memory_bytes;
+  for (const auto& [start, range] : ranges())
+    left -= range.kind == Kind::device && range.device == current_device() ? std::min(left, range.size) : 0;
+  return left;
+}
+
+Result allocate(void** pointer, size_t size, Kind kind) {
+  return call([&] {
+    expect(size <= free_bytes() && posix_memalign(pointer, 256, size) == 0, out_of_memory);
+    std::memset(*pointer, 0xCD, size);
+    add_range({static_cast<char*>(*pointer), size, kind, current_device()});
+  });
+}
+
+// As in HIP, this waits for the device.
+Result release(void* pointer, std::initializer_list<Kind> kinds) {
+  return call([&] {
+    wait_for_device(take_range(pointer, kinds).device);
+    std::free(pointer);
+  });
+}
+
+// Nothing for pageable memory.
+std::optional<Range> checked_range(const void* pointer, size_t size) {
+  const auto range = range_at(pointer);
+  rule(!range ||
+           size <= static_cast<size_t>(range->start + range->size - static_cast<const char*>(pointer)) ||
+           range->kind == Kind::registered,
+       invalid_value, "a range leaves its allocation");
+  return range;
+}
+
+void require_managed(const void* pointer, size_t size, int device) {
+  const auto range = checked_range(pointer, size);
+  rule(range && range->kind == Kind::managed && size != 0, invalid_value, "the memory is not managed");
+  if (device != host_location) require_device(device);
+}
+
+template <class Word>
+Result set(void* pointer, Word value, size_t count, Stream* stream) {
+  return call([&] {
+    rule(checked_range(pointer, count * sizeof value) &&
+             reinterpret_cast<uintptr_t>(pointer) % sizeof value == 0,
+         invalid_value, "a fill of pageable or unaligned memory");
+    stream_of_current_device(stream).enqueue([=] { std::fill_n(static_cast<Word*>(pointer), count, value); });
+  });
+}
+
+}  // namespace
+
+void add_range(const Range& range) {
+  const std::scoped_lock lock(ranges_mutex);
+  const auto next = ranges().lower_bound(range.start);
+  expect(next == ranges().end() || next->first >= range.start + range.size, already_registered);
+  expect(next == ranges().begin() || std::prev(next)->first + std::prev(next)->second.size <= range.start,
+         already_registered);
+  ranges().emplace(range.start, range);
+}
+
+Range take_range(void* start, std::initializer_list<Kind> kinds) {
+  const std::scoped_lock lock(ranges_mutex);
+  const auto found = ranges().find(static_cast<char*>(start));
+  rule(found != ranges().end() && std::ranges::count(kinds, found->second.kind), invalid_value,
+       "memory was given back twice, or by the wrong call");
+  return ranges().extract(found).mapped();
+}
+
+std::optional<Range> range_at(const void* pointer) {
+  const std::scoped_lock lock(ranges_mutex);
+  const auto next = ranges().upper_bound(static_cast<const char*>(pointer));
+  if (next == ranges().begin()) return std::nullopt;
+  const Range& range = std::prev(next)->second;
+  return pointer < range.start + range.size ? std::optional(range) : std::nullopt;
+}
+
+Result hipMemGetInfo(size_t* free, size_t* total) {
+  *free = free_bytes();
+  *total = memory_bytes;
+  return success;
+}
+
+Result hipMalloc(void** pointer, size_t size) { return allocate(pointer, size, Kind::device); }
+Result hipFree(void* pointer) { return release(pointer, {Kind::device, Kind::managed}); }
+Result hipHostFree(void* pointer) { return release(pointer, {Kind::pinned}); }
+
+Result hipExtMallocWithFlags(void** pointer, size_t size, unsigned flags) {
+  return flags == uncached ? allocate(pointer, size, Kind::device) : invalid_value;
+}
+
+Result hipMallocManaged(void** pointer, size_t size, unsigned flags) {
+  return flags == managed_alloc_flags ? allocate(pointer, size, Kind::managed) : invalid_value;
+}
+
+Result hipHostMalloc(void** pointer, size_t size, unsigned flags) {
+  return flags == host_alloc_flags ? allocate(pointer, size, Kind::pinned) : invalid_value;
+}
+
+Result hipHostRegister(void* pointer, size_t size, unsigned flags) {
+  return call([&] {
+    rule(pointer && size && flags < 16, invalid_value, "an empty range, or unknown flags");
+    add_range({static_cast<char*>(pointer), size, Kind::registered, current_device()});
+  });
+}
+
+Result hipHostUnregister(void* pointer) {
+  return call([&] { wait_for_device(take_range(pointer, {Kind::registered}).device); });
+}
+
+Result hipHostGetDevicePointer(void** alias, void* pointer, unsigned flags) {
+  return call([&] {
+    const auto range = range_at(pointer);
+    rule(flags == 0 && range && !range->on_device(), invalid_value, "the host memory is not mapped");
+    *alias = pointer;
+  });
+}
+
+Result hipPointerGetAttributes(PointerAttributes* attributes, const void* pointer) {
+  if (!pointer) return invalid_value;
+  const auto range = range_at(pointer);
+  const bool managed = range && range->kind == Kind::managed;
+  const int type = !range               ? unregistered_memory
+                   : managed            ? migrating_memory
+                   : range->on_device() ? device_memory
+                                        : host_memory;
+  *attributes = {.type = type, .device = range ? range->device : -2, .is_managed = managed};
+  return success;
+}
+
+Result hipPointerGetAttribute(void* value, int attribute, void* pointer) {
+  const auto range = range_at(pointer);
+  if (!range || attribute != range_start) return invalid_value;
+  *static_cast<void**>(value) = range->start;
+  return success;
+}
+
+Result hipMemGetAddressRange(void** base, size_t* size, void* pointer) {
+  const auto range = range_at(pointer);
+  if (!range) return not_found;
+  *base = range->kind == Kind::registered ? nullptr : range->start;  // As in ROCm 6.
+  *size = range->size;
+  return success;
+}
+
+Result hipMemAdvise(const void* pointer, size_t size, int advice, int device) {
+  return call([&] {
+    rule(advice >= set_read_mostly && advice <= unset_accessed_by, invalid_value, "no such advice");
+    require_managed(pointer, size, device);
+  });
+}
+
+Result hipMemPrefetchAsync(const void* pointer, size_t size, int device, Stream* stream) {
+  return call([&] {
+    require_managed(pointer, size, device);
+    stream_of_current_device(stream);
+  });
+}
+
+// A pageable source is read during the call, and a pageable destination is written before it returns.
+Result hipMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+                        size_t height, int direction, Stream* handle) {
+  return call([&] {
+    rule(direction == any_direction && width && height && width <= std::min(to_pitch, from_pitch),
+         invalid_value, "a copy is empty, or its rows overlap");
+    Stream& stream = stream_of_current_device(handle);
+    const size_t span = (height - 1) * from_pitch + width;
+    const bool waits = !checked_range(to, (height - 1) * to_pitch + width);
+    const bool stages = !checked_range(from, span) && !waits;
+    const auto* source = static_cast<const char*>(from);
+    stream.enqueue([=, staged = std::vector(source, source + (stages ? span : 0))] {
+      for (size_t y = 0; y < height; ++y)
+        std::memmove(static_cast<char*>(to) + y * to_pitch,
+                     (stages ? staged.data() : source) + y * from_pitch, width);
+    });
+    if (waits) stream.wait();
+  });
+}
+
+Result hipMemcpyAsync(void* to, const void* from, size_t size, int direction, Stream* stream) {
+  return hipMemcpy2DAsync(to, size, from, size, size, 1, direction, stream);
+}
+
+Result hipMemsetD8Async(void* pointer, unsigned char value, size_t count, Stream* stream) {
+  return set(pointer, value, count, stream);
+}
+
+Result hipMemsetD16Async(void* pointer, unsigned short value, size_t count, Stream* stream) {
+  return set(pointer, value, count, stream);
+}
+
+Result hipMemsetD32Async(void* pointer, int value, size_t count, Stream* stream) {
+  return set(pointer, value, count, stream);
+}
+
+}  // namespace cp::hip
