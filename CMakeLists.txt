@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(cp VERSION 0.1.0 LANGUAGES C CXX)
+project(cp VERSION 0.1.0 DESCRIPTION "Runs kernels on any accelerator, with memory-access policies" LANGUAGES C CXX)
 
 option(CP_BUILD_TESTS "Build the conformance suite, tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(CP_INSTALL "Give libcp install rules" ${PROJECT_IS_TOP_LEVEL})
 option(CP_REQUIRE_ALL "Fail, instead of leaving a part out, when its SDK or tool is absent" OFF)
 set(CP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -29,8 +30,18 @@ add_subdirectory(source/tools)
 if(CP_BUILD_TESTS)
   enable_testing()
   include(cmake/Conformance.cmake)
+  add_subdirectory(python)
   add_subdirectory(bench)
   add_subdirectory(test)
   add_subdirectory(conformance)
   add_subdirectory(examples)
+endif()
+
+if(CP_INSTALL)
+  include(cmake/Install.cmake)
+endif()
+
+# A project that links the loader needs the adapters, also if it leaves libcp out of its `all`.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  add_dependencies(cp_loader cp_adapters)
 endif()

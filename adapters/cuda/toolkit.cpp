@@ -24,6 +24,7 @@ Folders toolkit_roots() {
     roots.push_back(std::filesystem::canonical(nvcc, ignored).parent_path().parent_path().string());
   }
   extend(roots, {"/usr/local/cuda", dependency_folder("cuda"), dependency_folder("cuda-tools")});
+  extend(roots, search_path("CP_CUDA_FALLBACK_PATH"));  // The Python package names NVIDIA's wheels here.
   std::erase(roots, "");
   return roots;
 }

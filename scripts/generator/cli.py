@@ -7,7 +7,7 @@ from pathlib import Path
 
 import jinja2
 
-from . import cpp, fortran
+from . import cpp, fortran, python
 from .load import load
 from .model import Api, SpecError
 from .verify import verify
@@ -45,7 +45,7 @@ def render(api: Api, name: str) -> str:
         keep_trailing_newline=True,
     )
     environment.filters.update(comment=comment, declaration=declaration)
-    environment.globals.update(api=api, cpp=cpp, fortran=fortran)
+    environment.globals.update(api=api, cpp=cpp, fortran=fortran, python=python)
     return environment.get_template(f"{name}.j2").render()
 
 

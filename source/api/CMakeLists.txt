@@ -6,6 +6,9 @@ function(cp_python_can_generate result python)
     set(${result} FALSE PARENT_SCOPE)
   endif()
 endfunction()
+if(SKBUILD)
+  set(CP_PYTHON ${Python_EXECUTABLE} CACHE FILEPATH "" FORCE)
+endif()
 find_program(CP_PYTHON python3 PATHS /usr/bin VALIDATOR cp_python_can_generate)
 if(NOT CP_PYTHON)
   message(FATAL_ERROR "No python3 with PyYAML and Jinja2 was found: run scripts/setup")
@@ -15,7 +18,7 @@ set(folder ${PROJECT_BINARY_DIR}/generated)
 set(CP_GENERATED ${folder} PARENT_SCOPE)
 file(GLOB_RECURSE inputs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/spec/*.yml
      ${PROJECT_SOURCE_DIR}/scripts/generator/*.py ${PROJECT_SOURCE_DIR}/scripts/generator/*.j2)
-set(outputs checks.hpp core_api.hpp core_table.cpp cp.f90 entry_points.cpp enum_names.cpp loader_api.hpp
+set(outputs c.py checks.hpp core_api.hpp core_table.cpp cp.f90 entry_points.cpp enum_names.cpp loader_api.hpp
             tracing.cpp validation.cpp)
 list(TRANSFORM outputs PREPEND ${folder}/)
 add_custom_command(

@@ -1,0 +1,27 @@
+"""Memory-access policies for unmodified kernels. See also libcp.triton and libcp.torch."""
+
+from . import c
+from ._pending import synchronize
+from .arrays import Buffer
+from .device import Device, devices, offline_device
+from .errors import (
+    BuildFailed,
+    Error,
+    InvalidArgument,
+    InvalidLaunch,
+    InvalidPolicy,
+    NotFound,
+    PolicyRefused,
+    Unsupported,
+)
+from .kernel import Kernel
+from .program import Access, Operand, PolicyFile, Program, Report, Variable
+from .tuning import Candidate, Search, Tuning
+
+build = Program
+__version__ = c.cpGetVersion()
+__all__ = [
+    "Access", "Buffer", "BuildFailed", "Candidate", "Device", "Error", "InvalidArgument", "InvalidLaunch",
+    "InvalidPolicy", "Kernel", "NotFound", "Operand", "PolicyFile", "PolicyRefused", "Program", "Report",
+    "Search", "Tuning", "Unsupported", "Variable", "build", "c", "devices", "offline_device", "synchronize",
+]  # fmt: skip

@@ -1,0 +1,163 @@
+"""Checks a launch's arguments against the kernel, and lays them out for the C API."""
+
+import contextlib
+import ctypes
+import threading
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy
+
+from . import c
+from .arrays import View, view_of
+from .device import Device, queue_of
+from .errors import InvalidArgument
+
+Shape = int | Sequence[int]
+
+_registering = threading.RLock()  # Two threads may not register the same range.
+
+
+class Parameter(NamedTuple):
+    label: str
+    size: int
+    written: bool
+    declared: str | None  # Such as "int32" or "float32*".
+
+
+def extent(shape: Shape) -> c.cp_dim3_t:
+    sizes = list(shape) if isinstance(shape, Sequence) else [shape]
+    if not 1 <= len(sizes) <= 3:
+        raise InvalidArgument(f"a grid, block or cluster has 1 to 3 dimensions, not {shape!r}")
+    return c.cp_dim3_t(**dict(zip("xyz", [*sizes, 1, 1], strict=False)))
+
+
+def _number_bytes(value: Any, parameter: Parameter) -> bytes:
+    if parameter.declared is None:
+        raise InvalidArgument(
+            f"{parameter.label} is a Python {type(value).__name__}, which has no C type: "
+            "pass a NumPy scalar such as numpy.int32(1), or give the kernel a signature"
+        )
+    dtype = numpy.dtype(parameter.declared)
+    if dtype.kind in "iub":
+        low, high = (0, 1) if dtype.kind == "b" else (numpy.iinfo(dtype).min, numpy.iinfo(dtype).max)
+        fits = isinstance(value, int) and low <= value <= high
+    else:
+        fits = dtype.kind == "c" or (
+            dtype.kind == "f"
+            and isinstance(value, int | float)
+            and not float(numpy.finfo(dtype).max) < abs(value) < float("inf")
+        )
+    if not fits:
+        raise InvalidArgument(f"{parameter.label} is {value!r}, which is no {parameter.declared}")
+    return bytes(numpy.array(value, dtype).tobytes())
+
+
+def _value_bytes(value: Any, view: View | None, parameter: Parameter) -> bytes:
+    label, declared = parameter.label, parameter.declared
+    if view and parameter.written and not view.writable:
+        raise InvalidArgument(f"{label} is read-only, and the kernel writes it")
+    if view or value is None:
+        given, data = (
+            f"{view.dtype if view else 'void'}*",
+            bytes(ctypes.c_void_p(view.address if view else 0)),
+        )
+        if declared and declared.endswith("*") and "void*" in (given, declared):
+            given = declared
+    elif isinstance(value, numpy.generic):
+        given, data = value.dtype.name, value.tobytes()
+    elif isinstance(value, ctypes.Structure | ctypes.Array):
+        given, data = "struct", bytes(value)
+    elif isinstance(value, int | float | complex):
+        if declared and (declared.endswith("*") or declared == "struct"):
+            raise InvalidArgument(f"{label} must be {declared}, not the number {value!r}")
+        given, data = str(declared), _number_bytes(value, parameter)
+    else:
+        raise InvalidArgument(f"{label} is a {type(value).__name__}: no array, scalar or ctypes struct")
+    if declared and declared != ("struct" if isinstance(value, numpy.void) else given):
+        raise InvalidArgument(f"{label} must be {declared}, not {given}")
+    if len(data) != parameter.size:
+        raise InvalidArgument(f"{label} takes {parameter.size} bytes, and {given} has {len(data)}")
+    return data
+
+
+class Arguments:
+    """One launch's arguments, with the device and the queues that its arrays call for."""
+
+    def __init__(
+        self, context: int, devices: Sequence[Device], parameters: Sequence[Parameter], values: Sequence[Any]
+    ) -> None:
+        self._context = context
+        self.arrays: list[tuple[Parameter, View]] = []
+        self._values = []
+        for parameter, value in zip(parameters, values, strict=True):
+            view = view_of(value, parameter.label)
+            data = _value_bytes(value, view, parameter)
+            self._values.append(ctypes.create_string_buffer(data, len(data)))
+            if view and view.size:
+                self.arrays.append((parameter, view))
+        self.device = self._choose_device(devices)
+        self.on_host = any(view.on_host for _, view in self.arrays)
+        self.capturing = any(view.capturing for _, view in self.arrays)
+        if self.capturing and self.on_host:
+            raise InvalidArgument("a launch with host arrays waits, so a graph cannot capture it")
+        # A library's stream comes before the package's own queue.
+        streams = dict.fromkeys(view.stream for _, view in self.arrays if not view.on_host)
+        ordered = sorted(streams, key=lambda stream: stream is None) or [None]
+        self.queue, *self._other_queues = [queue_of(context, self.device, stream) for stream in ordered]
+
+    def _choose_device(self, devices: Sequence[Device]) -> Device:
+        for parameter, view in self.arrays:
+            if view.on_host:
+                continue
+            info = c.cpMemGetInfo(self._context, view.address)
+            if info.kind in (c.CP_MEMORY_KIND_DEVICE, c.CP_MEMORY_KIND_PAGEABLE):
+                owners = [device for device in devices if device.handle == info.device]
+                if not owners:
+                    raise InvalidArgument(f"{parameter.label} is not in the memory of {devices[0]}")
+                devices = owners
+        return devices[0]
+
+    def describe(self, grid: Shape, block: Shape, **fields: Any) -> c.cp_launch_desc_t:
+        pointers = [ctypes.addressof(value) for value in self._values]
+        return c.cp_launch_desc_t(grid=extent(grid), block=extent(block), arguments=pointers, **fields)
+
+    def _pageable_ranges(self) -> list[list[int]]:
+        """Merged, since ranges that overlap cannot be registered."""
+        merged: list[list[int]] = []
+        for view in sorted((view for _, view in self.arrays if view.on_host), key=lambda view: view.address):
+            if c.cpMemGetInfo(self._context, view.address).kind != c.CP_MEMORY_KIND_PAGEABLE:
+                continue
+            if merged and view.address < merged[-1][1]:
+                merged[-1][1] = max(merged[-1][1], view.address + view.size)
+            else:
+                merged.append([view.address, view.address + view.size])
+        return merged
+
+    @contextlib.contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Orders the work within against every array's stream. With host arrays it also waits."""
+        with contextlib.ExitStack() as stack:
+            if self.on_host:
+                if not self.device.has("pageable_access"):
+                    stack.enter_context(_registering)
+                    self._register(stack)
+                stack.callback(c.cpQueueWait, self.queue)
+            for other in self._other_queues:
+                _order(other, self.queue)
+            yield
+            for other in self._other_queues:
+                _order(self.queue, other)
+
+    def _register(self, stack: contextlib.ExitStack) -> None:
+        for start, end in self._pageable_ranges():
+            c.cpMemRegister(self._context, start, end - start)
+            stack.callback(c.cpMemUnregister, self._context, start)
+
+
+def _order(earlier: int, later: int) -> None:
+    event = c.cpEnqueueRecord(earlier, 0)
+    try:
+        c.cpEnqueueWait(later, event)
+    finally:
+        c.cpEventRelease(event)

@@ -1,0 +1,144 @@
+"""Launches."""
+
+import ctypes
+import re
+import weakref
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy
+
+from . import _pending, c
+from ._arguments import Arguments, Parameter, Shape, extent
+from ._ffi import text
+from .arrays import view_of
+from .device import Device
+from .errors import InvalidArgument, NotFound
+from .tuning import Search, Tuning, run_search
+
+if TYPE_CHECKING:
+    from .program import Program
+
+
+def _declared_types(signature: str) -> list[str]:
+    types = ["".join(part.split()) for part in signature.split(",")] if signature.strip() else []
+    for name in types:
+        # A pointer's element may be a type that only its array's library knows, such as bfloat16.
+        if not name.endswith("*") and name != "struct":
+            known = numpy.sctypeDict.get(name)
+            if known is None or numpy.dtype(known).name != name:
+                raise InvalidArgument(f"{name!r} in the signature is no sized type such as int32 or float32*")
+    return types
+
+
+def _find(program: "Program", name: str) -> c.cp_kernel_info_t:
+    """The name is known to be one kernel's: its symbol, its whole name or the end of that."""
+    kernels = [k for k in c.cpProgramListKernels(program.handle, program.devices[0].handle) if not k.variant]
+    wanted = name.replace(" ", "")
+    names = [text(kernel.name).replace(" ", "") for kernel in kernels]
+    for keys in ([text(k.symbol) for k in kernels], names, [n.split("<")[0].split("::")[-1] for n in names]):
+        if keys.count(wanted) == 1:
+            return kernels[keys.index(wanted)]
+    raise NotFound(f"give the kernel {name!r} by its symbol or its whole name: {', '.join(names)}")
+
+
+class Kernel:
+    """A kernel, or one variant of it. Program.kernel finds one."""
+
+    def __init__(self, program: "Program", name: str, signature: str | None, variant: str = "") -> None:
+        self.program, self.name, self._signature, self._variant = program, name, signature, variant
+        self.handle = c.cpProgramGetKernel(program.handle, name)
+        weakref.finalize(self, c.cpKernelRelease, self.handle)
+        if variant:
+            self.handle = c.cpKernelGetVariant(self.handle, variant)
+            weakref.finalize(self, c.cpKernelRelease, self.handle)
+
+        info = _find(program, name)
+        self._symbol, self.parameter_count = text(info.symbol), info.parameter_count
+        types = _declared_types(signature) if signature is not None else [None] * info.parameter_count
+        if len(types) != info.parameter_count:
+            raise InvalidArgument(f"{name} has {info.parameter_count} parameters, its signature {len(types)}")
+        operands = program.operands() if program.devices[0].has("operand_policies") else []
+        written = {o.path for o in operands if o.kernel == self._symbol and o.stores + o.atomics}
+        self._indirect = sorted(
+            path for path in written if not path.isdigit() and not re.fullmatch(r"@[^[]*", path)
+        )
+        self._parameters = [
+            Parameter(
+                f"argument {text(p.name) or index} of {name}", p.size, str(index) in written, types[index]
+            )
+            for index, p in enumerate(info.parameters[: info.parameter_count])
+        ]
+
+    def variant(self, name: str) -> "Kernel":
+        """A variant that the build declared."""
+        return Kernel(self.program, self.name, self._signature, name)
+
+    def _bind(self, values: tuple[Any, ...], device: Device | None) -> Arguments:
+        if len(values) != len(self._parameters):
+            raise InvalidArgument(f"{self.name} takes {len(self._parameters)} arguments, not {len(values)}")
+        devices = [device] if device else self.program.devices
+        return Arguments(self.program.context, devices, self._parameters, values)
+
+    def launch(
+        self,
+        grid: Shape,
+        block: Shape,
+        *values: Any,
+        shared_bytes: int = 0,
+        cluster: Shape | None = None,
+        cooperative: bool = False,
+        device: Device | None = None,
+    ) -> None:
+        """Runs the kernel on its arrays' device, in their current stream. No array is copied.
+
+        Host memory has no stream, so with host arrays or host variables the call waits for the kernel.
+        """
+        arguments = self._bind(values, device)
+        flags = c.CP_LAUNCH_COOPERATIVE if cooperative else 0
+        desc = arguments.describe(grid, block, shared_bytes=shared_bytes, flags=flags)
+        if cluster is not None:
+            extension = c.cp_launch_cluster_t(type=c.CP_EXTENSION_LAUNCH_CLUSTER, size=extent(cluster))
+            desc.next = ctypes.addressof(extension)
+        with arguments.in_use():
+            c.cpEnqueueLaunch(arguments.queue, self.handle, desc)
+        if arguments.capturing:
+            _pending.hold_for_good(self)
+        elif self.program.host_variables:
+            c.cpQueueWait(arguments.queue)
+        elif not arguments.on_host:
+            _pending.hold(arguments.queue, (self, values))
+
+    def tune(
+        self,
+        grid: Shape,
+        block: Shape,
+        *values: Any,
+        shared_bytes: int = 0,
+        device: Device | None = None,
+        search: Search | None = None,
+        mutates: Sequence[Any] = (),
+    ) -> Tuning:
+        """Searches for the fastest policies of this launch. Arrays and variables are left as they were.
+
+        `mutates` has the arrays that the kernel writes through pointers in a table or a struct.
+        """
+        if self._variant:
+            raise InvalidArgument(f"tune {self.name} itself, not its variant {self._variant}")
+        arguments = self._bind(values, device)
+        desc = arguments.describe(grid, block, shared_bytes=shared_bytes)
+        ranges = [(view.address, view.size) for parameter, view in arguments.arrays if parameter.written]
+        if self._indirect and not mutates:
+            raise InvalidArgument(
+                f"{self.name} writes operand {self._indirect[0]}: name its arrays in `mutates`"
+            )
+        for array in mutates:
+            view = view_of(array, "an item of `mutates`")
+            if view is None:
+                raise InvalidArgument(f"`mutates` takes arrays, not a {type(array).__name__}")
+            ranges.append((view.address, view.size))
+        _pending.synchronize()
+        with arguments.in_use():
+            return run_search(
+                self.program, arguments.device, arguments.queue, self._symbol, desc, ranges, search
+            )
