@@ -1,0 +1,18 @@
+# CP_TEST_PYTHON is an interpreter that has what scripts/setup.d/python.sh installs.
+function(cp_python_can_test result python)
+  execute_process(COMMAND ${python} -c "import numpy, pytest, scikit_build_core" RESULT_VARIABLE status
+                  OUTPUT_QUIET ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(CP_TEST_PYTHON python3 HINTS $ENV{XDG_DATA_HOME} $ENV{HOME}/.local/share /usr/local/share
+             PATH_SUFFIXES libcp/python/bin VALIDATOR cp_python_can_test)
+
+# cp_add_pytest(name path [VARIABLE=value ...])
+function(cp_add_pytest name path)
+  add_test(NAME ${name} COMMAND ${CP_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${path}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1500 ENVIRONMENT
+                                          "CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;${ARGN}")
+endfunction()

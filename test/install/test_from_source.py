@@ -1,0 +1,66 @@
+"""FetchContent, the wheel and pip, from a git repository outside the checkout.
+
+Each builds the libraries anew. ccache has them from the main build, so that costs little more than linking.
+"""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from projects import ADAPTERS, ROOT, build_consumer, check_main_job, run
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """It has the working tree's files, committed or not."""
+    folder = tmp_path_factory.mktemp("repository")
+    for name in run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT).split(
+        "\0"
+    ):
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(ROOT / name, folder / name)
+    run("git", "init", "--initial-branch=main", cwd=folder)
+    run("git", "add", "--all", cwd=folder)
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false")
+    run("git", *identity, "commit", "--message=snapshot", cwd=folder)
+    return folder
+
+
+def test_fetch_content(repository, tmp_path):
+    folder = tmp_path / "consumer"
+    options = [f"-DCP_URL={repository.as_uri()}", "-DCMAKE_DISABLE_FIND_PACKAGE_Catch2=ON"]
+    if shutil.which("ccache"):
+        options.append(f"-DCMAKE_CXX_COMPILER_LAUNCHER={folder}/cached-compile")
+    program = build_consumer(folder, *options, "-DCMAKE_DISABLE_FIND_PACKAGE_CLI11=ON")
+    check_main_job(program, folder / "build/cp/build/release/lib")
+    run("cmake", "--install", folder / "build", "--prefix", tmp_path / "prefix")
+    assert not (tmp_path / "prefix").exists()
+    assert not (folder / "build/compile_commands.json").exists()
+
+
+def pip(python, *arguments):
+    run(
+        sys.executable, "-m", "pip", "--python", python, *arguments, CMAKE_BUILD_PARALLEL_LEVEL=os.cpu_count()
+    )
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_pip(repository, tmp_path, source):
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
+    python = tmp_path / "venv/bin/python"
+    if source == "wheel":
+        pip(sys.executable, "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", tmp_path, repository)
+        (requirement,) = tmp_path.glob("libcp-*-py3-none-linux_*.whl")
+    else:
+        requirement = f"git+{repository.as_uri()}"
+    pip(python, "install", "--no-compile", requirement)
+
+    example = shutil.copy(ROOT / "examples/python/weigh.py", tmp_path)
+    assert "All 4096 results are right" in run(python, "-I", example, cwd=tmp_path)
+    package = Path(run(python, "-I", "-c", "import libcp; print(libcp.__path__[0])").strip())
+    assert package.is_relative_to(tmp_path / "venv")
+    assert (package / "py.typed").exists()
+    assert {path.name for path in package.glob("lib/libcp_adapter_*")} == ADAPTERS

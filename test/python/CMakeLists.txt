@@ -1,0 +1,19 @@
+include(${PROJECT_SOURCE_DIR}/cmake/PythonTests.cmake)
+if(CP_SANITIZE)
+  return() # An interpreter that was built without a sanitizer cannot load libraries that were built with one.
+elseif(NOT CP_TEST_PYTHON)
+  cp_leave_out("the Python tests" "no python3 has their packages; run scripts/setup --tests")
+  return()
+endif()
+
+set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python TRITON_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/triton)
+cp_add_pytest(python "test_c.py;test_host.py" ${environment} CP_ADAPTER=host CP_HOST_DEVICES=2 CP_LAYERS=validate
+              CC=${CMAKE_C_COMPILER})
+if(TARGET cp_adapter_cuda)
+  cp_add_pytest(python-triton test_triton.py ${environment})
+  execute_process(COMMAND ${CP_TEST_PYTHON} -c "import torch, cupy; assert torch.cuda.is_available()"
+                  RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  if(status EQUAL 0)
+    cp_add_pytest(python-gpu gpu ${environment})
+  endif()
+endif()

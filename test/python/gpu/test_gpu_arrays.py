@@ -1,0 +1,111 @@
+"""PyTorch's, CuPy's and NumPy's arrays on an NVIDIA GPU."""
+
+import gc
+import weakref
+
+import cupy
+import libcp
+import numpy
+import pytest
+import torch
+
+SOURCE = """
+extern __device__ int table[4];
+extern "C" __global__ void add(const float* x, float* y, float a) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  y[i] = x[i] + a;
+}
+extern "C" __global__ void bump() { table[threadIdx.x] += 1; }
+"""
+TABLE = numpy.arange(4, dtype=numpy.int32)
+LONG = 400_000_000  # Clock cycles: long enough for a launch in the wrong stream to overtake.
+
+
+@pytest.fixture(scope="module")
+def program():
+    return libcp.build(SOURCE, policies="add:x=stream", host_variables={"table": TABLE})
+
+
+@pytest.fixture(scope="module")
+def add():
+    source = SOURCE.replace("extern __device__", "__device__")
+    return libcp.build(source, policies="add:x=stream").kernel("add", "float32*, float32*, float32")
+
+
+def test_follows_the_stream_of_torch(add):
+    x, y = torch.zeros(2, 256, device="cuda")
+    add.launch(1, 256, x, y, 0)
+    x.fill_(0)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(LONG)
+        x.fill_(2)
+        add.launch(1, 256, x, y, 1)
+        assert not torch.cuda.current_stream().query()
+        assert y.tolist() == [3] * 256
+
+
+def test_orders_the_streams_of_two_libraries(add):
+    x, y = torch.zeros(256, device="cuda"), cupy.zeros(256, "float32")
+    z = cupy.zeros_like(y)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()), cupy.cuda.Stream(non_blocking=True):
+        torch.cuda._sleep(LONG)
+        x.fill_(2)
+        add.launch(1, 256, x, y, 1)
+        add.launch(1, 256, y, z, 1)
+        assert z.tolist() == [4] * 256
+        torch.cuda._sleep(LONG)
+        x.fill_(0)
+        add.launch(1, 256, z, x, 1)
+        assert x.tolist() == [5] * 256
+        libcp.synchronize()
+
+
+def test_keeps_arrays_alive_while_in_use(add):
+    x, y = torch.ones(256, device="cuda"), torch.zeros(256, device="cuda")
+    alive = weakref.ref(x)
+    torch.cuda._sleep(LONG)
+    add.launch(1, 256, x, y, 1)
+    del x
+    gc.collect()
+    assert alive() is not None
+    libcp.synchronize()
+    assert alive() is None
+    assert y.tolist() == [2] * 256
+
+
+def test_reaches_host_arrays_in_place(add, program):
+    both = numpy.arange(512, dtype=numpy.float32)
+    add.launch(1, 256, both[:300], both[256:], 1)
+    assert both[256:].tolist() == list(range(1, 257))
+    pinned, y = torch.ones(256).pin_memory(), torch.zeros(256)
+    add.launch(1, 256, pinned, y, 1)
+    assert y.tolist() == [2] * 256
+    program.kernel("bump").launch(1, 4)
+    assert TABLE.tolist() == [1, 2, 3, 4]
+
+
+def test_is_captured_in_a_graph(add):
+    y = torch.zeros(256, device="cuda")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        add.launch(1, 256, y, y, 1)
+    graph.replay()
+    graph.replay()
+    assert y.tolist() == [2] * 256
+
+
+@pytest.mark.parametrize("zeros", [lambda *a: torch.zeros(*a, device="cuda"), lambda n: cupy.zeros(n, "f")])
+def test_refuses_arrays_that_do_not_fit(add, zeros):
+    with pytest.raises(libcp.InvalidArgument, match="contiguous"):
+        add.launch(1, 256, zeros(512)[::2], zeros(256), 1)
+    with pytest.raises(libcp.InvalidArgument, match=r"must be float32\*, not bool\*"):
+        add.launch(1, 256, zeros(256) > 0, zeros(256), 1)
+
+
+def test_tunes_tensors_and_leaves_them(add):
+    x, y = torch.randn(1 << 24, device="cuda"), torch.zeros(1 << 24, device="cuda")
+    tuning = add.tune(1 << 16, 256, x, y, 1, search=libcp.Search(choices=["keep"]))
+    assert len(tuning.candidates) == 4
+    assert not y.any()
