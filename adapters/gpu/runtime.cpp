@@ -68,7 +68,7 @@ void Runtime::advise(const void* pointer, size_t size, cp_advice_t advice, const
 
 DriverEvent Runtime::take_event(bool timed) {
   {
-    const std::scoped_lock lock(events_mutex_);
+    const std::scoped_lock lock(events_lock_);
     if (auto& spare = spare_events_[timed]; !spare.empty()) {
       const DriverEvent event = spare.back();
       spare.pop_back();
@@ -83,8 +83,10 @@ DriverEvent Runtime::take_event(bool timed) {
 
 void Runtime::return_event(DriverEvent event, bool timed) {
   constexpr size_t most_spare = 1024;
-  const std::scoped_lock lock(events_mutex_);
-  if (spare_events_[timed].size() < most_spare) return spare_events_[timed].push_back(event);
+  {
+    const std::scoped_lock lock(events_lock_);
+    if (spare_events_[timed].size() < most_spare) return spare_events_[timed].push_back(event);
+  }
   check_release(api.event_destroy(event), "destroying an event");
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/runtime.hpp"
 #include "driver.hpp"
+#include "support/spin_lock.hpp"
 
 namespace cp::gpu {
 
@@ -54,7 +55,7 @@ class Runtime final : public core::Runtime {
 
  private:
   DriverContext context_;
-  std::mutex events_mutex_;
+  SpinLock events_lock_;
   std::array<std::vector<DriverEvent>, 2> spare_events_;
 };
 

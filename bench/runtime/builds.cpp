@@ -39,11 +39,11 @@ double build_seconds(const Context& context, const std::vector<Device>& devices,
   return seconds;
 }
 
-// `count` variables of 16 bytes, registered in a random order.
+// `count` variables of 16 bytes.
 struct Registered {
-  explicit Registered(size_t count) : storage(count) {
+  Registered(size_t count, bool shuffled) : storage(count) {
     for (size_t i = 0; i < count; ++i) entries.emplace_back(cat("module_variable_", i), &storage[i]);
-    std::shuffle(entries.begin(), entries.end(), std::mt19937(1));
+    if (shuffled) std::shuffle(entries.begin(), entries.end(), std::mt19937(1));
   }
 
   double register_all() {
@@ -55,11 +55,11 @@ struct Registered {
   }
 
   // In the loader's ordered map; a program's is of the same kind.
-  double look_up() {
+  double look_up(size_t distinct) {
     size_t next = 0;
     return seconds_each(100000, [&] {
       cp_image_handle_t found = nullptr;
-      check(cpGetImageAt(&(*entries[next++ % entries.size()].second)[1], &found));
+      check(cpGetImageAt(&(*entries[next++ % distinct].second)[1], &found));
       cpImageRelease(found);
     });
   }
@@ -100,10 +100,18 @@ void builds() {
         [&] { return build_seconds(context, devices, false); },
         [&] { return build_seconds(context, one, false); });
   }
+  for (const bool shuffled : {false, true}) {
+    Registered variables(100000, shuffled);
+    compare(shuffled ? "registering 100,000 variables, in a random order"
+                     : "registering 100,000 variables, by address",
+            5, [&] { return variables.register_all(); });
+  }
   for (const size_t count : {100, 1000, 10000, 100000}) {
-    Registered variables(count);
-    compare(cat("registering ", count, " variables"), 5, [&] { return variables.register_all(); });
-    compare(cat("look-up by address among ", count), 5, [&] { return variables.look_up(); });
+    Registered variables(count, true);
+    variables.register_all();
+    compare(cat("look-up by address, 100 variables among ", count), 9,
+            [&] { return variables.look_up(100); });
+    compare(cat("look-up by address, each of ", count), 9, [&] { return variables.look_up(count); });
   }
   compare("loading the loader and registering an image", 21, startup_seconds);
 }

@@ -111,7 +111,7 @@ void allocations(const Rig& rig) {
       succeed(free(address));
     };
     compare(
-        cat("allocate and free ", size >> 10, " KiB"), 21, [&] { return seconds_each(10000, ours); },
+        cat("allocate and free ", size >> 10, " KiB"), 201, [&] { return seconds_each(10000, ours); },
         [&] { return seconds_each(10, raw); });
   }
 }

@@ -58,7 +58,9 @@ struct cp_image_s {
   cp::Features features = 0;
   cp::loader::Registrations variables;
   cp::loader::Registrations kernels;
-  std::unordered_map<std::string_view, const void*> addresses;  // By the registrations' own names.
+  std::pmr::monotonic_buffer_resource nodes{};
+  std::pmr::unordered_map<std::string_view, const void*> addresses{
+      &nodes};  // By the registrations' own names.
 };
 
 namespace cp::loader {

@@ -62,8 +62,8 @@ std::shared_ptr<Registration> Registry::add(std::shared_ptr<Registration> wanted
   }
   const auto after = by_address_.lower_bound(start + extent_of(*wanted));
   if (after != by_address_.begin()) {
-    const std::shared_ptr<Registration>& other = std::prev(after)->second;
-    if (start_of(*other) + extent_of(*other) > start) {
+    const std::shared_ptr<Registration>& other = std::prev(after)->second.registration;
+    if (std::prev(after)->second.end > start) {
       if (start_of(*other) != start || other->name != wanted->name || other->size != wanted->size ||
           other->kind != wanted->kind || other->is_kernel != wanted->is_kernel) {
         fail(CP_RESULT_ERROR_INVALID_ARGUMENT, describe(*wanted), " overlaps the registration of ",
@@ -80,7 +80,7 @@ std::shared_ptr<Registration> Registry::add(std::shared_ptr<Registration> wanted
     }
   }
   wanted->images.push_back(image);
-  by_address_.emplace_hint(after, start, wanted);
+  by_address_.emplace_hint(after, start, Entry{start + extent_of(*wanted), wanted});
   return wanted;
 }
 
@@ -93,8 +93,8 @@ const Registration* Registry::find(const void* host_address) const {
   const auto address = reinterpret_cast<uintptr_t>(host_address);
   const auto after = by_address_.upper_bound(address);
   if (after == by_address_.begin()) return nullptr;
-  const Registration& candidate = *std::prev(after)->second;
-  return address - start_of(candidate) < extent_of(candidate) ? &candidate : nullptr;
+  const Entry& candidate = std::prev(after)->second;
+  return address < candidate.end ? candidate.registration.get() : nullptr;
 }
 
 }  // namespace cp::loader

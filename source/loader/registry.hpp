@@ -5,6 +5,7 @@
 
 #include <map>
 #include <memory>
+#include <memory_resource>
 #include <string>
 #include <vector>
 
@@ -39,7 +40,15 @@ class Registry {
   const Registration* find(const void* host_address) const;
 
  private:
-  std::map<uintptr_t, std::shared_ptr<Registration>> by_address_;
+  struct Entry {
+    uintptr_t end;
+    std::shared_ptr<Registration> registration;
+  };
+
+  // With many variables a search is bound by cache misses, so the nodes lie together and hold all that it
+  // reads.
+  std::pmr::unsynchronized_pool_resource nodes_;
+  std::pmr::map<uintptr_t, Entry> by_address_{&nodes_};
 };
 
 }  // namespace cp::loader
