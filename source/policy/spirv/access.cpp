@@ -21,9 +21,9 @@ const Grammar* opencl_grammar_of(const Index& index, const Instruction& instruct
 size_t read_memory_operands(const Index& index, const Instruction& instruction, size_t first, Access& access,
                             Access::Side& side) {
   const uint32_t with_operand = spv::MemoryAccessAlignedMask | spv::MemoryAccessMakePointerAvailableMask |
-                                    spv::MemoryAccessMakePointerVisibleMask |
-                                    spv::MemoryAccessAliasScopeINTELMaskMask |
-                                    spv::MemoryAccessNoAliasINTELMaskMask;
+                                spv::MemoryAccessMakePointerVisibleMask |
+                                spv::MemoryAccessAliasScopeINTELMaskMask |
+                                spv::MemoryAccessNoAliasINTELMaskMask;
   for (const Instruction* each : index.decorations(side.pointer))
     access.ordered |=
         each->at(1) == spv::DecorationVolatile || is_coherent(each->at(1), each->operands.back());
@@ -154,14 +154,21 @@ std::string operand_kinds(const Index& index, const Instruction& instruction) {
   return kinds;
 }
 
+Words ids_of(const Index& index, const Instruction& instruction) {
+  const std::string kinds = operand_kinds(index, instruction);
+  Words ids;
+  for (size_t i = 0; i < kinds.size(); ++i)
+    if (kinds[i] == 'i') ids.push_back(instruction.operands[i]);
+  return ids;
+}
+
 std::string to_string(const Index& index, const Instruction& instruction) {
   const auto shown = [&](Id id) { return index.name(id).empty() ? cat('%', id) : '%' + index.name(id); };
   std::string text = instruction.result ? shown(instruction.result) + " = " : "";
   const std::string_view extended = opencl_name(index, instruction);
   text += extended.empty() ? instruction.op_name() : std::string(extended);
-  const std::string kinds = operand_kinds(index, instruction);
-  for (size_t i = extended.empty() ? 0 : 2; i < kinds.size(); ++i)
-    if (kinds[i] == 'i') text += ' ' + shown(instruction.operands[i]);
+  const Words ids = ids_of(index, instruction);
+  for (size_t i = extended.empty() ? 0 : 1; i < ids.size(); ++i) text += ' ' + shown(ids[i]);
   return text;
 }
 

@@ -35,6 +35,7 @@ spv::StorageClass storage_of(const Index& index, Id pointer);
 
 // A letter for each operand, as in Grammar::operands. Fails with UNSUPPORTED for an unknown opcode.
 std::string operand_kinds(const Index& index, const Instruction& instruction);
+Words ids_of(const Index& index, const Instruction& instruction);
 
 // "vloadn" for an instruction of OpenCL.std, and otherwise nothing.
 std::string_view opencl_name(const Index& index, const Instruction& instruction);

@@ -35,7 +35,11 @@ bool Emitter::count_parts(Id id, int depth, uint64_t& parts) const {
   if (depth > max_nesting || ++parts > max_parts) return false;
   if (type.op == spv::OpTypeInt || type.op == spv::OpTypeFloat || type.op == spv::OpTypePointer)
     return type.size <= 8 && (type.op == spv::OpTypePointer || input_[id].at(0) == 8 * type.size);
-  if (type.op == spv::OpTypeVector && (type.count < 2 || type.count > 16)) return false;
+  if (type.op == spv::OpTypeVector) {
+    const spv::Op element = input_[type.element].op;
+    if (type.count < 2 || type.count > 16 || (element != spv::OpTypeInt && element != spv::OpTypeFloat))
+      return false;
+  }
   for (uint64_t i = 0; i < type.count; ++i)
     if (!count_parts(type.element ? type.element : input_[id].at(i), depth + 1, parts)) return false;
   return type.op == spv::OpTypeVector || type.op == spv::OpTypeArray || type.op == spv::OpTypeStruct;

@@ -71,6 +71,7 @@ class Editor : public Target {
         add_clone(std::move(function), ids[i], bodies[i].symbol);
       } else {
         output_.functions[traced_.functions[bodies[i].function]] = std::move(function);
+        if (!bodies[i].redirects.empty()) unname_twin(bodies[i].function);
       }
     }
     std::ranges::stable_partition(output_.functions, [](const Function& each) { return each.body.empty(); });
@@ -106,6 +107,19 @@ class Editor : public Target {
     }
     function.body = std::move(code);
     return function;
+  }
+
+  // llvm-spirv writes a kernel as a wrapper around a function of the same name. Its readers, in drivers too,
+  // take that function for the kernel, whatever the wrapper now calls.
+  void unname_twin(uint32_t kernel) {
+    const std::vector<flow::Function>& functions = traced_.program.functions;
+    for (uint32_t other = 0; other < functions.size() && functions[kernel].kernel; ++other) {
+      if (functions[other].kernel || functions[other].symbol != functions[kernel].symbol) continue;
+      std::erase_if(output_.globals, [id = original(other).definition.result](const Instruction& each) {
+        const bool linkage = each.op == spv::OpDecorate && each.at(1) == spv::DecorationLinkageAttributes;
+        return (linkage || each.op == spv::OpName) && each.at(0) == id;
+      });
+    }
   }
 
   // New ids go to what the original defines. What the emitter added is this clone's already.

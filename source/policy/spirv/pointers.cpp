@@ -73,7 +73,9 @@ class Tracer {
         kind = type.at(0) == spv::StorageClassWorkgroup ? Kind::shared : Kind::pointer;
       if (by_value || (in_register && flow_.kernel)) kind = Kind::aggregate;
       flow::Value value = flow_.add(Op::parameter, {}, static_cast<int64_t>(flow_.parameters.size()));
-      flow_.parameters.push_back({kind, flow_.kernel ? index_.name(parameter.result) : ""});
+      // What follows a dot is the compiler's, as in "out.coerce".
+      const std::string name = flow_.kernel ? index_.name(parameter.result) : "";
+      flow_.parameters.push_back({kind, name.substr(0, name.find('.'))});
       if (in_register && flow_.kernel) value = move_words(value, parameter.type, true, std::nullopt);
       if (by_value && !flow_.kernel) {
         const flow::Value original = std::exchange(value, flow_.add(Op::slot));
@@ -116,14 +118,6 @@ class Tracer {
     }
   }
 
-  Words ids_of(const Instruction& instruction) const {
-    const std::string kinds = operand_kinds(index_, instruction);
-    Words ids;
-    for (size_t i = 0; i < kinds.size(); ++i)
-      if (kinds[i] == 'i') ids.push_back(instruction.operands[i]);
-    return ids;
-  }
-
   std::vector<flow::Value> values_of(std::span<const Id> ids) {
     std::vector<flow::Value> values;
     for (const Id id : ids)
@@ -132,7 +126,7 @@ class Tracer {
   }
 
   std::vector<flow::Value> inputs_of(const Instruction& instruction) {
-    return values_of(ids_of(instruction));
+    return values_of(ids_of(index_, instruction));
   }
 
   flow::Value evaluate(const Instruction& instruction) {
@@ -205,7 +199,7 @@ class Tracer {
   }
 
   flow::Value arithmetic(const Instruction& instruction) {
-    const Words ids = ids_of(instruction);
+    const Words ids = ids_of(index_, instruction);
     if (takes_pointer(ids) || instruction.op == spv::OpFunctionPointerCallINTEL) return opaque(ids);
     if (!is_wide(instruction.type) && instruction.op != spv::OpUConvert) return kInteger;
     const std::vector<flow::Value> inputs = values_of(ids);
