@@ -24,6 +24,7 @@ add_subdirectory(adapters/host)
 add_subdirectory(adapters/cuda)
 add_subdirectory(adapters/opencl)
 add_subdirectory(adapters/hip)
+add_subdirectory(adapters/level_zero)
 add_subdirectory(source/tune)
 add_subdirectory(source/tools)
 

@@ -1,11 +1,13 @@
 # Runs of the suites that test any adapter.
 
-# cp_add_conformance_run(name ENVIRONMENT CP_ADAPTER=... [ARGUMENTS ...]): the test conformance-<name>, with
-# the validation layer on. Its feature table is written to conformance-<name>.json in the build tree.
+# cp_add_conformance_run(name ENVIRONMENT CP_ADAPTER=... [ARGUMENTS ...] [LAUNCHER script]): the test
+# conformance-<name>, with the validation layer on. Its feature table is written to conformance-<name>.json
+# in the build tree.
 function(cp_add_conformance_run name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "ENVIRONMENT;ARGUMENTS")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "LAUNCHER" "ENVIRONMENT;ARGUMENTS")
   add_test(NAME conformance-${name}
-           COMMAND cp-conformance --json ${PROJECT_BINARY_DIR}/conformance-${name}.json ${ARG_ARGUMENTS})
+           COMMAND ${ARG_LAUNCHER} $<TARGET_FILE:cp-conformance>
+                   --json ${PROJECT_BINARY_DIR}/conformance-${name}.json ${ARG_ARGUMENTS})
   set_tests_properties(
     conformance-${name}
     PROPERTIES TIMEOUT 900
@@ -18,4 +20,11 @@ function(cp_add_lifetime_run name)
   add_test(NAME lifetime-${name} COMMAND test-lifetime)
   set_tests_properties(lifetime-${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
                                                    "CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;${ARGN}")
+endfunction()
+
+# cp_add_parity_run(name CP_ADAPTER=...): the test parity-<name>, which runs the portable examples.
+function(cp_add_parity_run name)
+  add_test(NAME parity-${name} COMMAND test-parity WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(parity-${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
+                                                 "CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;${ARGN}")
 endfunction()

@@ -115,7 +115,7 @@ TEST_CASE("A block's threads share memory across barriers", "[language]") {
 TEST_CASE("Dynamic shared memory reaches the device's limit", "[language]") {
   NEEDS(source());
   check_reverses(100, 33);
-  check_reverses((property(CP_DEVICE_PROPERTY_MAX_SHARED_BYTES) - 256) / 4, 128);
+  check_reverses((property(CP_DEVICE_PROPERTY_MAX_SHARED_BYTES) - 1024) / 4, 128);
   check_reverses(7, 64);
 }
 

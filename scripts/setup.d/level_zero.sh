@@ -18,3 +18,9 @@ if $tests || grep -qsx 0x8086 /sys/class/drm/renderD*/device/vendor; then
     leave_out "the level_zero adapter" "Intel's packages are for x86-64"
   fi
 fi
+
+# The distributions' spirv-val cannot read SPV_INTEL_cache_controls.
+if $tests; then
+  conda_install spirv-tools spirv-tools=2026.4 ||
+    leave_out "the tests of policies on SPIR-V" "there is no micromamba to install spirv-val"
+fi

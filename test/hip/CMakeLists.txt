@@ -30,6 +30,7 @@ add_dependencies(hip_stand_in hip_stand_in_comgr)
 
 cp_add_conformance_run(hip ENVIRONMENT CP_ADAPTER=hip ROCM_PATH=${stand_in}:${rocm})
 set_property(TEST conformance-hip APPEND PROPERTY FAIL_REGULAR_EXPRESSION "HIP rule broken")
+cp_add_parity_run(hip CP_ADAPTER=hip ROCM_PATH=${stand_in}:${rocm})
 
 cp_add_test(hip-execution SOURCES execution.cpp LIBRARIES cp::loader cp_support hip_stand_in)
 set_property(TEST hip-execution APPEND PROPERTY ENVIRONMENT CP_ADAPTER=hip ROCM_PATH=${stand_in}:${rocm}

@@ -1,22 +1,13 @@
 if(NOT TARGET cp_adapter_opencl)
   return()
 endif()
-find_path(CP_POCL_FOLDER etc/OpenCL/vendors/pocl.icd NO_DEFAULT_PATH PATH_SUFFIXES libcp/pocl
-          PATHS $ENV{XDG_DATA_HOME} $ENV{HOME}/.local/share /usr/local/share)
+include(${PROJECT_SOURCE_DIR}/cmake/Pocl.cmake)
 if(NOT CP_POCL_FOLDER)
   cp_leave_out("the opencl adapter's tests" "PoCL 7.1 is not installed; run scripts/setup --tests")
   return()
 endif()
 
-# PoCL needs its own, newer C++ library. The rest of its folder must stay out of the compilers' sight.
-set(libraries ${CMAKE_CURRENT_BINARY_DIR}/pocl-libraries)
-file(MAKE_DIRECTORY ${libraries})
-foreach(name libstdc++.so.6 libgcc_s.so.1)
-  file(CREATE_LINK ${CP_POCL_FOLDER}/lib/${name} ${libraries}/${name} SYMBOLIC)
-endforeach()
-# Specialisation would compile each kernel again for each block size.
-set(on_pocl CP_ADAPTER=opencl OCL_ICD_VENDORS=${CP_POCL_FOLDER}/etc/OpenCL/vendors LD_LIBRARY_PATH=${libraries}
-            "POCL_DEVICES=cpu cpu" POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache POCL_WORK_GROUP_SPECIALIZATION=0)
+set(on_pocl CP_ADAPTER=opencl ${CP_ON_POCL})
 
 add_library(opencl_lesser_driver MODULE lesser_driver.cpp)
 set_target_properties(opencl_lesser_driver PROPERTIES CXX_VISIBILITY_PRESET default
@@ -24,6 +15,7 @@ set_target_properties(opencl_lesser_driver PROPERTIES CXX_VISIBILITY_PRESET defa
 set(layer $<TARGET_FILE:opencl_lesser_driver>)
 
 cp_add_conformance_run(opencl ENVIRONMENT ${on_pocl})
+cp_add_parity_run(opencl ${on_pocl})
 cp_add_conformance_run(opencl-three-devices ENVIRONMENT ${on_pocl} "POCL_DEVICES=cpu cpu cpu" ARGUMENTS "[device-list]")
 cp_add_conformance_run(opencl-coarse-svm ENVIRONMENT ${on_pocl} OPENCL_LAYERS=${layer} HIDE=usm,fine
                        ARGUMENTS "[memory],[transfer]~[large],[queue],[native],[refusal]")

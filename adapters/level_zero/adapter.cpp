@@ -1,0 +1,172 @@
+// The level_zero adapter's entry point and devices.
+#include <algorithm>
+#include <cstring>
+
+#include "level_zero/ocloc.hpp"
+#include "level_zero/runtime.hpp"
+#include "level_zero/toolchain.hpp"
+#include "support/files.hpp"
+
+namespace cp::level_zero {
+namespace {
+
+constexpr uint32_t intel = 0x8086;
+
+constexpr Features always =
+    bit(CP_FEATURE_EXECUTION, CP_FEATURE_VARIABLES, CP_FEATURE_VARIABLE_IMPORT, CP_FEATURE_PINNED_MEMORY,
+        CP_FEATURE_TRANSFER_2D, CP_FEATURE_EVENT_TIMING, CP_FEATURE_HOST_CALLBACKS, CP_FEATURE_OCCUPANCY,
+        CP_FEATURE_NATIVE_HANDLES, CP_FEATURE_SPECIALIZATION, CP_FEATURE_LOCAL_ARGUMENTS,
+        CP_FEATURE_ALLOCATION_POLICIES);
+constexpr Features with_shared_memory =
+    bit(CP_FEATURE_MANAGED_MEMORY, CP_FEATURE_MANAGED_VARIABLES, CP_FEATURE_MEMORY_ADVICE);
+// Level Zero has no call that maps the caller's memory for kernels.
+constexpr Features with_system_memory =
+    bit(CP_FEATURE_PAGEABLE_ACCESS, CP_FEATURE_HOST_REGISTRATION, CP_FEATURE_HOST_VARIABLES);
+constexpr Features possible = always | with_shared_memory | with_system_memory |
+                              bit(CP_FEATURE_COOPERATIVE_LAUNCH, CP_FEATURE_GLOBAL_OFFSET);
+
+core::DeviceInfo builder_for(const std::string& target) {
+  return {.adapter = "level_zero",
+          .target = target,
+          .toolchain = &toolchain(),
+          .formats = bit(CP_FORMAT_SOURCE, CP_FORMAT_OPENCL_C, CP_FORMAT_SPIRV, CP_FORMAT_BINARY)};
+}
+
+core::DeviceInfo describe_target(const std::string& target) {
+  require_offline_target(target);
+  return builder_for(target);
+}
+
+bool hardware_shows() {
+  const std::string folder = "/sys/class/drm/";
+  return std::ranges::any_of(list_folder(folder), [&](const std::string& node) {
+    const std::string vendor = folder + node + "/device/vendor";
+    return node.starts_with("renderD") && is_file(vendor) && trim(read_file(vendor)) == hex(intel);
+  });
+}
+
+template <class Properties, class Handle>
+Properties properties_of(ze_result_t (*query)(Handle, Properties*), Handle handle, ze_structure_type_t type) {
+  Properties properties{type};
+  check(query(handle, &properties), "asking for properties");
+  return properties;
+}
+
+bool has_extension(const Driver& driver, std::string_view name) {
+  return std::ranges::any_of(list_of(ze_driver_extension_properties_t{}, "listing extensions",
+                                     ze.DriverGetExtensionProperties, driver.handle),
+                             [&](const auto& extension) { return extension.name == name; });
+}
+
+core::Limits limits_of(ze_device_handle_t handle, const ze_device_properties_t& device) {
+  const auto compute =
+      properties_of(ze.DeviceGetComputeProperties, handle, ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES);
+  core::Limits limits{.compute_units = std::max(1U, device.numSlices * device.numSubslicesPerSlice),
+                      .warp_size = std::max(1U, std::ranges::max(compute.subGroupSizes)),
+                      .block_threads = compute.maxTotalGroupSize,
+                      .block = {compute.maxGroupSizeX, compute.maxGroupSizeY, compute.maxGroupSizeZ},
+                      .grid = {compute.maxGroupCountX, compute.maxGroupCountY, compute.maxGroupCountZ},
+                      .shared_bytes = compute.maxSharedLocalMemory};
+  for (const auto& memory : list_of(ze_device_memory_properties_t{ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES},
+                                    "listing memories", ze.DeviceGetMemoryProperties, handle))
+    limits.memory_bytes += memory.totalSize;
+  for (const auto& cache : list_of(ze_device_cache_properties_t{ZE_STRUCTURE_TYPE_DEVICE_CACHE_PROPERTIES},
+                                   "listing caches", ze.DeviceGetCacheProperties, handle))
+    limits.shared_cache_bytes = std::max<uint64_t>(limits.shared_cache_bytes, cache.cacheSize);
+  return limits;
+}
+
+// Null unless it is an Intel GPU that runs kernels.
+std::unique_ptr<Device> make_device(Driver& driver, ze_device_handle_t handle, uint32_t index) {
+  // In this form the timer's resolution is in ticks a second, and so not rounded.
+  const auto device = properties_of(ze.DeviceGetProperties, handle, ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2);
+  if (device.type != ZE_DEVICE_TYPE_GPU || device.vendorId != intel) return nullptr;
+  const auto groups =
+      list_of(ze_command_queue_group_properties_t{ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES},
+              "listing queue groups", ze.DeviceGetCommandQueueGroupProperties, handle);
+  const auto group = std::ranges::find_if(
+      groups, [](const auto& each) { return each.flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE; });
+  if (group == groups.end()) return nullptr;
+
+  core::DeviceInfo info = builder_for(target_of(device.deviceId));
+  info.name.assign(device.name, strnlen(device.name, sizeof device.name));
+  info.driver =
+      cat("Level Zero ", ZE_MAJOR_VERSION(driver.version), '.', ZE_MINOR_VERSION(driver.version), ", driver ",
+          hex(properties_of(ze.DriverGetProperties, driver.handle, ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES)
+                  .driverVersion));
+  info.index = index;
+  info.limits = limits_of(handle, device);
+  info.allocation_policies = CP_ACCESS_BYPASS_L2;
+  const auto access = properties_of(ze.DeviceGetMemoryAccessProperties, handle,
+                                    ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES);
+  info.features |= always;
+  if (access.sharedSingleDeviceAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_RW)
+    info.features |= with_shared_memory;
+  if (access.sharedSystemAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_RW)
+    info.features |= with_system_memory;
+  if (group->flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS)
+    info.features |= bit(CP_FEATURE_COOPERATIVE_LAUNCH);
+  if (has_extension(driver, ZE_GLOBAL_OFFSET_EXP_NAME)) info.features |= bit(CP_FEATURE_GLOBAL_OFFSET);
+  const Facts facts{static_cast<uint32_t>(group - groups.begin()), group->maxMemoryFillPatternSize,
+                    device.maxMemAllocSize, std::max<uint64_t>(1, device.timerResolution),
+                    std::clamp(device.kernelTimestampValidBits, 1U, 64U)};
+  return std::make_unique<Device>(std::move(info), facts, driver, handle);
+}
+
+std::vector<std::unique_ptr<core::Device>> list_devices(bool named) {
+  if (!named && !hardware_shows())
+    fail(CP_RESULT_ERROR_NOT_FOUND, "no Intel GPU shows (no render node in /sys/class/drm is Intel's)");
+  load_driver();
+  const ze_result_t started = ze.Init(ZE_INIT_FLAG_GPU_ONLY);
+  if (started == ZE_RESULT_ERROR_UNINITIALIZED)
+    fail(CP_RESULT_ERROR_NOT_FOUND, "no Level Zero driver sees a GPU (ZE_RESULT_ERROR_UNINITIALIZED)");
+  check(started, "zeInit");
+  static auto& drivers = *new std::deque<Driver>;  // Never destroyed, like the devices.
+  std::vector<std::unique_ptr<core::Device>> devices;
+  for (ze_driver_handle_t handle : list_of(ze_driver_handle_t{}, "listing drivers", ze.DriverGet)) {
+    Driver& driver = drivers.emplace_back();
+    driver.handle = handle;
+    check(ze.DriverGetApiVersion(handle, &driver.version), "asking for the driver's version");
+    for (ze_device_handle_t each : list_of(ze_device_handle_t{}, "listing devices", ze.DeviceGet, handle)) {
+      std::unique_ptr<Device> device = make_device(driver, each, devices.size());
+      if (!device) continue;
+      driver.devices.push_back(device.get());
+      devices.push_back(std::move(device));
+    }
+    // The devices of two drivers could share no context.
+    if (!devices.empty()) return devices;
+  }
+  fail(CP_RESULT_ERROR_NOT_FOUND, "no Level Zero driver has an Intel GPU");
+}
+
+}  // namespace
+
+ze_context_handle_t Driver::context() {
+  std::call_once(once_, [&] {
+    const ze_context_desc_t desc{ZE_STRUCTURE_TYPE_CONTEXT_DESC};
+    check(ze.ContextCreate(handle, &desc, &context_), "creating a context");
+  });
+  return context_;
+}
+
+bool Device::reaches(const Device& peer) const {
+  ze_bool_t reached = &peer == this;
+  if (!reached) check(ze.DeviceCanAccessPeer(handle_, peer.handle_, &reached), "asking about a peer");
+  return reached;
+}
+
+std::shared_ptr<core::Runtime> Device::open(void* native) {
+  return std::make_shared<Runtime>(*this,
+                                   native ? static_cast<ze_context_handle_t>(native) : driver_.context());
+}
+
+uint64_t Device::free_memory_bytes() const {
+  return info().limits.memory_bytes - std::min<uint64_t>(info().limits.memory_bytes, allocated_bytes);
+}
+
+}  // namespace cp::level_zero
+
+cp_result_t cpAdapterInit(const cp_loader_interface_t* loader, const cp_adapter_interface_t** adapter) {
+  using namespace cp::level_zero;
+  return cp::core::init_adapter({possible, list_devices, describe_target}, loader, adapter);
+}

@@ -1,0 +1,59 @@
+// A Level Zero GPU.
+#pragma once
+
+#include <mutex>
+
+#include "core/adapter.hpp"
+#include "level_zero/driver.hpp"
+
+namespace cp::level_zero {
+
+class Device;
+
+// One driver, with the context that all its devices share, so that they can use each other's memory and
+// events.
+struct Driver {
+  ze_driver_handle_t handle = nullptr;
+  ze_api_version_t version{};
+  std::vector<Device*> devices;
+
+  ze_context_handle_t context();
+
+ private:
+  std::once_flag once_;
+  ze_context_handle_t context_ = nullptr;
+};
+
+// What the adapter needs to know beside core::DeviceInfo.
+struct Facts {
+  uint32_t queue_group = 0;
+  size_t longest_fill_pattern = 0;
+  uint64_t largest_allocation = 0;  // Without the extension that lifts this limit.
+  uint64_t ticks_per_second = 1;
+  uint32_t timestamp_bits = 64;
+};
+
+class Device final : public core::Device {
+ public:
+  Device(core::DeviceInfo info, Facts facts, Driver& driver, ze_device_handle_t handle)
+      : core::Device(std::move(info)), facts_(facts), driver_(driver), handle_(handle) {}
+
+  ze_device_handle_t handle() const { return handle_; }
+  const Facts& facts() const { return facts_; }
+  Driver& driver() const { return driver_; }
+  bool reaches(const Device& peer) const;
+
+  std::shared_ptr<core::Runtime> open(void* native) override;
+  uint64_t free_memory_bytes() const override;
+  uint64_t native() const override { return reinterpret_cast<uintptr_t>(handle_); }
+
+  // Level Zero's core API does not count free memory, so libcp counts what it took.
+  std::atomic<uint64_t> allocated_bytes = 0;
+
+ private:
+  Facts facts_;
+  Driver& driver_;
+  ze_device_handle_t handle_;
+};
+
+}  // namespace cp::level_zero

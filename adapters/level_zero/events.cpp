@@ -1,0 +1,62 @@
+#include "level_zero/events.hpp"
+
+#include "core/object.hpp"
+
+namespace cp::level_zero {
+
+Signal::Signal(EventPools& pools, bool timed) : pools_(&pools), timed_(timed), handle_(pools.take(timed)) {}
+
+Signal::~Signal() {
+  if (pools_) core::finish("releasing an event", [&] { pools_->give_back(handle_, timed_); });
+}
+
+// An imported event's owner may reset it, so only libcp's own stay done.
+void Signal::wait() {
+  if (done_) return;
+  check(ze.EventHostSynchronize(handle_, UINT64_MAX), "waiting for an event");
+  done_ = pools_ != nullptr;
+}
+
+bool Signal::is_done() {
+  if (done_) return true;
+  const ze_result_t result = ze.EventQueryStatus(handle_);
+  if (result == ZE_RESULT_NOT_READY) return false;
+  check(result, "asking about an event");
+  done_ = pools_ != nullptr;
+  return true;
+}
+
+void EventPools::grow(bool timed) {
+  constexpr uint32_t count = 64;
+  const ze_event_pool_flags_t timing = timed ? ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP : 0;
+  const ze_event_pool_desc_t desc{ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, nullptr,
+                                  ZE_EVENT_POOL_FLAG_HOST_VISIBLE | timing, count};
+  ze_event_pool_handle_t pool = nullptr;
+  check(ze.EventPoolCreate(context_, &desc, 0, nullptr, &pool), "creating a pool of events");
+  pools_.emplace_back(pool);
+  for (uint32_t index = 0; index < count; ++index) {
+    const ze_event_desc_t one{ZE_STRUCTURE_TYPE_EVENT_DESC, nullptr, index, ZE_EVENT_SCOPE_FLAG_HOST,
+                              ZE_EVENT_SCOPE_FLAG_HOST};
+    ze_event_handle_t event = nullptr;
+    check(ze.EventCreate(pool, &one, &event), "creating an event");
+    events_.emplace_back(event);
+    spare_[timed].push_back(event);
+  }
+}
+
+ze_event_handle_t EventPools::take(bool timed) {
+  const std::scoped_lock lock(mutex_);
+  if (spare_[timed].empty()) grow(timed);
+  ze_event_handle_t event = spare_[timed].back();
+  spare_[timed].pop_back();
+  return event;
+}
+
+void EventPools::give_back(ze_event_handle_t event, bool timed) {
+  const ze_result_t result = ze.EventHostReset(event);
+  if (result != ZE_RESULT_SUCCESS) return log_failure(result, "resetting an event");
+  const std::scoped_lock lock(mutex_);
+  spare_[timed].push_back(event);
+}
+
+}  // namespace cp::level_zero

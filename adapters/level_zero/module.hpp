@@ -1,0 +1,36 @@
+// A kernel of a loaded module.
+#pragma once
+
+#include "level_zero/runtime.hpp"
+
+namespace cp::level_zero {
+
+class Function final : public core::Function {
+ public:
+  Function(const Device& device, ze_module_handle_t module, const std::string& symbol);
+
+  uint64_t property(cp_kernel_property_t property) const override { return properties_.at(property); }
+  uint32_t occupancy(uint32_t block_threads, uint32_t shared_bytes) override;
+
+  // The launch fits the device's limits.
+  void launch(CommandList& list, const cp_launch_desc_t& desc);
+
+  ze_kernel_handle_t handle() const { return handle_.get(); }
+
+ private:
+  void set_block(const cp_dim3_t& block);
+  void set_offset(const cp_launch_offset_t* offset);
+  void set_arguments(const cp_launch_desc_t& desc);
+
+  const Device& device_;
+  Owned<ze_kernel_handle_t, &Api::KernelDestroy> handle_;
+  std::array<uint64_t, CP_KERNEL_PROPERTY_LOCAL_BYTES + 1> properties_{};
+  std::array<uint32_t, 3> required_block_{};
+
+  // The driver's kernel holds the next launch's values, so a launch has it to itself until it is appended.
+  std::mutex mutex_;
+  std::array<uint32_t, 3> block_{};
+  std::array<uint64_t, 3> offset_{};
+};
+
+}  // namespace cp::level_zero

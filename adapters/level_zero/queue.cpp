@@ -1,0 +1,168 @@
+// Queues are immediate command lists, and events are the driver's.
+#include <unistd.h>
+
+#include <condition_variable>
+#include <functional>
+#include <optional>
+#include <thread>
+
+#include "core/event.hpp"
+#include "core/kernel.hpp"
+#include "level_zero/module.hpp"
+#include "level_zero/transfer.hpp"
+
+namespace cp::level_zero {
+namespace {
+
+class Event final : public core::Event {
+ public:
+  Event(core::Context& context, uint32_t index, cp_event_flags_t flags, std::shared_ptr<Signal> signal)
+      : core::Event(context, index, flags), signal_(std::move(signal)) {}
+
+  const std::shared_ptr<Signal>& signal() const { return signal_; }
+  void wait() override { signal_->wait(); }
+  bool is_done() override { return signal_->is_done(); }
+  void* native() const override { return signal_->handle(); }
+
+  // The device's counter wraps, so the nearer way round is taken.
+  double seconds_since(core::Event& start) override {
+    const Facts& facts = static_cast<Device&>(device()).facts();
+    const uint32_t unused = 64 - facts.timestamp_bits;
+    const int64_t elapsed =
+        static_cast<int64_t>((ticks() - static_cast<Event&>(start).ticks()) << unused) >> unused;
+    return static_cast<double>(elapsed) / static_cast<double>(facts.ticks_per_second);
+  }
+
+ private:
+  uint64_t ticks() const {
+    ze_kernel_timestamp_result_t stamp{};
+    check(ze.EventQueryKernelTimestamp(signal_->handle(), &stamp), "timing events");
+    return stamp.global.kernelEnd;
+  }
+
+  std::shared_ptr<Signal> signal_;
+};
+
+// Level Zero has no host commands. The list pauses, and this thread runs the function and lets it go on.
+class HostThread {
+ public:
+  explicit HostThread(CommandList& list) : list_(list) {}
+
+  void call(std::function<void()> function) {
+    const std::scoped_lock lock(mutex_);
+    if (!thread_.joinable()) thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
+    auto [stopped, resume] = list_.pause();
+    calls_.push_back({std::move(stopped), std::move(resume), std::move(function)});
+    changed_.notify_one();
+  }
+
+ private:
+  struct Call {
+    std::shared_ptr<Signal> stopped;
+    std::shared_ptr<Signal> resume;
+    std::function<void()> function;
+  };
+
+  // After a stop it still makes the calls that are left.
+  void serve(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (changed_.wait(lock, stop, [&] { return !calls_.empty(); })) {
+      const Call next = std::move(calls_.front());
+      calls_.pop_front();
+      lock.unlock();
+      core::finish("calling a host function", [&] {
+        next.stopped->wait();
+        next.function();
+      });
+      log_failure(ze.EventHostSignal(next.resume->handle()), "resuming a queue");
+      lock.lock();
+    }
+  }
+
+  CommandList& list_;
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::deque<Call> calls_;
+  std::jthread thread_;
+};
+
+class Queue final : public core::Queue {
+ public:
+  Queue(core::Context& context, uint32_t index, Runtime& runtime, ze_command_list_handle_t imported)
+      : core::Queue(context, index),
+        runtime_(runtime),
+        list_(runtime.context(), runtime.device(), runtime.events(), imported),
+        transfers_(runtime, context.memory(), list_) {}
+
+  // The driver checks few of a launch's limits.
+  void launch(core::Function& function, const cp_launch_desc_t& desc) override {
+    core::require_fit(device(), function, desc);
+    auto& own = static_cast<Function&>(function);
+    if (!(desc.flags & CP_LAUNCH_COOPERATIVE)) return own.launch(list_, desc);
+    // Intel's driver takes no other kernel, and so no copy, on a list that has had a cooperative one.
+    std::call_once(cooperates_, [&] {
+      cooperative_.emplace(runtime_.context(), runtime_.device(), runtime_.events(), nullptr);
+    });
+    cooperative_->wait_for(list_.mark(false));
+    own.launch(*cooperative_, desc);
+    list_.wait_for(cooperative_->mark(false));
+  }
+
+  void copy(const core::Rows& to, const core::Rows& from) override { transfers_.copy(to, from); }
+  void fill(const core::Rows& to, std::string_view pattern) override { transfers_.fill(to, pattern); }
+
+  // The driver prefetches only to a list's own device. Shared memory comes to the host when the host reads
+  // it.
+  void prefetch(const void* pointer, size_t size, const core::Device* location) override {
+    const auto command = [=](ze_command_list_handle_t list) {
+      return ze.CommandListAppendMemoryPrefetch(list, pointer, size);
+    };
+    if (location == &device()) return list_.append("prefetching", command);
+    host_.call([=, this] {
+      if (location) return runtime_.run(*static_cast<const Device*>(location), "prefetching", command);
+      const auto page = static_cast<size_t>(getpagesize());
+      for (size_t at = 0; at < size; at += page)
+        static_cast<void>(static_cast<const volatile char*>(pointer)[at] + 0);
+    });
+  }
+
+  void call(cp_host_function_t function, void* data) override {
+    host_.call([=] { function(data); });
+  }
+
+  core::Event& record(cp_event_flags_t flags) override {
+    return *new Event(context(), index(), flags, list_.mark(flags & CP_EVENT_TIMED));
+  }
+
+  void wait_for(core::Event& event) override { list_.wait_for(static_cast<Event&>(event).signal()); }
+  void hold(core::Program& program) override { list_.hold(program); }
+  void wait() override { list_.wait(); }
+  bool is_done() override { return list_.is_done(); }
+  void* native() const override { return list_.handle(); }
+
+ private:
+  Runtime& runtime_;
+  CommandList list_;
+  std::once_flag cooperates_;
+  std::optional<CommandList> cooperative_;
+  Transfers transfers_;
+  HostThread host_{list_};
+};
+
+}  // namespace
+
+core::Queue& Runtime::create_queue(core::Context& context, uint32_t index) {
+  return *new Queue(context, index, *this, nullptr);
+}
+
+// Level Zero has no default queue, so NULL gives a new list.
+core::Queue& Runtime::import_queue(core::Context& context, uint32_t index, void* native) {
+  return *new Queue(context, index, *this, static_cast<ze_command_list_handle_t>(native));
+}
+
+core::Event& Runtime::import_event(core::Context& context, uint32_t index, void* native,
+                                   cp_event_flags_t flags) {
+  return *new Event(context, index, flags, std::make_shared<Signal>(static_cast<ze_event_handle_t>(native)));
+}
+
+}  // namespace cp::level_zero

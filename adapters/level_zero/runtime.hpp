@@ -1,0 +1,57 @@
+// One device of a context: its memory, and the makers of its queues and modules.
+#pragma once
+
+#include "level_zero/command_list.hpp"
+#include "level_zero/device.hpp"
+
+namespace cp::level_zero {
+
+class Runtime final : public core::Runtime {
+ public:
+  Runtime(Device& device, ze_context_handle_t context)
+      : device_(device), context_(context), events_(context) {}
+
+  Device& device() const { return device_; }
+  ze_context_handle_t context() const { return context_; }
+  EventPools& events() { return events_; }
+
+  // A list on any of the driver's devices, for work that is of no queue.
+  CommandList& service_list(const Device& where);
+  // Pinned memory for the adapter's own use.
+  std::shared_ptr<char> pinned(size_t size);
+
+  // Runs a command as CommandList::append takes it, on a service list, and waits for it.
+  template <class Command>
+  void run(const Device& where, std::string_view what, Command command) {
+    CommandList& list = service_list(where);
+    list.append(what, command);
+    list.wait();
+  }
+
+  void* allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) override;
+  void free(cp_memory_kind_t kind, void* pointer, size_t size) override;
+  cp_memory_info_t describe(const void* pointer) override;
+  // Offered only where kernels reach all host memory already.
+  void register_host(void* /*pointer*/, size_t /*size*/) override {}
+  void unregister_host(void* /*pointer*/) override {}
+  void advise(const void* pointer, size_t size, cp_advice_t advice, const core::Device* location,
+              const core::Context& context) override;
+
+  core::Queue& create_queue(core::Context& context, uint32_t index) override;
+  core::Queue& import_queue(core::Context& context, uint32_t index, void* native) override;
+  core::Event& import_event(core::Context& context, uint32_t index, void* native,
+                            cp_event_flags_t flags) override;
+  void* native() const override { return context_; }
+
+  std::unique_ptr<core::Module> load(const core::Artifact& artifact,
+                                     const std::map<std::string, void*>& addresses) override;
+
+ private:
+  Device& device_;
+  ze_context_handle_t context_;
+  EventPools events_;
+  std::mutex mutex_;
+  std::map<const Device*, CommandList> service_lists_;
+};
+
+}  // namespace cp::level_zero

@@ -1,0 +1,105 @@
+#include "level_zero/toolchain.hpp"
+
+#include "level_zero/binary.hpp"
+#include "level_zero/evidence.hpp"
+#include "level_zero/ocloc.hpp"
+#include "policy/names.hpp"
+#include "spirv/front_end.hpp"
+#include "spirv/interface.hpp"
+#include "spirv/toolchain.hpp"
+
+namespace cp::level_zero {
+namespace {
+
+using policy::spirv::Mechanism;
+
+std::map<std::string, std::string> code_of(const core::Artifact& artifact) {
+  return disassemble_with_ocloc(spirv::native_binary(artifact), artifact.target);
+}
+
+// Takes back what the machine code does not show.
+void withdraw(const std::vector<policy::Entry*>& entries, const std::string& target) {
+  const policy::Entry* refused = nullptr;
+  for (policy::Entry* entry : entries) {
+    entry->reason =
+        cat("the compiler's output has no ", entry->after, ", so it removed the access or its controls");
+    entry->outcome = CP_OUTCOME_UNSUPPORTED;
+    entry->applied = 0;
+    entry->after.clear();
+    if (!(entry->requested & CP_ACCESS_BEST_EFFORT) || entry->requested & CP_ACCESS_VOLATILE) refused = entry;
+  }
+  if (!refused) return;
+  fail(CP_RESULT_ERROR_UNSUPPORTED, "kernel '", policy::display_name(refused->kernel), "' cannot take '",
+       policy::flags_to_string(refused->requested), "' on operand ", refused->operand, " for ", target, ": ",
+       refused->reason);
+}
+
+class Toolchain final : public spirv::Toolchain {
+ public:
+  explicit Toolchain(Mechanism mechanism = Mechanism::none) : mechanism_(mechanism) {}
+
+  std::string identity(const std::string& /*target*/) const override {
+    return spirv::front_end_identity() + ocloc_identity();
+  }
+
+  policy::Policy supported_policies(const std::string& target) const override {
+    const auto& working = mechanisms_of(target).working;
+    return policy::spirv::supported_policies(working.empty() ? Mechanism::none : working.front());
+  }
+
+  // With policies, each mechanism is tried until the machine code shows them all.
+  void link(const core::Job& job, core::Artifact& artifact) const override {
+    if (job.rules.empty() || spirv::is_binary(job) || mechanisms_of(job.target).working.empty())
+      return spirv::Toolchain::link(job, artifact);
+    const core::Artifact start = artifact;
+    std::vector<policy::Entry*> missing;
+    for (const Mechanism mechanism : mechanisms_of(job.target).working) {
+      artifact = start;
+      Toolchain(mechanism).spirv::Toolchain::link(job, artifact);
+      if (artifact.report.entries.empty()) return;
+      missing = unconfirmed(artifact.report, code_of(artifact));
+      if (missing.empty()) return;
+    }
+    withdraw(missing, job.target);
+  }
+
+  std::vector<policy::Operand> survey(const core::Job& job) const override {
+    if (spirv::is_binary(job)) return {};
+    std::string log;
+    return policy::spirv::survey({spirv::link_units(job, log), job.units[0].name});
+  }
+
+  std::string disassemble(const core::Artifact& artifact) const override {
+    std::string text;
+    for (const auto& [symbol, code] : code_of(artifact)) text += cat("//.kernel ", symbol, '\n', code, '\n');
+    return text;
+  }
+
+ protected:
+  std::string lower(std::string module, const core::Job& job, policy::Report& report) const override {
+    if (job.rules.empty()) return module;
+    policy::spirv::Module code(module, job.units[0].name);
+    const policy::spirv::Compiler compiler{job.target, mechanism_, mechanisms_of(job.target).why_none};
+    return policy::spirv::lower(code, job.rules, compiler, report) ? code.write() : module;
+  }
+
+  std::string compile(const std::string& module, const core::Job& job, std::string& log) const override {
+    return compile_with_ocloc(module, job.target, spirv::driver_options(job.options), log);
+  }
+
+  std::vector<core::KernelInfo> describe(const core::Unit& binary, const core::Job& /*job*/) const override {
+    return spirv::prepare(std::string(spirv_of(binary.code, binary.name)), binary.name, {}).kernels;
+  }
+
+ private:
+  Mechanism mechanism_;
+};
+
+}  // namespace
+
+const core::Toolchain& toolchain() {
+  static const auto& instance = *new Toolchain;  // Never destroyed, like the devices that point to it.
+  return instance;
+}
+
+}  // namespace cp::level_zero

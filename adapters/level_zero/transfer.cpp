@@ -1,0 +1,114 @@
+#include "level_zero/transfer.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace cp::level_zero {
+namespace {
+
+core::Rows range(char* start, size_t size) { return {start, size, size, 1}; }
+
+void append_copy(CommandList& list, const core::Rows& to, const core::Rows& from) {
+  // A region counts in 32 bits.
+  if (to.height == 1 || std::max(to.pitch, from.pitch) > UINT32_MAX / to.height) {
+    for (size_t y = 0; y < to.height; ++y) {
+      list.append("copying", [&](ze_command_list_handle_t own) {
+        return ze.CommandListAppendMemoryCopy(own, to.row(y), from.row(y), to.width, nullptr, 0, nullptr);
+      });
+    }
+    return;
+  }
+  const ze_copy_region_t region{0, 0, 0, static_cast<uint32_t>(to.width), static_cast<uint32_t>(to.height),
+                                1};
+  list.append("copying rows", [&](ze_command_list_handle_t own) {
+    return ze.CommandListAppendMemoryCopyRegion(own, to.start, &region, to.pitch, to.pitch * to.height,
+                                                from.start, &region, from.pitch, from.pitch * from.height,
+                                                nullptr, 0, nullptr);
+  });
+}
+
+}  // namespace
+
+// Pageable memory never goes to the driver. Intel's keeps such ranges mapped for a list's lifetime, and has
+// crashed on a later range that overlaps one.
+const Device* Transfers::carrier_of(const void* memory) const {
+  const cp_memory_info_t info = memory_.describe(memory);
+  if (info.kind == CP_MEMORY_KIND_PAGEABLE) return nullptr;
+  const Device* owner = info.device ? &core::selected<Device>(info.device) : nullptr;
+  return !owner || runtime_.device().reaches(*owner) ? &runtime_.device() : owner;
+}
+
+void Transfers::copy(const core::Rows& to, const core::Rows& from) {
+  const Device* writer = carrier_of(to.start);
+  const Device* reader = carrier_of(from.start);
+  if (writer == &runtime_.device() && reader == writer) return append_copy(list_, to, from);
+  list_.wait();
+  if (writer == reader) return copy_now(writer, to, from);
+  copy_in_stages(to, writer, from, reader);
+}
+
+void Transfers::copy_now(const Device* carrier, const core::Rows& to, const core::Rows& from) {
+  if (!carrier) {
+    for (size_t y = 0; y < to.height; ++y) std::memcpy(to.row(y), from.row(y), to.width);
+    return;
+  }
+  CommandList& list = carrier == &runtime_.device() ? list_ : runtime_.service_list(*carrier);
+  append_copy(list, to, from);
+  list.wait();
+}
+
+void Transfers::copy_in_stages(const core::Rows& to, const Device* writer, const core::Rows& from,
+                               const Device* reader) {
+  constexpr size_t capacity = 2 << 20;
+  const std::scoped_lock lock(staging_mutex_);
+  if (!staging_) staging_ = runtime_.pinned(capacity);
+  const size_t most_rows = std::max<size_t>(1, capacity / to.width);
+  for (size_t y = 0; y < to.height; y += most_rows) {
+    for (size_t x = 0; x < to.width; x += capacity) {
+      const size_t width = std::min(capacity, to.width - x);
+      const core::Rows stage{staging_.get(), width, width, std::min(most_rows, to.height - y)};
+      copy_now(reader, stage, {from.row(y) + x, from.pitch, width, stage.height});
+      copy_now(writer, {to.row(y) + x, to.pitch, width, stage.height}, stage);
+    }
+  }
+}
+
+void Transfers::fill_row(char* start, size_t size, std::string_view pattern) {
+  const Device& own = runtime_.device();
+  if (carrier_of(start) == &own && std::has_single_bit(pattern.size()) &&
+      pattern.size() <= own.facts().longest_fill_pattern &&
+      reinterpret_cast<uintptr_t>(start) % pattern.size() == 0) {
+    return list_.append("filling", [&](ze_command_list_handle_t list) {
+      return ze.CommandListAppendMemoryFill(list, start, pattern.data(), pattern.size(), size, nullptr, 0,
+                                            nullptr);
+    });
+  }
+  // Any other fill starts from a piece made here, and doubles it.
+  constexpr size_t longest_piece = 64 << 10;
+  const size_t first = std::min(size, longest_piece - longest_piece % pattern.size());
+  const std::shared_ptr<char> piece = runtime_.pinned(first);
+  core::fill_on_host(range(piece.get(), first), pattern);
+  copy(range(start, first), range(piece.get(), first));
+  list_.hold(piece);
+  for (size_t done = first; done < size; done *= 2) {
+    const size_t step = std::min(done, size - done);
+    copy(range(start + done, step), range(start, step));
+  }
+}
+
+void Transfers::fill(const core::Rows& to, std::string_view pattern) {
+  // Not every driver's fill takes registered memory.
+  const cp_memory_kind_t kind = memory_.describe(to.start).kind;
+  if (kind == CP_MEMORY_KIND_PAGEABLE || kind == CP_MEMORY_KIND_REGISTERED) {
+    list_.wait();
+    return core::fill_on_host(to, pattern);
+  }
+  fill_row(to.start, to.width, pattern);
+  for (size_t done = 1; done < to.height; done *= 2) {
+    const size_t rows = std::min(done, to.height - done);
+    copy({to.row(done), to.pitch, to.width, rows}, {to.start, to.pitch, to.width, rows});
+  }
+}
+
+}  // namespace cp::level_zero

@@ -1,0 +1,104 @@
+// Each kind of variable and command, on Intel's own driver with no GPU. It executes nothing, so what counts
+// is that it accepts them.
+#include <cp/cp.hpp>
+#include <set>
+
+#include "catch.hpp"
+
+namespace {
+
+constexpr const char* kernels = R"(
+  #include <cp/kernel.h>
+  CP_VARIABLE uint32_t counts[64] = {1};
+  CP_CONSTANT uint32_t factor = 3;
+  CP_VARIABLE uint32_t common;
+  CP_KERNEL void step(CP_GLOBAL const uint32_t* in, CP_GLOBAL uint32_t* out) {
+    CP_SHARED uint32_t fixed[100];
+    CP_DYNAMIC_SHARED(uint32_t, more);
+    fixed[cp_thread_id(0)] = more[cp_thread_id(0)] = in[cp_global_id(0)];
+    cp_barrier();
+    out[cp_global_id(0)] = fixed[*in] + more[*in] + counts[*in]++ * factor + common;
+  })";
+
+struct Rig {
+  Rig() {
+    static uint32_t* common = nullptr;
+    const cp::Image image = cp::Image::from_code(kernels, "step.cu");
+    image.register_managed("common", common);
+    program = cp::Program(context, image);
+    program.build({.policies = {"step:out=stream"}});
+  }
+
+  std::vector<cp::Device> devices = cp::Device::all();
+  cp::Context context{devices};
+  cp::Program program;
+};
+
+}  // namespace
+
+TEST_CASE("Variables have addresses in each device's memory, and a managed one is shared") {
+  const Rig rig;
+  REQUIRE(rig.devices.size() == 2);
+  std::set<void*> addresses;
+  for (const cp::Device& device : rig.devices) {
+    for (const std::string name : {"counts", "factor", "common"}) {
+      CAPTURE(name);
+      void* const address = rig.program.variable(name).info(device).address;
+      addresses.insert(address);
+      cp_memory_info_t info{};
+      cp::check(cpMemGetInfo(rig.context.get(), address, &info));
+      CHECK(info.kind == (name == "common" ? CP_MEMORY_KIND_MANAGED : CP_MEMORY_KIND_DEVICE));
+      CHECK_NOTHROW(cp::Queue(rig.context, device).write(rig.program.variable(name), 7U));
+    }
+  }
+  CHECK(addresses.size() == 5);
+}
+
+TEST_CASE("The driver accepts every kind of launch, and copies after each") {
+  const Rig rig;
+  const cp::Kernel step = rig.program.kernel("step");
+  for (const cp::Device& device : rig.devices) {
+    const cp::Buffer<uint32_t> in(rig.context, 1024, {.device = device.get(), .policy = CP_ACCESS_BYPASS_L2});
+    const cp::Buffer<uint32_t> out(rig.context, 1024, {.device = device.get()});
+    const cp::Queue queue(rig.context, device);
+    uint64_t most_shared = 0;
+    cp::check(cpKernelGetProperty(step.get(), device.get(), CP_KERNEL_PROPERTY_MAX_DYNAMIC_SHARED_BYTES,
+                                  &most_shared));
+    const cp_launch_offset_t offset{nullptr, CP_EXTENSION_LAUNCH_OFFSET, 64};
+    for (const cp::LaunchShape& shape :
+         std::vector<cp::LaunchShape>{{2, 64, static_cast<uint32_t>(most_shared)},
+                                      {2, 64, 256, CP_LAUNCH_COOPERATIVE},
+                                      {2, 64, 256, 0, &offset}}) {
+      CAPTURE(shape.shared_bytes, shape.flags);
+      CHECK_NOTHROW(queue.launch(step, shape, in, out));
+      CHECK_NOTHROW(queue.read(out));
+    }
+  }
+}
+
+TEST_CASE("The driver accepts transfers, prefetches and advice for every kind of memory") {
+  const std::vector<cp::Device> devices = cp::Device::all();
+  const cp::Context context(devices);
+  const cp::Buffer<char> own(context, 1 << 18);
+  const cp::Buffer<char> peer(context, own.size(), {.device = devices.back().get()});
+  const cp::Buffer<char> pinned(context, own.size(), {.kind = CP_MEMORY_KIND_PINNED});
+  const cp::Buffer<char> managed(context, own.size(), {.kind = CP_MEMORY_KIND_MANAGED});
+  std::string pageable(own.size(), '.');
+  const cp::Queue queue(context);
+  for (char* other : {own.data() + (1 << 17), peer.data(), pinned.data(), managed.data(), pageable.data()}) {
+    const cp_copy_2d_desc_t rows{nullptr, other, 100, own.data(), 64, 37, 19};
+    const cp_fill_2d_desc_t stripes{nullptr, other, 100, "abcd", 4, 48, 5};
+    CHECK(cpEnqueueCopy(queue.get(), own.data(), other + 1, 1000) == CP_RESULT_SUCCESS);
+    CHECK(cpEnqueueCopy2D(queue.get(), &rows) == CP_RESULT_SUCCESS);
+    CHECK(cpEnqueueFill(queue.get(), other + 1, "abc", 3, 90000) == CP_RESULT_SUCCESS);
+    CHECK(cpEnqueueFill2D(queue.get(), &stripes) == CP_RESULT_SUCCESS);
+  }
+  for (cp_device_handle_t location : {devices[0].get(), devices.back().get(), cp_device_handle_t{}}) {
+    // With no GPU the driver cannot make memory resident, which CP_ADVICE_ACCESSED_BY asks.
+    for (const auto advice : {CP_ADVICE_READ_MOSTLY, CP_ADVICE_PREFERRED_LOCATION, CP_ADVICE_NONE})
+      CHECK(cpMemAdvise(context.get(), managed.data(), managed.size(), advice, location) ==
+            CP_RESULT_SUCCESS);
+    CHECK(cpEnqueuePrefetch(queue.get(), managed.data(), managed.size(), location) == CP_RESULT_SUCCESS);
+    queue.wait();
+  }
+}
