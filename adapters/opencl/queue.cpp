@@ -76,11 +76,11 @@ class Queue final : public core::Queue {
 
   void launch(core::Function& function, const cp_launch_desc_t& desc) override {
     core::require_fit(device(), function, desc);  // Not every driver checks.
-    submit([&] { static_cast<Function&>(function).enqueue(handle(), desc); });
+    issue([&] { static_cast<Function&>(function).enqueue(handle(), desc); });
   }
 
   void copy(const core::Rows& to, const core::Rows& from) override {
-    submit([&] {
+    issue([&] {
       for (size_t y = 0; y < to.height; ++y) runtime_.heap().copy(handle(), to.row(y), from.row(y), to.width);
     });
   }
@@ -90,7 +90,7 @@ class Queue final : public core::Queue {
     const bool is_drivers = kind != CP_MEMORY_KIND_PAGEABLE && kind != CP_MEMORY_KIND_REGISTERED;
     const bool plain = is_drivers && std::has_single_bit(pattern.size()) && pattern.size() <= 128 &&
                        core::address_of(to.start) % pattern.size() == 0;
-    submit([&] {
+    issue([&] {
       if (plain) {
         runtime_.heap().fill(handle(), to.start, pattern, to.width);
       } else {
@@ -101,7 +101,7 @@ class Queue final : public core::Queue {
   }
 
   void call(cp_host_function_t function, void* data) override {
-    submit([&] { host_functions_.enqueue(runtime_.heap().context(), handle(), function, data); });
+    issue([&] { host_functions_.enqueue(runtime_.heap().context(), handle(), function, data); });
   }
 
   core::Event& record(cp_event_flags_t flags) override {
@@ -113,7 +113,7 @@ class Queue final : public core::Queue {
 
   void wait_for(core::Event& event) override {
     auto* const awaited = static_cast<cl_event>(event.native());
-    submit([&] {
+    issue([&] {
       check(api.clEnqueueBarrierWithWaitList(handle(), 1, &awaited, nullptr), "enqueueing a wait");
     });
   }
@@ -155,7 +155,7 @@ class Queue final : public core::Queue {
 
   // Without a flush a driver may hold commands back until someone waits.
   template <class Commands>
-  void submit(Commands commands) {
+  void issue(Commands commands) {
     const std::scoped_lock lock(mutex_);
     commands();
     last_marker_.reset();

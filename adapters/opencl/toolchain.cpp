@@ -35,7 +35,8 @@ class SpirvToolchain : public spirv::Toolchain {
   // The target has the driver's version.
   std::string identity(const std::string& /*target*/) const override {
     return cat(query_text(api.clGetDeviceInfo, device_, CL_DEVICE_VERSION), '\n',
-               int{platform_.find_variable() != nullptr}, '\n', spirv::front_end_identity());
+               query_text(api.clGetDeviceInfo, device_, CL_DEVICE_IL_VERSION),
+               platform_.find_variable() ? "\nIntel\n" : "\n", spirv::front_end_identity());
   }
   policy::Policy supported_policies(const std::string& /*target*/) const override { return {}; }
   std::vector<policy::Operand> survey(const core::Job& /*job*/) const override {

@@ -111,7 +111,7 @@ Variables find_variables(const Index& index, const std::vector<std::string>& man
       if (imported)
         fail(CP_RESULT_ERROR_BUILD_FAILED, "the constant '", symbol, "' is used, but no image defines it");
     } else if (imported || !index.decoration(variable.result, spv::DecorationConstant)) {
-      const bool moved = !imported && is_managed(symbol, managed);
+      const bool moved = !imported && policy::is_listed(managed, symbol);
       found.listed.push_back(
           {.symbol = symbol,
            .size = index.layout(index[variable.type].at(1)).size,
@@ -128,11 +128,6 @@ Variables find_variables(const Index& index, const std::vector<std::string>& man
 }
 
 }  // namespace
-
-bool is_managed(const std::string& symbol, const std::vector<std::string>& managed) {
-  return std::ranges::count(managed, symbol) > 0 ||
-         std::ranges::count(managed, policy::display_name(symbol)) > 0;
-}
 
 Prepared prepare(const std::string& module, const std::string& name,
                  const std::vector<std::string>& managed) {

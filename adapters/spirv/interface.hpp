@@ -27,6 +27,4 @@ struct Prepared {
 // Fails with BUILD_FAILED if a function is used but not defined. `managed` is Job::managed.
 Prepared prepare(const std::string& module, const std::string& name, const std::vector<std::string>& managed);
 
-bool is_managed(const std::string& symbol, const std::vector<std::string>& managed);
-
 }  // namespace cp::spirv

@@ -23,9 +23,20 @@ void require_unchanged(const core::Artifact& built, const core::Job& job) {
   if (!job.constants.empty())
     fail(CP_RESULT_ERROR_UNSUPPORTED, name, " is a binary, whose specialization constants are fixed");
   for (const core::VariableInfo& variable : built.variables) {
-    if (variable.external || !is_managed(variable.symbol, job.managed)) continue;
+    if (variable.external || !policy::is_listed(job.managed, variable.symbol)) continue;
     fail(CP_RESULT_ERROR_UNSUPPORTED, name, " was built with its own '", variable.symbol,
          "', which therefore cannot be managed");
+  }
+}
+
+// An option that no compiler would see must not be dropped.
+void require_options_used(const core::Job& job, bool binary) {
+  if (std::ranges::count(job.units, CP_FORMAT_LLVM_IR, &core::Unit::format)) return;
+  for (const std::string& option : job.options) {
+    const bool optimises = job.units.size() > 1 && option.starts_with("-O");
+    if (optimises || (!binary && !driver_options({option}).empty())) continue;
+    fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", option, " can have no effect on ", job.units[0].name,
+         binary ? ", which is a binary" : ", which is SPIR-V");
   }
 }
 
@@ -41,6 +52,7 @@ core::Unit Toolchain::translate(const core::Unit& unit, const core::Job& job, st
 
 void Toolchain::link(const core::Job& job, core::Artifact& artifact) const {
   artifact.target = job.target;
+  require_options_used(job, is_binary(job));
   std::string native;
   if (is_binary(job)) {
     const core::Unit& unit = job.units[0];
