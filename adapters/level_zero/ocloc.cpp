@@ -69,6 +69,8 @@ void require_offline_target(const std::string& target) {
        "its targets are pvc, acm-g10, and intel- with a PCI device id, such as intel-56a5");
 }
 
+bool has_ocloc() { return !find_ocloc().empty(); }
+
 std::string ocloc_identity() {
   std::string identity;
   for (const std::string& part : {find_ocloc(), find_library("libigc"), find_library("libiga64")})

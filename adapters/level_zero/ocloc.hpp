@@ -13,6 +13,8 @@ std::string target_of(uint32_t device_id);
 // Fails with NOT_FOUND if that is no such name.
 void require_offline_target(const std::string& target);
 
+bool has_ocloc();
+
 // For the cache key. It runs nothing.
 std::string ocloc_identity();
 

@@ -7,5 +7,5 @@ endif()
 cp_add_adapter(opencl
   SOURCES adapter.cpp device.cpp driver.cpp heap.cpp host_functions.cpp module.cpp program.cpp queue.cpp runtime.cpp
           toolchain.cpp
-  LIBRARIES cp_spirv_toolchain)
+  LIBRARIES cp_intel_toolchain Threads::Threads)
 target_include_directories(cp_adapter_opencl SYSTEM PRIVATE ${CP_OPENCL_INCLUDE})

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "level_zero/ocloc.hpp"
+#include "level_zero/toolchain.hpp"
 #include "opencl/runtime.hpp"
 #include "opencl/toolchain.hpp"
 
@@ -85,6 +87,16 @@ core::Limits limits_of(cl_device_id device) {
           .shared_cache_bytes = device_info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE)};
 }
 
+// The PCI id of an Intel GPU that ocloc can build for, whose output shows what became of a policy. Otherwise
+// zero.
+cl_uint ocloc_device(cl_device_id device) {
+  constexpr cl_uint intel = 0x8086;
+  const bool fits = type_of(device) == CP_DEVICE_TYPE_GPU &&
+                    device_info<cl_uint>(device, CL_DEVICE_VENDOR_ID) == intel && takes_spirv(device) &&
+                    level_zero::has_ocloc();
+  return fits ? device_info<cl_uint>(device, CL_DEVICE_ID_INTEL) : 0;
+}
+
 // A binary is good for one device and one version of its driver, so the target names both.
 std::string target_of(const core::DeviceInfo& info) {
   std::string target;
@@ -150,6 +162,12 @@ std::unique_ptr<Device> Device::make(const std::shared_ptr<Platform>& platform, 
                         .driver = device_text(id, CL_DRIVER_VERSION),
                         .index = index,
                         .limits = limits_of(id)};
+  if (const cl_uint pci_id = ocloc_device(id)) {
+    info.target = level_zero::target_of(pci_id);
+    info.toolchain = &level_zero::toolchain();
+    info.features |= core::build_features;
+    return std::make_unique<Device>(std::move(info), platform, id, nullptr);
+  }
   info.target = target_of(info);
   auto toolchain = make_toolchain(*platform, id, spirv);
   info.toolchain = toolchain.get();

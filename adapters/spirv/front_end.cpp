@@ -31,7 +31,7 @@ std::string find_tool(const std::string& tool) {
   std::error_code unreadable;
   const std::string real = std::filesystem::canonical(find_clang(), unreadable);
   if (unreadable) return "";
-  const std::string beside = cat(parent_folder(real), '/', tool);
+  std::string beside = cat(parent_folder(real), '/', tool);
   if (is_file(beside)) return beside;
   const size_t end = real.find_last_of("0123456789") + 1;
   if (end < 2) return "";

@@ -16,6 +16,7 @@ set(layer $<TARGET_FILE:opencl_lesser_driver>)
 
 cp_add_conformance_run(opencl ENVIRONMENT ${on_pocl})
 cp_add_parity_run(opencl ${on_pocl})
+cp_add_lifetime_run(opencl ${on_pocl})
 cp_add_conformance_run(opencl-three-devices ENVIRONMENT ${on_pocl} "POCL_DEVICES=cpu cpu cpu" ARGUMENTS "[device-list]")
 cp_add_conformance_run(opencl-coarse-svm ENVIRONMENT ${on_pocl} OPENCL_LAYERS=${layer} HIDE=usm,fine
                        ARGUMENTS "[memory],[transfer]~[large],[queue],[native],[refusal]")
@@ -28,3 +29,14 @@ set_property(TEST opencl APPEND PROPERTY ENVIRONMENT ${on_pocl})
 add_test(NAME opencl-without-spirv COMMAND test-opencl "[any-driver],[no-spirv]")
 set_property(TEST opencl-without-spirv PROPERTY ENVIRONMENT ${on_pocl} OPENCL_LAYERS=${layer} HIDE=usm,spirv
                                                             CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
+
+# Intel's own driver with no GPU. It writes no timestamps then, so it must not wait for them.
+find_file(CP_INTEL_ICD intel.icd PATHS /etc/OpenCL/vendors NO_DEFAULT_PATH)
+if(NOT CP_INTEL_ICD)
+  cp_leave_out("the opencl adapter's test on Intel's driver" "it is not installed; run scripts/setup --tests")
+  return()
+endif()
+cp_add_conformance_run(opencl-intel LAUNCHER ${PROJECT_SOURCE_DIR}/test/level_zero/without_gpu
+  ENVIRONMENT INTEL_ADAPTER=opencl OCL_ICD_VENDORS=${CP_INTEL_ICD} EnableTimestampWaitForQueues=0
+              EnableTimestampWaitForEvents=0
+  ARGUMENTS "[no-results]")
