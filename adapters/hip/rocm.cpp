@@ -36,7 +36,7 @@ const Rocm& rocm() {
   return found;
 }
 
-const std::string& require_part(const std::string& path, const char* name) {
+std::string require_part(const std::string& path, const char* name) {
   if (!path.empty()) return path;
   fail(CP_RESULT_ERROR_UNAVAILABLE, name, " of ROCm 6 or 7 is in none of ", join(library_folders()),
        "; install ROCm, set ROCM_PATH, or run scripts/setup --tests");

@@ -15,6 +15,6 @@ struct Rocm {
 const Rocm& rocm();
 
 // Fails with UNAVAILABLE if the path is empty.
-const std::string& require_part(const std::string& path, const char* name);
+std::string require_part(const std::string& path, const char* name);
 
 }  // namespace cp::hip
