@@ -68,7 +68,7 @@ const Toolkit& toolkit() {
   return found;
 }
 
-const std::string& require_part(const std::string& path, const char* name) {
+std::string require_part(const std::string& path, const char* name) {
   if (!path.empty()) return path;
   fail(CP_RESULT_ERROR_UNAVAILABLE, name, " of CUDA 12 or later was not found under ", join(toolkit_roots()),
        " or on the system's paths; run scripts/setup, or set CUDA_HOME");

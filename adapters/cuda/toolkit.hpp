@@ -17,6 +17,6 @@ struct Toolkit {
 const Toolkit& toolkit();
 
 // `path`, or a failure with UNAVAILABLE that says where `name` was looked for.
-const std::string& require_part(const std::string& path, const char* name);
+std::string require_part(const std::string& path, const char* name);
 
 }  // namespace cp::cuda

@@ -43,6 +43,12 @@ def _flatten(kind: Any, descriptors: Iterator[Any]) -> list[bool]:
     return [kind.startswith("*") or kind == "nvTmaDesc"]
 
 
+def rules_in(file: PolicyFile) -> dict[int, str]:
+    """By line number."""
+    lines = enumerate(file.text.split("\n"), 1)
+    return {number: line.strip() for number, line in lines if "=" in line.split("#")[0]}
+
+
 @dataclass
 class Lowered:
     ptx: str
@@ -54,6 +60,8 @@ class Code:
 
     def __init__(self, ptx: str, metadata: Mapping[str, Any], signature: Mapping[str, Any]) -> None:
         self.ptx, self.metadata, self.name = ptx, metadata, str(metadata["name"])
+        arch = metadata["target"].arch
+        self._target = f"sm_{arch}a" if arch >= 90 else f"sm_{arch}"  # As Triton assembles it.
         descriptors = iter(metadata.get("tensordesc_meta") or ())
         self.positions: dict[str, list[int]] = {}  # Of each argument's pointers among the PTX parameters.
         count = 0
@@ -101,7 +109,7 @@ class Code:
     ) -> Program:
         program = Program(
             self.ptx,
-            device or offline_device(f"sm_{self.metadata['target'].arch}"),
+            device or offline_device(self._target),
             options=[] if self.metadata["enable_fp_fusion"] else ["--fmad=false"],
             policies=[self.by_position(line) for line in policies],
             policy_files=[PolicyFile(file.name, self.by_position(file.text)) for file in files],
@@ -120,6 +128,17 @@ class Code:
     def lower(self, policies: Sequence[str] = (), files: Sequence[PolicyFile] = ()) -> Lowered:
         program = self.build(None, policies, files)
         return Lowered(program.output("lowered").decode(), program.report())
+
+    def lines_taken(self, file: PolicyFile, report: Report) -> set[int]:
+        """The numbers of the file's lines that reached this kernel. No report has those of other targets."""
+        taken = set()
+        for number, line in rules_in(file).items():
+            target = re.match(r"([\w.-]+)\s+[^\s:]", line)
+            if target and target[1].lower() not in (self._target, self._target.removesuffix("a")):
+                continue
+            if not any(entry.startswith(f"{file.name}:{number}: ") for entry in report.unmatched):
+                taken.add(number)
+        return taken
 
     def assemble(self, ptx: str) -> tuple[str, str]:
         """A cubin's key and path in Triton's cache. The key covers the whole text, so variants never mix."""

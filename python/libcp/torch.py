@@ -19,7 +19,7 @@ import torch
 import triton
 from torch._inductor.runtime import runtime_utils, triton_heuristics
 
-from ._triton_code import Code, load_function, require_version
+from ._triton_code import Code, load_function, require_version, rules_in
 from ._triton_trials import Saved, storages_of, tensors_in, tune_function
 from .errors import InvalidArgument, Unsupported
 from .program import PolicyFile, Report
@@ -86,7 +86,7 @@ class Policies:
     def __init__(self, file: str | os.PathLike[str] | PolicyFile) -> None:
         self.file = file if isinstance(file, PolicyFile) else PolicyFile(str(file), Path(file).read_text())
         self.reports: dict[str, Report] = {}  # By kernel, for those that have run.
-        self._passed_over: list[set[str]] = []  # For each kernel, as "file:line". Two may have one name.
+        self._taken: set[int] = set()
         self._codes: weakref.WeakKeyDictionary[Any, Code] = weakref.WeakKeyDictionary()
         self._changed: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
         self._outer: list[Policies | None] = []
@@ -107,19 +107,14 @@ class Policies:
 
     def unmatched(self) -> list[str]:
         """The lines that no kernel has taken so far."""
-        lines = []
-        for number, line in enumerate(self.file.text.split("\n"), 1):
-            is_rule = "=" in line.split("#")[0]
-            if is_rule and all(f"{self.file.name}:{number}" in places for places in self._passed_over):
-                lines.append(line.strip())
-        return lines
+        return [line for number, line in rules_in(self.file).items() if number not in self._taken]
 
     def _kernel_for(self, tuner: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         if tuner not in self._changed:
             code = self._codes[tuner] = _code_of(tuner, _settle(tuner, args, kwargs))
             lowered = code.lower(files=[self.file])
             self.reports[code.name] = lowered.report
-            self._passed_over.append({line.rsplit(": ", 1)[0] for line in lowered.report.unmatched})
+            self._taken |= code.lines_taken(self.file, lowered.report)
             changed = None
             if lowered.ptx != code.ptx:
                 cubin = Path(code.assemble(lowered.ptx)[1]).read_bytes()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import libcp
 import pytest
-from libcp import _ffi, c, tuning
+from libcp import _ffi, _libraries, c, tuning
 
 INCLUDE = Path(__file__).parents[2] / "include"
 
@@ -57,3 +57,12 @@ def test_nothing_is_truncated(make):
 def test_a_misspelt_field_is_an_error():
     with pytest.raises(TypeError, match="polices"):
         c.cp_build_desc_t(polices=[])
+
+
+def test_prefers_nvidias_wheels_to_tritons_ptxas(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.path", ["", str(tmp_path)])
+    assert _libraries._cuda_wheels() == []
+    for root, file in [("triton/backends/nvidia", "bin/ptxas"), ("nvidia/cu13", "lib/libnvJitLink.so.13")]:
+        (tmp_path / root / file).parent.mkdir(parents=True)
+        (tmp_path / root / file).touch()
+        assert _libraries._cuda_wheels() == [tmp_path / root]

@@ -109,3 +109,17 @@ def test_example_compiles():
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples/triton/scale_rows.py"))
     kernel = example["scale_rows"].warmup(POINTER, POINTER, POINTER, 4096, 1024, grid=(1,))
     assert reached(kernel) == {("0", "load", "applied")}
+
+
+def test_policy_files_name_arguments():
+    """As libcp.torch applies them."""
+    code = compiled(libcp.triton.policies()(add)).original
+    lines = "version 1\nsm_90 a*: y = keep # y:y=\nsm_80 add:y=stream\nadd:absent=keep\r\nb:y=keep\n"
+    lines += "sm_90a add:y=keep"
+    lowered = code.lower(files=[libcp.PolicyFile("file", lines)])
+    assert reached(lowered) == {("2", "store", "applied")}
+    assert code.lines_taken(libcp.PolicyFile("file", lines), lowered.report) == {2, 6}
+    assert (
+        code.by_name("sm_90 add:2=keep\n1.5x  2=keep 0=stream") == "sm_90 add:y=keep\n1.5x  y=keep 0=stream"
+    )
+    assert code.lower(files=[libcp.PolicyFile("file", "other:y=keep")]).ptx == code.ptx
