@@ -74,7 +74,7 @@ def test_tunes_what_is_written_through_a_table():
         libcp.triton.tune(bump_row, (1,), rows)
     assert not row.any()
     assert (
-        "rows[]=stream" in libcp.triton.tune(bump_row, (1,), rows, mutates=[row], search=QUICK).tuning.table
+        "rows+0[]=stream" in libcp.triton.tune(bump_row, (1,), rows, mutates=[row], search=QUICK).tuning.table
     )
     assert not row.any()
 
