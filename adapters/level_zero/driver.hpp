@@ -30,7 +30,7 @@ namespace cp::level_zero {
 // clang-format on
 
 struct Api {
-#define CP_DECLARE(name) decltype(&ze##name) name;
+#define CP_DECLARE(name) decltype(&ze##name) name;  // NOLINT(bugprone-macro-parentheses)
   CP_LEVEL_ZERO_FUNCTIONS(CP_DECLARE)
 #undef CP_DECLARE
 };

@@ -25,6 +25,7 @@ class Bytes {
   template <class Value>
   Value at(uint64_t offset) const {
     Value value;
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is given.
     std::memcpy(&value, part(offset, sizeof value).bytes_.data(), sizeof value);
     return value;
   }
