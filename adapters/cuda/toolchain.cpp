@@ -161,6 +161,7 @@ class Link {
 
   void apply_policies() {
     for (const policy::Rule& rule : job_.rules) {
+      if (!policy::is_for_target(rule, target_.name())) continue;
       for (size_t i = 0; i < cubins_.size(); ++i) {
         if (const core::KernelInfo* kernel = kernel_named_by(rule, cubins_[i])) {
           fail(CP_RESULT_ERROR_UNSUPPORTED, rule.source, ": '", policy::display_name(kernel->symbol),

@@ -32,7 +32,8 @@ CP_KERNEL void matmul(CP_GLOBAL const float* a, CP_GLOBAL const float* b, CP_GLO
 
 double build_seconds(const Context& context, const std::vector<Device>& devices, bool from_cache) {
   const Program program(context, Image::from_code(matmul, "matmul.cu"));
-  const BuildOptions options{.devices = devices, .flags = from_cache ? 0U : CP_BUILD_NO_CACHE};
+  const BuildOptions options{.devices = devices,
+                             .flags = from_cache ? 0 : cp_build_flags_t{CP_BUILD_NO_CACHE}};
   const double seconds = seconds_each(1, [&] { program.build(options); });
   if (program.build_info(devices[0]).cached != from_cache)
     fail(CP_RESULT_ERROR_INTERNAL, "the cache was not used as meant");

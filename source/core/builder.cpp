@@ -100,6 +100,12 @@ void add_compiled(const Program& program, uint32_t device, Job& job) {
   for (const Ref<Program>& part : program.parts()) add_compiled(*part, device, job);
 }
 
+// A rule for sm_90a may apply on sm_90: only the toolchain learns the exact target, from the code.
+bool may_apply(const policy::Rule& rule, const std::string& target) {
+  return policy::is_for_target(rule, target) ||
+         (target.starts_with("sm_") && (rule.target == target + 'a' || rule.target == target + 'f'));
+}
+
 Job make_job(const Program& program, uint32_t index, const Request& request, Action action) {
   const Device& device = program.context().device(index);
   Job job{.target = device.info().target,
@@ -107,12 +113,7 @@ Job make_job(const Program& program, uint32_t index, const Request& request, Act
           .managed = program.registrations().managed_names(),
           .constants = request.constants};
   for (const policy::Rule& rule : request.rules) {
-    if (policy::is_for_target(rule, job.target)) {
-      job.rules.push_back(rule);
-    } else {
-      log(CP_LOG_LEVEL_INFO, "passed over for ", device.label(), ": ", rule.source, ": ",
-          policy::to_string(rule));
-    }
+    if (may_apply(rule, job.target)) job.rules.push_back(rule);
   }
   if (action == Action::link) {
     add_compiled(program, index, job);
@@ -229,19 +230,31 @@ class Builder {
     if (exhausted) throw std::bad_alloc();
   }
 
+  std::shared_ptr<const Attempt> attempt_of(uint32_t device, const Request& request, const Task& task,
+                                            const std::optional<Error>& failure) const {
+    auto attempt = std::make_shared<Attempt>(request.options, task.product, failure);
+    for (const policy::Rule& rule : request.rules) {
+      if (may_apply(rule, program_.context().device(device).info().target)) continue;
+      const std::string line = cat(rule.source, ": ", policy::to_string(rule));
+      log(CP_LOG_LEVEL_INFO, "passed over for ", program_.context().device(device).label(), ": ", line);
+      if (rule.optional) attempt->unmatched_text += line + '\n';
+    }
+    return attempt;
+  }
+
   std::optional<Error> finish(uint32_t device, const Request& request, const Task& task) {
     const Build* current = program_.state(device).build;
     if (current && !task.key.empty() && current->key() == task.key) {
       program_.reaffirm(device);
       return std::nullopt;
     }
-    auto attempt = std::make_shared<const Attempt>(request.options, task.product, task.failure);
+    auto attempt = attempt_of(device, request, task, task.failure);
     std::optional<Error> failure = task.failure;
     std::unique_ptr<Build> build;
     if (!failure && stage_ == Stage::link) {
       failure = failure_of(
           [&] { build = std::make_unique<Build>(program_, device, attempt, task.key, task.cached); });
-      if (failure) attempt = std::make_shared<const Attempt>(request.options, task.product, failure);
+      if (failure) attempt = attempt_of(device, request, task, failure);
     }
     program_.publish(device, std::move(attempt), !failure && stage_ == Stage::compile, std::move(build));
     return failure;

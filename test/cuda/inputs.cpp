@@ -116,6 +116,20 @@ TEST_CASE("Triton's PTX keeps its suffix, and becomes what ptxas makes of it") {
               "PTX for sm_90a, which does not run on sm_100");
 }
 
+TEST_CASE("a line for sm_90a applies to sm_90a code on sm_90, and lines for other targets are listed") {
+  const cp::TemporaryFolder folder;
+  cp::write_file(folder / "tuned.policy", "sm_90a *:1=stream\nsm_80 *:0=stream\n");
+  const cp::BuildOptions options{.policy_files = {folder / "tuned.policy"}};
+  const Built specific("sm_90", {cp::read_file("test/inputs/grouped_matmul_ld.ptx")}, options);
+  CHECK(specific.program.report(specific.device).size() == 8);
+  CHECK_THAT(std::string(specific.program.output(specific.device, CP_OUTPUT_UNMATCHED_POLICIES)),
+             contains("sm_80") && !contains("sm_90a"));
+  const Built plain("sm_90", {"__global__ void k(int* a, int* b) { *a = *b; }"}, options);
+  CHECK(plain.program.report(plain.device).empty());
+  CHECK_THAT(std::string(plain.program.output(plain.device, CP_OUTPUT_UNMATCHED_POLICIES)),
+             contains("sm_80") && contains("sm_90a"));
+}
+
 TEST_CASE("source links with a relocatable cubin, and not with a linked one") {
   const std::string user =
       "extern __device__ int twice(int); extern \"C\" __global__ void k(int* p) { *p = twice(*p); }";
