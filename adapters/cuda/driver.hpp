@@ -37,6 +37,7 @@ inline constexpr Advice unset_preferred_location = CU_MEM_ADVISE_UNSET_PREFERRED
 inline constexpr Advice set_accessed_by = CU_MEM_ADVISE_SET_ACCESSED_BY;
 inline constexpr Advice unset_accessed_by = CU_MEM_ADVISE_UNSET_ACCESSED_BY;
 inline constexpr bool driver_checks_shapes = true;
+inline constexpr bool events_read_their_stream = false;
 inline constexpr std::array function_attributes = {
     std::pair{CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK},
     std::pair{CP_KERNEL_PROPERTY_STATIC_SHARED_BYTES, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES},

@@ -33,6 +33,7 @@ class Event final : public core::Event {
   bool is_done() override { return completed(api.event_query(event_), "asking about an event"); }
   void* native() const override { return event_; }
   DriverEvent handle() const { return event_; }
+  void keep(std::shared_ptr<Stream> stream) { stream_ = std::move(stream); }
 
   double seconds_since(core::Event& start) override {
     const Current current(runtime_.context());
@@ -45,17 +46,16 @@ class Event final : public core::Event {
   Runtime& runtime_;
   bool owned_;
   DriverEvent event_;
+  std::shared_ptr<Stream> stream_;
 };
 
 class Queue final : public core::Queue {
  public:
   Queue(core::Context& context, uint32_t index, Runtime& runtime, std::optional<DriverStream> imported)
-      : core::Queue(context, index),
-        runtime_(runtime),
-        owned_(!imported),
-        stream_(imported.value_or(nullptr)) {
+      : core::Queue(context, index), runtime_(runtime) {
     const Current current(runtime_.context());
-    if (owned_) check(api.stream_create(&stream_, stream_non_blocking), "creating a stream");
+    if (!imported) owned_ = std::make_shared<Stream>();
+    stream_ = imported ? *imported : owned_->get();
     if (imported) runtime_.context().require_stream(stream_);
     knows_context_ = stream_knows_context(stream_);
   }
@@ -65,7 +65,7 @@ class Queue final : public core::Queue {
     core::finish("releasing a queue", [&] {
       const Current current(runtime_.context());
       const Result waited = api.stream_synchronize(stream_);
-      check_release(api.stream_destroy(stream_), "destroying a stream");
+      owned_.reset();
       check_release(waited, "waiting for a queue");
     });
   }
@@ -113,6 +113,7 @@ class Queue final : public core::Queue {
       const Current current(runtime_.context());
       check(api.event_record(event->handle(), stream_), "recording an event");
     }
+    if (events_read_their_stream) event->keep(owned_);
     return event.detach();
   }
 
@@ -157,9 +158,9 @@ class Queue final : public core::Queue {
   }
 
   Runtime& runtime_;
-  bool owned_;
+  std::shared_ptr<Stream> owned_;
   bool knows_context_ = false;
-  DriverStream stream_;
+  DriverStream stream_{};
 };
 
 }  // namespace

@@ -10,7 +10,7 @@
 
 namespace cp::gpu {
 
-// A stream of the current context, for the adapter's own work.
+// A new stream of the current context.
 class Stream {
  public:
   Stream() { check(api.stream_create(&handle_, stream_non_blocking), "creating a stream"); }

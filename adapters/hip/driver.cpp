@@ -69,6 +69,9 @@ DriverContext::DriverContext(const Device& device, void* native) : device_(devic
 }
 
 void DriverContext::require_stream(DriverStream stream) const {
+  // hipStreamGetDevice, among others, takes this constant for an address.
+  if (constexpr uintptr_t legacy = 1; reinterpret_cast<uintptr_t>(stream) == legacy)
+    fail(CP_RESULT_ERROR_UNSUPPORTED, "hipStreamLegacy cannot be imported; NULL is the same stream");
   int owner = 0;
   check(api.stream_device(stream, &owner), "asking for a stream's device");
   if (owner != device_.handle())

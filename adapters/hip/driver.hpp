@@ -24,6 +24,8 @@ using hip::unset_read_mostly, hip::unset_preferred_location, hip::unset_accessed
 
 // HIP lets a product of sizes wrap, and leaves static shared memory out of its sum.
 inline constexpr bool driver_checks_shapes = false;
+// A query or wait reads the stream that the event was recorded on, even if that was destroyed.
+inline constexpr bool events_read_their_stream = true;
 inline constexpr std::array function_attributes = {
     std::pair{CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS, hip::function_block_threads},
     std::pair{CP_KERNEL_PROPERTY_STATIC_SHARED_BYTES, hip::function_shared_bytes},

@@ -74,6 +74,14 @@ TEST_CASE("An idle queue's event completes, and can be awaited again", "[event][
   ok(cpQueueWait(idle));
 }
 
+TEST_CASE("An event outlives its queue", "[event][no-results]") {
+  const Event event = record(make_queue());
+  CHECK(is_done(event));
+  ok(cpEventWait(event));
+  ok(cpEnqueueWait(queue(), event));
+  ok(cpQueueWait(queue()));
+}
+
 TEST_CASE("Nothing behind a held command completes", "[queue][event][no-results]") {
   NEEDS(CP_FEATURE_HOST_CALLBACKS);
   const Queue held = make_queue();

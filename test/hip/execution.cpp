@@ -73,6 +73,9 @@ TEST_CASE("The caller's current device stays, and its streams are checked") {
   cp_queue_handle_t imported = nullptr;
   CHECK_FAILS(cp::check(cpQueueImportNative(context.get(), devices[0].get(), stream, &imported)),
               CP_RESULT_ERROR_INVALID_ARGUMENT, "device 1");
+  void* const legacy = reinterpret_cast<void*>(1);
+  CHECK_FAILS(cp::check(cpQueueImportNative(context.get(), devices[0].get(), legacy, &imported)),
+              CP_RESULT_ERROR_UNSUPPORTED, "hipStreamLegacy");
   CHECK(hipStreamDestroy(stream) == success);
 }
 

@@ -14,6 +14,7 @@ struct Event {
   int device;
   bool timed;
   std::shared_future<Clock::time_point> last;  // A wait keeps the record that it saw.
+  Stream* stream = nullptr;
 
   bool done() const { return !last.valid() || last.wait_for(Clock::duration{}) == std::future_status::ready; }
 };
@@ -34,6 +35,13 @@ Shared& shared() {
 }
 
 thread_local bool on_worker = false;
+
+// HIP looks at the capture status of the event's stream, without asking whether that still exists.
+Event& event_with_stream(Event* handle) {
+  Event& event = Live<Event>::get(handle);
+  stream_of(event.stream);
+  return event;
+}
 
 }  // namespace
 
@@ -140,7 +148,7 @@ Result hipStreamSynchronize(Stream* stream) {
 
 Result hipStreamWaitEvent(Stream* stream, Event* event, unsigned flags) {
   return call([&] {
-    const auto& last = Live<Event>::get(event).last;
+    const auto& last = event_with_stream(event).last;
     rule(flags == 0 && last.valid(), invalid_value, "the event was never recorded, or the flags are not 0");
     stream_of(stream).enqueue([last] { last.wait(); });
   });
@@ -166,17 +174,18 @@ Result hipEventRecord(Event* event, Stream* handle) {
     rule(Live<Event>::get(event).device == stream.device, invalid_handle, "the event is of another device");
     const auto reached = std::make_shared<std::promise<Clock::time_point>>();
     event->last = reached->get_future();
+    event->stream = handle;
     stream.enqueue([reached] { reached->set_value(Clock::now()); });
   });
 }
 
 Result hipEventQuery(Event* event) {
-  return call([&] { expect(Live<Event>::get(event).done(), not_ready); });
+  return call([&] { expect(event_with_stream(event).done(), not_ready); });
 }
 
 Result hipEventSynchronize(Event* event) {
   return call([&] {
-    if (const auto last = Live<Event>::get(event).last; last.valid()) last.wait();
+    if (const auto last = event_with_stream(event).last; last.valid()) last.wait();
   });
 }
 
