@@ -10,7 +10,8 @@ CP_KERNEL void saxpy(CP_GLOBAL const float* x, CP_GLOBAL const float* y, CP_GLOB
   if (i < n) out[i] = 2 * x[i] + y[i];
 }
 
-CP_KERNEL void stencil(CP_GLOBAL const float* in, CP_GLOBAL const float* weights, CP_GLOBAL float* out, int n) {
+CP_KERNEL void stencil(CP_GLOBAL const float* in, CP_GLOBAL const float* weights, CP_GLOBAL float* out,
+                       int n) {
   int x = cp_global_id(0), y = cp_global_id(1), i = y * n + x;
   if (x > 0 && y > 0 && x < n - 1 && y < n - 1) {
     out[i] = weights[i] * in[i] + in[i - 1] + in[i + 1] + in[i - n] + in[i + n];

@@ -130,15 +130,12 @@ class Code:
         return Lowered(program.output("lowered").decode(), program.report())
 
     def lines_taken(self, file: PolicyFile, report: Report) -> set[int]:
-        """The numbers of the file's lines that reached this kernel. No report has those of other targets."""
-        taken = set()
-        for number, line in rules_in(file).items():
-            target = re.match(r"([\w.-]+)\s+[^\s:]", line)
-            if target and target[1].lower() not in (self._target, self._target.removesuffix("a")):
-                continue
-            if not any(entry.startswith(f"{file.name}:{number}: ") for entry in report.unmatched):
-                taken.add(number)
-        return taken
+        """The numbers of the file's lines that reached this kernel."""
+        return {
+            number
+            for number in rules_in(file)
+            if not any(entry.startswith(f"{file.name}:{number}: ") for entry in report.unmatched)
+        }
 
     def assemble(self, ptx: str) -> tuple[str, str]:
         """A cubin's key and path in Triton's cache. The key covers the whole text, so variants never mix."""

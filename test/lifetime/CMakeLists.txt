@@ -11,6 +11,6 @@ cp_add_lifetime_module(second MODULE 400)
 
 add_executable(test-lifetime lifetime.cpp)
 target_link_libraries(test-lifetime PRIVATE lifetime_left lifetime_right cp::loader cp_support)
-add_dependencies(test-lifetime lifetime_first lifetime_second cp_adapters)
+add_dependencies(test-lifetime lifetime_first lifetime_second cp_adapter_host)
 
 cp_add_lifetime_run(host CP_ADAPTER=host)
