@@ -65,7 +65,10 @@ class Workshop {
                                              {"LLVM_DISABLE_CRASH_REPORT=1", "LLVM_DISABLE_SYMBOLIZATION=1"});
     const std::string_view said =
         std::string_view(result.output).substr(0, result.output.find("PLEASE submit"));
-    log_ += said;
+    for (const std::string_view line : split(said, '\n')) {
+      // LLVM has no code generator for spir64, and none is needed.
+      if (!line.empty() && line.find("failed to create target machine") == line.npos) log_ += cat(line, '\n');
+    }
     if (result.status != 0)
       fail(failure, subject, ": ", tool, " ended with status ", result.status, '\n', said);
     return output;
