@@ -1,4 +1,6 @@
 // Builds, the cache, registration and start-up, on the best device's adapter.
+#include <malloc.h>
+
 #include <cstdlib>
 #include <random>
 
@@ -49,13 +51,14 @@ struct Registered {
 
   double register_all() {
     image = {};
+    malloc_trim(0);  // As in a new process, and not on the holes that the last round left.
     image = Image::from_code(matmul, "variables.cu");
     return seconds_each(1, [&] {
       for (const auto& [name, variable] : entries) image.register_variable(name, *variable);
     });
   }
 
-  // In the loader's ordered map; a program's is of the same kind.
+  // In the loader's map. A program's is a std::map.
   double look_up(size_t distinct) {
     size_t next = 0;
     return seconds_each(100000, [&] {

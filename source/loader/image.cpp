@@ -2,12 +2,11 @@
 
 #include <cstring>
 #include <mutex>
-#include <unordered_map>
 
 #include "generated/loader_api.hpp"
 #include "loader/dispatch.hpp"
 #include "loader/format.hpp"
-#include "loader/registry.hpp"
+#include "loader/name_index.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 
@@ -58,9 +57,7 @@ struct cp_image_s {
   cp::Features features = 0;
   cp::loader::Registrations variables;
   cp::loader::Registrations kernels;
-  std::pmr::monotonic_buffer_resource nodes{};
-  std::pmr::unordered_map<std::string_view, const void*> addresses{
-      &nodes};  // By the registrations' own names.
+  cp::loader::NameIndex names{};
 };
 
 namespace cp::loader {
@@ -69,14 +66,13 @@ namespace {
 void add(cp_image_s& image, std::shared_ptr<Registration> wanted, Features features) {
   if (wanted->name.empty()) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the name is empty");
   const Locked locked;
-  const auto known = image.addresses.find(wanted->name);
-  const bool repeated = known != image.addresses.end();
-  if (repeated && known->second != wanted->host_address) {
+  const Registration*& known = image.names.slot_for(wanted->name).registration;
+  if (known && known->host_address != wanted->host_address) {
     fail(CP_RESULT_ERROR_INVALID_ARGUMENT, image.code->name, " already registers '", wanted->name, "' at ",
-         known->second);
+         known->host_address);
   }
   const auto added = locked.registry().add(std::move(wanted), &image);
-  if (repeated) return;
+  if (known) return;
   try {
     (added->is_kernel ? image.kernels : image.variables).push_back(added);
   } catch (const std::bad_alloc&) {
@@ -84,7 +80,7 @@ void add(cp_image_s& image, std::shared_ptr<Registration> wanted, Features featu
     throw;
   }
   image.features |= features;
-  image.addresses.emplace(added->name, added->host_address);
+  known = added.get();
 }
 
 }  // namespace
@@ -155,7 +151,7 @@ void api::get_image_at(const void* host_address, cp_image_handle_t& image) {
   const Locked locked;
   const Registration* found = locked.registry().find(host_address);
   if (!found) fail(CP_RESULT_ERROR_NOT_FOUND, "no live image has registered the host address ", host_address);
-  image = found->images.front();
+  image = found->image;
   ++image->references;
 }
 

@@ -51,7 +51,7 @@ void* Registration::managed_storage(cp_context_handle_t context) {
   storage_context = context;
   std::memset(storage, 0, size);
   std::memcpy(storage, initial_value.data(), initial_value.size());
-  if (!images.empty()) std::memcpy(host_address, &storage, sizeof storage);
+  if (image) std::memcpy(host_address, &storage, sizeof storage);
   return storage;
 }
 
@@ -75,18 +75,24 @@ std::shared_ptr<Registration> Registry::add(std::shared_ptr<Registration> wanted
         }
         other->initial_value = wanted->initial_value;
       }
-      if (!std::ranges::count(other->images, image)) other->images.push_back(image);
+      if (other->image != image && !std::ranges::count(other->later_images, image))
+        other->later_images.push_back(image);
       return other;
     }
   }
-  wanted->images.push_back(image);
+  wanted->image = image;
   by_address_.emplace_hint(after, start, Entry{start + extent_of(*wanted), wanted});
   return wanted;
 }
 
 void Registry::remove(Registration& registration, cp_image_handle_t image) noexcept {
-  if (std::erase(registration.images, image) && registration.images.empty())
-    by_address_.erase(start_of(registration));
+  std::vector<cp_image_handle_t>& later = registration.later_images;
+  if (registration.image == image) {
+    registration.image = later.empty() ? nullptr : later.front();
+    image = registration.image;
+  }
+  std::erase(later, image);
+  if (!registration.image) by_address_.erase(start_of(registration));
 }
 
 const Registration* Registry::find(const void* host_address) const {

@@ -27,7 +27,8 @@ struct Registration {
   void* host_address = nullptr;
   size_t size = 0;
   std::string initial_value;
-  std::vector<cp_image_handle_t> images;  // Once empty, the host address may be gone.
+  cp_image_handle_t image = nullptr;  // The earliest that lives. Once null, the host address may be gone.
+  std::vector<cp_image_handle_t> later_images;
   void* storage = nullptr;
   cp_context_handle_t storage_context = nullptr;
 };

@@ -1,0 +1,1 @@
+cp_add_test(registry SOURCES registry.cpp LIBRARIES cp::loader)
