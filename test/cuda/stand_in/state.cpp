@@ -22,7 +22,9 @@ CUresult call(const char* function, int traits, const std::function<CUresult(Cal
   const std::scoped_lock lock(state().mutex);
   Call record{function, current_context() ? current_context()->device : -1, {}};
   CUresult result = CUDA_SUCCESS;
-  if (!(traits & gives_back) && state().fail_in && --state().fail_in == 0) {
+  const bool counted = !(traits & gives_back) && state().fail_in > 0;
+  if (counted) --state().fail_in;
+  if (counted && state().fail_in == 0) {
     result = state().failure;
   } else if ((traits & needs_context) && (!current_context() || !current_context()->references)) {
     result = CUDA_ERROR_INVALID_CONTEXT;
