@@ -161,7 +161,7 @@ Cost lower_once(size_t kernels, size_t loops) {
 }
 
 void compare_sizes(const char* name, size_t kernels, size_t loops) {
-  constexpr int kRounds = 5;
+  constexpr int kRounds = 15;
   std::array<Cost, 2> best;
   for (int round = 0; round < kRounds; ++round) {
     const std::array costs{lower_once(kernels, loops),
