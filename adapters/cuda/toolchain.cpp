@@ -188,8 +188,11 @@ class Link {
            policy::display_name(symbol), "', and constant memory cannot be bound to other storage");
     }
     use_slots();
-    for (ptx::Module& module : modules_)
+    for (ptx::Module& module : modules_) {
+      // The assembler rejects any byte beyond ASCII, even in a comment or a file's name.
+      std::ranges::replace_if(module.text, [](char byte) { return byte & 0x80; }, '?');
       units_.push_back({module.name, CP_FORMAT_PTX, std::move(module.text), {}});
+    }
     const bool alone = cubins_.empty() && units_.size() == 1 && !toolkit().ptxas.empty();
     return alone ? assemble_whole(units_[0], target_, options_.ptxas, artifact_.log)
                  : link_units(units_, target_, options_.ptxas, artifact_.log);

@@ -6,6 +6,7 @@
 #include "api/bundle_magic.hpp"
 #include "api/names.hpp"
 #include "support/error.hpp"
+#include "support/line_ends.hpp"
 
 namespace cp::loader {
 namespace {
@@ -70,6 +71,7 @@ cp_format_t settle_format(std::string& code, cp_format_t stated, const std::stri
     fail(CP_RESULT_ERROR_INVALID_IMAGE, name, " is neither a known binary format nor text: byte ", nul,
          " is NUL");
   }
+  end_lines_with_lf(code);
   if (trim(code).empty()) fail(CP_RESULT_ERROR_INVALID_IMAGE, name, " is empty");
   return stated == CP_FORMAT_AUTO ? text_format(code, name) : stated;
 }

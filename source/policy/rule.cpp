@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "support/error.hpp"
+#include "support/line_ends.hpp"
 
 namespace cp::policy {
 namespace {
@@ -145,7 +146,9 @@ std::vector<Rule> parse_rules(std::string_view text, std::string_view source) {
   std::vector<Rule> rules;
   size_t number = 0;
   bool first = true;
-  for (std::string_view line : split(without_bom(text), '\n')) {
+  std::string lines(without_bom(text));
+  end_lines_with_lf(lines);
+  for (std::string_view line : split(lines, '\n')) {
     ++number;
     try {
       if (line.find('\0') != kNowhere) reject("the line holds a zero byte; policies are UTF-8 text");

@@ -130,6 +130,19 @@ TEST_CASE("a line for sm_90a applies to sm_90a code on sm_90, and lines for othe
              contains("sm_80") && contains("sm_90a"));
 }
 
+TEST_CASE("any line end, and comments beyond ASCII, make no difference to PTX, source or a policy file") {
+  const std::string end = GENERATE("\n", "\r\n", "\r");
+  const std::string remark = " caf\xC3\xA9 \xE6\x97\xA5" + end;
+  const cp::TemporaryFolder folder;
+  cp::write_file(folder / "p", "#" + remark + "k:0=stream" + end);
+  for (const char* code : {"__global__ void k(int* p) { *p = 1; }",
+                           ".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry k(.param .u64 p) {"
+                           ".reg .u64 %a; ld.param.u64 %a, [p]; st.global.u32 [%a], 1; ret; }"}) {
+    const Built built("sm_90", {"//" + remark + code}, {.policy_files = {folder / "p"}});
+    CHECK(built.program.report(built.device).size() == 1);
+  }
+}
+
 TEST_CASE("source links with a relocatable cubin, and not with a linked one") {
   const std::string user =
       "extern __device__ int twice(int); extern \"C\" __global__ void k(int* p) { *p = twice(*p); }";
