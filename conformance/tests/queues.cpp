@@ -74,7 +74,7 @@ TEST_CASE("An idle queue's event completes, and can be awaited again", "[event][
   ok(cpQueueWait(idle));
 }
 
-TEST_CASE("An event outlives its queue", "[event][no-results]") {
+TEST_CASE("An event outlives its queue", "[event]") {
   const Event event = record(make_queue());
   CHECK(is_done(event));
   ok(cpEventWait(event));
