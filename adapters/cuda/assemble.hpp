@@ -11,7 +11,7 @@ namespace cp::cuda {
 std::string assemble_whole(const core::Unit& ptx, Target target,
                            const std::vector<std::string>& ptxas_options, std::string& log);
 
-// With nvJitLink. Every symbol must be defined: the driver misloads what its -r option makes.
+// With nvJitLink. Every symbol must be defined: the driver cannot load variables from what -r makes.
 std::string link_units(const std::vector<core::Unit>& units, Target target,
                        const std::vector<std::string>& ptxas_options, std::string& log);
 
