@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "core/doubling.hpp"
 #include "core/ranges.hpp"
 
 namespace cp::gpu {
@@ -29,10 +30,8 @@ void fill_row(DriverStream stream, char* start, size_t size, std::string_view pa
     set_words(stream, start + at, piece, pattern.substr(at, piece));
     at += piece;
   }
-  for (size_t done = pattern.size(); done < size; done *= 2) {
-    const size_t count = std::min(done, size - done);
-    copy_rows(stream, {start + done, count, count, 1}, {start, count, count, 1});
-  }
+  core::repeat_bytes(start, pattern.size(), size,
+                     [&](const core::Rows& into, const core::Rows& from) { copy_rows(stream, into, from); });
 }
 
 }  // namespace
@@ -48,10 +47,8 @@ void copy_rows(DriverStream stream, const core::Rows& to, const core::Rows& from
 
 void fill_rows(DriverStream stream, const core::Rows& to, std::string_view pattern) {
   fill_row(stream, to.start, to.width, pattern);
-  for (size_t done = 1; done < to.height; done *= 2) {
-    const size_t count = std::min(done, to.height - done);
-    copy_rows(stream, {to.row(done), to.pitch, to.width, count}, {to.start, to.pitch, to.width, count});
-  }
+  core::repeat_first_row(
+      to, [&](const core::Rows& into, const core::Rows& from) { copy_rows(stream, into, from); });
 }
 
 }  // namespace cp::gpu

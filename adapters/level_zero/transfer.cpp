@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstring>
 
+#include "core/doubling.hpp"
+
 namespace cp::level_zero {
 namespace {
 
@@ -91,10 +93,8 @@ void Transfers::fill_row(char* start, size_t size, std::string_view pattern) {
   core::fill_on_host(range(piece.get(), first), pattern);
   copy(range(start, first), range(piece.get(), first));
   list_.hold(piece);
-  for (size_t done = first; done < size; done *= 2) {
-    const size_t step = std::min(done, size - done);
-    copy(range(start + done, step), range(start, step));
-  }
+  core::repeat_bytes(start, first, size,
+                     [&](const core::Rows& into, const core::Rows& from) { copy(into, from); });
 }
 
 void Transfers::fill(const core::Rows& to, std::string_view pattern) {
@@ -105,10 +105,7 @@ void Transfers::fill(const core::Rows& to, std::string_view pattern) {
     return core::fill_on_host(to, pattern);
   }
   fill_row(to.start, to.width, pattern);
-  for (size_t done = 1; done < to.height; done *= 2) {
-    const size_t rows = std::min(done, to.height - done);
-    copy({to.row(done), to.pitch, to.width, rows}, {to.start, to.pitch, to.width, rows});
-  }
+  core::repeat_first_row(to, [&](const core::Rows& into, const core::Rows& from) { copy(into, from); });
 }
 
 }  // namespace cp::level_zero

@@ -4,6 +4,7 @@
 #include <bit>
 #include <chrono>
 
+#include "core/doubling.hpp"
 #include "core/event.hpp"
 #include "core/kernel.hpp"
 #include "core/ranges.hpp"
@@ -191,8 +192,9 @@ class Queue final : public core::Queue {
     const Owned<cl_event> owned(copied);
     const auto release = [](cl_event, cl_int, void* bytes) { delete static_cast<std::string*>(bytes); };
     check(api.clSetEventCallback(copied, CL_COMPLETE, release, seed.release()), "enqueueing a fill");
-    for (size_t done = seeded; done < size; done *= 2)
-      runtime_.heap().copy(handle(), start + done, start, std::min(done, size - done));
+    core::repeat_bytes(start, seeded, size, [&](const core::Rows& into, const core::Rows& from) {
+      runtime_.heap().copy(handle(), into.start, from.start, into.width);
+    });
   }
 
   Runtime& runtime_;
