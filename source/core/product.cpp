@@ -31,7 +31,7 @@ Product pick_entry(const Toolchain& toolchain, const Unit& bundle, const std::st
 
 // Whether a bundle's binary already is what the job asks for, so that no compiler is needed.
 bool serves(const Product& entry, const Job& job) {
-  const auto may_apply = [&](const policy::Rule& rule) {
+  const auto needs_lowering = [&](const policy::Rule& rule) {
     return !rule.optional || std::ranges::any_of(entry.artifact.kernels, [&](const KernelInfo& kernel) {
       return policy::matches(rule.kernel, kernel.symbol);
     });
@@ -39,7 +39,7 @@ bool serves(const Product& entry, const Job& job) {
   const auto must_move_out = [&](const VariableInfo& variable) {
     return !variable.external && policy::is_listed(job.managed, variable.symbol);
   };
-  return job.options.empty() && job.constants.empty() && std::ranges::none_of(job.rules, may_apply) &&
+  return job.options.empty() && job.constants.empty() && std::ranges::none_of(job.rules, needs_lowering) &&
          std::ranges::none_of(entry.artifact.variables, must_move_out);
 }
 
