@@ -38,7 +38,7 @@ enums:
       - MEMORY_ADVICE = 14: Prefetch and advice on managed memory.
       - TRANSFER_2D = 15: Copy and fill with a pitch.
       - EVENT_TIMING = 16: Time between events.
-      - HOST_CALLBACKS = 17: Host functions in a queue.
+      - HOST_FUNCTIONS = 17: Host functions in a queue.
       - OCCUPANCY = 18: A kernel's resource use and occupancy.
       - COOPERATIVE_LAUNCH = 19: Launches whose blocks all run at once.
       - CLUSTER_LAUNCH = 20: Launches with clusters of blocks.
@@ -51,6 +51,9 @@ enums:
       - GLOBAL_OFFSET = 27: Launches whose global indices do not start at zero.
       - MEMORY_POOLS = 28: Reuse of freed memory, and allocating and freeing in a queue's order.
       - GRAPHS = 29: Recording a queue's work and replaying it.
+      - TRANSFER_POLICIES = 30: Policies on copies and fills; cpDeviceGetPolicies says which.
+      - PEER_ACCESS = 31: Asking how two devices reach each other's memory, and turning that on and off.
+      - MEMORY_EXPORT = 32: Sharing device memory with other processes of the machine.
 
   - name: cp_device_property_t
     prefix: CP_DEVICE_PROPERTY

@@ -15,7 +15,7 @@ flags:
       - TIMED = 0 [feature=EVENT_TIMING]: The time at which it completes.
 
 functions:
-  - name: cpEnqueueRecord
+  - name: cpEnqueueRecordEvent
     id: 38
     doc: Makes an event that completes when everything enqueued so far has.
     params:
@@ -23,7 +23,7 @@ functions:
       - cp_event_flags_t flags
       - cp_event_handle_t* event [out]
 
-  - name: cpEnqueueWait
+  - name: cpEnqueueWaitEvent
     id: 39
     doc: Holds back the queue's later commands until an event of the same context completes.
     params:

@@ -127,11 +127,11 @@ structs:
       - uint32_t version: The newest that the loader knows. It knows all earlier ones.
       - const cp_dispatch_t* dispatch: For the first word of every handle.
       - cp_set_error_t set_error
+      - cp_get_error_t get_error
       - cp_log_t log
       - cp_acquire_view_t acquire_view
       - cp_release_view_t release_view
       - cp_get_managed_t get_managed
-      - cp_get_error_t get_error
 
   - name: cp_adapter_interface_t
     kind: record

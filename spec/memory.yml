@@ -24,6 +24,13 @@ enums:
       - PREFERRED_LOCATION = 2: It should stay at the location.
       - ACCESSED_BY = 3: It should stay mapped for the location.
 
+flags:
+  - name: cp_memory_flags_t
+    prefix: CP_MEMORY
+    doc: What an allocation can do.
+    values:
+      - EXPORTABLE = 0 [feature=MEMORY_EXPORT]: Device memory that cpMemExport takes.
+
 structs:
   - name: cp_memory_desc_t
     kind: descriptor
@@ -32,6 +39,7 @@ structs:
       - cp_memory_kind_t kind
       - cp_device_handle_t device [optional]: For device memory. NULL is the context's first.
       - cp_access_flags_t policy [feature=ALLOCATION_POLICIES]: For every load and store of device memory.
+      - cp_memory_flags_t flags
 
   - name: cp_memory_info_t
     kind: record
@@ -56,7 +64,7 @@ functions:
   - name: cpMemFree
     id: 18
     feature: EXECUTION
-    doc: Frees an allocation, or forgets an imported one. Work that uses it must have finished.
+    doc: Frees an allocation, or gives up an imported one. Work that uses it must have finished.
     params:
       - cp_context_handle_t context
       - void* pointer [optional, frees]

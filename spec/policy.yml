@@ -23,8 +23,9 @@ enums:
     prefix: CP_POLICY_SITE
     doc: What a policy is attached to.
     values:
-      - OPERAND = 0: A kernel's operand or a variable, at build.
+      - OPERAND = 0: A kernel's operand or a variable, at build; or one access in source.
       - ALLOCATION = 1: Device memory, when it is allocated.
+      - TRANSFER = 2: A copy or a fill, of the device's own memory or the host's.
 
   - name: cp_access_kind_t
     prefix: CP_ACCESS_KIND
@@ -52,7 +53,7 @@ structs:
     fields:
       - const char* kernel: Its symbol.
       - const char* variant: Empty for the kernel itself.
-      - const char* operand
+      - const char* operand: Its path; "source" for an access that carries its policy in source.
       - cp_access_kind_t kind
       - cp_outcome_t outcome
       - cp_access_flags_t requested
@@ -104,3 +105,13 @@ functions:
       - cp_device_handle_t device
       - uint32_t* count [out]
       - const cp_operand_info_t** operands [out, count=count]
+
+  - name: cpContextResetKeptLines
+    id: 99
+    feature: L2_WINDOW
+    doc: |
+      Makes ordinary again what `keep` and L2 windows left in the device's shared cache, where it outlasts its
+      kernel. That work must have finished.
+    params:
+      - cp_context_handle_t context
+      - cp_device_handle_t device

@@ -2,8 +2,8 @@ title: Memory pools
 order: 20
 doc: |
   Each device of a context keeps freed device and pinned memory for reuse, up to a limit. Managed memory, and
-  memory with a policy, bypass the pool. When the device is full, the pools are emptied and the allocation is
-  tried again.
+  memory that is exportable or has a policy, bypass the pool. When the device is full, the pools are emptied and
+  the allocation is tried again.
 
 structs:
   - name: cp_pool_info_t

@@ -75,8 +75,8 @@ structs:
     doc: The value of one specialization constant.
     fields:
       - uint32_t id: Its SpecId in SPIR-V, or the id given to cp_specialization_constant in source.
-      - size_t size: That of its type; 1 for a bool.
       - const void* value [count=size]
+      - size_t size: That of its type; 1 for a bool.
 
   - name: cp_build_specialization_t
     kind: extension

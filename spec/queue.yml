@@ -145,7 +145,7 @@ functions:
 
   - name: cpEnqueueHostFunction
     id: 37
-    feature: HOST_CALLBACKS
+    feature: HOST_FUNCTIONS
     doc: Calls a function on another thread, after the earlier commands and before the later ones.
     params:
       - cp_queue_handle_t queue

@@ -99,9 +99,9 @@ functions:
     doc: Copies from the instance on the queue's device.
     params:
       - cp_queue_handle_t queue
+      - void* destination [count=size]
       - cp_variable_handle_t variable
       - size_t offset
-      - void* destination [count=size]
       - size_t size
 
   - name: cpEnqueueWriteVariable

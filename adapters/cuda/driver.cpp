@@ -101,6 +101,11 @@ DriverContext::~DriverContext() {
   });
 }
 
+void DriverContext::reset_kept_lines() const {
+  const Current current(context_);
+  check(api.context_reset_persisting(), "resetting persisting lines");
+}
+
 void DriverContext::require_stream(DriverStream stream) const {
   CUcontext owner = nullptr;
   check(api.stream_context(stream, &owner), "asking for a stream's context");

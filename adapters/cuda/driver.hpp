@@ -148,6 +148,7 @@ class DriverContext {
 
   const Device& device() const { return device_; }
   CUcontext native() const { return context_; }
+  void reset_kept_lines() const;
 
   // These need the context to be current.
   void require_stream(DriverStream stream) const;

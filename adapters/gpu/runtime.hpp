@@ -38,6 +38,7 @@ class Runtime final : public core::Runtime {
   void unregister_host(void* pointer) override;
   void advise(const void* pointer, size_t size, cp_advice_t advice, const core::Device* location,
               const core::Context& context) override;
+  void reset_kept_lines() override { context_.reset_kept_lines(); }
 
   core::Queue& create_queue(core::Context& context, uint32_t index) override;
   core::Queue& import_queue(core::Context& context, uint32_t index, void* native) override;

@@ -58,6 +58,7 @@ class DriverContext {
 
   const Device& device() const { return device_; }
   void* native() const { return context_; }
+  static void reset_kept_lines() { core::not_implemented("lines that outlast their kernel"); }
 
   // These need the device to be current.
   void require_stream(DriverStream stream) const;

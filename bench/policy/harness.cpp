@@ -8,7 +8,6 @@
 #include <sstream>
 
 #include "embedded/inputs_source.hpp"
-#include "tune/kept_lines.hpp"
 
 namespace cp::bench {
 namespace {
@@ -79,7 +78,7 @@ std::vector<double> Harness::compare(const Launch& launch, const std::vector<Ker
   for (int round = 0; round < kRounds; ++round) {
     std::ranges::shuffle(order, random);
     for (const size_t index : order) {
-      tune::release_kept_lines(context, device);
+      if (device.has(CP_FEATURE_L2_WINDOW)) check(cpContextResetKeptLines(context.get(), device.get()));
       launch(queue, kernels[index]);
       samples[index].push_back(queue.time([&] { launch(queue, kernels[index]); }));
     }

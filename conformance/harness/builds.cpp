@@ -133,7 +133,7 @@ cp_variable_info_t variable_info(cp_variable_handle_t variable, cp_device_handle
 
 uint32_t read_word(cp_variable_handle_t variable, size_t device_index, size_t offset) {
   uint32_t value = 0xDEAD;
-  ok(cpEnqueueReadVariable(queue(device_index), variable, offset, &value, sizeof value));
+  ok(cpEnqueueReadVariable(queue(device_index), &value, variable, offset, sizeof value));
   ok(cpQueueWait(queue(device_index)));
   return value;
 }

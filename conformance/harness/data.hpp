@@ -69,7 +69,7 @@ uint64_t patience();
 // The most blocks of one thread that a cooperative launch of the kernel can have.
 uint32_t cooperative_blocks(cp_kernel_handle_t kernel);
 
-// Holds a queue back until it is opened, or for some seconds at most. Needs HOST_CALLBACKS. Meanwhile a test
+// Holds a queue back until it is opened, or for some seconds at most. Needs HOST_FUNCTIONS. Meanwhile a test
 // must not allocate, free, load code or copy pageable memory, since drivers may wait for every queue to do
 // so.
 class Gate {

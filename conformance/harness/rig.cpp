@@ -71,7 +71,7 @@ Queue make_queue(cp_context_handle_t owner, cp_device_handle_t on) {
 
 Event record(cp_queue_handle_t on, cp_event_flags_t flags) {
   Event made;
-  ok(cpEnqueueRecord(on, flags, made.out()));
+  ok(cpEnqueueRecordEvent(on, flags, made.out()));
   return made;
 }
 

@@ -72,7 +72,7 @@ TEST_CASE("A NULL handle is named", "[common][no-results]") {
   refused(cpProgramBuild(nullptr, 0, nullptr), "program");
   refused(cpKernelRetain(nullptr), "kernel");
   refused(cpVariableRetain(nullptr), "variable");
-  refused(cpEnqueueWait(queue(), nullptr), "event");
+  refused(cpEnqueueWaitEvent(queue(), nullptr), "event");
   refused(cpEnqueueLaunch(queue(), nullptr, &desc), "kernel");
 }
 
@@ -90,7 +90,7 @@ TEST_CASE("A NULL argument is named", "[common][no-results]") {
   refused(cpEnqueueCopy(queue(), nullptr, buffer.at(), 4), "destination");
   refused(cpEnqueueCopy(queue(), buffer.at(), nullptr, 4), "source");
   refused(cpEnqueueFill(queue(), buffer.at(), nullptr, 4, 16), "pattern");
-  refused(cpEnqueueRecord(queue(), 0, nullptr), "event");
+  refused(cpEnqueueRecordEvent(queue(), 0, nullptr), "event");
   refused(cpProgramGetKernel(basic_program(), nullptr, kernel.out()), "name");
   refused(cpEnqueueLaunch(queue(), basic_kernel(), nullptr), "desc");
 }
@@ -100,7 +100,7 @@ TEST_CASE("Unknown values, flags and extensions are refused", "[common][no-resul
   fails(cpDeviceGetProperty(device(), static_cast<cp_device_property_t>(9999), &value),
         CP_RESULT_ERROR_INVALID_ARGUMENT, {"9999", "cp_device_property_t"});
   Event event;
-  fails(cpEnqueueRecord(queue(), 1U << 30, event.out()), CP_RESULT_ERROR_UNSUPPORTED, {"0x40000000"});
+  fails(cpEnqueueRecordEvent(queue(), 1U << 30, event.out()), CP_RESULT_ERROR_UNSUPPORTED, {"0x40000000"});
 
   const cp_extension_t future{.type = static_cast<cp_extension_type_t>(9999)};
   const cp_queue_desc_t queue_desc{.next = &future};

@@ -87,7 +87,7 @@ TEST_CASE("Handles are counted, and keep their owners alive", "[context][no-resu
 TEST_CASE("A handle of another context is refused", "[context][no-results]") {
   const Context other = make_context(devices());
   const Queue other_queue = make_queue(other);
-  fails(cpEnqueueWait(other_queue, record(queue())), CP_RESULT_ERROR_INVALID_HANDLE, {"context"});
+  fails(cpEnqueueWaitEvent(other_queue, record(queue())), CP_RESULT_ERROR_INVALID_HANDLE, {"context"});
   const Buffer out(4);
   fails(launch(other_queue, basic_kernel("number"), shape(1, 1), out.at()), CP_RESULT_ERROR_INVALID_HANDLE,
         {"context"});

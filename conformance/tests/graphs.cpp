@@ -95,7 +95,7 @@ TEST_CASE("A graph's launch can change to a variant, and keeps its program alive
 }
 
 TEST_CASE("A graph reads pageable memory, and calls host functions, at each replay", "[graph]") {
-  NEEDS(CP_FEATURE_GRAPHS, CP_FEATURE_HOST_CALLBACKS);
+  NEEDS(CP_FEATURE_GRAPHS, CP_FEATURE_HOST_FUNCTIONS);
   const Buffer buffer(Words(count, 0));
   uint32_t calls = 0;
   const Graph counting = recorded([&](cp_queue_handle_t on) {
@@ -121,7 +121,7 @@ TEST_CASE("A graph moves a variable at each replay", "[graph][variable]") {
   const Graph graph = recorded([&](cp_queue_handle_t on) {
     const Program program = built("CP_VARIABLE uint32_t v = 5; CP_KERNEL void bump() { ++v; }");
     ok(launch(on, get_kernel(program, "bump"), shape(1, 1)));
-    ok(cpEnqueueReadVariable(on, get_variable(program, "v"), 0, buffer.at(), 4));
+    ok(cpEnqueueReadVariable(on, buffer.at(), get_variable(program, "v"), 0, 4));
   });
   CHECK(info_of(graph).command_count == 2);
   ok(cpEnqueueGraph(queue(), graph));
@@ -137,7 +137,7 @@ TEST_CASE("A recording queue refuses what a graph cannot hold, and goes on", "[g
   const Graph empty = recorded([&](cp_queue_handle_t on) {
     bool done = false;
     for (const cp_result_t result : {cpQueueBeginRecording(on), cpQueueWait(on), cpQueueIsDone(on, &done),
-                                     cpEnqueueWait(on, earlier), cpEnqueueRecord(on, 0, Event().out())}) {
+                                     cpEnqueueWaitEvent(on, earlier), cpEnqueueRecordEvent(on, 0, Event().out())}) {
       fails(result, CP_RESULT_ERROR_INVALID_ARGUMENT, {"recording"});
     }
     fails(launch(on, basic_kernel(), shape(1, 1)), CP_RESULT_ERROR_INVALID_LAUNCH, {"4 arguments"});

@@ -87,7 +87,7 @@ TEST_CASE("An imported queue is the same queue, and NULL is the default one", "[
 }
 
 TEST_CASE("An imported event completes with the exported one", "[native][no-results]") {
-  NEEDS(CP_FEATURE_NATIVE_HANDLES, CP_FEATURE_HOST_CALLBACKS, CP_FEATURE_EVENT_TIMING);
+  NEEDS(CP_FEATURE_NATIVE_HANDLES, CP_FEATURE_HOST_FUNCTIONS, CP_FEATURE_EVENT_TIMING);
   const Event start = record(queue(), CP_EVENT_TIMED);
   Gate gate(queue());
   const Event exported = record(queue(), CP_EVENT_TIMED);

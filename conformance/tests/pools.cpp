@@ -90,7 +90,7 @@ TEST_CASE("A pool keeps to its limit, the stalest size going first, and can be t
 }
 
 TEST_CASE("Memory freed in a queue is reused there at once, and elsewhere only afterwards", "[pool]") {
-  NEEDS(CP_FEATURE_MEMORY_POOLS, CP_FEATURE_HOST_CALLBACKS);
+  NEEDS(CP_FEATURE_MEMORY_POOLS, CP_FEATURE_HOST_FUNCTIONS);
   const Pooled pool;
   const Queue busy = make_queue(pool.own);
   const Queue other = make_queue(pool.own);

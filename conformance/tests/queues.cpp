@@ -57,7 +57,7 @@ TEST_CASE("An event orders two queues", "[queue][event]") {
     const Buffer consumed(produced.size(), other);
     const Queue producer = make_queue();
     add_ones(producer, produced, 20);
-    ok(cpEnqueueWait(queue(other), record(producer)));
+    ok(cpEnqueueWaitEvent(queue(other), record(producer)));
     ok(cpEnqueueCopy(queue(other), consumed.at(), produced.at(), produced.size()));
     same(consumed.words(), Words(1 << 18, 20));
   }
@@ -70,7 +70,7 @@ TEST_CASE("An idle queue's event completes, and can be awaited again", "[event][
   ok(cpEventWait(event));
   CHECK(is_done(event));
   ok(cpEventWait(event));
-  ok(cpEnqueueWait(idle, event));
+  ok(cpEnqueueWaitEvent(idle, event));
   ok(cpQueueWait(idle));
 }
 
@@ -78,18 +78,18 @@ TEST_CASE("An event outlives its queue", "[event]") {
   const Event event = record(make_queue());
   CHECK(is_done(event));
   ok(cpEventWait(event));
-  ok(cpEnqueueWait(queue(), event));
+  ok(cpEnqueueWaitEvent(queue(), event));
   ok(cpQueueWait(queue()));
 }
 
 TEST_CASE("Nothing behind a held command completes", "[queue][event][no-results]") {
-  NEEDS(CP_FEATURE_HOST_CALLBACKS);
+  NEEDS(CP_FEATURE_HOST_FUNCTIONS);
   const Queue held = make_queue();
   const Queue waiting = make_queue(context(), devices().back());
   const Event before = record(held);
   Gate gate(held);
   const Event behind = record(held);
-  ok(cpEnqueueWait(waiting, behind));
+  ok(cpEnqueueWaitEvent(waiting, behind));
   const Event further = record(waiting);
   ok(cpEventWait(before));
   std::this_thread::sleep_for(20ms);
@@ -103,7 +103,7 @@ TEST_CASE("Nothing behind a held command completes", "[queue][event][no-results]
 }
 
 TEST_CASE("A host function runs between its neighbours, on another thread", "[queue]") {
-  NEEDS(CP_FEATURE_HOST_CALLBACKS, CP_FEATURE_PINNED_MEMORY);
+  NEEDS(CP_FEATURE_HOST_FUNCTIONS, CP_FEATURE_PINNED_MEMORY);
   const Buffer pinned(4, 0, CP_MEMORY_KIND_PINNED);
   struct Visit {
     uint32_t* word;
@@ -145,7 +145,7 @@ TEST_CASE("Timed events measure the time between them", "[event]") {
 }
 
 TEST_CASE("The time to an unfinished event is not ready", "[event][no-results]") {
-  NEEDS(CP_FEATURE_EVENT_TIMING, CP_FEATURE_HOST_CALLBACKS);
+  NEEDS(CP_FEATURE_EVENT_TIMING, CP_FEATURE_HOST_FUNCTIONS);
   const Event start = record(queue(), CP_EVENT_TIMED);
   const Gate gate(queue());
   double seconds = 0;

@@ -130,7 +130,7 @@ void Prober::probe_programs(cp_feature_t feature) {
     case CP_FEATURE_VARIABLE_IMPORT:
       return refused(cpProgramImportVariables(fresh, program_));
     case CP_FEATURE_SPECIALIZATION:
-      return refused(build(fresh, {.constants = {{0, sizeof count_, &count_}}}));
+      return refused(build(fresh, {.constants = {{0, &count_, sizeof count_}}}));
     case CP_FEATURE_OCCUPANCY:
       refused(cpKernelGetProperty(kernel_, device_, CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS, &number_));
       refused(cpKernelGetOccupancy(kernel_, device_, 1, 0, &count_));
@@ -156,6 +156,24 @@ void Prober::probe_context(cp_feature_t feature) {
       return refused(allocate(CP_MEMORY_KIND_MANAGED));
     case CP_FEATURE_ALLOCATION_POLICIES:
       return refused(allocate(CP_MEMORY_KIND_DEVICE, CP_ACCESS_BYPASS_L2));
+    case CP_FEATURE_TRANSFER_POLICIES:
+      return refused(cpContextBuildTransfers(context_, device_, CP_ACCESS_STREAM, 0, Program().out()));
+    case CP_FEATURE_PEER_ACCESS: {
+      cp_peer_info_t info{};
+      refused(cpContextGetPeerInfo(context_, device_, device_, &info));
+      return refused(cpContextSetPeerAccess(context_, device_, device_, true));
+    }
+    case CP_FEATURE_MEMORY_EXPORT: {
+      const cp_memory_desc_t exportable{.flags = CP_MEMORY_EXPORTABLE};
+      const cp_import_desc_t import{.ticket = memory_, .ticket_size = sizeof memory_};
+      const void* ticket = nullptr;
+      size_t size = 0;
+      refused(cpMemAlloc(context_, 16, &exportable, &pointer_));
+      refused(cpMemExport(context_, memory_, &ticket, &size));
+      return refused(cpMemImport(context_, &import, &pointer_));
+    }
+    case CP_FEATURE_L2_WINDOW:
+      return refused(cpContextResetKeptLines(context_, device_));
     case CP_FEATURE_MEMORY_POOLS: {
       cp_pool_info_t info{};
       refused(cpMemGetPoolInfo(context_, device_, &info));
@@ -203,10 +221,14 @@ void Prober::probe_queue(cp_feature_t feature) {
     case CP_FEATURE_TRANSFER_2D:
       refused(cpEnqueueCopy2D(queue_, &copy));
       return refused(cpEnqueueFill2D(queue_, &fill));
+    case CP_FEATURE_TRANSFER_POLICIES:
+      refused(cpEnqueueCopyWithPolicy(queue_, memory_, memory_ + 32, 4, CP_ACCESS_STREAM, 0));
+      refused(cpEnqueueCopyWithPolicy(queue_, memory_, memory_ + 32, 4, 0, CP_ACCESS_STREAM));
+      return refused(cpEnqueueFillWithPolicy(queue_, memory_, "x", 1, 4, CP_ACCESS_STREAM));
     case CP_FEATURE_EVENT_TIMING:
       refused(cpEventGetElapsed(event, event, &seconds));
-      return refused(cpEnqueueRecord(queue_, CP_EVENT_TIMED, event.out()));
-    case CP_FEATURE_HOST_CALLBACKS:
+      return refused(cpEnqueueRecordEvent(queue_, CP_EVENT_TIMED, event.out()));
+    case CP_FEATURE_HOST_FUNCTIONS:
       return refused(cpEnqueueHostFunction(queue_, [](void*) {}, nullptr));
     case CP_FEATURE_COOPERATIVE_LAUNCH:
       return refused(launch_with(CP_LAUNCH_COOPERATIVE));

@@ -44,23 +44,23 @@ TEST_CASE("A build gives specialization constants their values", "[build]") {
   const uint64_t wide = uint64_t{3} << 32;
   const bool scaled = true;
   const float factor = 10;
-  CHECK(value_of(built(specialized, {.constants = {{1, 4, &seven}}})) == 7);
-  CHECK(value_of(built(specialized, {.constants = {{2, 8, &wide}, {3, 1, &scaled}, {4, 4, &factor}}})) == 80);
+  CHECK(value_of(built(specialized, {.constants = {{1, &seven, 4}}})) == 7);
+  CHECK(value_of(built(specialized, {.constants = {{2, &wide, 8}, {3, &scaled, 1}, {4, &factor, 4}}})) == 80);
 }
 
 TEST_CASE("Each device has its own specialization constants", "[build][device-list]") {
   NEEDS(CP_FEATURE_SPECIALIZATION, CP_FEATURE_DEVICE_LISTS, several(2), source());
   const Program program = make_program({source_image(specialized)});
   ok(submit(cpProgramBuild, program,
-            {{.devices = {device(0)}, .constants = {{1, 4, &seven}}},
-             {.devices = {device(1)}, .constants = {{1, 4, &nine}}}}));
+            {{.devices = {device(0)}, .constants = {{1, &seven, 4}}},
+             {.devices = {device(1)}, .constants = {{1, &nine, 4}}}}));
   CHECK(Words{value_of(program, 0), value_of(program, 1)} == Words{7, 9});
 }
 
 TEST_CASE("Outputs keep specialization constants, and all but a binary take new ones", "[output]") {
   NEEDS(CP_FEATURE_SPECIALIZATION, CP_FEATURE_REFLECTION, source(), {builds(CP_FORMAT_BUNDLE), "bundles"});
-  const Program original = built(specialized, {.constants = {{1, 4, &seven}}});
-  const Request again{.constants = {{1, 4, &nine}}};
+  const Program original = built(specialized, {.constants = {{1, &seven, 4}}});
+  const Request again{.constants = {{1, &nine, 4}}};
   for (const cp_output_t form : {CP_OUTPUT_BUNDLE, CP_OUTPUT_LOWERED}) {
     const Image image = make_image(output(original, form));
     CHECK(value_of(built(image)) == 7);
@@ -73,9 +73,9 @@ TEST_CASE("Outputs keep specialization constants, and all but a binary take new 
 TEST_CASE("A specialization constant that does not fit the program is refused", "[build][no-results]") {
   NEEDS(CP_FEATURE_SPECIALIZATION, source());
   const Program program = make_program({source_image(specialized)});
-  fails(build(program, {.constants = {{77, 4, &seven}}}), CP_RESULT_ERROR_NOT_FOUND, {"77"});
-  fails(build(program, {.constants = {{2, 4, &seven}}}), CP_RESULT_ERROR_INVALID_ARGUMENT, {"8", "4"});
-  fails(build(program, {.constants = {{1, 4, &seven}, {1, 4, &nine}}}), CP_RESULT_ERROR_INVALID_ARGUMENT,
+  fails(build(program, {.constants = {{77, &seven, 4}}}), CP_RESULT_ERROR_NOT_FOUND, {"77"});
+  fails(build(program, {.constants = {{2, &seven, 4}}}), CP_RESULT_ERROR_INVALID_ARGUMENT, {"8", "4"});
+  fails(build(program, {.constants = {{1, &seven, 4}, {1, &nine, 4}}}), CP_RESULT_ERROR_INVALID_ARGUMENT,
         {"twice"});
 }
 

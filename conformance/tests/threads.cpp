@@ -60,7 +60,7 @@ TEST_CASE("Threads share a queue", "[threads]") {
     for (int round = 0; round < 200; ++round) {
       must(launch(shared, add, covering(256), data.at(), data.at(), 1U, uint64_t{256}));
       Event event;
-      must(cpEnqueueRecord(shared, 0, event.out()));
+      must(cpEnqueueRecordEvent(shared, 0, event.out()));
       if (round % 10 == 0) must(cpEventWait(event));
     }
   });

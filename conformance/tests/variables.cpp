@@ -35,7 +35,7 @@ TEST_CASE("Kernels and the host see each other's writes to variables", "[variabl
   CHECK(result_of(scale) == 700);
 
   const Buffer copy(16);
-  ok(cpEnqueueReadVariable(queue(), table, 8, copy.at(), 16));
+  ok(cpEnqueueReadVariable(queue(), copy.at(), table, 8, 16));
   same(copy.words(), {12, 700, 14, 15});
   ok(cpEnqueueWriteVariable(queue(), table, 16, copy.at(), 16));
   ok(cpEnqueueCopy(queue(), copy.at(), static_cast<char*>(variable_info(table).address) + 12, 16));
@@ -59,7 +59,7 @@ TEST_CASE("A variable is only on the devices that were built", "[variable][devic
   write_word(g, 11, 0);
   uint32_t value = 0;
   cp_variable_info_t info{};
-  fails(cpEnqueueReadVariable(queue(1), g, 0, &value, 4), CP_RESULT_ERROR_NOT_BUILT, {label(device(1))});
+  fails(cpEnqueueReadVariable(queue(1), &value, g, 0, 4), CP_RESULT_ERROR_NOT_BUILT, {label(device(1))});
   fails(cpVariableGetInfo(g, device(1), &info), CP_RESULT_ERROR_NOT_BUILT, {label(device(1))});
   ok(build(program, {.devices = {device(1)}}));
   CHECK(read_word(g, 0) == 11);
@@ -142,15 +142,15 @@ TEST_CASE("A range that leaves a variable is refused", "[variable][no-results]")
   const Variable table = get_variable(shared_program(globals), "table");
   const Buffer other(64);
   for (const auto& [offset, size] : {std::pair<size_t, size_t>{0, 33}, {29, 4}, {32, 1}, {SIZE_MAX, 2}}) {
-    fails(cpEnqueueReadVariable(queue(), table, offset, other.at(), size), CP_RESULT_ERROR_OUT_OF_BOUNDS,
+    fails(cpEnqueueReadVariable(queue(), other.at(), table, offset, size), CP_RESULT_ERROR_OUT_OF_BOUNDS,
           {"table", "32"});
     fails(cpEnqueueWriteVariable(queue(), table, offset, other.at(), size), CP_RESULT_ERROR_OUT_OF_BOUNDS,
           {"table", "32"});
   }
-  fails(cpEnqueueReadVariable(queue(), table, 0, other.at(60), 8), CP_RESULT_ERROR_OUT_OF_BOUNDS);
-  ok(cpEnqueueReadVariable(queue(), table, 32, nullptr, 0));
+  fails(cpEnqueueReadVariable(queue(), other.at(60), table, 0, 8), CP_RESULT_ERROR_OUT_OF_BOUNDS);
+  ok(cpEnqueueReadVariable(queue(), nullptr, table, 32, 0));
   ok(cpEnqueueWriteVariable(queue(), table, 0, nullptr, 0));
-  fails(cpEnqueueReadVariable(make_queue(make_context({device()})), table, 0, other.at(), 4),
+  fails(cpEnqueueReadVariable(make_queue(make_context({device()})), other.at(), table, 0, 4),
         CP_RESULT_ERROR_INVALID_HANDLE, {"context"});
 }
 

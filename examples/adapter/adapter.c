@@ -175,15 +175,15 @@ static cp_result_t queue_is_done(cp_queue_handle_t queue, bool* done) {
   return queue_wait(queue);
 }
 
-static cp_result_t enqueue_record(cp_queue_handle_t queue, cp_event_flags_t flags, cp_event_handle_t* event) {
+static cp_result_t enqueue_record_event(cp_queue_handle_t queue, cp_event_flags_t flags, cp_event_handle_t* event) {
   (void)flags; /* Each flag needs a feature that this adapter does not declare. */
   *event = create(sizeof **event, queue->self.owner, NULL);
-  return created(*event, "cpEnqueueRecord");
+  return created(*event, "cpEnqueueRecordEvent");
 }
 
-static cp_result_t enqueue_wait(cp_queue_handle_t queue, cp_event_handle_t event) {
+static cp_result_t enqueue_wait_event(cp_queue_handle_t queue, cp_event_handle_t event) {
   if (event->self.owner == queue->self.owner) return CP_RESULT_SUCCESS;
-  return fail(CP_RESULT_ERROR_INVALID_HANDLE, "cpEnqueueWait", "the event is of another context");
+  return fail(CP_RESULT_ERROR_INVALID_HANDLE, "cpEnqueueWaitEvent", "the event is of another context");
 }
 
 static cp_result_t event_retain(cp_event_handle_t event) { return retain(&event->self); }
@@ -216,8 +216,8 @@ cp_result_t cpAdapterInit(const cp_loader_interface_t* given, const cp_adapter_i
       .QueueRelease = queue_release,
       .QueueWait = queue_wait,
       .QueueIsDone = queue_is_done,
-      .EnqueueRecord = enqueue_record,
-      .EnqueueWait = enqueue_wait,
+      .EnqueueRecordEvent = enqueue_record_event,
+      .EnqueueWaitEvent = enqueue_wait_event,
       .EventRetain = event_retain,
       .EventRelease = event_release,
       .EventWait = event_wait,

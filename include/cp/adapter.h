@@ -92,8 +92,8 @@ typedef struct cp_dispatch_t {
   cp_result_t (*EnqueuePrefetch)(cp_queue_handle_t queue, const void* pointer, size_t size,
       cp_device_handle_t location); /* 36 */
   cp_result_t (*EnqueueHostFunction)(cp_queue_handle_t queue, cp_host_function_t function, void* data); /* 37 */
-  cp_result_t (*EnqueueRecord)(cp_queue_handle_t queue, cp_event_flags_t flags, cp_event_handle_t* event); /* 38 */
-  cp_result_t (*EnqueueWait)(cp_queue_handle_t queue, cp_event_handle_t event); /* 39 */
+  cp_result_t (*EnqueueRecordEvent)(cp_queue_handle_t queue, cp_event_flags_t flags, cp_event_handle_t* event); /* 38 */
+  cp_result_t (*EnqueueWaitEvent)(cp_queue_handle_t queue, cp_event_handle_t event); /* 39 */
   cp_result_t (*EventRetain)(cp_event_handle_t event); /* 40 */
   cp_result_t (*EventRelease)(cp_event_handle_t event); /* 41 */
   cp_result_t (*EventWait)(cp_event_handle_t event); /* 42 */
@@ -155,8 +155,8 @@ typedef struct cp_dispatch_t {
   cp_result_t (*VariableRelease)(cp_variable_handle_t variable); /* 81 */
   cp_result_t (*VariableGetInfo)(cp_variable_handle_t variable, cp_device_handle_t device,
       cp_variable_info_t* info); /* 82 */
-  cp_result_t (*EnqueueReadVariable)(cp_queue_handle_t queue, cp_variable_handle_t variable, size_t offset,
-      void* destination, size_t size); /* 83 */
+  cp_result_t (*EnqueueReadVariable)(cp_queue_handle_t queue, void* destination, cp_variable_handle_t variable,
+      size_t offset, size_t size); /* 83 */
   cp_result_t (*EnqueueWriteVariable)(cp_queue_handle_t queue, cp_variable_handle_t variable, size_t offset,
       const void* source, size_t size); /* 84 */
   cp_result_t (*CacheGetInfo)(cp_cache_info_t* info); /* 85, the loader's */
@@ -174,6 +174,20 @@ typedef struct cp_dispatch_t {
   cp_result_t (*GraphSetLaunch)(cp_graph_handle_t graph, uint32_t index, cp_kernel_handle_t kernel,
       const cp_launch_desc_t* desc); /* 97 */
   cp_result_t (*EnqueueGraph)(cp_queue_handle_t queue, cp_graph_handle_t graph); /* 98 */
+  cp_result_t (*ContextResetKeptLines)(cp_context_handle_t context, cp_device_handle_t device); /* 99 */
+  cp_result_t (*EnqueueCopyWithPolicy)(cp_queue_handle_t queue, void* destination, const void* source,
+      size_t size, cp_access_flags_t loads, cp_access_flags_t stores); /* 100 */
+  cp_result_t (*EnqueueFillWithPolicy)(cp_queue_handle_t queue, void* destination, const void* pattern,
+      size_t pattern_size, size_t size, cp_access_flags_t stores); /* 101 */
+  cp_result_t (*ContextBuildTransfers)(cp_context_handle_t context, cp_device_handle_t device,
+      cp_access_flags_t loads, cp_access_flags_t stores, cp_program_handle_t* program); /* 102 */
+  cp_result_t (*ContextGetPeerInfo)(cp_context_handle_t context, cp_device_handle_t device,
+      cp_device_handle_t peer, cp_peer_info_t* info); /* 103 */
+  cp_result_t (*ContextSetPeerAccess)(cp_context_handle_t context, cp_device_handle_t device,
+      cp_device_handle_t peer, bool on); /* 104 */
+  cp_result_t (*MemExport)(cp_context_handle_t context, const void* pointer, const void** ticket,
+      size_t* ticket_size); /* 105 */
+  cp_result_t (*MemImport)(cp_context_handle_t context, const cp_import_desc_t* desc, void** pointer); /* 106 */
 } cp_dispatch_t;
 
 /* THE ADAPTER INTERFACE
@@ -259,11 +273,11 @@ struct cp_loader_interface_t {
   /* For the first word of every handle. */
   const cp_dispatch_t* dispatch;
   cp_set_error_t set_error;
+  cp_get_error_t get_error;
   cp_log_t log;
   cp_acquire_view_t acquire_view;
   cp_release_view_t release_view;
   cp_get_managed_t get_managed;
-  cp_get_error_t get_error;
 };
 
 /* What an adapter gives the loader. It lives as long as the process. */

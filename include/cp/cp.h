@@ -165,7 +165,7 @@ typedef enum cp_feature_t {
   /* Time between events. */
   CP_FEATURE_EVENT_TIMING = 16,
   /* Host functions in a queue. */
-  CP_FEATURE_HOST_CALLBACKS = 17,
+  CP_FEATURE_HOST_FUNCTIONS = 17,
   /* A kernel's resource use and occupancy. */
   CP_FEATURE_OCCUPANCY = 18,
   /* Launches whose blocks all run at once. */
@@ -190,6 +190,12 @@ typedef enum cp_feature_t {
   CP_FEATURE_MEMORY_POOLS = 28,
   /* Recording a queue's work and replaying it. */
   CP_FEATURE_GRAPHS = 29,
+  /* Policies on copies and fills; cpDeviceGetPolicies says which. */
+  CP_FEATURE_TRANSFER_POLICIES = 30,
+  /* Asking how two devices reach each other's memory, and turning that on and off. */
+  CP_FEATURE_PEER_ACCESS = 31,
+  /* Sharing device memory with other processes of the machine. */
+  CP_FEATURE_MEMORY_EXPORT = 32,
   /* Fixes the type's size. */
   CP_FEATURE_FORCE_32_BITS = 0x7fffffff
 } cp_feature_t;
@@ -252,10 +258,12 @@ typedef enum cp_device_string_t {
 
 /* What a policy is attached to. */
 typedef enum cp_policy_site_t {
-  /* A kernel's operand or a variable, at build. */
+  /* A kernel's operand or a variable, at build; or one access in source. */
   CP_POLICY_SITE_OPERAND = 0,
   /* Device memory, when it is allocated. */
   CP_POLICY_SITE_ALLOCATION = 1,
+  /* A copy or a fill, of the device's own memory or the host's. */
+  CP_POLICY_SITE_TRANSFER = 2,
   /* Fixes the type's size. */
   CP_POLICY_SITE_FORCE_32_BITS = 0x7fffffff
 } cp_policy_site_t;
@@ -340,6 +348,13 @@ typedef enum cp_advice_t {
   /* Fixes the type's size. */
   CP_ADVICE_FORCE_32_BITS = 0x7fffffff
 } cp_advice_t;
+
+/* What an allocation can do. */
+typedef uint32_t cp_memory_flags_t;
+enum {
+  /* Device memory that cpMemExport takes. Needs CP_FEATURE_MEMORY_EXPORT. */
+  CP_MEMORY_EXPORTABLE = 0x1
+};
 
 /* What an event records. */
 typedef uint32_t cp_event_flags_t;
@@ -490,6 +505,8 @@ typedef struct cp_variable_info_t cp_variable_info_t;
 typedef struct cp_cache_info_t cp_cache_info_t;
 typedef struct cp_pool_info_t cp_pool_info_t;
 typedef struct cp_graph_info_t cp_graph_info_t;
+typedef struct cp_peer_info_t cp_peer_info_t;
+typedef struct cp_import_desc_t cp_import_desc_t;
 
 /* RESULTS AND ERRORS
  *
@@ -608,6 +625,7 @@ struct cp_report_entry_t {
   const char* kernel;
   /* Empty for the kernel itself. */
   const char* variant;
+  /* Its path; "source" for an access that carries its policy in source. */
   const char* operand;
   cp_access_kind_t kind;
   cp_outcome_t outcome;
@@ -651,6 +669,10 @@ CP_API cp_result_t cpProgramListReport(cp_program_handle_t program, cp_device_ha
 CP_API cp_result_t cpProgramListOperands(cp_program_handle_t program, cp_device_handle_t device,
     uint32_t* count, const cp_operand_info_t** operands);
 
+/* Makes ordinary again what `keep` and L2 windows left in the device's shared cache, where it outlasts its
+ * kernel. That work must have finished. Needs CP_FEATURE_L2_WINDOW. */
+CP_API cp_result_t cpContextResetKeptLines(cp_context_handle_t context, cp_device_handle_t device);
+
 /* MEMORY
  *
  * Memory is plain pointers, aligned to 256 bytes. Pointers from the driver or another library may be
@@ -666,6 +688,7 @@ struct cp_memory_desc_t {
   cp_device_handle_t device;
   /* For every load and store of device memory. Needs CP_FEATURE_ALLOCATION_POLICIES. */
   cp_access_flags_t policy;
+  cp_memory_flags_t flags;
 };
 
 /* What a pointer points into. */
@@ -684,7 +707,7 @@ struct cp_memory_info_t {
 CP_API cp_result_t cpMemAlloc(cp_context_handle_t context, size_t size, const cp_memory_desc_t* desc,
     void** pointer);
 
-/* Frees an allocation, or forgets an imported one. Work that uses it must have finished. Needs
+/* Frees an allocation, or gives up an imported one. Work that uses it must have finished. Needs
  * CP_FEATURE_EXECUTION.
  *
  * pointer: Optional. */
@@ -814,7 +837,7 @@ CP_API cp_result_t cpEnqueuePrefetch(cp_queue_handle_t queue, const void* pointe
     cp_device_handle_t location);
 
 /* Calls a function on another thread, after the earlier commands and before the later ones. Needs
- * CP_FEATURE_HOST_CALLBACKS.
+ * CP_FEATURE_HOST_FUNCTIONS.
  *
  * data: Optional. */
 CP_API cp_result_t cpEnqueueHostFunction(cp_queue_handle_t queue, cp_host_function_t function, void* data);
@@ -824,10 +847,11 @@ CP_API cp_result_t cpEnqueueHostFunction(cp_queue_handle_t queue, cp_host_functi
  * An event marks one point of one queue, once. Commands make no event unless one is asked for. */
 
 /* Makes an event that completes when everything enqueued so far has. */
-CP_API cp_result_t cpEnqueueRecord(cp_queue_handle_t queue, cp_event_flags_t flags, cp_event_handle_t* event);
+CP_API cp_result_t cpEnqueueRecordEvent(cp_queue_handle_t queue, cp_event_flags_t flags,
+    cp_event_handle_t* event);
 
 /* Holds back the queue's later commands until an event of the same context completes. */
-CP_API cp_result_t cpEnqueueWait(cp_queue_handle_t queue, cp_event_handle_t event);
+CP_API cp_result_t cpEnqueueWaitEvent(cp_queue_handle_t queue, cp_event_handle_t event);
 
 /* Adds a reference. */
 CP_API cp_result_t cpEventRetain(cp_event_handle_t event);
@@ -960,9 +984,9 @@ struct cp_build_desc_t {
 struct cp_constant_t {
   /* Its SpecId in SPIR-V, or the id given to cp_specialization_constant in source. */
   uint32_t id;
+  const void* value;
   /* That of its type; 1 for a bool. */
   size_t size;
-  const void* value;
 };
 
 /* Gives specialization constants their values; the others keep their defaults. An id that the program
@@ -1212,8 +1236,8 @@ CP_API cp_result_t cpVariableGetInfo(cp_variable_handle_t variable, cp_device_ha
     cp_variable_info_t* info);
 
 /* Copies from the instance on the queue's device. Needs CP_FEATURE_VARIABLES. */
-CP_API cp_result_t cpEnqueueReadVariable(cp_queue_handle_t queue, cp_variable_handle_t variable,
-    size_t offset, void* destination, size_t size);
+CP_API cp_result_t cpEnqueueReadVariable(cp_queue_handle_t queue, void* destination,
+    cp_variable_handle_t variable, size_t offset, size_t size);
 
 /* Copies to the instance on the queue's device. Needs CP_FEATURE_VARIABLES. */
 CP_API cp_result_t cpEnqueueWriteVariable(cp_queue_handle_t queue, cp_variable_handle_t variable,
@@ -1241,8 +1265,8 @@ CP_API cp_result_t cpCacheClear(void);
 /* MEMORY POOLS
  *
  * Each device of a context keeps freed device and pinned memory for reuse, up to a limit. Managed memory,
- * and memory with a policy, bypass the pool. When the device is full, the pools are emptied and the
- * allocation is tried again. */
+ * and memory that is exportable or has a policy, bypass the pool. When the device is full, the pools are
+ * emptied and the allocation is tried again. */
 
 /* A pool's state. Sizes are those of whole blocks, which are up to an eighth larger than was asked. */
 struct cp_pool_info_t {
@@ -1322,6 +1346,89 @@ CP_API cp_result_t cpGraphSetLaunch(cp_graph_handle_t graph, uint32_t index, cp_
 
 /* Replays a graph on any queue of its device and context. */
 CP_API cp_result_t cpEnqueueGraph(cp_queue_handle_t queue, cp_graph_handle_t graph);
+
+/* TRANSFERS WITH POLICIES
+ *
+ * A copy or fill with a policy is a kernel of libcp's own, which a context builds when it first needs it.
+ * With no policy it is the driver's. docs/transfers.md has the rules. */
+
+/* cpEnqueueCopy, with a policy for each side.
+ *
+ * loads: For the source. Needs CP_FEATURE_TRANSFER_POLICIES.
+ *
+ * stores: For the destination. Needs CP_FEATURE_TRANSFER_POLICIES. */
+CP_API cp_result_t cpEnqueueCopyWithPolicy(cp_queue_handle_t queue, void* destination, const void* source,
+    size_t size, cp_access_flags_t loads, cp_access_flags_t stores);
+
+/* cpEnqueueFill, with a policy.
+ *
+ * size: A multiple of the pattern's size.
+ *
+ * stores: Needs CP_FEATURE_TRANSFER_POLICIES. */
+CP_API cp_result_t cpEnqueueFillWithPolicy(cp_queue_handle_t queue, void* destination, const void* pattern,
+    size_t pattern_size, size_t size, cp_access_flags_t stores);
+
+/* Builds the transfers with these policies ahead of their first use. It works on an offline device too.
+ * Needs CP_FEATURE_TRANSFER_POLICIES.
+ *
+ * program: The same kernels, for their report and their machine code. */
+CP_API cp_result_t cpContextBuildTransfers(cp_context_handle_t context, cp_device_handle_t device,
+    cp_access_flags_t loads, cp_access_flags_t stores, cp_program_handle_t* program);
+
+/* MEMORY OF OTHER DEVICES AND PROCESSES
+ *
+ * A kernel may use another device's memory while peer access is on, and another process's once it is
+ * imported. Fewer policies may hold there than on its own. */
+
+/* How one device reaches the memory of another, or its own. */
+struct cp_peer_info_t {
+  /* Peer access can be turned on. */
+  bool accessible;
+  /* It is on. Otherwise kernels cannot reach the memory, and copies are staged through the host's. */
+  bool direct;
+  /* While it is on, atomics there are atomic for both devices. */
+  bool atomics;
+  /* The policies that hold there while it is on. */
+  cp_access_flags_t loads;
+  cp_access_flags_t stores;
+};
+
+/* Another process's memory, and what must hold on it. What does not hold refuses the import. */
+struct cp_import_desc_t {
+  /* An extension, or NULL. */
+  const void* next;
+  /* What cpMemExport gave. */
+  const void* ticket;
+  size_t ticket_size;
+  /* The one whose kernels will use it. NULL is the context's first. */
+  cp_device_handle_t device;
+  /* Every flag that their loads may have. */
+  cp_access_flags_t loads;
+  cp_access_flags_t stores;
+  /* They use atomics on it. */
+  bool atomics;
+};
+
+/* How `device` reaches the memory of `peer`. Needs CP_FEATURE_PEER_ACCESS. */
+CP_API cp_result_t cpContextGetPeerInfo(cp_context_handle_t context, cp_device_handle_t device,
+    cp_device_handle_t peer, cp_peer_info_t* info);
+
+/* Lets `device` reach the memory of `peer`, or stops that once the work that relies on it has finished. It
+ * starts off where it has a cost, as on cuda and hip. Needs CP_FEATURE_PEER_ACCESS. */
+CP_API cp_result_t cpContextSetPeerAccess(cp_context_handle_t context, cp_device_handle_t device,
+    cp_device_handle_t peer, bool on);
+
+/* A ticket with which other processes of this machine and user can import an exportable allocation. The
+ * caller sends it to them, and frees the memory only after they have. Needs CP_FEATURE_MEMORY_EXPORT.
+ *
+ * pointer: The allocation's start.
+ *
+ * ticket: At most 256 bytes. They live as long as the allocation. */
+CP_API cp_result_t cpMemExport(cp_context_handle_t context, const void* pointer, const void** ticket,
+    size_t* ticket_size);
+
+/* Maps the allocation of another process, until cpMemFree. Needs CP_FEATURE_MEMORY_EXPORT. */
+CP_API cp_result_t cpMemImport(cp_context_handle_t context, const cp_import_desc_t* desc, void** pointer);
 
 #ifdef __cplusplus
 }

@@ -341,17 +341,26 @@ class Queue : public detail::Counted<cp_queue_handle_t, cpQueueRetain, cpQueueRe
   explicit Queue(const Context& context, Device device = {}) : Counted(create(context, device)) {}
 
   void wait() const { check(cpQueueWait(get())); }
-  void wait_for(const Event& event) const { check(cpEnqueueWait(get(), event.get())); }
+  void wait_for(const Event& event) const { check(cpEnqueueWaitEvent(get(), event.get())); }
   Event record(cp_event_flags_t flags = 0) const {
-    return Event(detail::fetch<cp_event_handle_t>(cpEnqueueRecord, get(), flags));
+    return Event(detail::fetch<cp_event_handle_t>(cpEnqueueRecordEvent, get(), flags));
   }
 
   void copy(void* destination, const void* source, size_t bytes) const {
     check(cpEnqueueCopy(get(), destination, source, bytes));
   }
+  void copy(void* destination, const void* source, size_t bytes, cp_access_flags_t loads,
+            cp_access_flags_t stores) const {
+    check(cpEnqueueCopyWithPolicy(get(), destination, source, bytes, loads, stores));
+  }
   template <class Element>
   void fill(const Buffer<Element>& buffer, const std::common_type_t<Element>& value) const {
     check(cpEnqueueFill(get(), buffer.data(), &value, sizeof value, buffer.bytes()));
+  }
+  template <class Element>
+  void fill(const Buffer<Element>& buffer, const std::common_type_t<Element>& value,
+            cp_access_flags_t stores) const {
+    check(cpEnqueueFillWithPolicy(get(), buffer.data(), &value, sizeof value, buffer.bytes(), stores));
   }
 
   // Each argument must have the size of the kernel's parameter. A Buffer stands for its address.
@@ -386,7 +395,7 @@ class Queue : public detail::Counted<cp_queue_handle_t, cpQueueRetain, cpQueueRe
   Value read(const Variable& variable, size_t offset = 0) const {
     static_assert(std::is_trivially_copyable_v<Value>);
     Value value{};
-    check(cpEnqueueReadVariable(get(), variable.get(), offset, &value, sizeof value));
+    check(cpEnqueueReadVariable(get(), &value, variable.get(), offset, sizeof value));
     wait();
     return value;
   }

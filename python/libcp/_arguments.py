@@ -156,8 +156,8 @@ class Arguments:
 
 
 def _order(earlier: int, later: int) -> None:
-    event = c.cpEnqueueRecord(earlier, 0)
+    event = c.cpEnqueueRecordEvent(earlier, 0)
     try:
-        c.cpEnqueueWait(later, event)
+        c.cpEnqueueWaitEvent(later, event)
     finally:
         c.cpEventRelease(event)

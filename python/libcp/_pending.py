@@ -28,7 +28,7 @@ def _retire(wait: bool) -> None:
 def hold(queue: int, used: object) -> None:
     """Holds `used` until the queue's work so far has ended, and lets go of what earlier launches used."""
     with _lock:
-        _launches[queue].append((c.cpEnqueueRecord(queue, 0), used))
+        _launches[queue].append((c.cpEnqueueRecordEvent(queue, 0), used))
         _retire(wait=False)
 
 

@@ -84,7 +84,7 @@ class Variable:
                 f"{self.name} has {self.size} bytes: no whole number of {numpy.dtype(dtype)}"
             )
         values = numpy.empty(self.size // numpy.dtype(dtype).itemsize, dtype)
-        self._transfer(c.cpEnqueueReadVariable, values, device or self._program.devices[0])
+        self._transfer(values, device or self._program.devices[0], write=False)
         return values
 
     def write(self, values: Any, device: Device | None = None) -> None:
@@ -92,13 +92,16 @@ class Variable:
         if not isinstance(values, numpy.ndarray | numpy.generic) or values.nbytes != self.size:
             raise InvalidArgument(f"{self.name} takes a NumPy array or scalar of {self.size} bytes")
         for one in [device] if device else self._program.devices:
-            self._transfer(c.cpEnqueueWriteVariable, numpy.asarray(values, order="C"), one)
+            self._transfer(numpy.asarray(values, order="C"), one, write=True)
 
-    def _transfer(self, enqueue: Any, values: Any, device: Device) -> None:
+    def _transfer(self, values: Any, device: Device, *, write: bool) -> None:
         view = host_view(values, f"the value of {self.name}")
         queue = queue_of(self._program.context, device, None)
         _pending.synchronize()
-        enqueue(queue, self.handle, 0, view.address, view.size)
+        if write:
+            c.cpEnqueueWriteVariable(queue, self.handle, 0, view.address, view.size)
+        else:
+            c.cpEnqueueReadVariable(queue, view.address, self.handle, 0, view.size)
         c.cpQueueWait(queue)
 
 

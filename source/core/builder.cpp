@@ -27,7 +27,7 @@ std::vector<Constant> read_constants(const cp_build_desc_t& desc) {
   std::vector<Constant> constants;
   const auto* given = find_extension<cp_build_specialization_t>(desc.next, CP_EXTENSION_BUILD_SPECIALIZATION);
   for (uint32_t i = 0; given && i < given->constant_count; ++i) {
-    const auto& [id, size, value] = given->constants[i];
+    const auto& [id, value, size] = given->constants[i];
     if (std::ranges::count(constants, id, &Constant::id))
       fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the specialization constant ", id, " is given twice");
     constants.push_back({id, {static_cast<const char*>(value), size}});

@@ -56,6 +56,10 @@ void api::context_list_devices(Context& context, uint32_t& count, const cp_devic
   devices = context.devices().data();
 }
 
+void api::context_reset_kept_lines(Context& context, Device& device) {
+  context.runtime(context.index_of(&device))->reset_kept_lines();
+}
+
 void api::context_get_native(Context& context, Device& device, void*& native) {
   native = context.runtime(context.index_of(&device))->native();
 }

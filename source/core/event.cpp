@@ -5,12 +5,12 @@
 
 namespace cp::core {
 
-void api::enqueue_record(Queue& queue, cp_event_flags_t flags, cp_event_handle_t& event) {
+void api::enqueue_record_event(Queue& queue, cp_event_flags_t flags, cp_event_handle_t& event) {
   queue.require_running();
   event = handle_of(queue.record(flags));
 }
 
-void api::enqueue_wait(Queue& queue, Event& event) {
+void api::enqueue_wait_event(Queue& queue, Event& event) {
   queue.context().require_same(event.context(), "event");
   queue.require_running();
   queue.wait_for(event);

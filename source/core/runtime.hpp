@@ -71,6 +71,8 @@ class Runtime {
     not_implemented("memory advice");
   }
 
+  virtual void reset_kept_lines() { not_implemented("lines that outlast their kernel"); }
+
   // These return one reference. `index` is the device's place in the context.
   virtual Queue& create_queue(Context& context, uint32_t index) = 0;
   virtual Queue& import_queue(Context& /*context*/, uint32_t /*index*/, void* /*native*/) {

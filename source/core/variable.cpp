@@ -79,7 +79,7 @@ void api::variable_get_info(Variable& variable, Device& device, cp_variable_info
   info = variable.on(variable.program().context().index_of(&device));
 }
 
-void api::enqueue_read_variable(Queue& queue, Variable& variable, size_t offset, void* destination,
+void api::enqueue_read_variable(Queue& queue, void* destination, Variable& variable, size_t offset,
                                 size_t size) {
   transfer(queue, variable, destination, checked_address(queue, variable, offset, size), size);
 }

@@ -61,11 +61,11 @@ const cp_adapter_interface_t& Adapter::load() {
     services_ = {CP_INTERFACE_VERSION_CURRENT,
                  &tables_.routed,
                  set_error,
+                 last_cause,
                  log,
                  acquire_view,
                  release_view,
-                 get_managed,
-                 last_cause};
+                 get_managed};
     const cp_adapter_interface_t* offered = nullptr;
     check(init(&services_, &offered));
     if (offered && (offered->version == 0 || offered->version > services_.version)) {

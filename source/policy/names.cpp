@@ -15,7 +15,6 @@ namespace {
 constexpr std::string_view kVariantMark = "__cp_variant_";
 constexpr size_t kNowhere = std::string_view::npos;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // The C++ library gives up on symbols of over 1,024 characters, which CUTLASS's kernels exceed. Their
 // qualified name still stands at the front.

@@ -18,7 +18,6 @@ template <class... Parts>
   fail(CP_RESULT_ERROR_INVALID_POLICY, parts...);
 }
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 bool is_name_character(char c) {
   const auto byte = static_cast<unsigned char>(c);

@@ -45,6 +45,8 @@ std::string join(const Range& parts, std::string_view separator = ", ") {
   return text;
 }
 
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
 std::string_view trim(std::string_view text);
 std::string_view without_bom(std::string_view text);
 std::string lower_case(std::string_view text);

@@ -5,7 +5,6 @@
 #include <thread>
 
 #include "support/error.hpp"
-#include "tune/kept_lines.hpp"
 
 namespace cp::tune {
 namespace {
@@ -164,7 +163,8 @@ void DeviceTrials::run(const Built& built, bool reference) {
 
 void DeviceTrials::release_cache() {
   job_.queue.wait();
-  release_kept_lines(job_.context, job_.device);
+  // Kept lines would speed up or slow down whatever is timed next.
+  if (job_.device.has(CP_FEATURE_L2_WINDOW)) check(cpContextResetKeptLines(job_.context.get(), job_.device.get()));
 }
 
 cp_tune_trial_t DeviceTrials::trial(const Built& built, bool reference) const {

@@ -61,7 +61,7 @@ TEST_CASE_METHOD(Native, "The application's context and queue are used if they f
   cp::check(cpQueueImportNative(imported, device.get(), plain.get(), &borrowed));
   const std::shared_ptr<cp_queue_s> holder(borrowed, cpQueueRelease);
   cp_event_handle_t event = nullptr;
-  CHECK_FAILS(cp::check(cpEnqueueRecord(borrowed, CP_EVENT_TIMED, &event)), CP_RESULT_ERROR_UNSUPPORTED,
+  CHECK_FAILS(cp::check(cpEnqueueRecordEvent(borrowed, CP_EVENT_TIMED, &event)), CP_RESULT_ERROR_UNSUPPORTED,
               "PROFILING");
   std::string bytes(6, '.');
   cp::check(cpEnqueueFill(borrowed, bytes.data(), "abc", 3, bytes.size()));

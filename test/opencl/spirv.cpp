@@ -69,7 +69,7 @@ TEST_CASE_METHOD(Rig, "SPIR-V links with source and OpenCL C, and is specialised
   CHECK(run(program.kernel("k"), 1, {}) == Words{21});
 
   const uint32_t five = 5;
-  const cp_constant_t constant{4, sizeof five, &five};
+  const cp_constant_t constant{4, &five, sizeof five};
   const cp_build_specialization_t values{nullptr, CP_EXTENSION_BUILD_SPECIALIZATION, 1, &constant};
   const cp_build_desc_t desc{.next = &values};
   cp::check(cpProgramBuild(program.get(), 1, &desc));
