@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "embedded/inputs_source.hpp"
+#include "support/error.hpp"
 
 namespace cp::bench {
 namespace {
