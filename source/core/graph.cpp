@@ -22,12 +22,19 @@ void Graph::replay(Queue& queue) const {
 }
 
 void Graph::capture() {
-  native_->capture([&](Queue& queue) { replay(queue); });
+  try {
+    native_->capture([this](Queue& queue) { replay(queue); });
+  } catch (const Error& error) {
+    if (error.code() != CP_RESULT_ERROR_UNSUPPORTED) throw;
+    log(CP_LOG_LEVEL_INFO, "a graph of ", label(), " is replayed command by command: ", error.what());
+    native_.reset();
+  }
   replaced_.clear();
 }
 
-cp_graph_info_t Graph::info() const {
+cp_graph_info_t Graph::info() {
   const std::scoped_lock lock(mutex_);
+  if (!replaced_.empty()) capture();
   return {static_cast<uint32_t>(std::ranges::count_if(commands_, &Command::is_counted)),
           static_cast<uint32_t>(launches_.size()), native_ != nullptr};
 }
@@ -47,12 +54,11 @@ void Graph::enqueue(Queue& queue) {
   const std::scoped_lock lock(mutex_);
   if (queue.recording()) {
     for (const Command& command : commands_) queue.submit(command);
-  } else if (native_) {
-    if (!replaced_.empty()) capture();
-    native_->launch(queue);
-  } else {
-    replay(queue);
+    return;
   }
+  if (!replaced_.empty()) capture();
+  if (native_) return native_->launch(queue);
+  replay(queue);
 }
 
 void api::queue_begin_recording(Queue& queue) { queue.begin_recording(); }

@@ -11,7 +11,7 @@ class Graph final : public OnDevice {
 
   Graph(Context& context, uint32_t index, std::vector<Command> commands);
 
-  cp_graph_info_t info() const;
+  cp_graph_info_t info();
   void set_launch(uint32_t index, Command launch);
   void enqueue(Queue& queue);
 
@@ -19,7 +19,7 @@ class Graph final : public OnDevice {
   void replay(Queue& queue) const;
   void capture();
 
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
   std::vector<Command> commands_;
   std::vector<size_t> launches_;
   // Launches that were replaced, and whose programs the native graph uses until it is captured again.
