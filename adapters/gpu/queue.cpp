@@ -49,6 +49,40 @@ class Event final : public core::Event {
   std::shared_ptr<Stream> stream_;
 };
 
+// A few events that one queue keeps a reference to. Once their users have released them they serve again, at
+// the cost of one atomic operation.
+class EventShelf {
+ public:
+  EventShelf() = default;
+  EventShelf(const EventShelf&) = delete;
+  EventShelf& operator=(const EventShelf&) = delete;
+  ~EventShelf() {
+    for (Event* event : slots_) {
+      if (event) event->release();
+    }
+  }
+
+  // Returns one reference, or null if all are in use.
+  Event* claim() {
+    for (const auto& slot : slots_) {
+      Event* event = slot.load(std::memory_order_acquire);
+      if (!event || event->claim()) return event;
+    }
+    return nullptr;
+  }
+
+  void offer(Event& event) {
+    event.retain();
+    for (auto& slot : slots_) {
+      if (Event* empty = nullptr; !slot && slot.compare_exchange_strong(empty, &event)) return;
+    }
+    event.release();
+  }
+
+ private:
+  std::array<std::atomic<Event*>, 4> slots_{};
+};
+
 class Queue final : public core::Queue {
  public:
   Queue(core::Context& context, uint32_t index, Runtime& runtime, std::optional<DriverStream> imported)
@@ -108,12 +142,10 @@ class Queue final : public core::Queue {
   }
 
   core::Event& record(cp_event_flags_t flags) override {
-    auto event = core::Ref<Event>::make(context(), index(), flags, runtime_, nullptr);
-    if (!knows_context_ || api.event_record(event->handle(), stream_) != success) {
-      const Current current(runtime_.context());
-      check(api.event_record(event->handle(), stream_), "recording an event");
-    }
-    if (events_read_their_stream) event->keep(owned_);
+    Event* spare = shelf_for(flags).claim();
+    auto event = core::Ref<Event>::adopt(spare ? *spare : new_event(flags));
+    if (!knows_context_ || api.event_record(event->handle(), stream_) != success) [[unlikely]]
+      record_carefully(*event);
     return event.detach();
   }
 
@@ -151,6 +183,20 @@ class Queue final : public core::Queue {
     raise_launch(result, function.info->symbol, desc);
   }
 
+  EventShelf& shelf_for(cp_event_flags_t flags) { return shelves_[(flags & CP_EVENT_TIMED) != 0]; }
+
+  [[gnu::noinline]] Event& new_event(cp_event_flags_t flags) {
+    auto* event = new Event(context(), index(), flags, runtime_, nullptr);
+    if (events_read_their_stream) event->keep(owned_);
+    shelf_for(flags).offer(*event);
+    return *event;
+  }
+
+  [[gnu::noinline]] void record_carefully(const Event& event) {
+    const Current current(runtime_.context());
+    check(api.event_record(event.handle(), stream_), "recording an event");
+  }
+
   // The driver's fills reach only memory that it knows.
   void fill_pageable(const core::Rows& to, std::string_view pattern) {
     wait();
@@ -161,6 +207,7 @@ class Queue final : public core::Queue {
   std::shared_ptr<Stream> owned_;
   bool knows_context_ = false;
   DriverStream stream_{};
+  std::array<EventShelf, 2> shelves_;  // Without timing, and with it.
 };
 
 }  // namespace

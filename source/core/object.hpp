@@ -50,6 +50,13 @@ class Object : public cp_handle_base_t {
     if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
   }
 
+  // For the holder of a reference: takes a second one if there is no other. False if there is.
+  bool claim() noexcept {
+    uint64_t alone = 1;
+    return references_.compare_exchange_strong(alone, 2, std::memory_order_acquire,
+                                               std::memory_order_relaxed);
+  }
+
   Features features() const { return features_; }
   bool has(cp_feature_t feature) const { return features_ & bit(feature); }
 
@@ -101,6 +108,7 @@ class Ref {
 
   // Gives the reference to the caller.
   T& detach() { return *std::exchange(object_, nullptr); }
+  explicit operator bool() const { return object_ != nullptr; }
   T& operator*() const { return *object_; }
   T* operator->() const { return object_; }
 
