@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "harness/builds.hpp"
+#include "harness/partner.hpp"
 #include "harness/table.hpp"
 
 #if __has_include(<catch2/catch_test_macros.hpp>)
@@ -35,6 +36,10 @@ class TableListener : public ListenerBase {
 };
 
 int run(int argc, char** argv) {
+  if (argc == 2 && std::string_view(argv[1]) == partner_option) {
+    serve_as_partner();
+    return 0;
+  }
   std::string json_path;
   std::string binary_path;
   bool print_kernels = false;

@@ -20,9 +20,13 @@ using DriverFunction = CUfunction;
 using DriverGraph = CUgraph;
 using DriverGraphExec = CUgraphExec;
 using Advice = CUmem_advise;
+using IpcHandle = CUipcMemHandle;
 
 inline constexpr Result success = CUDA_SUCCESS;
 inline constexpr Result not_ready = CUDA_ERROR_NOT_READY;
+inline constexpr Result peer_already_enabled = CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
+inline constexpr auto peer_atomics = CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED;
+inline constexpr unsigned ipc_enable_peer = CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS;
 inline constexpr unsigned host_alloc_flags = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
 inline constexpr unsigned managed_alloc_flags = CU_MEM_ATTACH_GLOBAL;
 inline constexpr unsigned host_register_flags = CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP;
@@ -38,6 +42,7 @@ inline constexpr Advice set_accessed_by = CU_MEM_ADVISE_SET_ACCESSED_BY;
 inline constexpr Advice unset_accessed_by = CU_MEM_ADVISE_UNSET_ACCESSED_BY;
 inline constexpr bool driver_checks_shapes = true;
 inline constexpr bool events_read_their_stream = false;
+inline constexpr bool driver_keeps_running_graphs = true;
 inline constexpr std::array function_attributes = {
     std::pair{CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK},
     std::pair{CP_KERNEL_PROPERTY_STATIC_SHARED_BYTES, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES},
@@ -56,6 +61,14 @@ inline constexpr std::array function_attributes = {
   X(device_name, cuDeviceGetName)                           \
   X(device_attribute, cuDeviceGetAttribute)                 \
   X(device_memory, cuDeviceTotalMem)                        \
+  X(device_uuid, cuDeviceGetUuid_v2)                        \
+  X(can_access_peer, cuDeviceCanAccessPeer)                 \
+  X(peer_attribute, cuDeviceGetP2PAttribute)                \
+  X(peer_enable, cuCtxEnablePeerAccess)                     \
+  X(peer_disable, cuCtxDisablePeerAccess)                   \
+  X(ipc_export, cuIpcGetMemHandle)                          \
+  X(ipc_open, cuIpcOpenMemHandle)                           \
+  X(ipc_close, cuIpcCloseMemHandle)                         \
   X(primary_retain, cuDevicePrimaryCtxRetain)               \
   X(primary_release, cuDevicePrimaryCtxRelease)             \
   X(context_current, cuCtxGetCurrent)                       \
@@ -198,6 +211,8 @@ inline Result allocate_on_device(DevicePointer* address, size_t size, cp_access_
 }
 
 // These need a current context. A null location is the host.
+inline Result enable_peer(const DriverContext& peer) { return api.peer_enable(peer.native(), 0); }
+inline Result disable_peer(const DriverContext& peer) { return api.peer_disable(peer.native()); }
 cp_memory_info_t describe_pointer(const void* pointer);
 Result advise_range(const void* pointer, size_t size, Advice advice, const Device* location);
 Result prefetch_range(DriverStream stream, const void* pointer, size_t size, const Device* location);

@@ -18,6 +18,7 @@ class Device final : public core::Device {
 
   int handle() const { return handle_; }
   std::shared_ptr<core::Runtime> open(void* native) override;
+  core::Link link_to(const core::Device& other) const override;
   uint64_t free_memory_bytes() const override;
   uint64_t native() const override { return handle_; }
 

@@ -24,7 +24,7 @@ class Stream {
   DriverStream handle_{};
 };
 
-class Runtime final : public core::Runtime {
+class Runtime final : public core::Runtime, public std::enable_shared_from_this<Runtime> {
  public:
   Runtime(const Device& device, void* native) : context_(device, native) {}
   ~Runtime() override;
@@ -33,6 +33,11 @@ class Runtime final : public core::Runtime {
 
   void* allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) override;
   void free(cp_memory_kind_t kind, void* pointer, size_t size) override;
+#ifdef CUDA_VERSION
+  std::unique_ptr<core::SharedMemory> allocate_exportable(size_t size, cp_access_flags_t policy) override;
+  std::unique_ptr<core::SharedMemory> open_exported(std::string_view handle, size_t size) override;
+  std::shared_ptr<core::PeerAccess> reach(const std::shared_ptr<core::Runtime>& peer) override;
+#endif
   cp_memory_info_t describe(const void* pointer) override;
   void register_host(void* pointer, size_t size) override;
   void unregister_host(void* pointer) override;

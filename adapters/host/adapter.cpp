@@ -18,7 +18,7 @@ constexpr Features features =
         CP_FEATURE_VARIABLE_IMPORT, CP_FEATURE_PINNED_MEMORY, CP_FEATURE_MANAGED_MEMORY,
         CP_FEATURE_PAGEABLE_ACCESS, CP_FEATURE_HOST_REGISTRATION, CP_FEATURE_MEMORY_ADVICE,
         CP_FEATURE_TRANSFER_2D, CP_FEATURE_EVENT_TIMING, CP_FEATURE_HOST_FUNCTIONS, CP_FEATURE_OCCUPANCY,
-        CP_FEATURE_COOPERATIVE_LAUNCH, CP_FEATURE_DEPENDENT_LAUNCH);
+        CP_FEATURE_COOPERATIVE_LAUNCH, CP_FEATURE_DEPENDENT_LAUNCH, CP_FEATURE_MEMORY_EXPORT);
 
 uint64_t bytes_of_pages(int which) { return static_cast<uint64_t>(sysconf(which)) * sysconf(_SC_PAGESIZE); }
 
@@ -36,6 +36,10 @@ class Device final : public core::Device {
   using core::Device::Device;
 
   std::shared_ptr<core::Runtime> open(void* /*native*/) override { return std::make_shared<Runtime>(); }
+
+  core::Link link_to(const core::Device& /*other*/) const override {
+    return {.accessible = true, .free = true, .atomics = true};
+  }
 
   uint64_t free_memory_bytes() const override {
     const std::string available = proc_value("/proc/meminfo", "MemAvailable");
@@ -66,6 +70,7 @@ uint64_t device_count() {
 std::vector<std::unique_ptr<core::Device>> list_devices(bool /*named*/) {
   core::DeviceInfo info = describe_target("host");
   info.features |= features;
+  info.remote_policies = ~cp_access_flags_t{0};  // The devices have the same memory and the same caches.
   info.name = proc_value("/proc/cpuinfo", "model name");
   if (info.name.empty()) info.name = "CPU";
   const long last_cache = std::max({sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), 0L});

@@ -44,14 +44,18 @@ uint64_t Function::property(cp_kernel_property_t property) const {
   return 0;
 }
 
+void require_physical(size_t size) {
+  const auto physical = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  if (size > physical)
+    fail(CP_RESULT_ERROR_OUT_OF_MEMORY, "cannot allocate ", size, " bytes on a host with ", physical);
+}
+
 void* Runtime::allocate(cp_memory_kind_t /*kind*/, size_t size, cp_access_flags_t /*policy*/) {
   void* pointer = nullptr;
   const bool large = size >= 2 * huge_page;
-  const auto physical = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  // Overcommit would grant more than the machine has, and kill the process when it is used.
-  if (size > physical || posix_memalign(&pointer, large ? huge_page : alignment, size) != 0) {
-    fail(CP_RESULT_ERROR_OUT_OF_MEMORY, "cannot allocate ", size, " bytes on a host with ", physical);
-  }
+  require_physical(size);
+  if (posix_memalign(&pointer, large ? huge_page : alignment, size) != 0)
+    fail(CP_RESULT_ERROR_OUT_OF_MEMORY, "cannot allocate ", size, " bytes on the host");
   if (large) madvise(pointer, size, MADV_HUGEPAGE);
   return pointer;
 }

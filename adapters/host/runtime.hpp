@@ -22,6 +22,8 @@ class Runtime final : public core::Runtime {
  public:
   void* allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) override;
   void free(cp_memory_kind_t kind, void* pointer, size_t size) override;
+  std::unique_ptr<core::SharedMemory> allocate_exportable(size_t size, cp_access_flags_t policy) override;
+  std::unique_ptr<core::SharedMemory> open_exported(std::string_view handle, size_t size) override;
   cp_memory_info_t describe(const void* /*pointer*/) override { return {CP_MEMORY_KIND_PAGEABLE}; }
 
   // Kernels already reach all of the process's memory, and there is one place for it to be.
@@ -46,6 +48,9 @@ class Runtime final : public core::Runtime {
   cp_result_t fault_code_ = CP_RESULT_SUCCESS;
   std::array<char, 1024> fault_message_{};
 };
+
+// Overcommit would grant more than the machine has, and kill the process when it is used.
+void require_physical(size_t size);
 
 // Backs a range with pages ahead of its use.
 void populate(const void* pointer, size_t size);

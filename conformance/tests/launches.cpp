@@ -197,6 +197,8 @@ TEST_CASE("A cache window changes no result, and has limits", "[launch][policy]"
   };
   ok(run(in.at(), in.size()));
   same(out.words(), plus(values, 9));
+  ok(cpContextResetKeptLines(context(), device()));
+  same(in.words(), values);
   fails(run(in.at(4), in.size()), CP_RESULT_ERROR_OUT_OF_BOUNDS);
   const Buffer too_long(property(CP_DEVICE_PROPERTY_MAX_L2_WINDOW_BYTES) + 1);
   fails(run(too_long.at(), too_long.size()), CP_RESULT_ERROR_INVALID_LAUNCH, {"window"});

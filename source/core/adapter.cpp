@@ -56,6 +56,13 @@ void note_left_out(std::string reasons) {
   state->interface.left_out = state->left_out.c_str();
 }
 
+const Device* find_device(const std::string& uuid) {
+  for (const auto& device : state->devices) {
+    if (device->info().uuid == uuid) return device.get();
+  }
+  return nullptr;
+}
+
 cp_result_t init_adapter(const Backend& backend, const cp_loader_interface_t* services,
                          const cp_adapter_interface_t** adapter) noexcept {
   if (loader) {

@@ -21,6 +21,9 @@ struct Backend {
 // For list_devices: says which devices it does not list, and why.
 void note_left_out(std::string reasons);
 
+// The first of the adapter's devices that has this uuid, or null.
+const Device* find_device(const std::string& uuid);
+
 // The body of an adapter's cpAdapterInit.
 cp_result_t init_adapter(const Backend& backend, const cp_loader_interface_t* services,
                          const cp_adapter_interface_t** adapter) noexcept;

@@ -1,5 +1,6 @@
 #include "core/context.hpp"
 
+#include "core/transfer_kernels.hpp"
 #include "generated/core_api.hpp"
 
 namespace cp::core {
@@ -20,11 +21,28 @@ Features common_features(const std::vector<cp_device_handle_t>& devices) {
   return features;
 }
 
+std::vector<std::shared_ptr<Runtime>> open_all(const std::vector<cp_device_handle_t>& devices, void* native) {
+  std::vector<std::shared_ptr<Runtime>> runtimes;
+  runtimes.reserve(devices.size());
+  for (const cp_device_handle_t device : devices) runtimes.push_back(selected<Device>(device).open(native));
+  return runtimes;
+}
+
 }  // namespace
 
 Context::Context(const std::vector<cp_device_handle_t>& devices, void* native)
-    : Object(common_features(devices)), devices_(devices) {
-  for (uint32_t index = 0; index < size(); ++index) runtimes_.push_back(device(index).open(native));
+    : Object(common_features(devices)), devices_(devices), runtimes_(open_all(devices, native)) {}
+
+Context::Context(const std::vector<cp_device_handle_t>& devices,
+                 std::vector<std::shared_ptr<Runtime>> runtimes)
+    : Object(common_features(devices)), devices_(devices), runtimes_(std::move(runtimes)) {}
+
+Context::~Context() = default;
+
+TransferBuilds& Context::transfer_builds() {
+  const std::scoped_lock lock(mutex_);
+  if (!transfer_builds_) transfer_builds_ = std::make_unique<TransferBuilds>(*this);
+  return *transfer_builds_;
 }
 
 std::string Context::label() const {

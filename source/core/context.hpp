@@ -5,15 +5,21 @@
 #include <vector>
 
 #include "core/memory.hpp"
-#include "core/runtime.hpp"
+#include "core/peers.hpp"
 
 namespace cp::core {
+
+class TransferBuilds;
 
 class Context final : public Object {
  public:
   using Handle = cp_context_handle_t;
 
   Context(const std::vector<cp_device_handle_t>& devices, void* native);
+  ~Context() override;
+
+  // A new context over the same runtimes. Returns one reference.
+  Context& make_twin() const { return *new Context(devices_, runtimes_); }
 
   uint32_t size() const { return devices_.size(); }
   const std::vector<cp_device_handle_t>& devices() const { return devices_; }
@@ -21,6 +27,8 @@ class Context final : public Object {
   // Null for an offline device.
   const std::shared_ptr<Runtime>& runtime(uint32_t index) const { return runtimes_[index]; }
   Memory& memory() { return memory_; }
+  Peers& peers() { return peers_; }
+  TransferBuilds& transfer_builds();
   std::string label() const override;
 
   // The device's place in the list; null stands for the first. Fails if it is not the context's.
@@ -33,11 +41,16 @@ class Context final : public Object {
   }
 
  private:
+  Context(const std::vector<cp_device_handle_t>& devices, std::vector<std::shared_ptr<Runtime>> runtimes);
+
   [[noreturn, gnu::cold]] static void refuse_foreign(const char* name);
 
   std::vector<cp_device_handle_t> devices_;
   std::vector<std::shared_ptr<Runtime>> runtimes_;
   Memory memory_{*this};
+  Peers peers_{*this};
+  std::mutex mutex_;
+  std::unique_ptr<TransferBuilds> transfer_builds_;
 };
 
 // An object on one device of a context, which it keeps alive.

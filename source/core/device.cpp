@@ -1,6 +1,7 @@
 #include "core/device.hpp"
 
 #include "api/names.hpp"
+#include "core/peers.hpp"
 #include "generated/core_api.hpp"
 
 namespace cp::core {
@@ -70,10 +71,9 @@ void api::device_get_policies(Device& device, cp_policy_site_t site, cp_access_f
     loads = stores = device.info().allocation_policies;
     return;
   }
-  const policy::Policy supported = device.toolchain().supported_policies(device.info().target);
-  if (!supported.load && !supported.store) return;
-  loads = supported.load | CP_ACCESS_BEST_EFFORT;
-  stores = supported.store | CP_ACCESS_BEST_EFFORT;
+  const policy::Policy offered = policies_of(device, false);
+  loads = offered.load;
+  stores = offered.store;
 }
 
 }  // namespace cp::core

@@ -14,10 +14,11 @@ class Runtime;
 // What the core gives any device with a toolchain, offline ones too.
 inline constexpr Features build_features =
     bit(CP_FEATURE_DEVICE_LISTS, CP_FEATURE_OPERAND_POLICIES, CP_FEATURE_VARIANTS, CP_FEATURE_LINKING,
-        CP_FEATURE_REFLECTION);
+        CP_FEATURE_REFLECTION, CP_FEATURE_TRANSFER_POLICIES);
 
 // What the core gives any device that runs.
-inline constexpr Features run_features = bit(CP_FEATURE_MEMORY_POOLS, CP_FEATURE_GRAPHS);
+inline constexpr Features run_features =
+    bit(CP_FEATURE_MEMORY_POOLS, CP_FEATURE_GRAPHS, CP_FEATURE_PEER_ACCESS);
 
 struct Limits {
   uint32_t compute_units = 0;
@@ -43,6 +44,19 @@ struct DeviceInfo {
   uint32_t index = 0;
   Limits limits;
   cp_access_flags_t allocation_policies = 0;  // Not zero if, and only if, it has that feature.
+  // Those that hold on another device's memory, if the target has them. Eviction priorities and an L2 bypass
+  // speak to a GPU's own shared cache, which does not hold that memory.
+  cp_access_flags_t remote_policies =
+      CP_ACCESS_CACHED | CP_ACCESS_BYPASS_L1 | CP_ACCESS_WRITE_THROUGH | CP_ACCESS_VOLATILE;
+  std::string uuid;  // At most 16 bytes, the same in every process. Devices that share their memory share it.
+};
+
+// How a device reaches the memory of another.
+struct Link {
+  bool accessible = false;     // Its kernels can.
+  bool free = false;           // They need no Runtime::reach, so access starts on.
+  bool atomics = false;        // Their atomics are atomic for both.
+  bool driver_stages = false;  // While access is off, Queue::copy still moves a single row.
 };
 
 class Device : public Object {
@@ -63,6 +77,7 @@ class Device : public Object {
   virtual std::shared_ptr<Runtime> open(void* native);
   // Fails if the two cannot be in one context.
   virtual void require_peer(const Device& /*other*/) const {}
+  virtual Link link_to(const Device& /*other*/) const { return {}; }
   virtual uint64_t free_memory_bytes() const;
   virtual uint64_t native() const;
 

@@ -24,6 +24,10 @@ void require_addressable(const void* pointer, size_t size, const char* name) {
   }
 }
 
+void require_possible(size_t size) {
+  if (size > PTRDIFF_MAX / 2) fail(CP_RESULT_ERROR_OUT_OF_MEMORY, "no device has ", size, " bytes");
+}
+
 [[noreturn]] void refuse_overlap(const void* pointer, size_t size, const void* other, size_t other_size) {
   fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the ", size, " bytes at ", pointer, " overlap the ", other_size,
        " at ", other, " that the context already knows");
@@ -47,7 +51,7 @@ Memory::~Memory() {
 }
 
 void Memory::give_back(const Block& block) const {
-  if (block.origin == Block::Origin::allocated)
+  if (block.origin == Block::Origin::allocated && !block.sharing)
     context_.runtime(*block.device)->free(block.kind, block.pointer, block.size);
 }
 
@@ -64,7 +68,7 @@ void Memory::add(Block block) {
   blocks_.emplace(start, std::move(block));
 }
 
-Block& Memory::find_start(void* pointer, bool registered) {
+Block& Memory::find_start(const void* pointer, bool registered) {
   const auto found = find_overlap(blocks_, address_of(pointer));
   const char* wanted = registered ? "a range that this context registered" : "an allocation of this context";
   if (found == blocks_.end() || !found->second.used ||
@@ -102,8 +106,21 @@ void* Memory::allocate_fresh(Block block, cp_access_flags_t policy) {
   return block.pointer;
 }
 
+void Memory::with_room(size_t size, const std::function<void()>& allocate) {
+  require_possible(size);
+  try {
+    return allocate();
+  } catch (const Error& error) {
+    if (error.code() != CP_RESULT_ERROR_OUT_OF_MEMORY) throw;
+  }
+  // Devices may share their memory, as the host's do, so every pool gives its own back.
+  collect([](const PendingFree& pending) { return wait_for(*pending.event); });
+  for (uint32_t index = 0; index < context_.size(); ++index) evict(index, 0);
+  allocate();
+}
+
 void* Memory::allocate(cp_memory_kind_t kind, uint32_t device, size_t size, cp_access_flags_t policy) {
-  if (size > PTRDIFF_MAX / 2) fail(CP_RESULT_ERROR_OUT_OF_MEMORY, "no device has ", size, " bytes");
+  require_possible(size);
   const bool pooled = kind != CP_MEMORY_KIND_MANAGED && !policy;
   size_t capacity = size;
   if (pooled) {
@@ -113,15 +130,41 @@ void* Memory::allocate(cp_memory_kind_t kind, uint32_t device, size_t size, cp_a
     const std::scoped_lock lock(lock_);
     capacity = pools_[device].capacity_for(size);
   }
-  try {
-    return allocate_fresh({nullptr, capacity, size, Block::Origin::allocated, kind, device, pooled}, policy);
-  } catch (const Error& error) {
-    if (error.code() != CP_RESULT_ERROR_OUT_OF_MEMORY) throw;
+  void* pointer = nullptr;
+  with_room(size, [&] {
+    // The second try asks for no more than is needed.
+    pointer = allocate_fresh(
+        {nullptr, std::exchange(capacity, size), size, Block::Origin::allocated, kind, device, pooled},
+        policy);
+  });
+  return pointer;
+}
+
+void* Memory::add_shared(std::unique_ptr<Sharing> sharing, uint32_t device, size_t size) {
+  void* pointer = sharing->memory->pointer;
+  const std::scoped_lock lock(lock_);
+  add({pointer, size, size, Block::Origin::allocated, CP_MEMORY_KIND_DEVICE, device});
+  blocks_.at(address_of(pointer)).sharing = std::move(sharing);
+  return pointer;
+}
+
+const Sharing* Memory::sharing_of(const void* start) {
+  const std::scoped_lock lock(lock_);
+  return find_start(start, false).sharing.get();
+}
+
+const Sharing* Memory::sharing_around(const void* pointer) const {
+  const std::scoped_lock lock(lock_);
+  const auto found = find_overlap(blocks_, address_of(pointer));
+  return found == blocks_.end() ? nullptr : found->second.sharing.get();
+}
+
+const void* Memory::find_import(std::string_view ticket) const {
+  const std::scoped_lock lock(lock_);
+  for (const auto& [start, block] : blocks_) {
+    if (block.sharing && block.sharing->ticket == ticket) return block.pointer;
   }
-  // Devices may share their memory, as the host's do, so every pool gives its own back.
-  collect([](const PendingFree& pending) { return wait_for(*pending.event); });
-  for (uint32_t index = 0; index < context_.size(); ++index) evict(index, 0);
-  return allocate_fresh({nullptr, size, size, Block::Origin::allocated, kind, device, pooled}, policy);
+  return nullptr;
 }
 
 // Nothing uses the block any more. This gives up the lock.

@@ -32,6 +32,16 @@ class Memory {
   void register_host(void* pointer, size_t size);
   void unregister_host(void* pointer);
 
+  // Runs an allocation of the driver's; if the device is full, once more with the pools emptied.
+  void with_room(size_t size, const std::function<void()>& allocate);
+
+  void* add_shared(std::unique_ptr<Sharing> sharing, uint32_t device, size_t size);
+  // Of the allocation that starts there, or that holds the address. Null if it is not shared.
+  const Sharing* sharing_of(const void* start);
+  const Sharing* sharing_around(const void* pointer) const;
+  // Where the context has mapped this ticket, or null.
+  const void* find_import(std::string_view ticket) const;
+
   void* allocate_in(Queue& queue, size_t size);
   void free_in(Queue& queue, void* pointer);
   // Waits for the frees of a queue that is ending.
@@ -58,7 +68,7 @@ class Memory {
 
   // These need the lock.
   void add(Block block);
-  Block& find_start(void* pointer, bool registered);
+  Block& find_start(const void* pointer, bool registered);
   Block remove(const Block& block);
 
   void* reuse(cp_memory_kind_t kind, uint32_t device, size_t size);

@@ -27,7 +27,12 @@ void api::mem_alloc(Context& context, size_t size, const cp_memory_desc_t* desc,
   }
   const uint32_t device = context.index_of(unwrap_optional<Device>(wanted.device, "desc->device"));
   if (wanted.policy) require_policy(context.device(device), wanted);
-  if (size) pointer = context.memory().allocate(wanted.kind, device, size, wanted.policy);
+  const bool exportable = wanted.flags & CP_MEMORY_EXPORTABLE;
+  if (exportable && wanted.kind != CP_MEMORY_KIND_DEVICE)
+    fail(CP_RESULT_ERROR_UNSUPPORTED, "only device memory can be exportable");
+  if (size == 0) return;
+  pointer = exportable ? allocate_exportable(context, device, size, wanted.policy)
+                       : context.memory().allocate(wanted.kind, device, size, wanted.policy);
 }
 
 void api::mem_free(Context& context, void* pointer) {

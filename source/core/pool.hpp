@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/host_ranges.hpp"
+#include "core/sharing.hpp"
 
 namespace cp::core {
 
@@ -23,6 +24,7 @@ struct Block {
   bool pooled = false;
   Block* next_cached = nullptr;
   HostRange registration{};
+  std::unique_ptr<Sharing> sharing{};  // If there is one, it owns the memory.
 };
 
 class Pool {

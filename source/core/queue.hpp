@@ -8,6 +8,10 @@
 
 namespace cp::core {
 
+class Staging;
+
+inline constexpr size_t longest_pattern = 256;
+
 // `height` rows of `width` bytes. A plain range is one row, whose pitch is its width.
 struct Rows {
   char* start;
@@ -29,7 +33,7 @@ struct Command {
 class Queue : public OnDevice {
  public:
   using Handle = cp_queue_handle_t;
-  using OnDevice::OnDevice;
+  Queue(Context& context, uint32_t index);
   ~Queue() override;
 
   bool recording() const { return recording_.load(std::memory_order_relaxed); }
@@ -41,6 +45,7 @@ class Queue : public OnDevice {
   std::vector<Command> end_recording();
   // Records the command, or enqueues it if the queue is not recording.
   void submit(Command command);
+  Staging& staging();
 
   virtual void launch(Function& function, const cp_launch_desc_t& desc) = 0;
   virtual void copy(const Rows& destination, const Rows& source) = 0;
@@ -66,8 +71,9 @@ class Queue : public OnDevice {
   [[noreturn, gnu::cold]] static void refuse_recording();
 
   std::atomic<bool> recording_ = false;
-  std::mutex recorded_mutex_;
+  std::mutex mutex_;
   std::vector<Command> recorded_;
+  std::unique_ptr<Staging> staging_;
 };
 
 // cpEnqueueCopy, for a variable of `owner`.

@@ -45,9 +45,25 @@ class Module {
 class NativeGraph {
  public:
   virtual ~NativeGraph() = default;
-  // Makes it hold what `replay` enqueues, from its next launch on.
+  // Makes it hold what `replay` enqueues, from its next launch on. It may keep `replay` to call in launch().
+  // UNSUPPORTED says that the driver's graphs cannot hold one of the commands, and the core replays them.
   virtual void capture(const std::function<void(Queue&)>& replay) = 0;
   virtual void launch(Queue& queue) = 0;
+};
+
+// While one exists, a device's kernels reach the memory of another. Its end waits for them.
+class PeerAccess {
+ public:
+  virtual ~PeerAccess() = default;
+};
+
+// This process's mapping of device memory that several may map. Its end frees or unmaps it.
+class SharedMemory {
+ public:
+  virtual ~SharedMemory() = default;
+
+  void* pointer = nullptr;
+  std::string handle;  // For open_exported() in another process; at most 128 bytes.
 };
 
 class Runtime {
@@ -57,6 +73,17 @@ class Runtime {
   // A policy is among the device's allocation_policies, and for device memory.
   virtual void* allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) = 0;
   virtual void free(cp_memory_kind_t kind, void* pointer, size_t size) = 0;
+
+  virtual std::unique_ptr<SharedMemory> allocate_exportable(size_t /*size*/, cp_access_flags_t /*policy*/) {
+    not_implemented("memory export");
+  }
+  virtual std::unique_ptr<SharedMemory> open_exported(std::string_view /*handle*/, size_t /*size*/) {
+    not_implemented("memory export");
+  }
+  // For a link that is accessible and not free. Several may exist for one pair, also in other contexts.
+  virtual std::shared_ptr<PeerAccess> reach(const std::shared_ptr<Runtime>& /*peer*/) {
+    not_implemented("peer access");
+  }
 
   // What the driver knows of an address that libcp did not allocate. `device` is its adapter's, or null.
   virtual cp_memory_info_t describe(const void* pointer) = 0;

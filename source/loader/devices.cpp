@@ -100,8 +100,9 @@ void api::device_has_feature(cp_device_handle_t device, cp_feature_t feature, bo
 
 void api::device_get_policies(cp_device_handle_t device, cp_policy_site_t site, cp_access_flags_t& loads,
                               cp_access_flags_t& stores) {
-  const cp_feature_t feature =
-      site == CP_POLICY_SITE_ALLOCATION ? CP_FEATURE_ALLOCATION_POLICIES : CP_FEATURE_OPERAND_POLICIES;
+  const cp_feature_t feature = site == CP_POLICY_SITE_ALLOCATION ? CP_FEATURE_ALLOCATION_POLICIES
+                               : site == CP_POLICY_SITE_TRANSFER ? CP_FEATURE_TRANSFER_POLICIES
+                                                                 : CP_FEATURE_OPERAND_POLICIES;
   if (tables_of(device).declared & bit(feature))
     check(table_of(device).DeviceGetPolicies(device, site, &loads, &stores));
 }

@@ -164,7 +164,8 @@ void DeviceTrials::run(const Built& built, bool reference) {
 void DeviceTrials::release_cache() {
   job_.queue.wait();
   // Kept lines would speed up or slow down whatever is timed next.
-  if (job_.device.has(CP_FEATURE_L2_WINDOW)) check(cpContextResetKeptLines(job_.context.get(), job_.device.get()));
+  if (job_.device.has(CP_FEATURE_L2_WINDOW))
+    check(cpContextResetKeptLines(job_.context.get(), job_.device.get()));
 }
 
 cp_tune_trial_t DeviceTrials::trial(const Built& built, bool reference) const {

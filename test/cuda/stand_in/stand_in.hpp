@@ -32,5 +32,5 @@ void set_lasting_error(CUresult result);
 
 }  // namespace stand_in
 
-// From now launches return at once, for counting the instructions around them.
+// From now launches and records of events return at once, for counting the instructions around them.
 extern "C" void stand_in_idle();

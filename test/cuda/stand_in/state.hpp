@@ -13,6 +13,7 @@ struct CUctx_st {
   int device = 0;
   int references = 0;
   size_t persisting_bytes = 0;
+  bool reaches_peer = false;
 };
 
 struct CUgraph_st {

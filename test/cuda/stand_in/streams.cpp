@@ -61,6 +61,7 @@ CUresult cuEventDestroy(CUevent event) {
   return call("cuEventDestroy", gives_back, [&](Call&) { return destroy(event); });
 }
 CUresult cuEventRecord(CUevent event, CUstream stream) {
+  if (idle) return CUDA_SUCCESS;
   return call("cuEventRecord", plain, [&](Call& record) {
     return event->context == context_of(stream) ? enqueue(stream, record, [] {}) : CUDA_ERROR_INVALID_HANDLE;
   });

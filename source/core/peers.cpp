@@ -1,0 +1,78 @@
+#include "core/peers.hpp"
+
+#include "core/context.hpp"
+#include "generated/core_api.hpp"
+
+namespace cp::core {
+namespace {
+
+Link link_between(const Device& device, const Device& peer) {
+  return &device == &peer ? Link{.accessible = true, .free = true, .atomics = true} : device.link_to(peer);
+}
+
+}  // namespace
+
+Peers::Peers(const Context& context) : context_(context), access_(size_t{context.size()} * context.size()) {
+  if (context.device(0).offline()) return;
+  for (uint32_t device = 0; device < context.size(); ++device) {
+    for (uint32_t peer = 0; peer < context.size(); ++peer) {
+      if (link_between(context.device(device), context.device(peer)).free) set(device, peer, true);
+    }
+  }
+}
+
+std::shared_ptr<PeerAccess> Peers::access(uint32_t device, uint32_t peer) const {
+  const std::scoped_lock lock(mutex_);
+  return access_[size_t{device} * context_.size() + peer];
+}
+
+void Peers::set(uint32_t device, uint32_t peer, bool on) {
+  const Device& from = context_.device(device);
+  const Link link = link_between(from, context_.device(peer));
+  if (device == peer && !on)
+    fail(CP_RESULT_ERROR_INVALID_ARGUMENT, from.label(), " always reaches its own memory");
+  if (on && !link.accessible) {
+    fail(CP_RESULT_ERROR_UNSUPPORTED, from.label(), " cannot reach the memory of ",
+         context_.device(peer).label(), "; copies between them are staged");
+  }
+  std::shared_ptr<PeerAccess> next;
+  if (on)
+    next =
+        link.free ? std::make_shared<PeerAccess>() : context_.runtime(device)->reach(context_.runtime(peer));
+  const std::scoped_lock lock(mutex_);
+  access_[size_t{device} * context_.size() + peer].swap(next);
+}
+
+policy::Policy policies_of(const Device& device, bool remote) {
+  if (!device.has(CP_FEATURE_OPERAND_POLICIES)) return {};
+  const policy::Policy own = device.toolchain().supported_policies(device.info().target);
+  if (own == policy::Policy{}) return own;
+  const cp_access_flags_t mask = remote ? device.info().remote_policies : ~cp_access_flags_t{0};
+  return {(own.load & mask) | CP_ACCESS_BEST_EFFORT, (own.store & mask) | CP_ACCESS_BEST_EFFORT};
+}
+
+cp_access_flags_t narrow(cp_access_flags_t wanted, cp_access_flags_t offered, const Device& device,
+                         const char* side, const char* place) {
+  const cp_access_flags_t missing = policy::requests(wanted) & ~offered;
+  if (!missing) return wanted;
+  const std::string cause = cat("the ", side, " of ", device.label(), " cannot be ",
+                                policy::flags_to_string(missing), " on ", place);
+  if (!(wanted & CP_ACCESS_BEST_EFFORT) || (missing & CP_ACCESS_VOLATILE))
+    fail(CP_RESULT_ERROR_UNSUPPORTED, cause, "; there it offers ",
+         policy::flags_to_string(policy::requests(offered)));
+  log(CP_LOG_LEVEL_INFO, cause, ", so best_effort leaves that out");
+  return wanted & ~missing;
+}
+
+void api::context_get_peer_info(Context& context, Device& device, Device& peer, cp_peer_info_t& info) {
+  const bool direct = context.peers().access(context.index_of(&device), context.index_of(&peer)) != nullptr;
+  const Link link = link_between(device, peer);
+  const policy::Policy policies = link.accessible ? policies_of(device, &device != &peer) : policy::Policy{};
+  info = {link.accessible, direct, link.atomics, policies.load, policies.store};
+}
+
+void api::context_set_peer_access(Context& context, Device& device, Device& peer, bool on) {
+  context.peers().set(context.index_of(&device), context.index_of(&peer), on);
+}
+
+}  // namespace cp::core
