@@ -5,7 +5,7 @@ namespace cp::bench {
 
 void count(const std::string& what, size_t times) {
 #ifdef CP_BENCH_CUDA
-  if (what == "launch" || what == "raw-launch") return count_launches(what == "launch", times);
+  if (what != "empty") return count_on_driver(what, times);
 #endif
   if (what != "empty") throw std::invalid_argument("there is no loop called " + what);
   // The empty adapter has one object, which serves as any handle.

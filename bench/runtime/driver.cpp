@@ -1,16 +1,8 @@
 // The cuda adapter against the raw driver, with the same binary, context and streams.
-#include <cuda.h>
-
 #include <barrier>
 #include <thread>
 
-#include "measure.hpp"
-#include "support/error.hpp"
-#include "support/library.hpp"
-
-// The second macro lets cuda.h turn a name into its current version's.
-#define DRIVER_VERSIONED(name) CP_FUNCTION(library, name)
-#define DRIVER(name) DRIVER_VERSIONED(name)
+#include "cuda.hpp"
 
 namespace cp::bench {
 namespace {
@@ -21,23 +13,10 @@ extern "C" __global__ void small(float* out, const float* in, float factor, int 
 }
 )";
 
-void succeed(CUresult result) {
-  if (result != CUDA_SUCCESS) [[unlikely]]
-    fail(CP_RESULT_ERROR_DRIVER, "the driver returned ", result);
-}
-
-CUstream stream_of(const Queue& queue) {
-  void* stream = nullptr;
-  check(cpQueueGetNative(queue.get(), &stream));
-  return static_cast<CUstream>(stream);
-}
-
 struct Rig {
   Rig() {
     program.build();
     kernel = program.kernel("small");
-    check(cpContextGetNative(context.get(), device.get(), reinterpret_cast<void**>(&native)));
-    succeed(DRIVER(cuCtxPushCurrent)(native));
     CUmodule module = nullptr;
     succeed(DRIVER(cuModuleLoadDataEx)(&module, program.output(device, CP_OUTPUT_BINARY).data(), 0, nullptr,
                                        nullptr));
@@ -48,6 +27,12 @@ struct Rig {
   void ours(const Queue& on) const { check(cpEnqueueLaunch(on.get(), kernel.get(), &desc)); }
   void raw(CUstream on) const {
     succeed(launch(function, 1, 1, 1, 32, 1, 1, 0, on, const_cast<void**>(arguments.data()), nullptr));
+  }
+
+  void allocate_and_free(size_t size) const {
+    void* pointer = nullptr;
+    check(cpMemAlloc(context.get(), size, nullptr, &pointer));
+    check(cpMemFree(context.get(), pointer));
   }
 
   // The time that the host spends on each of a burst of calls, which is too short to fill the driver's queue.
@@ -67,7 +52,7 @@ struct Rig {
   Buffer<float> data{context, 64};
   Queue queue{context};
   CUstream stream = stream_of(queue);
-  CUcontext native = nullptr;
+  CUcontext native = make_current(library, context, device);
   CUfunction function = nullptr;
   decltype(&cuLaunchKernel) launch = DRIVER(cuLaunchKernel);
 
@@ -100,11 +85,7 @@ void allocations(const Rig& rig) {
   const auto allocate = DRIVER(cuMemAlloc);
   const auto free = DRIVER(cuMemFree);
   for (const size_t size : {size_t{4} << 10, size_t{16} << 20}) {
-    const auto ours = [&] {
-      void* pointer = nullptr;
-      check(cpMemAlloc(rig.context.get(), size, nullptr, &pointer));
-      check(cpMemFree(rig.context.get(), pointer));
-    };
+    const auto ours = [&] { rig.allocate_and_free(size); };
     const auto raw = [&] {
       CUdeviceptr address = 0;
       succeed(allocate(&address, size));
@@ -182,14 +163,20 @@ void against_driver() {
   threads(rig);
 }
 
-void count_launches(bool through_libcp, size_t times) {
+void count_on_driver(const std::string& what, size_t times) {
   const Rig rig;
   rig.ours(rig.queue);
   reinterpret_cast<void (*)()>(rig.library.require("stand_in_idle"))();
-  if (through_libcp) {
+  if (what == "launch") {
     for (; times > 0; --times) rig.ours(rig.queue);
-  } else {
+  } else if (what == "raw-launch") {
     for (; times > 0; --times) rig.raw(rig.stream);
+  } else if (what == "event") {
+    for (; times > 0; --times) rig.queue.record();
+  } else if (what == "allocate") {
+    for (; times > 0; --times) rig.allocate_and_free(4096);
+  } else {
+    throw std::invalid_argument("there is no loop called " + what);
   }
 }
 

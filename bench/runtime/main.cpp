@@ -73,12 +73,13 @@ int main(int argc, char** argv) try {
   std::map<std::string, void (*)()> groups = {{"builds", builds}, {"transfers", transfers}};
 #ifdef CP_BENCH_CUDA
   groups["driver"] = against_driver;
+  groups["copies"] = copies;
 #endif
   const bool with_json = words.size() == 3 && words[1] == "--json";
   if ((words.size() != 1 && !with_json) || !groups.contains(words[0])) {
     std::fputs(
-        "usage: cp-bench-runtime builds|transfers|driver [--json FILE]\n       cp-bench-runtime count "
-        "empty|launch|raw-launch TIMES\n",
+        "usage: cp-bench-runtime builds|transfers|driver|copies [--json FILE]\n       cp-bench-runtime count "
+        "empty|launch|raw-launch|event|allocate TIMES\n",
         stderr);
     return 2;
   }

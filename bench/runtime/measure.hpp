@@ -25,9 +25,10 @@ void compare(const std::string& name, int rounds, const Sample& ours, const Samp
 void builds();
 void transfers();
 void against_driver();
+void copies();
 
 // Makes one kind of call `times` times, for an instruction counter.
 void count(const std::string& what, size_t times);
-void count_launches(bool through_libcp, size_t times);
+void count_on_driver(const std::string& what, size_t times);
 
 }  // namespace cp::bench
