@@ -1,3 +1,10 @@
+add_library(cp_kernel_headers STATIC kernel_headers.cpp)
+target_include_directories(cp_kernel_headers PUBLIC ${PROJECT_SOURCE_DIR}/adapters)
+target_link_libraries(cp_kernel_headers PUBLIC cp_support)
+foreach(header kernel kernel/accesses kernel/atomics heap_type)
+  cmake_path(GET header FILENAME name)
+  cp_embed(cp_kernel_headers ${name}_h ${PROJECT_SOURCE_DIR}/include/cp/${header}.h)
+endforeach()
+
 add_library(cp_clang STATIC driver.cpp)
-target_include_directories(cp_clang PUBLIC ${PROJECT_SOURCE_DIR}/adapters)
-target_link_libraries(cp_clang PUBLIC cp_support)
+target_link_libraries(cp_clang PUBLIC cp_kernel_headers)

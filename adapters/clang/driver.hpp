@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "clang/kernel_headers.hpp"
 #include "support/files.hpp"
 
 namespace cp::clang {
@@ -20,9 +21,6 @@ std::string find_program(const Words& names);
 // UNAVAILABLE.
 std::string find_clang();
 std::string require_clang();
-
-// A built-in header: its name in an #include, and its text.
-using Header = std::pair<std::string_view, std::string_view>;
 
 // The compiler and the headers, for a cache key.
 std::string identity(std::span<const Header> headers);

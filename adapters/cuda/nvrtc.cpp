@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "clang/kernel_headers.hpp"
 #include "cuda/toolkit.hpp"
-#include "embedded/kernel_header.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/library.hpp"
@@ -58,12 +58,17 @@ std::string compile_to_ptx(const core::Unit& source, const Options& options, std
     fail(result == NVRTC_ERROR_OUT_OF_MEMORY ? CP_RESULT_ERROR_OUT_OF_MEMORY : CP_RESULT_ERROR_BUILD_FAILED,
          "NVRTC failed on ", source.name, ": ", CP_FUNCTION(library, nvrtcGetErrorString)(result));
   };
-  const char* header = embedded::kernel_header.data();
-  const char* header_name = "cp/kernel.h";
+  std::vector<const char*> names;
+  std::vector<const char*> headers;
+  for (const auto& [name, text] : kernel_headers()) {
+    names.push_back(name.data());
+    headers.push_back(text.data());
+  }
   nvrtcProgram program = nullptr;
   const auto destroy = CP_FUNCTION(library, nvrtcDestroyProgram);
-  check(CP_FUNCTION(library, nvrtcCreateProgram)(&program, source.code.c_str(), source.name.c_str(), 1,
-                                                 &header, &header_name));
+  check(CP_FUNCTION(library, nvrtcCreateProgram)(&program, source.code.c_str(), source.name.c_str(),
+                                                 static_cast<int>(names.size()), headers.data(),
+                                                 names.data()));
   const std::unique_ptr<nvrtcProgram, decltype(destroy)> owner(&program, destroy);
   const auto text = [&](auto get_size, auto get) {
     size_t size = 0;

@@ -170,8 +170,7 @@ class Link {
         }
       }
     }
-    if (!job_.rules.empty())
-      ptx::lower(modules_, job_.rules, target_.name(), parameter_names_of(job_), artifact_.report);
+    ptx::lower(modules_, job_.rules, target_.name(), parameter_names_of(job_), artifact_.report);
   }
 
   std::string make_binary() {

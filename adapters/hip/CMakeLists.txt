@@ -13,4 +13,3 @@ cp_add_adapter(hip
           target.cpp toolchain.cpp ${shared}
   LIBRARIES cp_clang cp_compile_client cp_policy_llvm nlohmann_json::nlohmann_json ZLIB::ZLIB ${CP_ZSTD_LIBRARY})
 target_include_directories(cp_adapter_hip PRIVATE . ..)
-cp_embed(cp_adapter_hip kernel_header ${PROJECT_SOURCE_DIR}/include/cp/kernel.h)

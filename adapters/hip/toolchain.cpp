@@ -5,7 +5,6 @@
 
 #include "clang/driver.hpp"
 #include "compile/client.hpp"
-#include "embedded/kernel_header.hpp"
 #include "hip/code_object.hpp"
 #include "hip/module.hpp"
 #include "hip/offload_bundle.hpp"
@@ -61,10 +60,10 @@ Words compile_ir(const char* command, const Job& job, Words inputs, std::string&
 Unit compile_source(const Unit& source, const Job& job, std::string& log) {
   Options options = own_options(job);
   options.source.push_back("-iquote" + parent_folder(source.name));
+  Words inputs{options.preamble + clang::named_source(source.name, source.code)};
   // hiprtc has what these two declare built in.
-  Words inputs{options.preamble + clang::named_source(source.name, source.code), "cp/kernel.h",
-               std::string(embedded::kernel_header)};
-  for (const char* name : {"hip/hip_runtime.h", "hip/hip_fp16.h"}) inputs.insert(inputs.end(), {name, "\n"});
+  for (const auto& [name, text] : kernel_headers({{"hip/hip_runtime.h", "\n"}, {"hip/hip_fp16.h", "\n"}}))
+    inputs.insert(inputs.end(), {std::string(name), std::string(text)});
   const Words libraries{require_part(rocm().comgr, "libamd_comgr"), require_part(rocm().hiprtc, "libhiprtc")};
   const Words output = compile::run({"hip-translate", job.target, libraries, options.source, inputs}, log);
   const Words given(job.options.begin() + job.inherited_options, job.options.end());
@@ -124,9 +123,8 @@ void generate(const Job& job, core::Artifact& artifact) {
   Unit whole = whole_program(job, artifact.log);
   ir::Module module = parse_for(whole, job.target);
   artifact.lowered = std::move(whole.code);
-  require_definitions(module);
   ir::amdgpu::Lowered lowered;
-  if (!job.rules.empty())
+  if (!job.rules.empty() || ir::has_markers(module))
     lowered = ir::amdgpu::lower(module, interface_of(module), job.rules, job.target, artifact.report);
   const bool traced = lowered.changes.any;
   if (traced) {
@@ -137,6 +135,7 @@ void generate(const Job& job, core::Artifact& artifact) {
   }
   // Until the disassembly has borne the report out, a failure must not leave it standing.
   std::vector<policy::Entry> planned = std::exchange(artifact.report.entries, {});
+  require_definitions(module);
   const std::set<std::string> initialised = place_variables(module, job.managed);
   Words output =
       compile_ir(traced ? "amd-generate-traced" : "amd-generate", job, {print(module)}, artifact.log);

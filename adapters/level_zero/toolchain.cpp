@@ -1,8 +1,11 @@
 #include "level_zero/toolchain.hpp"
 
+#include <algorithm>
+
 #include "level_zero/binary.hpp"
 #include "level_zero/evidence.hpp"
 #include "level_zero/ocloc.hpp"
+#include "policy/marker.hpp"
 #include "policy/names.hpp"
 #include "spirv/front_end.hpp"
 #include "spirv/interface.hpp"
@@ -49,7 +52,9 @@ class Toolchain final : public spirv::Toolchain {
 
   // With policies, each mechanism is tried until the machine code shows them all.
   void link(const core::Job& job, core::Artifact& artifact) const override {
-    if (job.rules.empty() || spirv::is_binary(job) || mechanisms_of(job.target).working.empty())
+    const bool has_policies =
+        !job.rules.empty() || std::ranges::any_of(job.units, policy::may_be_marked, &core::Unit::code);
+    if (!has_policies || spirv::is_binary(job) || mechanisms_of(job.target).working.empty())
       return spirv::Toolchain::link(job, artifact);
     const core::Artifact start = artifact;
     std::vector<policy::Entry*> missing;
@@ -77,7 +82,7 @@ class Toolchain final : public spirv::Toolchain {
 
  protected:
   std::string lower(std::string module, const core::Job& job, policy::Report& report) const override {
-    if (job.rules.empty()) return module;
+    if (job.rules.empty() && !policy::may_be_marked(module)) return module;
     policy::spirv::Module code(module, job.units[0].name);
     const policy::spirv::Compiler compiler{job.target, mechanism_, mechanisms_of(job.target).why_none};
     return policy::spirv::lower(code, job.rules, compiler, report) ? code.write() : module;

@@ -2,6 +2,8 @@
 
 #include "clang/driver.hpp"
 #include "opencl/program.hpp"
+#include "policy/marker.hpp"
+#include "policy/spirv/lower.hpp"
 #include "spirv/front_end.hpp"
 #include "spirv/interface.hpp"
 #include "spirv/toolchain.hpp"
@@ -54,7 +56,11 @@ class SpirvToolchain : public spirv::Toolchain {
     if (!job.rules.empty())
       spirv::refuse_rules(job.rules, spirv::prepare(module, job.units[0].name, {}).kernels, no_control,
                           report);
-    return module;
+    if (!policy::may_be_marked(module)) return module;
+    // Each marked access is refused, or under best_effort becomes an ordinary one.
+    policy::spirv::Module code(module, job.units[0].name);
+    const policy::spirv::Compiler compiler{.target = job.target, .why_none = std::string(no_control)};
+    return policy::spirv::lower(code, {}, compiler, report) ? code.write() : module;
   }
 
   std::string compile(const std::string& module, const core::Job& job, std::string& log) const override {

@@ -6,7 +6,6 @@
 
 #include "api/names.hpp"
 #include "clang/driver.hpp"
-#include "embedded/kernel_h.hpp"
 #include "embedded/prelude_h.hpp"
 #include "policy/spirv/module.hpp"
 #include "spirv/linked_ir.hpp"
@@ -20,9 +19,9 @@ namespace {
 using namespace clang;
 using policy::spirv::Module;
 
-constexpr Header headers[] = {{"cp_spirv_prelude.h", embedded::prelude_h},
-                              {"cp/kernel.h", embedded::kernel_h},
-                              {"hip/hip_runtime.h", ""}};
+std::vector<Header> headers() {
+  return kernel_headers({{"cp_spirv_prelude.h", embedded::prelude_h}, {"hip/hip_runtime.h", ""}});
+}
 
 constexpr const char* tools[] = {"llvm-link", "opt", "llvm-spirv"};
 
@@ -108,7 +107,7 @@ std::string level_in(const Words& options) {
 // Clang's HIP front end gives C++ with template kernels, and pointers that need no address space.
 Words language_of(const core::Unit& unit, const TemporaryFolder& folder) {
   if (unit.format == CP_FORMAT_OPENCL_C) return {"-x", "cl", "--target=spir64", "-cl-std=CL3.0"};
-  write_headers(folder, headers);
+  write_headers(folder, headers());
   return {"-x",
           "hip",
           "--offload=spirv64",
@@ -197,7 +196,7 @@ std::string link_through_ir(const core::Job& job, Specializer& specializer, std:
 }  // namespace
 
 std::string front_end_identity() {
-  std::string text = identity(headers);
+  std::string text = identity(headers());
   for (const char* tool : tools) {
     const std::string path = find_tool(tool);
     text += cat('\n', path.empty() ? "none" : file_identity(path));

@@ -32,6 +32,10 @@ typedef unsigned long long uint64_t;
 #include <stdint.h>
 #endif
 
+#if defined(__CUDACC__) && !defined(__CP_HOST__)
+#define CP_PTX_
+#endif
+
 // Declarations
 
 #define CP_KERNEL extern "C" __global__  // A kernel, found by its plain name.
@@ -113,7 +117,7 @@ CP_INLINE_ double cp_atomic_add(double* p, double value) { return atomicAdd(p, v
 // A thread whose cp_load_acquire reads what cp_store_release wrote also sees the writer's earlier writes.
 // They take 32- and 64-bit integers, and hold across devices and the host.
 
-#if defined(__CUDACC__) && !defined(__CP_HOST__)
+#ifdef CP_PTX_
 #define CP_ORDERED_(T, bits, reg)                                                              \
   CP_INLINE_ T cp_load_acquire(const T* p) {                                                   \
     T value;                                                                                   \
@@ -135,6 +139,26 @@ CP_ORDERED_(unsigned long, 64, l)
 CP_ORDERED_(long long, 64, l)
 CP_ORDERED_(unsigned long long, 64, l)
 #undef CP_ORDERED_
+
+// A parameter of this type converts its argument to T, which only a pointer beside it decides.
+template <class T>
+struct cp_type_ {
+  typedef T type;
+};
+template <class T>
+using cp_same_ = typename cp_type_<T>::type;
+
+#ifdef __clang__  // hiprtc's default is C++14, with `if constexpr` as an extension.
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wc++17-extensions"
+#endif
+#include <cp/kernel/accesses.h>
+#include <cp/kernel/atomics.h>
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif
+
 #undef CP_INLINE_
+#undef CP_PTX_
 
 #endif

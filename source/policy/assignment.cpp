@@ -147,6 +147,16 @@ cp_access_flags_t Assignment::assign(uint32_t function, uint32_t index, const fl
     lenient &= (wish.flags & CP_ACCESS_BEST_EFFORT) != 0;
     coherence |= wish.flags & CP_ACCESS_VOLATILE;
   }
+  if (access.requested) {
+    const bool weaker = coherence & ~access.requested;
+    record(function, index,
+           {.outcome = weaker ? CP_OUTCOME_UNSUPPORTED : CP_OUTCOME_PRESERVED,
+            .reason = cat("the source gives it '", flags_to_string(access.requested), "'",
+                          weaker ? ", without volatile" : ""),
+            .refusal = CP_RESULT_ERROR_POLICY_REFUSED},
+           weaker);
+    return 0;
+  }
   cp_access_flags_t flags = agreed ? *common : 0;
   Rewrite rewrite = agreed ? setting_.target.rewrite(function, access, flags) : doubt(access, found);
   if (!agreed && lenient && coherence && !opaque) {

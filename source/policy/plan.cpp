@@ -5,6 +5,7 @@
 #include "policy/assignment.hpp"
 #include "policy/bodies.hpp"
 #include "policy/names.hpp"
+#include "policy/source.hpp"
 #include "support/error.hpp"
 
 namespace cp::policy {
@@ -44,15 +45,18 @@ class Planner {
       : program_(program),
         setting_{program, target, report, refusals_},
         analyser_(program),
-        bodies_(program) {}
+        bodies_(program),
+        sources_(setting_) {}
 
   std::vector<Body> run(const std::vector<Rule>& rules) {
     for (const Rule& rule : rules) admit(rule);
     for (uint32_t index = 0; index < program_.functions.size(); ++index)
       if (program_.functions[index].kernel) plan_kernel(index);
     for (const Progress& progress : rules_) conclude(progress);
+    std::vector<Body> bodies = bodies_.finish();
+    sources_.finish(bodies);
     refusals_.raise();
-    return bodies_.finish();
+    return bodies;
   }
 
  private:
@@ -98,7 +102,7 @@ class Planner {
       }
     }
     if (!variants.contains("")) bodies_.keep(index);
-    if (variants.empty()) return;
+    if (variants.empty() && sources_.empty()) return;
 
     const auto rank = [](const auto& entry) {
       const Binding& binding = entry.first;
@@ -107,7 +111,9 @@ class Planner {
     };
     std::ranges::sort(bound, std::greater(), rank);
     const flow::Analysis analysis = analyser_.analyse(index);
+    if (!variants.contains("")) sources_.report(analysis, "");
     for (const std::string_view variant : variants) {
+      sources_.report(analysis, variant);
       std::vector<Binding*> bindings;
       for (auto& [binding, progress] : bound)
         if (binding.rule->variant.empty() || binding.rule->variant == variant) bindings.push_back(&binding);
@@ -187,6 +193,7 @@ class Planner {
   Assignment::Setting setting_;
   flow::Analyser analyser_;
   Bodies bodies_;
+  SourcePolicies sources_;
   std::vector<Progress> rules_;
   std::vector<Name> variable_names_;
 };

@@ -48,7 +48,8 @@ class Target {
 struct Body {
   struct Edit {
     uint32_t access = 0;          // An index into Function::accesses, rising.
-    cp_access_flags_t flags = 0;  // As given to Target::rewrite, which said APPLIED or APPROXIMATED.
+    cp_access_flags_t flags = 0;  // As given to Target::rewrite, which said APPLIED or APPROXIMATED. Zero
+                                  // only for a marked access, which then becomes an ordinary one.
     auto operator<=>(const Edit&) const = default;
   };
   struct Redirect {
@@ -62,7 +63,8 @@ struct Body {
   std::vector<Redirect> redirects;
 };
 
-// The bodies to change or add; none if no rule reaches the program. Adds to `report`, even when it fails:
+// The bodies to change or add; none if no rule reaches the program and it has no marked access.
+// Adds to `report`, even when it fails:
 //   INVALID_POLICY  a rule that is not optional names no kernel or operand, or reaches no access
 //   UNSUPPORTED     the target lacks a flag
 //   POLICY_REFUSED  an access is ambiguous, untraceable or of a kind that cannot carry a flag

@@ -28,6 +28,7 @@ inline constexpr uint32_t memory_alignment = 128;
 // Functions that the loader binds.
 inline constexpr std::string_view fault_symbol = "__cp_fault";
 inline constexpr std::string_view state_symbol = "__cp_state";
+inline constexpr std::string_view yield_symbol = "__cp_yield";
 inline constexpr std::string_view print_symbol = "vprintf";
 
 }  // namespace cp::host

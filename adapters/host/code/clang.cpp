@@ -7,7 +7,6 @@
 #include "embedded/assert_h.hpp"
 #include "embedded/cp_host_math_h.hpp"
 #include "embedded/cp_host_warp_h.hpp"
-#include "embedded/kernel_h.hpp"
 #include "embedded/prelude_h.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -19,19 +18,20 @@ namespace {
 using namespace clang;
 
 // The vendors' headers are empty, since the prelude has what device code takes from them.
-constexpr Header headers[] = {{"cp_host_prelude.h", embedded::prelude_h},
-                              {"cp_host_math.h", embedded::cp_host_math_h},
-                              {"cp_host_warp.h", embedded::cp_host_warp_h},
-                              {"assert.h", embedded::assert_h},
-                              {"cp/kernel.h", embedded::kernel_h},
-                              {"cuda_runtime.h", ""},
-                              {"vector_types.h", ""},
-                              {"vector_functions.h", ""},
-                              {"cuda_fp16.h", "#error the host has no half type"},
-                              {"cuda_bf16.h", "#error the host has no bfloat16 type"},
-                              {"cooperative_groups.h", "#error the host has no cooperative groups"},
-                              {"device_launch_parameters.h", ""},
-                              {"hip/hip_runtime.h", ""}};
+std::vector<Header> headers() {
+  return kernel_headers({{"cp_host_prelude.h", embedded::prelude_h},
+                         {"cp_host_math.h", embedded::cp_host_math_h},
+                         {"cp_host_warp.h", embedded::cp_host_warp_h},
+                         {"assert.h", embedded::assert_h},
+                         {"cuda_runtime.h", ""},
+                         {"vector_types.h", ""},
+                         {"vector_functions.h", ""},
+                         {"cuda_fp16.h", "#error the host has no half type"},
+                         {"cuda_bf16.h", "#error the host has no bfloat16 type"},
+                         {"cooperative_groups.h", "#error the host has no cooperative groups"},
+                         {"device_launch_parameters.h", ""},
+                         {"hip/hip_runtime.h", ""}});
+}
 
 // Loops are left whole, or unrolled completely, so that the loop over threads can be vectorised around them.
 Words device_options(const std::string& level) {
@@ -76,11 +76,11 @@ Clang::Clang(const Words& options, std::string& log) : architecture_(native_arch
   }
 }
 
-std::string Clang::identity() { return clang::identity(headers); }
+std::string Clang::identity() { return clang::identity(headers()); }
 
 std::string Clang::compile_source(const core::Unit& unit) const {
   const TemporaryFolder folder;
-  write_headers(folder, headers);
+  write_headers(folder, headers());
   // Contraction is decided by each expression, not by what the optimiser happens to see.
   const Words language{"-x",
                        "cuda",

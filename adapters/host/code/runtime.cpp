@@ -1,8 +1,10 @@
 #include "runtime.hpp"
 
+#include <chrono>
 #include <csetjmp>
 #include <cstdio>
 #include <cstring>
+#include <thread>
 
 #include "policy/names.hpp"
 #include "support/error.hpp"
@@ -29,6 +31,12 @@ BlockState* current_state() { return running.state; }
   running.file = file;
   running.line = line;
   siglongjmp(running.escape, 1);
+}
+
+// What a kernel waits for may need this processor: ranks can outnumber them.
+uint64_t yield() {
+  std::this_thread::yield();
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 // Device code packs printf's arguments into a buffer, each at its natural alignment.
@@ -110,6 +118,7 @@ int print(const char* format, const char* arguments) noexcept {
 void* runtime_function(const std::string& symbol) {
   if (symbol == fault_symbol) return reinterpret_cast<void*>(&fault);
   if (symbol == state_symbol) return reinterpret_cast<void*>(&current_state);
+  if (symbol == yield_symbol) return reinterpret_cast<void*>(&yield);
   if (symbol == print_symbol) return reinterpret_cast<void*>(&print);
   // libm leads to libc too.
   static const Library math("libm.so.6");

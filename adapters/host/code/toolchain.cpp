@@ -161,7 +161,8 @@ class Build {
     const auto idle = [&](const policy::Rule& rule) {
       return rule.optional && !names_a_kernel(rule, code_.manifest);
     };
-    if (std::ranges::all_of(rules, idle)) return pass_over(rules, artifact.report);
+    if (std::ranges::all_of(rules, idle) && !ir::has_markers(code_.module))
+      return pass_over(rules, artifact.report);
     optimise();
     const auto emitter = ir::x86_emitter(x86_level(code_.manifest.architecture));
     const ir::Changes changes = ir::lower(code_.module, interface(), rules, *emitter, artifact.report);

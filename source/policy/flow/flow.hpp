@@ -82,6 +82,7 @@ struct Access {
   Form form = Form::global;
   bool ordered = false;  // Atomic, ordered or volatile: reported, but never changed and never a refusal.
   uint32_t site = 0;     // For the front end, to find the instruction again.
+  cp_access_flags_t requested = 0;  // The policy that the source gives it; see policy/source.hpp.
 };
 
 // A direct call of a function that the program defines. For any other call, add an `unknown` node of the

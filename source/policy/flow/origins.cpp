@@ -91,6 +91,7 @@ class Attributor {
       result.origins.push_back(origin);
     } else if (origin == kForeign || access.form == Access::Form::generic) {
       result.elsewhere = true;
+      result.foreign |= origin == kForeign;
     }
   }
 

@@ -65,6 +65,7 @@ struct Attribution {
   std::vector<OriginId> origins;  // All nameable.
   bool untraceable = false;       // Or anything that escaped.
   bool elsewhere = false;         // Or the stack, shared memory or other memory that no operand names.
+  bool foreign = false;           // Some of that is global all the same, as what malloc returns is.
 };
 
 // A function in one calling context.

@@ -1,5 +1,8 @@
 #include "policy/llvm/access.hpp"
 
+#include "policy/marker.hpp"
+#include "support/text.hpp"
+
 namespace cp::policy::llvm {
 namespace {
 
@@ -22,7 +25,26 @@ std::optional<Access> amd_access_of(const Instruction& call) {
   return access;
 }
 
+std::optional<Marker> marker_in(const Instruction& call) {
+  if (!call.is_call("@_Z")) return {};
+  const auto marker = marker_of(std::string_view(call.callee).substr(1));
+  return marker && call.operands.size() == (marker->kind == CP_ACCESS_KIND_LOAD ? 1U : 2U) ? marker
+                                                                                           : std::nullopt;
+}
+
 }  // namespace
+
+Instruction without_marker(const Instruction& instruction) {
+  const auto marker = marker_in(instruction);
+  if (!marker) return instruction;
+  const std::vector<Value>& operands = instruction.operands;
+  const std::string start =
+      marker->kind == CP_ACCESS_KIND_LOAD
+          ? cat(instruction.result, instruction.result.empty() ? "" : " = ", "load ", instruction.type)
+          : cat("store ", operands[1].type, ' ', operands[1].text);
+  return Instruction(cat(start, ", ", operands[0].type, ' ', operands[0].text, ", align ", marker->bytes),
+                     instruction.line);
+}
 
 std::optional<Access> access_of(const Instruction& instruction) {
   using Shape = Access::Shape;
@@ -36,6 +58,12 @@ std::optional<Access> access_of(const Instruction& instruction) {
   }
   if (opcode == "atomicrmw" || opcode == "cmpxchg") {
     return Access{&instruction, Shape::atomic, {}, operands[0], operands.back(), {}, {}, true};
+  }
+  if (const auto marker = marker_in(instruction)) {
+    Access access = *access_of(without_marker(instruction));
+    access.instruction = &instruction;
+    access.requested = marker->flags;
+    return access;
   }
   if (operands.size() < 3) return {};
   if (instruction.is_call("@llvm.amdgcn.")) return amd_access_of(instruction);

@@ -1,6 +1,8 @@
 // The instructions that read or write memory, in one form.
 #pragma once
 
+#include <cp/cp.h>
+
 #include <optional>
 
 #include "policy/llvm/ir.hpp"
@@ -26,8 +28,13 @@ struct Access {
   Value mask;
   Value size;            // In bytes, of a copy, move or fill.
   bool ordered = false;  // Atomic or volatile.
+  // If it is a marker: a call that stands for a plain access with these flags.
+  cp_access_flags_t requested = 0;
 };
 
 std::optional<Access> access_of(const Instruction& instruction);
+
+// The load or store that a marker stands for. Any other instruction is returned as it is.
+Instruction without_marker(const Instruction& instruction);
 
 }  // namespace cp::policy::llvm

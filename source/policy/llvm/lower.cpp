@@ -1,6 +1,9 @@
 #include "policy/llvm/lower.hpp"
 
+#include <algorithm>
+
 #include "policy/llvm/pointers.hpp"
+#include "policy/marker.hpp"
 #include "support/text.hpp"
 
 namespace cp::policy::llvm {
@@ -10,7 +13,7 @@ constexpr std::string_view name_prefix = "%cp.policy.";
 
 // Without the metadata, which says nothing to a reader.
 std::string brief(const Instruction& instruction) {
-  const std::string text = instruction.str();
+  const std::string text = without_marker(instruction).str();
   return text.substr(0, text.find(", !"));
 }
 
@@ -44,7 +47,7 @@ class Editor : public Target {
       const flow::Access& access = traced.accesses[edit.access];
       Policy& policy = policies[traced_.sites[access.site]];
       (access.kind == CP_ACCESS_KIND_LOAD ? policy.load : policy.store) =
-          rewrite(body.function, access, edit.flags).applied;
+          edit.flags ? rewrite(body.function, access, edit.flags).applied : 0;
     }
     std::map<const Instruction*, std::string> callees;
     for (const Body::Redirect& redirect : body.redirects) {
@@ -63,7 +66,12 @@ class Editor : public Target {
       for (const Instruction& instruction : block.instructions) {
         Replacement code(names);
         if (const auto policy = policies.find(&instruction); policy != policies.end()) {
-          emitter_.emit(module_, *access_of(instruction), policy->second, code);
+          const Instruction plain = without_marker(instruction);
+          if (policy->second == Policy{}) {
+            code.add(plain.str());
+          } else {
+            emitter_.emit(module_, *access_of(plain), policy->second, code);
+          }
         } else if (const auto callee = callees.find(&instruction); callee != callees.end()) {
           code.add(renamed(instruction.str(), {{instruction.callee, callee->second}}));
         } else {
@@ -112,7 +120,13 @@ class Editor : public Target {
   const Emitter& emitter_;
 };
 
+bool is_marker(const Function& function) {
+  return function.blocks.empty() && marker_of(symbol_of(function.name));
+}
+
 }  // namespace
+
+bool has_markers(const Module& module) { return std::ranges::any_of(module.functions, is_marker); }
 
 std::string Replacement::label() { return cat(name_prefix, names_++); }
 
@@ -153,6 +167,7 @@ Changes lower(Module& module, const Interface& interface, const std::vector<Rule
     }
     module.functions.push_back(std::move(written[i]));
   }
+  std::erase_if(module.functions, is_marker);
   if (changes.any) emitter.finish(module, kernels);
   return changes;
 }

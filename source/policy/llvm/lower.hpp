@@ -65,6 +65,9 @@ struct Changes {
   std::vector<std::pair<std::string, std::string>> variants;  // Each new kernel's symbol, and its original's.
 };
 
+// Whether the source gives accesses policies of their own, so that it must be lowered even with no rule.
+bool has_markers(const Module& module);
+
 // Applies the rules to a whole program. The report is filled even when this fails, as policy::plan does.
 Changes lower(Module& module, const Interface& interface, const std::vector<Rule>& rules,
               const Emitter& emitter, Report& report);

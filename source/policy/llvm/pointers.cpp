@@ -218,9 +218,11 @@ class Tracer {
   flow::Value list(const Access& access, const Value& address, cp_access_kind_t kind) {
     const flow::Value value = value_of(address);
     const uint32_t space = space_of(address.type);
-    if (space != shared_space && space != stack_space) {
-      const auto form = space == 0 ? flow::Access::Form::generic : flow::Access::Form::global;
-      flow_.accesses.push_back({value, kind, form, access.ordered, site(*access.instruction)});
+    if (access.requested || (space != shared_space && space != stack_space)) {
+      const auto form =
+          space == 0 || access.requested ? flow::Access::Form::generic : flow::Access::Form::global;
+      flow_.accesses.push_back(
+          {value, kind, form, access.ordered, site(*access.instruction), access.requested});
     }
     return value;
   }

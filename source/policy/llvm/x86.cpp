@@ -302,7 +302,9 @@ class X86Emitter : public Emitter {
   }
 
   void finish(Module& module, const std::vector<std::string>& kernels) const override {
-    const std::set<std::string> used = reachable(module, kernels);
+    std::vector<std::string> functions;
+    std::ranges::transform(module.functions, std::back_inserter(functions), &Function::name);
+    const std::set<std::string> used = reachable(module, functions);
     Module helpers = parse("x86_streaming.ll", embedded::x86_streaming);
     const std::set<std::string> needed = reachable(helpers, {used.begin(), used.end()});
     for (Function& helper : helpers.functions) {

@@ -57,6 +57,7 @@ class Editor {
       const Site& site = source.sites[graph.accesses[edit.access].site];
       Lowered lowered = lower_access(unit, dialects_[source.unit], site, edit.flags);
       if (lowered.hint != Hint::none) hints.insert(lowered.hint);
+      if (site.marker.end) splices.push_back({site.marker, ""});
       splices.push_back({site.range, std::move(lowered.text)});
     }
     const uint32_t start = source.function->body.begin + 1;

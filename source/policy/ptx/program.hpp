@@ -20,6 +20,7 @@ struct Site {
   uint32_t line = 0;
   Form form = Form::fixed;
   bool shared_in_register = false;  // Whether cp.async's destination is based on a register.
+  Range marker;                     // What stands before it to give it a policy, and must go.
 };
 
 // What a flow::Function was made from.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "policy/marker.hpp"
 #include "policy/ptx/editor.hpp"
 
 namespace cp::policy::ptx {
@@ -57,7 +58,7 @@ Policy supported(std::string_view target) {
 
 void lower(std::vector<Module>& modules, const std::vector<Rule>& rules, std::string_view target,
            const ParameterNames& names, Report& report) {
-  if (rules.empty()) return;
+  if (rules.empty() && std::ranges::none_of(modules, may_be_marked, &Module::text)) return;
   if (architecture(target) == 0)
     fail(CP_RESULT_ERROR_UNSUPPORTED, "'", target, "' is no target for PTX, such as sm_90");
   const Program program(modules, names);

@@ -22,8 +22,9 @@ using ParameterNames = std::map<std::string, std::vector<std::string>, std::less
 // The flags that `target` (sm_90) honours.
 Policy supported(std::string_view target);
 
-// Rewrites modules that will be linked together, and adds the variants' clones. A module that no rule reaches
-// stays byte-identical. The report is filled even when this fails with UNSUPPORTED or POLICY_REFUSED.
+// Rewrites modules that will be linked together, and adds the variants' clones. A module with no marked
+// access that no rule reaches stays byte-identical. The report is filled even when this fails with
+// UNSUPPORTED or POLICY_REFUSED.
 void lower(std::vector<Module>& modules, const std::vector<Rule>& rules, std::string_view target,
            const ParameterNames& names, Report& report);
 

@@ -242,6 +242,7 @@ std::string hint_definition(const Dialect& dialect, Hint hint) {
 }
 
 Lowered lower_access(const Unit& unit, const Dialect& dialect, const Site& site, cp_access_flags_t flags) {
+  if (flags == 0) return {.text = instruction_text(unit, site) + ';'};
   return Lowering(unit, dialect, site, flags).run();
 }
 

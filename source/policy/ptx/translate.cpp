@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "policy/marker.hpp"
 #include "policy/ptx/struct_copy.hpp"
 #include "policy/ptx/values.hpp"
 
@@ -174,6 +175,7 @@ class Translator {
     }
 
     const std::string_view name = callee->kind == Atom::Kind::outer ? code_.names[callee->index] : "";
+    if (flags_of_ptx_marker(name)) return translate_marked(name);
     const Symbol symbol = program_.find(source_.unit, name);
     if (symbol.kind == Symbol::Kind::function && !program_.flow.functions[symbol.index].kernel) {
       const auto begin = static_cast<uint32_t>(name.data() - program_.units[source_.unit].text.data());
@@ -184,6 +186,23 @@ class Translator {
     } else if (slots.size() > inputs) {
       graph_.add(Op::store, {slots.back(), graph_.add(Op::foreign)});
     }
+  }
+
+  // The call of a marker, and the access that follows it.
+  void translate_marked(std::string_view marker) {
+    const Unit& unit = program_.units[source_.unit];
+    const Instruction& call = instruction();
+    const size_t before = graph_.accesses.size();
+    ++at_;
+    if (instruction().name == "ld" || instruction().name == "st") translate();
+    if (graph_.accesses.size() == before || graph_.accesses.back().ordered)
+      fail(CP_RESULT_ERROR_INVALID_IMAGE, unit.name, ':', call.line,
+           ": no plain global load or store follows the call of ", marker);
+    graph_.accesses.back().requested = flags_of_ptx_marker(marker);
+    graph_.accesses.back().form = Form::generic;  // It says .global of whatever pointer it was given.
+    Range& range = source_.sites.back().marker = call.range;
+    const std::string declaration = cat(".extern .func ", marker, "(); ");
+    if (unit.text.substr(0, range.begin).ends_with(declaration)) range.begin -= declaration.size();
   }
 
   void gather_evidence() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "policy/marker.hpp"
 #include "policy/spirv/controls.hpp"
 #include "policy/spirv/grammar.hpp"
 
@@ -62,10 +63,18 @@ std::optional<Access> opencl_access(const Index& index, const Instruction& instr
   return std::nullopt;
 }
 
-// A builtin that the input calls already says how it is cached.
-std::optional<Access> builtin_access(const Index& index, const Instruction& call) {
+Access marked_access(const Index& index, const Instruction& call, const Marker& marker) {
+  const Access::Side side{call.at(1), marker.bytes};
+  if (marker.kind == CP_ACCESS_KIND_LOAD)
+    return {.source = side, .type = call.type, .requested = marker.flags};
+  return {.destination = side, .type = index[call.at(2)].type, .data = call.at(2), .requested = marker.flags};
+}
+
+std::optional<Access> call_access(const Index& index, const Instruction& call) {
   const std::optional<Linkage> callee = index.linkage(call.at(0));
   if (!callee) return std::nullopt;
+  if (const auto marker = marker_of(callee->symbol)) return marked_access(index, call, *marker);
+  // A builtin that the input calls already says how it is cached.
   if (callee->symbol.starts_with(cat(builtin_prefix, "load_global_")))
     return Access{.shape = Shape::fixed, .source = {call.at(1)}, .type = call.type, .ordered = true};
   if (!callee->symbol.starts_with(cat(builtin_prefix, "store_global_"))) return std::nullopt;
@@ -101,7 +110,7 @@ std::optional<Access> access_of(const Index& index, const Instruction& instructi
     case spv::OpExtInst:
       return opencl_access(index, instruction);
     case spv::OpFunctionCall:
-      return builtin_access(index, instruction);
+      return call_access(index, instruction);
     case spv::OpGroupAsyncCopy:
       return Access{Shape::fixed, {instruction.at(2)}, {instruction.at(1)}};
     case spv::OpSubgroupBlockReadINTEL:

@@ -1,6 +1,8 @@
 // The instructions that read or write memory, in one form.
 #pragma once
 
+#include <cp/cp.h>
+
 #include "policy/spirv/module.hpp"
 
 namespace cp::policy::spirv {
@@ -24,6 +26,8 @@ struct Access {
   Id data = 0;  // What it stores.
   Id count = 0;
   bool ordered = false;  // Atomic, volatile, or with cache controls of its own that give coherence.
+  // If it is a marker: a call that stands for a plain access with these flags.
+  cp_access_flags_t requested = 0;
 };
 
 inline constexpr std::string_view builtin_prefix = "__builtin_IB_lsc_";

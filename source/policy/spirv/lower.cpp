@@ -2,13 +2,20 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
+#include "policy/marker.hpp"
 #include "policy/spirv/emitter.hpp"
 #include "policy/spirv/pointers.hpp"
 
 namespace cp::policy::spirv {
 namespace {
+
+bool is_marker(const Index& index, const Function& function) {
+  const std::optional<Linkage> linkage = index.linkage(function.definition.result);
+  return function.body.empty() && linkage && marker_of(linkage->symbol);
+}
 
 class Editor : public Target {
  public:
@@ -39,7 +46,12 @@ class Editor : public Target {
   }
 
   std::string text(uint32_t function, const flow::Access& access) const override {
-    return to_string(index_, original(function).body[access.site]);
+    const Instruction& instruction = original(function).body[access.site];
+    if (!access.requested) return to_string(index_, instruction);
+    const spv::Op op = access.kind == CP_ACCESS_KIND_LOAD ? spv::OpLoad : spv::OpStore;
+    const std::span<const Id> arguments = instruction.from(1);
+    return to_string(index_, {op, 0, op == spv::OpLoad ? instruction.result : 0,
+                              Words(arguments.begin(), arguments.end())});
   }
 
   Rewrite rewrite(uint32_t function, const flow::Access& access, cp_access_flags_t flags) const override {
@@ -74,6 +86,7 @@ class Editor : public Target {
         if (!bodies[i].redirects.empty()) unname_twin(bodies[i].function);
       }
     }
+    remove_markers();
     std::ranges::stable_partition(output_.functions, [](const Function& each) { return each.body.empty(); });
   }
 
@@ -91,7 +104,7 @@ class Editor : public Target {
       const flow::Access& access = traced.accesses[edit.access];
       Policy& policy = policies[access.site];
       (access.kind == CP_ACCESS_KIND_LOAD ? policy.load : policy.store) =
-          rewrite(body.function, access, edit.flags).applied;
+          edit.flags ? rewrite(body.function, access, edit.flags).applied : 0;
     }
     Function function = original(body.function);
     for (const Body::Redirect& redirect : body.redirects)
@@ -107,6 +120,19 @@ class Editor : public Target {
     }
     function.body = std::move(code);
     return function;
+  }
+
+  void remove_markers() {
+    std::set<Id> removed;
+    std::erase_if(output_.functions, [&](const Function& function) {
+      if (!is_marker(index_, function)) return false;
+      removed.insert(function.definition.result);
+      for (const Instruction& parameter : function.parameters) removed.insert(parameter.result);
+      return true;
+    });
+    std::erase_if(output_.globals, [&](const Instruction& each) {
+      return (each.op == spv::OpDecorate || each.op == spv::OpName) && removed.contains(each.at(0));
+    });
   }
 
   // llvm-spirv writes a kernel as a wrapper around a function of the same name. Its readers, in drivers too,
@@ -183,7 +209,6 @@ class Editor : public Target {
 }  // namespace
 
 bool lower(Module& module, const std::vector<Rule>& rules, const Compiler& compiler, Report& report) {
-  if (rules.empty()) return false;
   Module output = module;
   Editor editor(module, output, compiler);
   const std::vector<Body> bodies = plan(editor.program(), rules, editor, report);

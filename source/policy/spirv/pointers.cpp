@@ -251,9 +251,10 @@ class Tracer {
   flow::Value list(const Access& access, Id pointer, cp_access_kind_t kind) {
     const spv::StorageClass storage = storage_of(index_, pointer);
     const flow::Value address = value_of(pointer);
-    const auto form =
-        storage == spv::StorageClassGeneric ? flow::Access::Form::generic : flow::Access::Form::global;
-    if (may_be_global(storage)) flow_.accesses.push_back({address, kind, form, access.ordered, site_});
+    const auto form = storage == spv::StorageClassGeneric || access.requested ? flow::Access::Form::generic
+                                                                              : flow::Access::Form::global;
+    if (may_be_global(storage) || access.requested)
+      flow_.accesses.push_back({address, kind, form, access.ordered, site_, access.requested});
     return access.shape == Access::Shape::vector ? flow_.add(Op::align, {address}) : address;
   }
 

@@ -81,6 +81,9 @@ __CP_INDEX(gridDim, nctaid);
 extern "C" __device__ void __cp_barrier();
 #define __syncthreads __cp_barrier
 
+// Lets other processor threads run, and returns a steady clock's nanoseconds.
+extern "C" __device__ unsigned long __cp_yield();
+
 // One processor thread runs a whole block, so only the compiler can reorder what the block sees.
 __CP_INLINE void __threadfence_block() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
 __CP_INLINE void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
