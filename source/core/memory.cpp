@@ -24,6 +24,10 @@ void require_addressable(const void* pointer, size_t size, const char* name) {
   }
 }
 
+bool is_pooled(cp_memory_kind_t kind, cp_access_flags_t policy) {
+  return kind != CP_MEMORY_KIND_MANAGED && !policy;
+}
+
 void require_possible(size_t size) {
   if (size > PTRDIFF_MAX / 2) fail(CP_RESULT_ERROR_OUT_OF_MEMORY, "no device has ", size, " bytes");
 }
@@ -82,14 +86,21 @@ Block& Memory::find_start(const void* pointer, bool registered) {
   return found->second;
 }
 
+Block*& Memory::recent_slot(const void* pointer) {
+  return recent_[address_of(pointer) * 0x9E3779B97F4A7C15 >> 56];
+}
+
 Block Memory::remove(const Block& block) {
+  recent_slot(block.pointer) = nullptr;
   return std::move(blocks_.extract(address_of(block.pointer)).mapped());
 }
 
-void* Memory::reuse(cp_memory_kind_t kind, uint32_t device, size_t size) {
+inline void* Memory::reuse(cp_memory_kind_t kind, uint32_t device, size_t size) {
   const std::scoped_lock lock(lock_);
   Block* block = pools_[device].take(kind, size);
-  return block ? block->pointer : nullptr;
+  if (!block) return nullptr;
+  recent_slot(block->pointer) = block;
+  return block->pointer;
 }
 
 void* Memory::allocate_fresh(Block block, cp_access_flags_t policy) {
@@ -98,7 +109,7 @@ void* Memory::allocate_fresh(Block block, cp_access_flags_t policy) {
   try {
     const std::scoped_lock lock(lock_);
     add({block.pointer, block.size, block.used, block.origin, block.kind, block.device, block.pooled});
-    if (block.pooled) pools_[*block.device].count_fresh(block);
+    if (block.pooled) pools_[*block.device].count_fresh(blocks_.at(address_of(block.pointer)));
   } catch (...) {
     runtime.free(block.kind, block.pointer, block.size);
     throw;
@@ -120,11 +131,15 @@ void Memory::with_room(size_t size, const std::function<void()>& allocate) {
 }
 
 void* Memory::allocate(cp_memory_kind_t kind, uint32_t device, size_t size, cp_access_flags_t policy) {
+  void* pointer = is_pooled(kind, policy) ? reuse(kind, device, size) : nullptr;
+  return pointer ? pointer : allocate_anew(kind, device, size, policy);
+}
+
+void* Memory::allocate_anew(cp_memory_kind_t kind, uint32_t device, size_t size, cp_access_flags_t policy) {
   require_possible(size);
-  const bool pooled = kind != CP_MEMORY_KIND_MANAGED && !policy;
+  const bool pooled = is_pooled(kind, policy);
   size_t capacity = size;
   if (pooled) {
-    if (void* pointer = reuse(kind, device, size)) return pointer;
     collect_completed();
     if (void* pointer = reuse(kind, device, size)) return pointer;
     const std::scoped_lock lock(lock_);
@@ -171,9 +186,10 @@ const void* Memory::find_import(std::string_view ticket) const {
 void Memory::settle(Block& block, std::unique_lock<SpinLock>& lock) {
   const uint32_t device = block.device.value_or(0);
   Pool& pool = pools_[device];
-  if (block.pooled && pool.keep(block)) {
+  if (pool.may_keep(block)) {
     const uint64_t limit = pool.info.limit_bytes;
-    const bool over = pool.info.cached_bytes > limit;
+    const bool over = !pool.has_room_for(block);
+    pool.keep(block);
     lock.unlock();
     if (over) evict(device, limit);
     return;
@@ -184,6 +200,19 @@ void Memory::settle(Block& block, std::unique_lock<SpinLock>& lock) {
 }
 
 void Memory::free(void* pointer) {
+  {
+    const std::scoped_lock lock(lock_);
+    if (Block* block = recent_slot(pointer); block && block->pointer == pointer && block->used) {
+      if (Pool& pool = pools_[*block->device]; pool.has_room_for(*block)) {
+        pool.info.used_bytes -= block->size;
+        return pool.keep(*block);
+      }
+    }
+  }
+  free_carefully(pointer);
+}
+
+void Memory::free_carefully(void* pointer) {
   std::unique_lock lock(lock_);
   Block& block = find_start(pointer, false);
   if (block.pooled) pools_[*block.device].info.used_bytes -= block.size;

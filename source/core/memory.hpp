@@ -3,6 +3,7 @@
 
 #include <cp/cp.h>
 
+#include <array>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -70,7 +71,11 @@ class Memory {
   void add(Block block);
   Block& find_start(const void* pointer, bool registered);
   Block remove(const Block& block);
+  Block*& recent_slot(const void* pointer);
 
+  [[gnu::noinline]] void* allocate_anew(cp_memory_kind_t kind, uint32_t device, size_t size,
+                                        cp_access_flags_t policy);
+  [[gnu::noinline]] void free_carefully(void* pointer);
   void* reuse(cp_memory_kind_t kind, uint32_t device, size_t size);
   void* allocate_fresh(Block block, cp_access_flags_t policy);
   void settle(Block& block, std::unique_lock<SpinLock>& lock);
@@ -85,6 +90,8 @@ class Memory {
   Context& context_;
   mutable SpinLock lock_;  // Never held across a driver's call.
   std::map<uintptr_t, Block> blocks_;
+  std::array<Block*, 256>
+      recent_{};  // Blocks that were reused, by a hash of their address: a free need not search.
   std::vector<Pool> pools_;
   std::mutex pending_mutex_;  // Taken before the lock.
   std::vector<PendingFree> pending_;

@@ -17,22 +17,27 @@ void require_policy(const Device& device, const cp_memory_desc_t& desc) {
   }
 }
 
+[[gnu::noinline]] void* allocate_as(Context& context, size_t size, const cp_memory_desc_t& desc) {
+  if (desc.kind == CP_MEMORY_KIND_REGISTERED || desc.kind == CP_MEMORY_KIND_PAGEABLE)
+    fail(CP_RESULT_ERROR_INVALID_ARGUMENT, enum_name("cp_memory_kind_t", desc.kind), " cannot be allocated");
+  const uint32_t device = context.index_of(unwrap_optional<Device>(desc.device, "desc->device"));
+  if (desc.policy) require_policy(context.device(device), desc);
+  const bool exportable = desc.flags & CP_MEMORY_EXPORTABLE;
+  if (exportable && desc.kind != CP_MEMORY_KIND_DEVICE)
+    fail(CP_RESULT_ERROR_UNSUPPORTED, "only device memory can be exportable");
+  if (size == 0) return nullptr;
+  return exportable ? allocate_exportable(context, device, size, desc.policy)
+                    : context.memory().allocate(desc.kind, device, size, desc.policy);
+}
+
 }  // namespace
 
 void api::mem_alloc(Context& context, size_t size, const cp_memory_desc_t* desc, void*& pointer) {
-  const cp_memory_desc_t wanted = desc ? *desc : cp_memory_desc_t{};
-  if (wanted.kind == CP_MEMORY_KIND_REGISTERED || wanted.kind == CP_MEMORY_KIND_PAGEABLE) {
-    fail(CP_RESULT_ERROR_INVALID_ARGUMENT, enum_name("cp_memory_kind_t", wanted.kind),
-         " cannot be allocated");
+  if (desc) {
+    pointer = allocate_as(context, size, *desc);
+  } else if (size) {
+    pointer = context.memory().allocate(CP_MEMORY_KIND_DEVICE, 0, size, 0);
   }
-  const uint32_t device = context.index_of(unwrap_optional<Device>(wanted.device, "desc->device"));
-  if (wanted.policy) require_policy(context.device(device), wanted);
-  const bool exportable = wanted.flags & CP_MEMORY_EXPORTABLE;
-  if (exportable && wanted.kind != CP_MEMORY_KIND_DEVICE)
-    fail(CP_RESULT_ERROR_UNSUPPORTED, "only device memory can be exportable");
-  if (size == 0) return;
-  pointer = exportable ? allocate_exportable(context, device, size, wanted.policy)
-                       : context.memory().allocate(wanted.kind, device, size, wanted.policy);
 }
 
 void api::mem_free(Context& context, void* pointer) {

@@ -3,6 +3,8 @@
 
 #include <cp/cp.h>
 
+#include <algorithm>
+#include <bit>
 #include <optional>
 #include <vector>
 
@@ -10,6 +12,14 @@
 #include "core/sharing.hpp"
 
 namespace cp::core {
+
+struct Block;
+
+// The cached blocks of one size and kind.
+struct Shelf {
+  Block* top = nullptr;
+  uint64_t last_freed = 0;
+};
 
 // A range that a context knows.
 struct Block {
@@ -22,6 +32,7 @@ struct Block {
   cp_memory_kind_t kind;
   std::optional<uint32_t> device;  // Its place in the context.
   bool pooled = false;
+  Shelf* shelf = nullptr;  // Null if its size is not one to keep.
   Block* next_cached = nullptr;
   HostRange registration{};
   std::unique_ptr<Sharing> sharing{};  // If there is one, it owns the memory.
@@ -35,26 +46,59 @@ class Pool {
   size_t capacity_for(size_t size) const;
   static bool serves(const Block& block, size_t size);
 
-  void count_fresh(const Block& block);
-  void hand_out(Block& block, size_t size);
+  void count_fresh(Block& block);
+  void hand_out(Block& block, size_t size) {
+    block.used = size;
+    info.used_bytes += block.size;
+    ++info.reuses;
+  }
 
   // Null if no cached block serves.
-  Block* take(cp_memory_kind_t kind, size_t size);
-  // False if the block is not one to keep. Otherwise the pool may now be over its limit.
-  bool keep(Block& block);
+  Block* take(cp_memory_kind_t kind, size_t size) {
+    Shelf& from = shelf(kind, size);
+    if (!from.top) return nullptr;
+    Block& block = pop(from);
+    hand_out(block, size);
+    return &block;
+  }
+
+  bool may_keep(const Block& block) const { return block.shelf && block.size <= info.limit_bytes; }
+  bool has_room_for(const Block& block) const { return info.cached_bytes + block.size <= info.limit_bytes; }
+  // Without room, the pool is then over its limit.
+  void keep(Block& block) {
+    block.used = 0;
+    block.next_cached = block.shelf->top;
+    *block.shelf = {&block, ++frees_};
+    info.cached_bytes += block.size;
+  }
+
   // From the size that was freed longest ago. The pool is not empty.
   Block& take_stalest();
 
   cp_pool_info_t info{};
 
  private:
-  struct Shelf {
-    Block* top = nullptr;
-    uint64_t last_freed = 0;
-  };
+  // Sizes are rounded up to 256 bytes, and to one of eight steps between powers of two.
+  static constexpr unsigned step_bits = 3;
+  static constexpr unsigned granule_bits = 8;
 
-  Shelf& shelf(cp_memory_kind_t kind, size_t size);
-  Block& pop(Shelf& from);
+  static unsigned shift_for(size_t size) {
+    return std::max<unsigned>(std::bit_width(size - 1), granule_bits + step_bits + 1) - step_bits - 1;
+  }
+  static size_t rounded(size_t size) { return (((size - 1) >> shift_for(size)) + 1) << shift_for(size); }
+
+  Shelf& shelf(cp_memory_kind_t kind, size_t size) {
+    const size_t size_class =
+        (size_t{shift_for(size) - granule_bits} << step_bits) + ((size - 1) >> shift_for(size));
+    return shelves_[2 * size_class + (kind == CP_MEMORY_KIND_PINNED)];
+  }
+
+  Block& pop(Shelf& from) {
+    Block& block = *from.top;
+    from.top = block.next_cached;
+    info.cached_bytes -= block.size;
+    return block;
+  }
 
   std::vector<Shelf> shelves_;
   uint64_t frees_ = 0;
