@@ -1,0 +1,12 @@
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+find_package(CLI11 QUIET)
+if(NOT MPI_CXX_FOUND OR NOT CLI11_FOUND)
+  cp_leave_out("the halo example" "it needs MPI and CLI11")
+  return()
+endif()
+
+add_executable(cp-halo halo.cpp)
+target_link_libraries(cp-halo PRIVATE cp::loader MPI::MPI_CXX CLI11::CLI11)
+cp_embed(cp-halo halo_kernels kernels.cu)
+add_dependencies(cp-halo cp_adapters)

@@ -1,0 +1,11 @@
+cp_add_test(heap SOURCES heap.cpp LIBRARIES cp::loader)
+set_property(TEST heap APPEND PROPERTY ENVIRONMENT CP_ADAPTER=host)
+add_dependencies(test-heap cp_adapters)
+
+include(${PROJECT_SOURCE_DIR}/cmake/PythonTests.cmake)
+find_program(CP_MPIRUN mpirun)
+if(NOT CP_MPIRUN OR NOT CP_TEST_PYTHON)
+  cp_leave_out("the tests of the halo example" "they need Open MPI and pytest")
+  return()
+endif()
+cp_add_pytest(halo test_halo.py CP_ADAPTER=host HALO=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/cp-halo)
