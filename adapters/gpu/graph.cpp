@@ -7,8 +7,8 @@ namespace {
 
 class Graph final : public core::NativeGraph {
  public:
-  Graph(Runtime& runtime, core::Queue& scratch)
-      : runtime_(runtime), scratch_(core::Ref<core::Queue>::adopt(scratch)) {}
+  Graph(Runtime& runtime, core::Context& context, uint32_t index)
+      : runtime_(runtime), scratch_(core::Ref<core::Queue>::adopt(runtime.create_queue(context, index))) {}
 
   ~Graph() override {
     core::finish("releasing a graph", [&] { replace(nullptr); });
@@ -58,7 +58,7 @@ class Graph final : public core::NativeGraph {
 }  // namespace
 
 std::unique_ptr<core::NativeGraph> Runtime::create_graph(core::Context& context, uint32_t index) {
-  return std::make_unique<Graph>(*this, create_queue(context, index));
+  return std::make_unique<Graph>(*this, context, index);
 }
 
 }  // namespace cp::gpu

@@ -5,11 +5,11 @@
 namespace cp::gpu {
 
 Runtime::~Runtime() {
-  core::finish("destroying events", [&] {
-    for (const auto& events : spare_events_) {
-      for (const DriverEvent event : events) check_release(api.event_destroy(event), "destroying an event");
-    }
-  });
+  for (const auto& events : spare_events_) {
+    for (const DriverEvent event : events)
+      core::finish("releasing a context",
+                   [&] { check_release(api.event_destroy(event), "destroying an event"); });
+  }
 }
 
 void* Runtime::allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) {
@@ -83,9 +83,10 @@ DriverEvent Runtime::take_event(bool timed) {
 
 void Runtime::return_event(DriverEvent event, bool timed) {
   constexpr size_t most_spare = 1024;
-  {
+  try {
     const std::scoped_lock lock(events_lock_);
     if (spare_events_[timed].size() < most_spare) return spare_events_[timed].push_back(event);
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): there is no room to keep it.
   }
   check_release(api.event_destroy(event), "destroying an event");
 }

@@ -132,16 +132,17 @@ Job make_job(const Program& program, uint32_t index, const Request& request, Act
 
 template <class Work>
 std::optional<Error> failure_of(Work work) {
-  std::optional<Error> failure;
   try {
     work();
   } catch (...) {
-    report_exception([&](cp_result_t code, const char* message) {
-      failure.emplace(code, message);
+    const char* text = nullptr;
+    const cp_result_t result = report_exception([&](cp_result_t code, const char* message) {
+      text = message;  // A copy might throw, which nothing may in here.
       return code;
     });
+    return Error(result, text);
   }
-  return failure;
+  return std::nullopt;
 }
 
 // One product, for all the devices that asked for the same.

@@ -64,7 +64,8 @@ void Graph::enqueue(Queue& queue) {
 void api::queue_begin_recording(Queue& queue) { queue.begin_recording(); }
 
 void api::queue_end_recording(Queue& queue, cp_graph_handle_t& graph) {
-  graph = handle_of(*new Graph(queue.context(), queue.index(), queue.end_recording()));
+  std::vector<Command> commands = queue.end_recording();  // First, so that it ends whatever fails.
+  graph = handle_of(*new Graph(queue.context(), queue.index(), std::move(commands)));
 }
 
 void api::graph_get_info(Graph& graph, cp_graph_info_t& info) { info = graph.info(); }

@@ -274,25 +274,36 @@ void Memory::collect(const std::function<bool(const PendingFree&)>& is_over) {
   const std::vector<PendingFree> seen = pending_;
   pending_lock.unlock();
   for (const PendingFree& pending : seen) {
-    if (!is_over(pending)) continue;
-    pending_lock.lock();
-    // Its queue may have taken the block again meanwhile.
-    const bool still =
-        std::erase_if(pending_, [&](const PendingFree& other) { return &*other.event == &*pending.event; });
-    std::unique_lock lock(lock_);
-    pending_lock.unlock();
-    if (!still) continue;
-    if (pending.block->pooled) pools_[*pending.block->device].info.pending_bytes -= pending.block->size;
-    settle(*pending.block, lock);
+    if (is_over(pending)) complete(pending);
   }
+}
+
+void Memory::complete(const PendingFree& pending) {
+  std::unique_lock pending_lock(pending_mutex_);
+  // Its queue may have taken the block again meanwhile.
+  if (!std::erase_if(pending_, [&](const PendingFree& other) { return &*other.event == &*pending.event; }))
+    return;
+  std::unique_lock lock(lock_);
+  pending_lock.unlock();
+  if (pending.block->pooled) pools_[*pending.block->device].info.pending_bytes -= pending.block->size;
+  settle(*pending.block, lock);
 }
 
 void Memory::collect_completed() {
   collect([](const PendingFree& pending) { return pending.event->is_done(); });
 }
 
+// This allocates nothing and goes on after a failure: a free that stayed would keep its context for ever.
 void Memory::finish_frees(const Queue& queue) {
-  collect([&](const PendingFree& pending) { return pending.queue == &queue && wait_for(*pending.event); });
+  for (;;) {
+    std::unique_lock pending_lock(pending_mutex_);
+    const auto found = std::ranges::find(pending_, &queue, &PendingFree::queue);
+    if (found == pending_.end()) return;
+    const PendingFree pending = *found;
+    pending_lock.unlock();
+    wait_for(*pending.event);
+    finish("freeing a queue's memory", [&] { complete(pending); });
+  }
 }
 
 cp_pool_info_t Memory::pool_info(uint32_t device) {

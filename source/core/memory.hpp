@@ -86,6 +86,7 @@ class Memory {
   // Completes the pending frees for which `is_over` holds.
   void collect(const std::function<bool(const PendingFree&)>& is_over);
   void collect_completed();
+  void complete(const PendingFree& pending);
 
   Context& context_;
   mutable SpinLock lock_;  // Never held across a driver's call.
