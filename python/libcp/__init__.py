@@ -15,7 +15,8 @@ from .errors import (
     Unsupported,
 )
 from .kernel import Kernel
-from .program import Access, Operand, PolicyFile, Program, Report, Variable
+from .policy_file import PolicyFile
+from .program import Access, Operand, Program, Report, Variable
 from .tuning import Candidate, Search, Tuning
 
 build = Program

@@ -14,7 +14,8 @@ import triton
 
 from .device import Device, offline_device
 from .errors import Unsupported
-from .program import PolicyFile, Program, Report
+from .policy_file import PolicyFile
+from .program import Program, Report
 
 # Both integrations use what these libraries keep private, so each new version needs a check.
 TRITON_VERSION = "3.6"

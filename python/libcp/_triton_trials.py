@@ -11,7 +11,7 @@ from ._ffi import text
 from ._triton_code import Code, load_function
 from .device import Device, devices, queue_of
 from .errors import InvalidArgument, NotFound
-from .program import PolicyFile
+from .policy_file import PolicyFile
 from .tuning import Search, Tuning, run_search
 
 
@@ -107,7 +107,7 @@ def tune_function(
     return replace(
         found,
         policies=list(map(code.by_name, found.policies)),
-        policy_file=code.by_name(found.policy_file),
+        policy_file=PolicyFile(found.policy_file.name, code.by_name(found.policy_file.text)),
         candidates=candidates,
         table=code.by_name(found.table),
     )

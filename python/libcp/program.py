@@ -17,6 +17,7 @@ from .device import Device, constant, context_of, queue_of, word
 from .device import devices as all_devices
 from .errors import Error, InvalidArgument
 from .kernel import Kernel
+from .policy_file import PolicyFile
 
 Path = os.PathLike[str]
 Code = str | bytes | Path
@@ -31,6 +32,9 @@ class Access:
     operand: str
     kind: str
     outcome: str
+    requested: frozenset[str]  # Such as {"stream"}.
+    applied: frozenset[str]
+    location: str
     before: str
     after: str
     reason: str
@@ -57,14 +61,6 @@ class Operand:
     stores: int
     atomics: int
     uncertain: int
-
-
-@dataclass(frozen=True)
-class PolicyFile:
-    """A policy file that is already in memory. `name` is for messages."""
-
-    name: str
-    text: str
 
 
 class Variable:
@@ -127,6 +123,12 @@ def _file(file: str | Path | PolicyFile) -> c.cp_policy_file_t:
     if isinstance(file, PolicyFile):
         return c.cp_policy_file_t(path=file.name, text=file.text)
     return c.cp_policy_file_t(path=os.fspath(file))
+
+
+def _flags(mask: int) -> frozenset[str]:
+    bits = (1 << bit for bit in range(mask.bit_length()) if mask >> bit & 1)
+    names = (c.cpGetEnumName("cp_access_flags_t", bit) for bit in bits)
+    return frozenset(name.removeprefix("CP_ACCESS_").lower() for name in names)
 
 
 def _listed(lines: str | Sequence[str]) -> list[str]:
@@ -220,6 +222,9 @@ class Program:
                 text(entry.operand),
                 word("cp_access_kind_t", entry.kind),
                 word("cp_outcome_t", entry.outcome),
+                _flags(entry.requested),
+                _flags(entry.applied),
+                text(entry.location),
                 text(entry.before),
                 text(entry.after),
                 text(entry.reason),

@@ -22,7 +22,8 @@ from torch._inductor.runtime import runtime_utils, triton_heuristics
 from ._triton_code import Code, load_function, require_version, rules_in
 from ._triton_trials import Saved, storages_of, tensors_in, tune_function
 from .errors import InvalidArgument, Unsupported
-from .program import PolicyFile, Report
+from .policy_file import PolicyFile
+from .program import Report
 from .tuning import Search, Tuning
 
 TORCH_VERSION = "2.11"
@@ -192,6 +193,6 @@ def tune(step: Callable[[], Any], mutates: Sequence[Any] = (), search: Search | 
 
         tunings[code.name] = tuning = tune_function(code, work, state + storages_of(outputs), search)
         if tuning.policies:
-            text += tuning.policy_file.split("\n", 1)[1]
+            text += tuning.policy_file.text.split("\n", 1)[1]
             policies, _ = prepared(text)
     return StepTuning(PolicyFile("tuned.policy", text), tunings)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from . import _libraries, c
 from ._ffi import Function, Member, Struct, text
 from .device import Device
+from .policy_file import PolicyFile
 
 if TYPE_CHECKING:
     from .program import Program
@@ -107,8 +108,9 @@ class Tuning:
     """What a search found. `policies` is empty if the default stays."""
 
     policies: list[str]
-    policy_file: str
+    policy_file: PolicyFile
     speedup: float
+    seconds: float  # How long the search took.
     candidates: list[Candidate]
     table: str
 
@@ -124,7 +126,8 @@ def _outcome(handle: int) -> Tuning:
             for one in info.candidates[: info.candidate_count]
         ]
         lines = text(info.policies).splitlines()
-        return Tuning(lines, text(info.policy_file), info.speedup, candidates, text(info.table))
+        file = PolicyFile("tuned.policy", text(info.policy_file))
+        return Tuning(lines, file, info.speedup, info.seconds, candidates, text(info.table))
     finally:
         _release(handle)
 

@@ -58,6 +58,8 @@ def test_scalars_structs_and_null(program):
 def test_reports(program):
     seen = {(one.variant, one.kind, one.outcome) for one in program.report().accesses}
     assert seen == {("", "load", "applied"), ("kept", "load", "applied")}
+    flags = {(one.variant, *one.requested, *one.applied) for one in program.report().accesses}
+    assert flags == {("", "stream", "stream"), ("kept", "keep", "keep")}
     assert {one.name for one in program.operands() if one.stores} == {"y", "out"}
 
 
@@ -159,9 +161,10 @@ def test_tunes_and_leaves_the_data(add, tmp_path):
     tuning = add.tune(2, 32, X, y, 1, search=libcp.Search(choices=["keep"], exhaustive=True))
     assert numpy.array_equal(y, X)
     assert ["add:0=keep"] in [one.policies for one in tuning.candidates if one.state == "timed"]
-    (tmp_path / "tuned").write_text(tuning.policy_file + "absent:0=keep\n")
+    (tmp_path / "tuned").write_text(tuning.policy_file.text + "absent:0=keep\n")
     (unmatched,) = libcp.build(SOURCE, policy_files=[tmp_path / "tuned"]).report().unmatched
     assert unmatched.endswith("absent:0=keep")
+    assert libcp.build(SOURCE, policy_files=[tuning.policy_file]).report().unmatched == []
     with pytest.raises(libcp.InvalidArgument, match="no time limit"):
         add.tune(2, 32, X, y, 1, search=libcp.Search(exhaustive=True, max_seconds=1))
 
