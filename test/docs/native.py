@@ -28,6 +28,8 @@ def located(block: Block, code: str) -> str:
 def joined(fragments: Sequence[Block]) -> str:
     """A source whose run_fragment(n) runs the nth."""
     text = '#include "prelude.h"\n'
+    if fragments[0].language == "cpp":
+        text += "".join(f"#include <cp/{path.name}>\n" for path in sorted(ROOT.glob("include/cp/*.hpp")))
     text += "".join(f"{line}\n" for block in fragments for line in INCLUDE.findall(block.code))
     for index, block in enumerate(fragments):
         code = located(block, INCLUDE.sub("", block.code))
