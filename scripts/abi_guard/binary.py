@@ -16,6 +16,8 @@ from .common import GROWING_STRUCTS, INTERFACE_VERSION, Changes, GuardError, Tre
 
 # Each header, and a library that exports what it declares.
 LIBRARIES = {"cp.h": "libcp_loader.so", "tune.h": "libcp_tune.so", "adapter.h": "libcp_adapter_host.so"}
+# Bundles hold code that was compiled against heap_type.h.
+HEADERS = (*LIBRARIES, "heap_type.h")
 WITHOUT_MACHINE = ("--no-architecture", "--no-corpus-path", "--no-comp-dir-path", "--no-elf-needed",
                    "--no-show-locs", "--short-locs", "--type-id-style", "hash")  # fmt: skip
 ABIDIFF_CHANGED = (4, 12)
@@ -37,7 +39,7 @@ def declared_functions(header: Path) -> set[str]:
 
 
 def probe(tree: Tree) -> str:
-    lines = [f"#include <cp/{header}>" for header in LIBRARIES]
+    lines = [f"#include <cp/{header}>" for header in HEADERS]
     for name, file in LIBRARIES.items():
         header, library = tree.source / "include/cp" / name, tree.build / "lib" / file
         functions = declared_functions(header)
@@ -47,11 +49,11 @@ def probe(tree: Tree) -> str:
             raise GuardError(f"{library} and {name} disagree about {names}; is the build up to date?")
         prefix = re.sub(r"\W", "_", soname)
         lines += [f"__typeof__({function})* {prefix}__{function};" for function in sorted(functions)]
-        text = declarations(header)
-        lines += [f"{kind}* type__{kind};" for kind in sorted(set(re.findall(r"\bcp_\w+_t\b", text)))]
-        # Flags are in enums with no name, which nothing else would reach.
-        for flag in re.findall(r"(\w+) =", "".join(re.findall(r"\benum \{[^}]*", text))):
-            lines.append(f"enum of_{flag} {{ value_of_{flag} = {flag} }} flag__{flag};")
+    text = "".join(declarations(tree.source / "include/cp" / name) for name in HEADERS)
+    lines += [f"{kind}* type__{kind};" for kind in sorted(set(re.findall(r"\bcp_\w+_t\b", text)))]
+    # Flags are in enums with no name, which nothing else would reach.
+    for flag in re.findall(r"(\w+) =", "".join(re.findall(r"\benum \{[^}]*", text))):
+        lines.append(f"enum of_{flag} {{ value_of_{flag} = {flag} }} flag__{flag};")
     return "\n".join(lines) + "\n"
 
 

@@ -58,6 +58,7 @@ BREAKS = {
         "a field renamed": ("least_gain", (TUNE, "double min_gain", "double least_gain")),
         "fields swapped": ("cp_dim3_t", swap(API, "uint32_t x;", "\n  ", "uint32_t y;")),
         "an extension grown": ("novel", after(API, "cp_dim3_t size;", "uint64_t novel;")),
+        "an array grown": ("cp_heap_t", after("include/cp/heap_type.h", "bases[", "1")),
         "an enum's value": ("STATE_WRONG", (TUNE, "STATE_WRONG = 2", "STATE_WRONG = 77")),
         "an enum's value removed": ("STATE_WRONG", (TUNE, "CP_CANDIDATE_STATE_WRONG = 2,", "")),
         "a flag's value": ("CP_TUNE_REPEATABLE", (TUNE, "REPEATABLE = 0x2", "REPEATABLE = 0x4000")),
