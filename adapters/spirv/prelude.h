@@ -100,17 +100,14 @@ __CP_ATOMICS(long long, S)
 __CP_ATOMICS(unsigned long long, U)
 
 // SPIR-V adds floating-point numbers atomically only by an extension that not every driver has.
-#define __CP_ADD(T, Bits)                                                                                  \
-  template <int Scope, int Semantics>                                                                      \
-  __CP_INLINE T __cp_add(T* p, T v) {                                                                      \
-    for (Bits old = __spirv_AtomicLoad((Bits*)p, Scope, __cp_relaxed);;) {                                 \
-      const Bits sum = __builtin_bit_cast(Bits, __builtin_bit_cast(T, old) + v);                           \
-      const Bits seen = __spirv_AtomicCompareExchange((Bits*)p, Scope, Semantics, __cp_relaxed, sum, old); \
-      if (seen == old) return __builtin_bit_cast(T, old);                                                  \
-      old = seen;                                                                                          \
-    }                                                                                                      \
-  }                                                                                                        \
-  __CP_INLINE T atomicAdd(T* p, T v) { return __cp_add<__cp_device, __cp_relaxed>(p, v); }
+#define __CP_ADD(T, Bits)                                                                                   \
+  __CP_INLINE T atomicAdd(T* p, T v) {                                                                      \
+    for (Bits old = __spirv_AtomicLoad((Bits*)p, __cp_device, __cp_relaxed);;) {                            \
+      const Bits seen = atomicCAS((Bits*)p, old, __builtin_bit_cast(Bits, __builtin_bit_cast(T, old) + v)); \
+      if (seen == old) return __builtin_bit_cast(T, old);                                                   \
+      old = seen;                                                                                           \
+    }                                                                                                       \
+  }
 __CP_ADD(float, unsigned)
 __CP_ADD(double, unsigned long)
 

@@ -2,6 +2,7 @@
 #include <cp/heap_type.h>
 
 #include <deque>
+#include <map>
 #include <set>
 
 #include "harness/builds.hpp"
@@ -89,7 +90,7 @@ void check_moves(const std::vector<Move>& moves) {
             ">(heap, own + " + std::to_string(size) + ", from, to);\n";
     size += 4 * move.width * threads;
   }
-  const Program program = built(code + "}");
+  const Program program = built(code + "}", {.devices = {device()}});
   if (has(CP_FEATURE_OPERAND_POLICIES)) check_report(program, moves);
   for (const auto& ranks : {std::pair{own_rank, own_rank}, {0, 2}, {2, 2}, {own_rank, 0}, {2, own_rank}}) {
     const uint32_t from = ranks.first;
@@ -110,18 +111,15 @@ void check_moves(const std::vector<Move>& moves) {
   }
 }
 
-// The kernel `add` of basic_kernels.cu, with policies in its source.
-std::string add_with(cp_access_flags_t loads, cp_access_flags_t stores) {
-  return R"(
-    CP_KERNEL void add(CP_GLOBAL const uint32_t* in, CP_GLOBAL uint32_t* out, uint32_t addend, uint64_t count) {
+// What `add` of basic_kernels.cu does, with a policy on one side.
+std::string adder(const std::string& name, cp_access_kind_t side, cp_access_flags_t flags) {
+  const bool load = side == CP_ACCESS_KIND_LOAD;
+  return "CP_KERNEL void " + name +
+         R"((CP_GLOBAL const uint32_t* in, CP_GLOBAL uint32_t* out, uint32_t addend, uint64_t count) {
       const uint64_t i = cp_global_id(0);
       if (i < count) cp_store<)" +
-         std::to_string(stores) + ">(out + i, cp_load<" + std::to_string(loads) + ">(in + i) + addend); }";
-}
-
-std::string add_with(const PolicyFlag& flag, cp_access_flags_t modifier) {
-  return flag.side == CP_ACCESS_KIND_LOAD ? add_with(flag.flag | modifier, 0)
-                                          : add_with(0, flag.flag | modifier);
+         std::to_string(load ? 0 : flags) + ">(out + i, cp_load<" + std::to_string(load ? flags : 0) +
+         ">(in + i) + addend); }\n";
 }
 
 }  // namespace
@@ -151,31 +149,38 @@ TEST_CASE("Get, put and copy are exact at every width under each policy", "[poli
 TEST_CASE("A policy in source that is not advertised fails the build, unless it is best effort",
           "[policy][transfer]") {
   NEEDS(source());
+  std::string lenient;
+  std::map<std::string, std::string> lines;  // Each kernel of it, and how its line in the report starts.
   for (const PolicyFlag& flag : all_policy_flags()) {
     if (flag.advertised) continue;
     INFO(flag.name);
-    const std::string name = flag.name.substr(flag.name.find('.') + 1);
-    fails(build(make_program({source_image(add_with(flag, 0))})), CP_RESULT_ERROR_UNSUPPORTED, {name, "add"});
-    const Program lenient = make_program({source_image(add_with(flag, CP_ACCESS_BEST_EFFORT))});
-    if (flag.flag == CP_ACCESS_VOLATILE) {
-      fails(build(lenient), CP_RESULT_ERROR_UNSUPPORTED, {name});
-      continue;
-    }
-    ok(build(lenient));
-    const std::string said = output(lenient, CP_OUTPUT_REPORT);
-    CHECK_THAT(said,
-               contains(name + ",best_effort approximated") || contains(name + ",best_effort unsupported"));
-    check_adds(get_kernel(lenient, "add"));
+    const std::string side = flag.name.substr(0, flag.name.find('.'));
+    const std::string name = flag.name.substr(side.size() + 1);
+    // best_effort never weakens volatile.
+    const cp_access_flags_t modifier =
+        flag.flag == CP_ACCESS_VOLATILE ? cp_access_flags_t{CP_ACCESS_BEST_EFFORT} : 0;
+    const Program strict = make_program({source_image(adder("strict", flag.side, flag.flag | modifier))});
+    fails(build(strict, {.devices = {device()}}), CP_RESULT_ERROR_UNSUPPORTED, {name, "strict"});
+    if (modifier) continue;
+    lenient += adder(side + name, flag.side, flag.flag | CP_ACCESS_BEST_EFFORT);
+    lines[side + name] = side + ' ' + name + ",best_effort ";
+  }
+  if (lines.empty()) return;
+  const Program program = built(lenient, {.devices = {device()}});
+  for (const auto& [kernel, line] : lines) {
+    CHECK_THAT(output(program, CP_OUTPUT_REPORT),
+               contains(line + "approximated") || contains(line + "unsupported"));
+    check_adds(get_kernel(program, kernel));
   }
 }
 
 TEST_CASE("A policy in source holds against an operand's, in each variant", "[policy][transfer]") {
   NEEDS(policies(), CP_FEATURE_VARIANTS);
   const cp_access_flags_t own = flags_for(CP_ACCESS_KIND_LOAD).back();
-  const Program program =
-      built(add_with(own, 0), {.variants = {{"other",
-                                             {"add:0=" + some_flag(CP_ACCESS_KIND_LOAD),
-                                              "add:1=" + some_flag(CP_ACCESS_KIND_STORE)}}}});
+  const Program program = built(adder("add", CP_ACCESS_KIND_LOAD, own),
+                                {.variants = {{"other",
+                                               {"add:0=" + some_flag(CP_ACCESS_KIND_LOAD),
+                                                "add:1=" + some_flag(CP_ACCESS_KIND_STORE)}}}});
   std::set<std::tuple<std::string, std::string, cp_outcome_t>> found;
   for (const cp_report_entry_t& entry : report(program))
     found.emplace(entry.variant, entry.operand, entry.outcome);

@@ -111,7 +111,7 @@ struct TwoRanks {
 
 TEST_CASE("Atomics are exact at every order and scope", "[policy][transfer]") {
   NEEDS(source());
-  const Program program = built(atomics_source);
+  const Program program = built(atomics_source, {.devices = {device()}});
   check_atomics<int32_t>(program, {"RELAXED_BLOCK", "ACQUIRE_DEVICE", "RELEASE_SYSTEM", "SEQ_CST_BLOCK"});
   check_atomics<uint32_t>(program, {"RELAXED_DEVICE", "ACQUIRE_SYSTEM", "ACQ_REL_BLOCK", "SEQ_CST_DEVICE"});
   check_atomics<int64_t>(program, {"RELAXED_SYSTEM", "RELEASE_BLOCK", "ACQ_REL_DEVICE", "SEQ_CST_SYSTEM"});

@@ -151,6 +151,18 @@ TEST_CASE("A marker that no access follows is an invalid image") {
               "no plain global load or store follows");
 }
 
+TEST_CASE("kernel.h adds no variable to a program, and draws no warning") {
+  const std::string target = GENERATE("sm_90", "gfx942", "gfx1100", "pvc", "host");
+  INFO(target);
+  const Offline offline(target, R"(
+    CP_KERNEL void k(uint32_t* p, float* sum) {
+      if (cp_wait(p, 1, 1000)) cp_signal(p + 1, cp_load<CP_ACCESS_STREAM>(p + 2));
+      cp_atomic_add<CP_ORDER_ACQ_REL, CP_SCOPE_DEVICE>(sum, 1);
+    })");
+  CHECK(offline.build().program.variables(offline.device).empty());
+  CHECK_THAT(offline.program.build_info(offline.device).log, !contains("cp/kernel"));
+}
+
 TEST_CASE("The flags of kernel.h are those of cp.h") {
   std::string code = "CP_KERNEL void k() {}\n";
 #define SAME(flag) code += cp::cat("static_assert(" #flag " == ", uint32_t{flag}, ");\n")

@@ -133,7 +133,7 @@ union cp_words_ {
   static_assert(__is_trivially_copyable(T) && sizeof(T) <= 16 && (sizeof(T) & (sizeof(T) - 1)) == 0,
                 "an access with a policy moves a trivially copyable type of 1, 2, 4, 8 or 16 bytes");
   typedef typename cp_word_<alignof(T)>::type Word;
-  static constexpr int count = sizeof(T) / sizeof(Word);
+  enum { count = sizeof(T) / sizeof(Word) };
 
   CP_INLINE_ cp_words_() {}
   CP_INLINE_ cp_words_(const T& given) : value(given) {}

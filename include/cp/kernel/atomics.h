@@ -17,16 +17,20 @@ enum cp_scope_t { CP_SCOPE_BLOCK, CP_SCOPE_DEVICE, CP_SCOPE_SYSTEM };
 
 enum class cp_op_ { load, store, add, min, max, bit_and, bit_or, bit_xor, exchange, compare_exchange };
 
+// These are functions, since builds keep every variable, and would list a constant among the program's.
 template <class T>
-constexpr bool cp_is_integer_ = (T)0.5 == 0;
+CP_INLINE_ constexpr bool cp_is_integer_() {
+  return (T)0.5 == 0;
+}
 template <class T>
-constexpr bool cp_is_signed_ = (T)-1 < (T)1;
+CP_INLINE_ constexpr bool cp_is_signed_() {
+  return (T)-1 < (T)1;
+}
 
 // What a compare-exchange that fails, and so only reads, has of an order.
-template <cp_order_t Order>
-constexpr cp_order_t cp_reading_ = Order == CP_ORDER_RELEASE   ? CP_ORDER_RELAXED
-                                   : Order == CP_ORDER_ACQ_REL ? CP_ORDER_ACQUIRE
-                                                               : Order;
+CP_INLINE_ constexpr cp_order_t cp_reading_(cp_order_t order) {
+  return order == CP_ORDER_RELEASE ? CP_ORDER_RELAXED : order == CP_ORDER_ACQ_REL ? CP_ORDER_ACQUIRE : order;
+}
 
 // Each kind of target has its own cp_perform_. It returns the old value, or for a store the new one.
 
@@ -38,7 +42,7 @@ constexpr cp_order_t cp_reading_ = Order == CP_ORDER_RELEASE   ? CP_ORDER_RELAXE
   else if constexpr (Scope == CP_SCOPE_DEVICE) asm volatile(head ".gpu" __VA_ARGS__ : "memory"); \
   else asm volatile(head ".sys" __VA_ARGS__ : "memory");
 #define CP_READS_(head, ...)                                                                         \
-  if constexpr (cp_reading_<Order> == CP_ORDER_RELAXED) { CP_SCOPED_(head ".relaxed", __VA_ARGS__) } \
+  if constexpr (cp_reading_(Order) == CP_ORDER_RELAXED) { CP_SCOPED_(head ".relaxed", __VA_ARGS__) } \
   else { CP_SCOPED_(head ".acquire", __VA_ARGS__) }
 // `op` ends with the letter of PTX's type; `narrow` and `wide` are the constraints of its registers.
 #define CP_ATOM_(op, narrow, wide)                                                          \
@@ -56,11 +60,11 @@ CP_INLINE_ T cp_perform_(T* p, T value, T expected) {
   else if constexpr (Op == cp_op_::load) { CP_READS_("ld", ".b32 %0, [%1];" : "=r"(value) : "l"(p)) }
   else if constexpr (Op == cp_op_::store && wide) { CP_SCOPED_("st.relaxed", ".b64 [%0], %1;" : : "l"(p), "l"(value)) }
   else if constexpr (Op == cp_op_::store) { CP_SCOPED_("st.relaxed", ".b32 [%0], %1;" : : "l"(p), "r"(value)) }
-  else if constexpr (!cp_is_integer_<T>) { CP_ATOM_(".add.f", "f", "d") }
+  else if constexpr (!cp_is_integer_<T>()) { CP_ATOM_(".add.f", "f", "d") }
   else if constexpr (Op == cp_op_::add) { CP_ATOM_(".add.u", "r", "l") }
-  else if constexpr (Op == cp_op_::min && cp_is_signed_<T>) { CP_ATOM_(".min.s", "r", "l") }
+  else if constexpr (Op == cp_op_::min && cp_is_signed_<T>()) { CP_ATOM_(".min.s", "r", "l") }
   else if constexpr (Op == cp_op_::min) { CP_ATOM_(".min.u", "r", "l") }
-  else if constexpr (Op == cp_op_::max && cp_is_signed_<T>) { CP_ATOM_(".max.s", "r", "l") }
+  else if constexpr (Op == cp_op_::max && cp_is_signed_<T>()) { CP_ATOM_(".max.s", "r", "l") }
   else if constexpr (Op == cp_op_::max) { CP_ATOM_(".max.u", "r", "l") }
   else if constexpr (Op == cp_op_::bit_and) { CP_ATOM_(".and.b", "r", "l") }
   else if constexpr (Op == cp_op_::bit_or) { CP_ATOM_(".or.b", "r", "l") }
@@ -78,26 +82,35 @@ CP_INLINE_ T cp_perform_(T* p, T value, T expected) {
 #elif defined(__CP_SPIRV__)
 
 // SPIR-V has a bit for each order, in the same sequence.
-template <cp_order_t Order>
-constexpr int cp_semantics_ = Order == CP_ORDER_RELAXED ? __cp_relaxed : 1 << (Order - 1) | __cp_all_memory;
+CP_INLINE_ constexpr int cp_semantics_(cp_order_t order) {
+  return order == CP_ORDER_RELAXED ? __cp_relaxed : 1 << (order - 1) | __cp_all_memory;
+}
 
 template <cp_op_ Op, cp_order_t Order, cp_scope_t Scope, class T>
 CP_INLINE_ T cp_perform_(T* p, T value, T expected) {
   constexpr int scope = Scope == CP_SCOPE_BLOCK ? __cp_workgroup : Scope == CP_SCOPE_DEVICE ? __cp_device : __cp_system;
-  constexpr int order = cp_semantics_<Order>;
+  constexpr int order = cp_semantics_(Order), failing = cp_semantics_(cp_reading_(Order));
   if constexpr (Op == cp_op_::load) return __spirv_AtomicLoad(p, scope, order);
   else if constexpr (Op == cp_op_::store) return __spirv_AtomicStore(p, scope, order, value), value;
-  else if constexpr (!cp_is_integer_<T>) return __cp_add<scope, order>(p, value);
+  else if constexpr (!cp_is_integer_<T>()) {  // Not every driver has the extension that adds these.
+    typedef typename cp_word_<sizeof(T)>::type Bits;
+    for (Bits old = __spirv_AtomicLoad((Bits*)p, scope, __cp_relaxed);;) {
+      const Bits sum = __builtin_bit_cast(Bits, __builtin_bit_cast(T, old) + value);
+      const Bits seen = __spirv_AtomicCompareExchange((Bits*)p, scope, order, __cp_relaxed, sum, old);
+      if (seen == old) return __builtin_bit_cast(T, old);
+      old = seen;
+    }
+  }
   else if constexpr (Op == cp_op_::add) return __spirv_AtomicIAdd(p, scope, order, value);
-  else if constexpr (Op == cp_op_::min && cp_is_signed_<T>) return __spirv_AtomicSMin(p, scope, order, value);
+  else if constexpr (Op == cp_op_::min && cp_is_signed_<T>()) return __spirv_AtomicSMin(p, scope, order, value);
   else if constexpr (Op == cp_op_::min) return __spirv_AtomicUMin(p, scope, order, value);
-  else if constexpr (Op == cp_op_::max && cp_is_signed_<T>) return __spirv_AtomicSMax(p, scope, order, value);
+  else if constexpr (Op == cp_op_::max && cp_is_signed_<T>()) return __spirv_AtomicSMax(p, scope, order, value);
   else if constexpr (Op == cp_op_::max) return __spirv_AtomicUMax(p, scope, order, value);
   else if constexpr (Op == cp_op_::bit_and) return __spirv_AtomicAnd(p, scope, order, value);
   else if constexpr (Op == cp_op_::bit_or) return __spirv_AtomicOr(p, scope, order, value);
   else if constexpr (Op == cp_op_::bit_xor) return __spirv_AtomicXor(p, scope, order, value);
   else if constexpr (Op == cp_op_::exchange) return __spirv_AtomicExchange(p, scope, order, value);
-  else return __spirv_AtomicCompareExchange(p, scope, order, cp_semantics_<cp_reading_<Order>>, value, expected);
+  else return __spirv_AtomicCompareExchange(p, scope, order, failing, value, expected);
 }
 
 #else
@@ -115,6 +128,7 @@ CP_INLINE_ T cp_perform_(T* p, T value, T expected) {
 
 template <cp_op_ Op, cp_order_t Order, cp_scope_t Scope, class T>
 CP_INLINE_ T cp_perform_(T* p, T value, T expected) {
+  constexpr cp_order_t failing = cp_reading_(Order);
   if constexpr (Op == cp_op_::load) return CP_SCOPED_(load, _n, p, Order);
   else if constexpr (Op == cp_op_::store) return CP_SCOPED_(store, _n, p, value, Order), value;
   else if constexpr (Op == cp_op_::add) return CP_SCOPED_(fetch_add, , p, value, Order);
@@ -124,7 +138,7 @@ CP_INLINE_ T cp_perform_(T* p, T value, T expected) {
   else if constexpr (Op == cp_op_::bit_or) return CP_SCOPED_(fetch_or, , p, value, Order);
   else if constexpr (Op == cp_op_::bit_xor) return CP_SCOPED_(fetch_xor, , p, value, Order);
   else if constexpr (Op == cp_op_::exchange) return CP_SCOPED_(exchange, _n, p, value, Order);
-  else return CP_SCOPED_(compare_exchange_strong, , p, &expected, value, Order, cp_reading_<Order>), expected;
+  else return CP_SCOPED_(compare_exchange_strong, , p, &expected, value, Order, failing), expected;
 }
 #undef __atomic_compare_exchange_strong
 #undef CP_SCOPED_
@@ -135,8 +149,8 @@ CP_INLINE_ T cp_perform_(T* p, T value, T expected) {
 template <cp_op_ Op, cp_order_t Order, cp_scope_t Scope, class T>
 CP_INLINE_ T cp_atomic_(T* p, T value = 0, T expected = 0) {
   static_assert(sizeof(T) == 4 || sizeof(T) == 8, "atomics take numbers of 32 or 64 bits");
-  static_assert(cp_is_integer_<T> || Op == cp_op_::add, "only cp_atomic_add takes floating-point numbers");
-  static_assert(Op != cp_op_::load || Order == cp_reading_<Order>, "a load cannot release");
+  static_assert(cp_is_integer_<T>() || Op == cp_op_::add, "only cp_atomic_add takes floating-point numbers");
+  static_assert(Op != cp_op_::load || Order == cp_reading_(Order), "a load cannot release");
   static_assert(Op != cp_op_::store || (Order != CP_ORDER_ACQUIRE && Order != CP_ORDER_ACQ_REL),
                 "a store cannot acquire");
   return cp_perform_<Op, Order, Scope>(p, value, expected);
