@@ -15,7 +15,6 @@ namespace {
 constexpr std::string_view kVariantMark = "__cp_variant_";
 constexpr size_t kNowhere = std::string_view::npos;
 
-
 // The C++ library gives up on symbols of over 1,024 characters, which CUTLASS's kernels exceed. Their
 // qualified name still stands at the front.
 std::string leading_name(std::string_view symbol) {
@@ -47,8 +46,10 @@ std::string_view without_unit_prefix(std::string_view symbol) {
 std::string demangle(std::string_view symbol) {
   std::string text(symbol);
   if (!symbol.starts_with("_Z")) return text;
+  int status = 0;
   const std::unique_ptr<char, void (*)(void*)> result(
-      abi::__cxa_demangle(text.c_str(), nullptr, nullptr, nullptr), std::free);
+      abi::__cxa_demangle(text.c_str(), nullptr, nullptr, &status), std::free);
+  if (status == -1) throw std::bad_alloc();
   return result ? result.get() : leading_name(symbol);
 }
 

@@ -11,24 +11,31 @@ namespace {
 constexpr std::string_view magic = "; libcp host code";
 constexpr unsigned version = 1;  // Covers abi.hpp too.
 
+// As std::quoted reads it. A stream would cut the text short, silently, when an allocation fails.
+std::string in_quotes(std::string_view name) {
+  std::string text = "\"";
+  for (const char letter : name) {
+    if (letter == '"' || letter == '\\') text += '\\';
+    text += letter;
+  }
+  return text + '"';
+}
+
 }  // namespace
 
 std::string to_string(const Manifest& manifest) {
-  std::ostringstream out;
-  out.imbue(std::locale::classic());
-  out << magic << ' ' << version << ' ' << manifest.architecture << '\n';
+  std::string text = cat(magic, ' ', version, ' ', manifest.architecture, '\n');
   for (const auto& [info, shared_bytes, private_bytes] : manifest.kernels) {
-    out << "; kernel " << std::quoted(info.symbol) << ' ' << shared_bytes << ' ' << private_bytes << '\n';
+    text += cat("; kernel ", in_quotes(info.symbol), ' ', shared_bytes, ' ', private_bytes, '\n');
     for (const auto& [name, offset, size, pointer] : info.parameters) {
-      out << "; parameter " << std::quoted(name) << ' ' << offset << ' ' << size << '\n';
+      text += cat("; parameter ", in_quotes(name), ' ', offset, ' ', size, '\n');
     }
   }
   for (const auto& [symbol, size, constant, external, initialised] : manifest.variables) {
-    out << "; variable " << std::quoted(symbol) << ' ' << size << ' ' << constant << ' ' << external << ' '
-        << initialised << '\n';
+    text += cat("; variable ", in_quotes(symbol), ' ', size, ' ', constant, ' ', external, ' ', initialised,
+                '\n');
   }
-  out << "; end\n";
-  return out.str();
+  return text + "; end\n";
 }
 
 bool starts_with_manifest(std::string_view text) { return without_bom(text).starts_with(magic); }
@@ -37,6 +44,7 @@ Manifest parse_manifest(std::string_view text, std::string_view name) {
   Manifest manifest;
   std::istringstream in(starts_with_manifest(text) ? std::string(without_bom(text).substr(magic.size()))
                                                    : "");
+  in.exceptions(std::ios::badbit);
   in.imbue(std::locale::classic());
   unsigned found = 0;
   if (in >> found >> manifest.architecture && found != version) {
