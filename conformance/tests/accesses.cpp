@@ -163,7 +163,7 @@ TEST_CASE("A policy in source that is not advertised fails the build, unless it 
     fails(build(strict, {.devices = {device()}}), CP_RESULT_ERROR_UNSUPPORTED, {name, "strict"});
     if (modifier) continue;
     lenient += adder(side + name, flag.side, flag.flag | CP_ACCESS_BEST_EFFORT);
-    lines[side + name] = side + ' ' + name + ",best_effort ";
+    lines[side + name].append(side).append(" ").append(name).append(",best_effort ");
   }
   if (lines.empty()) return;
   const Program program = built(lenient, {.devices = {device()}});
