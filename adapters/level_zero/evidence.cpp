@@ -30,13 +30,15 @@ Module probe_module() {
   const Id signature = module.intern(spv::OpTypeFunction, 0, {nothing, pointer, pointer});
   const Id kernel = module.new_id(), from = module.new_id(), to = module.new_id(), value = module.new_id();
   module.add({spv::OpEntryPoint, 0, 0, with_string({spv::ExecutionModelKernel, kernel}, "probe")});
-  module.functions.push_back(
-      {{spv::OpFunction, nothing, kernel, {spv::FunctionControlMaskNone, signature}},
-       {{spv::OpFunctionParameter, pointer, from}, {spv::OpFunctionParameter, pointer, to}},
-       {{spv::OpLabel, 0, module.new_id()},
-        {spv::OpLoad, word, value, {from}},
-        {spv::OpStore, 0, 0, {to, value}},
-        {spv::OpReturn}}});
+  // Member by member: GCC 12 destroys the parts of one nested initialiser twice if an allocation fails.
+  Function& probe = module.functions.emplace_back();
+  probe.definition = {spv::OpFunction, nothing, kernel, {spv::FunctionControlMaskNone, signature}};
+  for (const Id parameter : {from, to})
+    probe.parameters.push_back({spv::OpFunctionParameter, pointer, parameter});
+  probe.body.push_back({spv::OpLabel, 0, module.new_id()});
+  probe.body.push_back({spv::OpLoad, word, value, {from}});
+  probe.body.push_back({spv::OpStore, 0, 0, {to, value}});
+  probe.body.push_back({spv::OpReturn});
   return module;
 }
 
