@@ -19,6 +19,8 @@ void check_copy(size_t carrier, const Buffer& to, size_t to_index, const Buffer&
   ok(cpEnqueueFill(queue(carrier), to.at(), "#", 1, bytes.size() + 1));
   const cp_result_t result = cpEnqueueCopyWithPolicy(queue(carrier), to.at(), from.at(), bytes.size(),
                                                      policies.loads, policies.stores);
+  // Also after a refusal, or the fill would race with the next write to that buffer.
+  if (result != CP_RESULT_SUCCESS) wait_for_queues();
   if (!Policies{holding(carrier, from_index).loads, holding(carrier, to_index).stores}.holds(policies))
     return fails(result, CP_RESULT_ERROR_UNSUPPORTED);
   ok(result);
