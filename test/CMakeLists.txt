@@ -4,6 +4,7 @@ find_package(Catch2 REQUIRED)
 add_library(cp_catch INTERFACE)
 target_include_directories(cp_catch INTERFACE ${PROJECT_SOURCE_DIR}/test/support)
 target_compile_options(cp_catch INTERFACE -O0)
+set_target_properties(cp_catch PROPERTIES INTERFACE_CP_USES_CATCH ON COMPATIBLE_INTERFACE_BOOL CP_USES_CATCH)
 target_link_libraries(cp_catch INTERFACE Catch2::Catch2)
 
 add_library(cp_test_main STATIC support/main.cpp)
