@@ -26,6 +26,7 @@ struct Accounts {
   std::unordered_map<const void*, Account> handles;
   std::unordered_map<const void*, const char*> allocations;
   pid_t process = getpid();
+  bool abandoned = false;
 };
 
 // Never destroyed: static objects may release handles at any point of the exit.
@@ -42,11 +43,24 @@ Account& live_account(const void* handle, const char* name) {
   return found->second;
 }
 
+// The call has succeeded by now, so failing it would lose what it made.
+template <class Enter>
+void enter(Enter work) {
+  const std::scoped_lock lock(accounts().mutex);
+  try {
+    if (!accounts().abandoned) work();
+  } catch (const std::bad_alloc&) {
+    accounts().abandoned = true;
+    std::fputs("libcp validation: out of memory; handles and leaks are no longer checked\n", stderr);
+  }
+}
+
 }  // namespace
 
 void require_live(const void* handle, const char* noun, const char* name) {
   if (!handle) return;
   const std::scoped_lock lock(accounts().mutex);
+  if (accounts().abandoned) return;
   const Account& account = live_account(handle, name);
   if (account.noun != noun) {
     fail(CP_RESULT_ERROR_INVALID_HANDLE, name, " (", handle, ") is a handle of type ", account.noun, ", not ",
@@ -55,18 +69,18 @@ void require_live(const void* handle, const char* noun, const char* name) {
 }
 
 void handed_out(const void* handle, const char* noun, bool counted, const char* function) {
-  const std::scoped_lock lock(accounts().mutex);
-  ++accounts().handles.try_emplace(handle, Account{noun, function, counted, 0}).first->second.references;
+  enter([&] {
+    ++accounts().handles.try_emplace(handle, Account{noun, function, counted, 0}).first->second.references;
+  });
 }
 
 void dropped(const void* handle, const char* name) {
   const std::scoped_lock lock(accounts().mutex);
-  if (--live_account(handle, name).references == 0) accounts().handles.erase(handle);
+  if (!accounts().abandoned && --live_account(handle, name).references == 0) accounts().handles.erase(handle);
 }
 
 void allocated(const void* pointer, const char* function) {
-  const std::scoped_lock lock(accounts().mutex);
-  if (pointer) accounts().allocations[pointer] = function;
+  if (pointer) enter([&] { accounts().allocations[pointer] = function; });
 }
 
 const char* freed(const void* pointer) {
@@ -81,9 +95,10 @@ cp_result_t refuse(const char* function) noexcept {
   return result;
 }
 
-void report_leaks() {
+void report_leaks() noexcept try {
   if (accounts().process != getpid()) return;  // A forked child holds only its parent's.
   const std::scoped_lock lock(accounts().mutex);
+  if (accounts().abandoned) return;
   std::map<std::string, size_t> leaks;
   for (const auto& [handle, account] : accounts().handles) {
     if (account.counted) ++leaks[cat(account.noun, " handle(s) from ", account.origin)];
@@ -92,6 +107,8 @@ void report_leaks() {
   for (const auto& [what, count] : leaks) {
     std::fprintf(stderr, "libcp validation: leaked %zu %s\n", count, what.c_str());
   }
+} catch (const std::bad_alloc&) {
+  std::fputs("libcp validation: out of memory; leaks cannot be listed\n", stderr);
 }
 
 }  // namespace cp::layers

@@ -9,7 +9,7 @@ namespace cp::layers {
 const cp_dispatch_t* validation_table(const cp_dispatch_t* next);
 
 // Prints the handles and allocations that this process never gave back.
-void report_leaks();
+void report_leaks() noexcept;
 
 // The accounts that the generated functions keep.
 void require_live(const void* handle, const char* noun, const char* name);

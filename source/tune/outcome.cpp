@@ -13,6 +13,7 @@ constexpr size_t kRowsShown = 10;
 
 std::string fixed(double value, int decimals, int width = 0) {
   std::ostringstream text;
+  text.exceptions(std::ios::badbit);
   text.imbue(std::locale::classic());
   text << std::fixed << std::setprecision(decimals) << std::setw(width) << value;
   return text.str();
