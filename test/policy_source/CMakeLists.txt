@@ -6,7 +6,7 @@ if(NOT TARGET cp_adapter_cuda OR NOT TARGET cp_adapter_hip OR NOT TARGET cp_adap
   return()
 endif()
 
-cp_add_test(policy-source SOURCES machine_code.cpp rules.cpp LIBRARIES cp::loader cp_support)
+cp_add_test(policy-source SOURCES machine_code.cpp rules.cpp LIBRARIES cp::loader cp_policy_syntax)
 target_compile_definitions(test-policy-source PRIVATE NVCC="${CP_NVCC}")
 set_property(TEST policy-source APPEND PROPERTY ENVIRONMENT_MODIFICATION CP_ADAPTER=unset:)
 add_dependencies(test-policy-source cp_adapters)

@@ -1,10 +1,11 @@
-// The modifiers that cp_load and cp_store become, in the machine code of each vendor.
+// The modifiers that cp_load, cp_store and enqueued transfers become, in the machine code of each vendor.
 #include <array>
 #include <map>
 #include <regex>
 #include <set>
 
 #include "offline.hpp"
+#include "policy/rule.hpp"
 
 namespace {
 
@@ -43,14 +44,14 @@ struct Machine {
 using Instructions = std::multiset<std::string>;
 
 std::map<std::string, Instructions> instructions_of(const Machine& machine, const std::string& listing) {
-  const std::regex heading(R"(^(?:\.text\.|//\.kernel )?(with_\w+):?\s*$)");
+  const std::regex heading(R"(^(?:\.text\.|//\.kernel )?((?:with|copy|fill)_\w+):?\s*$)");
   const std::regex instruction(machine.instruction);
   std::map<std::string, Instructions> found;
   std::string kernel;
   for (const std::string_view view : cp::split(listing, '\n')) {
     const std::string line(view);
     std::smatch match;
-    if (line.find("with_") != line.npos && std::regex_search(line, match, heading)) kernel = match[1];
+    if (line.find('_') != line.npos && std::regex_search(line, match, heading)) kernel = match[1];
     if (std::regex_search(line, match, instruction)) {
       const bool loads = cp::lower_case(match.str(1)).starts_with('l');
       found[kernel].insert(cp::cat(loads ? "load " : "store ", match.format(machine.size), ' ',
@@ -58,6 +59,31 @@ std::map<std::string, Instructions> instructions_of(const Machine& machine, cons
     }
   }
   return found;
+}
+
+// In the kernels of enqueued copies and fills, every access to global memory has its side's modifier.
+void check_transfers(const Machine& machine, const Row& row) {
+  const cp::Device device = cp::Device::offline(machine.target);
+  const auto flag = [](const std::string& name) { return cp::policy::parse_policy(name).store; };
+  cp_program_handle_t handle = nullptr;
+  cp::check(cpContextBuildTransfers(cp::Context(device).get(), device.get(), flag(row.loads),
+                                    flag(row.stores), &handle));
+  const cp::Program program(handle);
+  auto found = instructions_of(machine, std::string(program.output(device, CP_OUTPUT_ASSEMBLY)));
+  REQUIRE(found.size() == 5);
+  for (const auto& [kernel, instructions] : found) {
+    INFO(kernel);
+    std::set<std::string> modifiers;
+    for (const std::string& instruction : instructions) {
+      const auto words = cp::split(instruction, ' ');
+      // A fill loads only its pattern, which is an argument.
+      if (kernel.starts_with("fill_") && words[0] == "load") continue;
+      modifiers.insert(cp::cat(words[0], instruction.substr(words[0].size() + 1 + words[1].size())));
+    }
+    std::set<std::string> expected{"store " + row.store_modifier};
+    if (kernel.starts_with("copy_")) expected.insert("load " + row.load_modifier);
+    CHECK(modifiers == expected);
+  }
 }
 
 // Returns the listing.
@@ -79,6 +105,7 @@ std::string check(const Machine& machine, const std::vector<Row>& rows) {
     expect("load ", machine.load_sizes, row.load_modifier, row.loads_halves);
     expect("store ", machine.store_sizes, row.store_modifier, row.stores_halves);
     CHECK(found[cp::cat("with_", i)] == expected);
+    check_transfers(machine, row);
   }
   CHECK(offline.report().size() == 10 * rows.size());
   for (const cp_report_entry_t& entry : offline.report()) {
@@ -91,7 +118,7 @@ std::string check(const Machine& machine, const std::vector<Row>& rows) {
 
 }  // namespace
 
-TEST_CASE("Each policy in source is in the machine code of sm_90, at each width") {
+TEST_CASE("Each policy, in source and on a transfer, is in the machine code of sm_90, at each width") {
   const std::array<std::string, 5> sizes{".U8", ".U16", "", ".64", ".128"};
   const Machine nvidia{"sm_90", R"( (LD|ST)G?\.E(\.EF)?(\.U8|\.U16|\.64|\.128)?(\S*) )", "$3", "$2$4", sizes,
                        sizes};
@@ -109,7 +136,7 @@ TEST_CASE("Each policy in source is in the machine code of sm_90, at each width"
   CHECK_THAT(kept, !contains(usual_descriptor));
 }
 
-TEST_CASE("Each policy in source is in the machine code of gfx942, at each width") {
+TEST_CASE("Each policy, in source and on a transfer, is in the machine code of gfx942, at each width") {
   check({"gfx942",
          R"((?:global|flat)_(load|store)_(\w+) .*, (?:off|s\[\S+)(?: offset:\S+)?((?: sc0| sc1| nt)*))",
          "$2",
@@ -123,7 +150,7 @@ TEST_CASE("Each policy in source is in the machine code of gfx942, at each width
          {"STREAM", "WRITE_THROUGH", "nt", "sc0 sc1", false, true}});
 }
 
-TEST_CASE("Each policy in source is in the machine code of pvc, at each width") {
+TEST_CASE("Each policy, in source and on a transfer, is in the machine code of pvc, at each width") {
   const std::array<std::string, 5> sizes{"d8u32", "d16u32", "d32", "d64", "d32x4"};
   check({"pvc", R"((load|store)\.ugm\.(\w+)\.a64\.?(\S*))", "$2", "$3", sizes, sizes},
         {{"CACHED", "CACHED", "ca.ca", "wb.wb"},
