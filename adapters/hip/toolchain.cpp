@@ -59,6 +59,7 @@ Words compile_ir(const char* command, const Job& job, Words inputs, std::string&
 
 Unit compile_source(const Unit& source, const Job& job, std::string& log) {
   Options options = own_options(job);
+  options.source.insert(options.source.begin(), "-std=c++17");  // hiprtc's own default is C++14.
   options.source.push_back("-iquote" + parent_folder(source.name));
   Words inputs{options.preamble + clang::named_source(source.name, source.code)};
   // hiprtc has what these two declare built in.

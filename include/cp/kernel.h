@@ -148,15 +148,8 @@ struct cp_type_ {
 template <class T>
 using cp_same_ = typename cp_type_<T>::type;
 
-#ifdef __clang__  // hiprtc's default is C++14, with `if constexpr` as an extension.
-#pragma clang diagnostic push
-#pragma clang diagnostic ignored "-Wc++17-extensions"
-#endif
 #include <cp/kernel/accesses.h>
 #include <cp/kernel/atomics.h>
-#ifdef __clang__
-#pragma clang diagnostic pop
-#endif
 
 #undef CP_INLINE_
 #undef CP_PTX_

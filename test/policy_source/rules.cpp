@@ -177,3 +177,12 @@ TEST_CASE("The flags of kernel.h are those of cp.h") {
 #undef SAME
   CHECK_NOTHROW(Offline("sm_90", code).build());
 }
+
+TEST_CASE("Source is C++17 on every target, unless an option says otherwise") {
+  for (const char* target : {"sm_90", "gfx942", "pvc", "host"}) {
+    INFO(target);
+    const Offline offline(target, "static_assert(__cplusplus == VERSION); CP_KERNEL void k() {}");
+    CHECK_NOTHROW(offline.build({.options = {"-DVERSION=201703L"}}));
+    CHECK_NOTHROW(offline.build({.options = {"-DVERSION=202002L", "-std=c++20"}}));
+  }
+}
