@@ -76,6 +76,11 @@ std::string translated(const ir::Instruction& instruction) {
     if (instruction.is_call(theirs))
       return cat(result, " = call i32 ", registers, ours, instruction.callee.back(), "()");
   }
+  if (instruction.callee == "@llvm.amdgcn.s.sleep") return "";
+  // The clock that counts at 100 MHz; from gfx11 it is read by a message.
+  if (instruction.callee == "@llvm.amdgcn.s.memrealtime" ||
+      (instruction.is_call("@llvm.amdgcn.s.sendmsg.rtn.") && instruction.operands[0].text == "131"))
+    return cat(result, ".ns = call i64 @__cp_yield()\n", result, " = udiv i64 ", result, ".ns, 10");
   if (instruction.is_call("@llvm.amdgcn."))
     fail(CP_RESULT_ERROR_UNSUPPORTED, "the stand-in cannot run ", instruction.callee);
   if (instruction.opcode == "addrspacecast" && instruction.type == instruction.operands[0].type)
@@ -115,6 +120,7 @@ std::string to_host_dialect(std::string_view text) {
     if (needs_hidden) insert_lines(function.blocks[0], 0, hidden_arguments());
   }
   module.declare("declare void @__cp_barrier() convergent");
+  module.declare("declare i64 @__cp_yield()");
   for (const char* index : {"tid.", "ctaid.", "ntid.", "nctaid."}) {
     for (const char axis : {'x', 'y', 'z'}) module.declare(cat("declare i32 ", registers, index, axis, "()"));
   }
