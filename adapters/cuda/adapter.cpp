@@ -24,7 +24,7 @@ constexpr std::array by_attribute = {
     std::pair{CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE, bit(CP_FEATURE_L2_WINDOW)}};
 
 constexpr Features possible_features() {
-  Features features = common_features | bit(CP_FEATURE_MEMORY_EXPORT);
+  Features features = common_features;
   for (const auto& [attribute, given] : by_attribute) features |= given;
   return features;
 }
@@ -48,7 +48,7 @@ core::DeviceInfo describe_device(CUdevice device, uint32_t index) {
   core::DeviceInfo info = builder_for(cat("sm_", get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
                                           get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)));
   info.index = index;
-  info.features |= common_features | bit(CP_FEATURE_MEMORY_EXPORT);
+  info.features |= common_features;
   for (const auto& [attribute, given] : by_attribute) info.features |= get(attribute) ? given : 0;
 
   std::array<char, 256> name{};

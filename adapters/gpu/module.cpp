@@ -1,6 +1,7 @@
 #include "gpu/module.hpp"
 
 #include "core/slots.hpp"
+#include "gpu/graph.hpp"
 
 namespace cp::gpu {
 namespace {
@@ -34,7 +35,7 @@ class Module final : public core::Module {
     core::finish("unloading a program", [&] {
       const Current current(runtime_.context());
       // No document promises that unloading waits for running kernels. A fault is for the queues to report.
-      static_cast<void>(api.context_synchronize());
+      static_cast<void>(wait_for_device());
       check_release(api.module_unload(handle_), "unloading a module");
     });
   }

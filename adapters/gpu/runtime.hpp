@@ -33,11 +33,9 @@ class Runtime final : public core::Runtime, public std::enable_shared_from_this<
 
   void* allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) override;
   void free(cp_memory_kind_t kind, void* pointer, size_t size) override;
-#ifdef CUDA_VERSION
   std::unique_ptr<core::SharedMemory> allocate_exportable(size_t size, cp_access_flags_t policy) override;
   std::unique_ptr<core::SharedMemory> open_exported(std::string_view handle, size_t size) override;
   std::shared_ptr<core::PeerAccess> reach(const std::shared_ptr<core::Runtime>& peer) override;
-#endif
   cp_memory_info_t describe(const void* pointer) override;
   void register_host(void* pointer, size_t size) override;
   void unregister_host(void* pointer) override;

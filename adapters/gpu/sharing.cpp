@@ -1,13 +1,9 @@
 // Memory of other devices and of other processes.
 #include <map>
 
+#include "gpu/graph.hpp"
 #include "gpu/runtime.hpp"
 
-#ifndef CUDA_VERSION
-cp::core::Link cp::gpu::Device::link_to(const core::Device& /*other*/) const {
-  return {.driver_stages = true};
-}
-#else
 namespace cp::gpu {
 namespace {
 
@@ -34,7 +30,7 @@ class PeerAccess final : public core::PeerAccess {
       Switch& own = switches().all.at(key());
       if (--own.holders > 0 || own.was_on) return;
       const Current current(runtime_->context());
-      const Result waited = api.context_synchronize();
+      const Result waited = wait_for_device();
       check_release(disable_peer(peer_->context()), "disabling a peer");
       check_release(waited, "waiting for a device");
     });
@@ -97,6 +93,8 @@ std::shared_ptr<core::PeerAccess> Runtime::reach(const std::shared_ptr<core::Run
 std::unique_ptr<core::SharedMemory> Runtime::allocate_exportable(size_t size, cp_access_flags_t policy) {
   // The driver packs smaller allocations into one block, and a handle would show the importer all of them.
   constexpr size_t block = size_t{2} << 20;
+  // A device that has several kinds of memory gives one that is coherent while kernels run.
+  if (context_.device().has(CP_FEATURE_ALLOCATION_POLICIES)) policy |= CP_ACCESS_VOLATILE;
   auto mapping = std::make_unique<Mapping>(*this, false);
   mapping->pointer = allocate(CP_MEMORY_KIND_DEVICE, (size + block - 1) / block * block, policy);
   const Current current(context_);
@@ -119,4 +117,3 @@ std::unique_ptr<core::SharedMemory> Runtime::open_exported(std::string_view hand
 }
 
 }  // namespace cp::gpu
-#endif

@@ -7,7 +7,6 @@ if(NOT nlohmann_json_FOUND OR NOT ZLIB_FOUND OR NOT CP_ZSTD_LIBRARY)
 endif()
 
 file(GLOB shared CONFIGURE_DEPENDS ../gpu/*.cpp)
-list(FILTER shared EXCLUDE REGEX "/graph.cpp$") # See Runtime::create_graph in driver.cpp.
 cp_add_adapter(hip
   SOURCES adapter.cpp code_object.cpp driver.cpp module.cpp offload_bundle.cpp older_ir.cpp options.cpp rocm.cpp
           target.cpp toolchain.cpp ${shared}

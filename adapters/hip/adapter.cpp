@@ -56,14 +56,17 @@ core::DeviceInfo describe_device(int device) {
     return static_cast<uint32_t>(value);
   };
   hip::Properties properties{};
+  hip::Uuid uuid{};
   int version = 0;
   size_t memory = 0;
   check(api.device_properties(&properties, device), "asking for a device's properties");
+  check(api.device_uuid(&uuid, device), "asking for a device's uuid");
   check(api.runtime_version(&version), "asking for the runtime's version");
   check(api.device_total_memory(&memory, device), "asking for a device's memory");
 
   core::DeviceInfo info = builder_for(hip::processor_of(text_of(properties.architecture)));
   info.index = device;
+  info.uuid.assign(uuid.bytes, sizeof uuid.bytes);
   info.name = text_of(properties.name);
   info.driver = cat("HIP ", version / 10'000'000, '.', version / 100'000 % 100);
   info.features |= always;

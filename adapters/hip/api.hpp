@@ -14,6 +14,7 @@ namespace cp::hip {
   X(out_of_memory, hipErrorOutOfMemory, 2)                                   \
   X(deinitialised, hipErrorDeinitialized, 4)                                 \
   X(invalid_configuration, hipErrorInvalidConfiguration, 9)                  \
+  X(invalid_device_pointer, hipErrorInvalidDevicePointer, 17)                \
   X(no_device, hipErrorNoDevice, 100)                                        \
   X(invalid_device, hipErrorInvalidDevice, 101)                              \
   X(invalid_image, hipErrorInvalidImage, 200)                                \
@@ -26,12 +27,15 @@ namespace cp::hip {
   X(illegal_address, hipErrorIllegalAddress, 700)                            \
   X(launch_out_of_resources, hipErrorLaunchOutOfResources, 701)              \
   X(launch_timed_out, hipErrorLaunchTimeOut, 702)                            \
+  X(peer_already_enabled, hipErrorPeerAccessAlreadyEnabled, 704)             \
+  X(peer_not_enabled, hipErrorPeerAccessNotEnabled, 705)                     \
   X(assertion_failed, hipErrorAssert, 710)                                   \
   X(already_registered, hipErrorHostMemoryAlreadyRegistered, 712)            \
   X(not_registered, hipErrorHostMemoryNotRegistered, 713)                    \
   X(launch_failure, hipErrorLaunchFailure, 719)                              \
   X(cooperative_too_large, hipErrorCooperativeLaunchTooLarge, 720)           \
   X(not_supported, hipErrorNotSupported, 801)                                \
+  X(capture_unsupported, hipErrorStreamCaptureUnsupported, 900)              \
   X(concurrent_managed_access, hipDeviceAttributeConcurrentManagedAccess, 9) \
   X(cooperative_launch, hipDeviceAttributeCooperativeLaunch, 10)             \
   X(l2_bytes, hipDeviceAttributeL2CacheSize, 19)                             \
@@ -65,12 +69,17 @@ namespace cp::hip {
   X(unset_accessed_by, hipMemAdviseUnsetAccessedBy, 6)                       \
   X(host_location, hipCpuDeviceId, -1)                                       \
   X(any_direction, hipMemcpyDefault, 4)                                      \
+  X(peer_atomics, hipDevP2PAttrNativeAtomicSupported, 2)                     \
+  X(ipc_enable_peer, hipIpcMemLazyEnablePeerAccess, 1)                       \
+  X(fine_grained, hipDeviceMallocFinegrained, 1)                             \
   X(uncached, hipDeviceMallocUncached, 3)                                    \
   X(host_alloc_flags, hipHostMallocPortable | hipHostMallocMapped, 3)        \
   X(managed_alloc_flags, hipMemAttachGlobal, 1)                              \
   X(host_register_flags, hipHostRegisterPortable | hipHostRegisterMapped, 3) \
   X(host_register_read_only, hipHostRegisterReadOnly, 8)                     \
   X(stream_non_blocking, hipStreamNonBlocking, 1)                            \
+  X(capture_relaxed, hipStreamCaptureModeRelaxed, 2)                         \
+  X(not_capturing, hipStreamCaptureStatusNone, 0)                            \
   X(event_without_timing, hipEventDisableTiming, 2)
 
 #define CP_CONSTANT(name, theirs, value) \
@@ -83,6 +92,8 @@ struct Stream;
 struct Event;
 struct Module;
 struct Function;
+struct Graph;
+struct GraphExec;
 
 // hipDeviceProp_tR0600, the only place that names a device's architecture.
 struct alignas(8) Properties {
@@ -90,6 +101,14 @@ struct alignas(8) Properties {
   char before[904];
   char architecture[256];  // "gfx942:sramecc+:xnack-"
   char after[56];
+};
+
+struct Uuid {
+  char bytes[16];
+};
+
+struct IpcHandle {
+  char bytes[64];
 };
 
 struct PointerAttributes {
@@ -110,6 +129,14 @@ struct PointerAttributes {
   X(device_properties, hipGetDevicePropertiesR0600, Properties*, int) \
   X(device_attribute, hipDeviceGetAttribute, int*, int attribute, int device) \
   X(device_total_memory, hipDeviceTotalMem, size_t*, int) \
+  X(device_uuid, hipDeviceGetUuid, Uuid*, int) \
+  X(can_access_peer, hipDeviceCanAccessPeer, int*, int device, int peer) \
+  X(peer_attribute, hipDeviceGetP2PAttribute, int*, int attribute, int device, int peer) \
+  X(peer_enable, hipDeviceEnablePeerAccess, int peer, unsigned) \
+  X(peer_disable, hipDeviceDisablePeerAccess, int peer) \
+  X(ipc_export, hipIpcGetMemHandle, IpcHandle*, void*) \
+  X(ipc_open, hipIpcOpenMemHandle, void**, IpcHandle, unsigned) \
+  X(ipc_close, hipIpcCloseMemHandle, void*) \
   X(get_device, hipGetDevice, int*) \
   X(set_device, hipSetDevice, int) \
   X(primary_context, hipDevicePrimaryCtxRetain, void**, int) \
@@ -146,6 +173,13 @@ struct PointerAttributes {
   X(event_query, hipEventQuery, Event*) \
   X(event_synchronize, hipEventSynchronize, Event*) \
   X(event_elapsed, hipEventElapsedTime, float*, Event*, Event*) \
+  X(begin_capture, hipStreamBeginCapture, Stream*, int mode) \
+  X(end_capture, hipStreamEndCapture, Stream*, Graph**) \
+  X(capture_status, hipStreamIsCapturing, Stream*, int*) \
+  X(graph_destroy, hipGraphDestroy, Graph*) \
+  X(graph_instantiate, hipGraphInstantiateWithFlags, GraphExec**, Graph*, unsigned long long) \
+  X(graph_launch, hipGraphLaunch, GraphExec*, Stream*) \
+  X(graph_exec_destroy, hipGraphExecDestroy, GraphExec*) \
   X(module_load, hipModuleLoadData, Module**, const void*) \
   X(module_unload, hipModuleUnload, Module*) \
   X(module_get_function, hipModuleGetFunction, Function**, Module*, const char*) \

@@ -1,6 +1,5 @@
 #include "driver.hpp"
 
-#include "gpu/runtime.hpp"
 #include "policy/names.hpp"
 #include "support/library.hpp"
 
@@ -82,6 +81,12 @@ void DriverContext::require_stream(DriverStream stream) const {
 // The devices advertise no other attribute.
 Result DriverContext::launch_with_attributes(DriverStream stream, DriverFunction function,
                                              const cp_launch_desc_t& desc) {
+  int status = hip::not_capturing;
+  if (stream) check(api.capture_status(stream, &status), "asking whether a stream is captured");
+  if (status != hip::not_capturing) {
+    fail(CP_RESULT_ERROR_UNSUPPORTED,
+         "the stream is being captured, and ROCm 6 would run a cooperative launch instead of recording it");
+  }
   return api.launch_cooperative(function, desc.grid.x, desc.grid.y, desc.grid.z, desc.block.x, desc.block.y,
                                 desc.block.z, desc.shared_bytes, stream, const_cast<void**>(desc.arguments));
 }
@@ -105,8 +110,11 @@ void* address_for_kernels(void* pointer) {
   return pointer;
 }
 
+// Ordinary memory is coarse-grained: another device sees its changes, atomic ones too, only between kernels.
 Result allocate_on_device(DevicePointer* address, size_t size, cp_access_flags_t policy) {
-  return policy ? api.device_alloc_as(address, size, hip::uncached) : api.device_alloc(address, size);
+  if (policy & CP_ACCESS_BYPASS_L2) return api.device_alloc_as(address, size, hip::uncached);
+  if (policy & CP_ACCESS_VOLATILE) return api.device_alloc_as(address, size, hip::fine_grained);
+  return api.device_alloc(address, size);
 }
 
 cp_memory_info_t describe_pointer(const void* pointer) {
@@ -142,12 +150,6 @@ DriverModule load_module(const core::Artifact& artifact, const std::map<std::str
   if (const Result result = api.module_load(&module, artifact.binary.data()); result != success)
     raise(result, cat("loading a code object for ", artifact.target));
   return module;
-}
-
-// The core replays graphs. In ROCm 6, a capture runs a cooperative launch instead of recording it, and an
-// executable graph may be changed or deleted under a launch in flight.
-std::unique_ptr<core::NativeGraph> Runtime::create_graph(core::Context& /*context*/, uint32_t /*index*/) {
-  return nullptr;
 }
 
 void raise_launch(Result result, const std::string& symbol, const cp_launch_desc_t& desc) {

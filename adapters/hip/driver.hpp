@@ -14,18 +14,23 @@ using DriverStream = hip::Stream*;
 using DriverEvent = hip::Event*;
 using DriverModule = hip::Module*;
 using DriverFunction = hip::Function*;
+using DriverGraph = hip::Graph*;
+using DriverGraphExec = hip::GraphExec*;
 using Advice = int;
 
 using hip::host_alloc_flags, hip::managed_alloc_flags, hip::host_register_flags, hip::host_register_read_only;
+using hip::IpcHandle, hip::ipc_enable_peer, hip::peer_already_enabled, hip::peer_atomics;
 using hip::Result, hip::success, hip::not_ready;
 using hip::set_read_mostly, hip::set_preferred_location, hip::set_accessed_by;
-using hip::stream_non_blocking, hip::event_without_timing;
+using hip::stream_non_blocking, hip::event_without_timing, hip::capture_relaxed;
 using hip::unset_read_mostly, hip::unset_preferred_location, hip::unset_accessed_by;
 
 // HIP lets a product of sizes wrap, and leaves static shared memory out of its sum.
 inline constexpr bool driver_checks_shapes = false;
 // A query or wait reads the stream that the event was recorded on, even if that was destroyed.
 inline constexpr bool events_read_their_stream = true;
+// ROCm 6.0 deletes an executable graph under its launches, and 6.2 minds only the last one's stream.
+inline constexpr bool driver_keeps_running_graphs = false;
 inline constexpr std::array function_attributes = {
     std::pair{CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS, hip::function_block_threads},
     std::pair{CP_KERNEL_PROPERTY_STATIC_SHARED_BYTES, hip::function_shared_bytes},
@@ -86,10 +91,15 @@ class Current {
 // Launches and events are documented for the current device only.
 inline bool stream_knows_context(DriverStream /*stream*/) { return false; }
 
+// hipGraphExecUpdate would change what the launches in flight read.
+inline bool update_graph(DriverGraphExec /*executable*/, DriverGraph /*graph*/) { return false; }
+
 inline cp_mechanism_t binding_of(const core::Artifact& /*artifact*/) { return CP_MECHANISM_POINTER_SLOT; }
 inline void lift_launch_limits(DriverFunction /*function*/, const Device& /*device*/, uint32_t /*bytes*/) {}
 
 // These need a current device. A null location is the host.
+inline Result enable_peer(const DriverContext& peer) { return api.peer_enable(peer.device().handle(), 0); }
+inline Result disable_peer(const DriverContext& peer) { return api.peer_disable(peer.device().handle()); }
 void* address_for_kernels(void* pointer);
 Result allocate_on_device(DevicePointer* address, size_t size, cp_access_flags_t policy);
 cp_memory_info_t describe_pointer(const void* pointer);

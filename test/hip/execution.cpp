@@ -89,6 +89,68 @@ TEST_CASE("A grid of 2^32 threads in one dimension is refused, with the cause") 
       CP_RESULT_ERROR_INVALID_LAUNCH, "2^32");
 }
 
+TEST_CASE("A stream that the application captures records a launch, and refuses a cooperative one") {
+  using namespace cp::hip;
+  const cp::Context context(cp::Device::best());
+  const cp::Program program(context, input("shapes.ll"));
+  program.build();
+  const cp::Buffer<char> bytes(context, 2, {.kind = CP_MEMORY_KIND_PINNED});
+  std::copy_n("ab", 2, bytes.data());
+  hipSetDevice(0);
+  const cp::Queue queue(context);
+  auto* const stream = static_cast<Stream*>(cp::detail::fetch<void*>(cpQueueGetNative, queue.get()));
+  const auto copy = [&](cp_launch_flags_t flags) {
+    queue.launch(program.kernel("copy"), {1, 1, 0, flags}, bytes.data(), bytes.data() + 1, uint64_t{1});
+  };
+  REQUIRE(hipStreamBeginCapture(stream, capture_relaxed) == success);
+  CHECK_FAILS(copy(CP_LAUNCH_COOPERATIVE), CP_RESULT_ERROR_UNSUPPORTED, "captured");
+  copy(0);
+  Graph* graph = nullptr;
+  GraphExec* executable = nullptr;
+  REQUIRE(hipStreamEndCapture(stream, &graph) == success);
+  REQUIRE(hipGraphInstantiateWithFlags(&executable, graph, 0) == success);
+  queue.wait();
+  CHECK(bytes.data()[1] == 'b');
+  CHECK(hipGraphLaunch(executable, stream) == success);
+  queue.wait();
+  CHECK(bytes.data()[1] == 'a');
+  CHECK(hipGraphExecDestroy(executable) == success);
+  CHECK(hipGraphDestroy(graph) == success);
+}
+
+TEST_CASE("An allocation that bypasses the shared cache is uncached in the driver") {
+  const cp::Context context(cp::Device::best());
+  for (const cp_memory_flags_t flags : {cp_memory_flags_t{}, cp_memory_flags_t{CP_MEMORY_EXPORTABLE}}) {
+    for (const cp_access_flags_t policy : {cp_access_flags_t{}, cp_access_flags_t{CP_ACCESS_BYPASS_L2}}) {
+      cp_memory_desc_t desc{.flags = flags};
+      desc.policy = policy;
+      CHECK(cp::hip::stand_in_is_uncached(cp::Buffer<char>(context, 1, desc).data()) == (policy != 0));
+    }
+  }
+}
+
+TEST_CASE("Peer access is the driver's, and stays on if the application turned it on") {
+  using namespace cp::hip;
+  const std::vector<cp::Device> devices = cp::Device::all();
+  const cp::Context context(devices);
+  const auto set = [&](bool on) {
+    cp::check(cpContextSetPeerAccess(context.get(), devices[0].get(), devices[1].get(), on));
+  };
+  const auto info = [&](size_t from) {
+    return cp::detail::fetch<cp_peer_info_t>(cpContextGetPeerInfo, context.get(), devices[from].get(),
+                                             devices[1 - from].get());
+  };
+  CHECK((info(0).accessible && !info(0).direct && info(0).atomics && !info(1).atomics));
+  hipSetDevice(0);
+  set(true);
+  CHECK(hipDeviceEnablePeerAccess(1, 0) == peer_already_enabled);
+  set(false);
+  CHECK(hipDeviceEnablePeerAccess(1, 0) == success);
+  set(true);
+  set(false);
+  CHECK(hipDeviceDisablePeerAccess(1) == success);
+}
+
 TEST_CASE("The stand-in refuses what HIP's documents forbid") {
   using namespace cp::hip;
   Stream* stream = nullptr;

@@ -123,7 +123,10 @@ Result hipDevicePrimaryCtxRetain(void** context, int device) {
 }
 
 Result hipDeviceSynchronize() {
-  return call([] { wait_for_device(current); });
+  return call([] {
+    require_no_capture();
+    wait_for_device(current);
+  });
 }
 
 }  // namespace cp::hip

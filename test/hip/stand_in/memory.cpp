@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "shared_file.hpp"
 #include "state.hpp"
 
 namespace cp::hip {
@@ -37,8 +38,11 @@ Result allocate(void** pointer, size_t size, Kind kind) {
 // As in HIP, this waits for the device.
 Result release(void* pointer, std::initializer_list<Kind> kinds) {
   return call([&] {
-    wait_for_device(take_range(pointer, kinds).device);
-    std::free(pointer);
+    const Range range = take_range(pointer, kinds);
+    wait_for_device(range.device);
+    if (range.file < 0) return std::free(pointer);
+    munmap(pointer, range.size);
+    close(range.file);
   });
 }
 
@@ -64,7 +68,10 @@ Result set(void* pointer, Word value, size_t count, Stream* stream) {
     rule(checked_range(pointer, count * sizeof value) &&
              reinterpret_cast<uintptr_t>(pointer) % sizeof value == 0,
          invalid_value, "a fill of pageable or unaligned memory");
-    stream_of_current_device(stream).enqueue([=] { std::fill_n(static_cast<Word*>(pointer), count, value); });
+    stream_of_current_device(stream).submit([=](Stream& on) {
+      require_reach(on.device, pointer);
+      on.enqueue([=] { std::fill_n(static_cast<Word*>(pointer), count, value); });
+    });
   });
 }
 
@@ -95,6 +102,8 @@ std::optional<Range> range_at(const void* pointer) {
   return pointer < range.start + range.size ? std::optional(range) : std::nullopt;
 }
 
+bool stand_in_is_uncached(const void* pointer) { return range_at(pointer).value_or(Range{}).uncached; }
+
 Result hipMemGetInfo(size_t* free, size_t* total) {
   *free = free_bytes();
   *total = memory_bytes;
@@ -106,7 +115,15 @@ Result hipFree(void* pointer) { return release(pointer, {Kind::device, Kind::man
 Result hipHostFree(void* pointer) { return release(pointer, {Kind::pinned}); }
 
 Result hipExtMallocWithFlags(void** pointer, size_t size, unsigned flags) {
-  return flags == uncached ? allocate(pointer, size, Kind::device) : invalid_value;
+  return call([&] {
+    rule(flags == uncached || flags == fine_grained, invalid_value, "no such kind of memory");
+    expect(size <= free_bytes(), out_of_memory);
+    const int file = stand_in::make_shared_file(size);
+    char* const start = stand_in::map_shared_file(file, size);
+    expect(start, out_of_memory);
+    add_range({start, size, Kind::device, current_device(), file, flags == uncached});
+    *pointer = start;
+  });
 }
 
 Result hipMallocManaged(void** pointer, size_t size, unsigned flags) {
@@ -173,7 +190,7 @@ Result hipMemAdvise(const void* pointer, size_t size, int advice, int device) {
 Result hipMemPrefetchAsync(const void* pointer, size_t size, int device, Stream* stream) {
   return call([&] {
     require_managed(pointer, size, device);
-    stream_of_current_device(stream);
+    stream_of_current_device(stream).enqueue([] {});
   });
 }
 
@@ -183,17 +200,23 @@ Result hipMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from
   return call([&] {
     rule(direction == any_direction && width && height && width <= std::min(to_pitch, from_pitch),
          invalid_value, "a copy is empty, or its rows overlap");
-    Stream& stream = stream_of_current_device(handle);
-    const size_t span = (height - 1) * from_pitch + width;
-    const bool waits = !checked_range(to, (height - 1) * to_pitch + width);
-    const bool stages = !checked_range(from, span) && !waits;
-    const auto* source = static_cast<const char*>(from);
-    stream.enqueue([=, staged = std::vector(source, source + (stages ? span : 0))] {
-      for (size_t y = 0; y < height; ++y)
-        std::memmove(static_cast<char*>(to) + y * to_pitch,
-                     (stages ? staged.data() : source) + y * from_pitch, width);
+    stream_of_current_device(handle).submit([=](Stream& stream) {
+      // HIP stages a single row itself.
+      if (height > 1) {
+        require_reach(stream.device, to);
+        require_reach(stream.device, from);
+      }
+      const size_t span = (height - 1) * from_pitch + width;
+      const bool waits = !checked_range(to, (height - 1) * to_pitch + width);
+      const bool stages = !checked_range(from, span) && !waits;
+      const auto* source = static_cast<const char*>(from);
+      stream.enqueue([=, staged = std::vector(source, source + (stages ? span : 0))] {
+        for (size_t y = 0; y < height; ++y)
+          std::memmove(static_cast<char*>(to) + y * to_pitch,
+                       (stages ? staged.data() : source) + y * from_pitch, width);
+      });
+      if (waits) stream.wait();
     });
-    if (waits) stream.wait();
   });
 }
 

@@ -95,6 +95,7 @@ int blocks_per_unit(const Function& function, unsigned threads, size_t shared_by
 
 struct alignas(64) Arguments {
   char bytes[4096];
+  std::vector<const void*> words;  // Those that may be pointers.
 };
 
 std::shared_ptr<Arguments> pack(const Function& function, void** values) {
@@ -105,9 +106,7 @@ std::shared_ptr<Arguments> pack(const Function& function, void** values) {
     void* pointer = nullptr;
     if (parameter.size == sizeof pointer)
       std::memcpy(&pointer, packed->bytes + parameter.offset, sizeof pointer);
-    const auto range = range_at(pointer);
-    rule(!range || !range->on_device() || range->device == function.module.device, illegal_address,
-         "a kernel is given another device's memory, with no peer access");
+    packed->words.push_back(pointer);
   }
   return packed;
 }
@@ -126,15 +125,26 @@ void launch(Function* handle, host::Launch shape, Stream* stream_handle, void** 
          cooperative_too_large);
   const auto arguments = pack(function, values);
   shape.arguments = arguments.get();
-  ++function.module.running;
-  const std::shared_ptr<Module> running(&function.module, [](Module* module) { --module->running; });
-  stream.enqueue([=, &function, held = std::pair(running, arguments)] {
-    if (!cooperative) return function.entry.run(shape, 0, blocks);
-    std::vector<std::future<void>> all(blocks);
-    for (uint64_t i = 0; i < blocks; ++i)
-      all[i] = std::async(std::launch::async, [&, i] { function.entry.run(shape, i, i + 1); });
-    for (auto& one : all) one.get();
-  });
+  stand_in::count_kernel_launch();
+  const auto require_all_reached = [arguments, device = stream.device] {
+    for (const void* pointer : arguments->words) require_reach(device, pointer);
+  };
+  const auto node = [=, &function](Stream& on) {
+    require_all_reached();
+    ++Live<Function>::get(handle).module.running;
+    const std::shared_ptr<Module> running(&function.module, [](Module* module) { --module->running; });
+    on.enqueue([=, &function, held = std::pair(running, arguments)] {
+      call(require_all_reached);  // Peer access must last until now.
+      if (!cooperative) return function.entry.run(shape, 0, blocks);
+      std::vector<std::future<void>> all(blocks);
+      for (uint64_t i = 0; i < blocks; ++i)
+        all[i] = std::async(std::launch::async, [&, i] { function.entry.run(shape, i, i + 1); });
+      for (auto& one : all) one.get();
+    });
+  };
+  // ROCm 6 does not capture a cooperative launch.
+  if (cooperative) return node(stream);
+  stream.submit(node);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 // A stand-in for libamdhip64, with two devices that run kernels on the CPU. A call that breaks one of HIP's
 // documented rules fails, and prints a line that fails the test even if the error is ignored.
+//
+//   STAND_IN_NO_PEERS=1   the devices cannot reach each other's memory
 #pragma once
 
 #include <condition_variable>
@@ -11,7 +13,9 @@
 #include <set>
 #include <string>
 #include <thread>
+#include <vector>
 
+#include "driver_calls.hpp"
 #include "hip/api.hpp"
 
 namespace cp::hip {
@@ -77,12 +81,17 @@ struct Stream {
   Stream& operator=(const Stream&) = delete;
   ~Stream();
 
+  // What a graph can hold: it enqueues a command on the stream that it is given.
+  using Node = std::function<void(Stream&)>;
+  // Captures the node, or else runs it.
+  void submit(Node node);
   void enqueue(std::function<void()> command);
   // Fails if a kernel has.
   void wait();
   bool idle();
 
   const int device;
+  Graph* capture = nullptr;
 
  private:
   void work();
@@ -99,19 +108,26 @@ struct Stream {
 Stream& stream_of(Stream* handle);
 Stream& stream_of_current_device(Stream* handle);
 void wait_for_device(int device);
+void require_no_capture();
 
 struct Range {
-  enum class Kind { device, variable, pinned, registered, managed };
+  enum class Kind { device, variable, imported, pinned, registered, managed };
   char* start;
   size_t size;
   Kind kind;
   int device;
+  int file = -1;  // What fine-grained memory is a mapping of, so that it can be exported.
+  bool uncached = false;
 
-  bool on_device() const { return kind == Kind::device || kind == Kind::variable; }
+  bool on_device() const { return kind == Kind::device || kind == Kind::variable || kind == Kind::imported; }
 };
 
 void add_range(const Range& range);
 Range take_range(void* start, std::initializer_list<Range::Kind> kinds);
 std::optional<Range> range_at(const void* pointer);
+// For a kernel, and for the fills and 2D copies that HIP does with one.
+void require_reach(int device, const void* pointer);
+
+extern "C" [[gnu::visibility("default")]] bool stand_in_is_uncached(const void* pointer);
 
 }  // namespace cp::hip

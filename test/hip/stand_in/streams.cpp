@@ -72,6 +72,7 @@ void Stream::work() {
 
 void Stream::enqueue(std::function<void()> command) {
   rule(!on_worker, not_supported, "a host function called HIP");
+  rule(!capture, capture_unsupported, "a captured stream is given a command that no graph holds");
   Shared& state = shared();
   const std::scoped_lock lock(state.mutex);
   state.pending[device].insert(state.next);
@@ -94,6 +95,7 @@ void Stream::enqueue(std::function<void()> command) {
 
 void Stream::wait() {
   rule(!on_worker, not_supported, "a host function called HIP");
+  rule(!capture, capture_unsupported, "a captured stream is waited for");
   std::unique_lock lock(shared().mutex);
   shared().progress.wait(lock, [this, wanted = enqueued_] { return done_ >= wanted; });
   expect(!shared().faulted[device], launch_failure);
@@ -155,7 +157,9 @@ Result hipStreamWaitEvent(Stream* stream, Event* event, unsigned flags) {
 }
 
 Result hipLaunchHostFunc(Stream* stream, void (*function)(void*), void* data) {
-  return call([&] { stream_of_current_device(stream).enqueue([=] { function(data); }); });
+  return call([&] {
+    stream_of_current_device(stream).submit([=](Stream& on) { on.enqueue([=] { function(data); }); });
+  });
 }
 
 Result hipEventCreateWithFlags(Event** event, unsigned flags) {
