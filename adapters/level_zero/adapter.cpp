@@ -22,8 +22,9 @@ constexpr Features with_shared_memory =
 // Level Zero has no call that maps the caller's memory for kernels.
 constexpr Features with_system_memory =
     bit(CP_FEATURE_PAGEABLE_ACCESS, CP_FEATURE_HOST_REGISTRATION, CP_FEATURE_HOST_VARIABLES);
-constexpr Features possible = always | with_shared_memory | with_system_memory |
-                              bit(CP_FEATURE_COOPERATIVE_LAUNCH, CP_FEATURE_GLOBAL_OFFSET);
+constexpr Features possible =
+    always | with_shared_memory | with_system_memory |
+    bit(CP_FEATURE_COOPERATIVE_LAUNCH, CP_FEATURE_GLOBAL_OFFSET, CP_FEATURE_MEMORY_EXPORT);
 
 core::DeviceInfo builder_for(const std::string& target) {
   return {.adapter = "level_zero",
@@ -95,6 +96,7 @@ std::unique_ptr<Device> make_device(Driver& driver, ze_device_handle_t handle, u
           hex(properties_of(ze.DriverGetProperties, driver.handle, ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES)
                   .driverVersion));
   info.index = index;
+  info.uuid.assign(std::begin(device.uuid.id), std::end(device.uuid.id));
   info.limits = limits_of(handle, device);
   info.allocation_policies = CP_ACCESS_BYPASS_L2;
   const auto access = properties_of(ze.DeviceGetMemoryAccessProperties, handle,
@@ -107,6 +109,11 @@ std::unique_ptr<Device> make_device(Driver& driver, ze_device_handle_t handle, u
   if (group->flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS)
     info.features |= bit(CP_FEATURE_COOPERATIVE_LAUNCH);
   if (has_extension(driver, ZE_GLOBAL_OFFSET_EXP_NAME)) info.features |= bit(CP_FEATURE_GLOBAL_OFFSET);
+  const auto external = properties_of(ze.DeviceGetExternalMemoryProperties, handle,
+                                      ZE_STRUCTURE_TYPE_DEVICE_EXTERNAL_MEMORY_PROPERTIES);
+  if (external.memoryAllocationExportTypes & external.memoryAllocationImportTypes &
+      ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF)
+    info.features |= bit(CP_FEATURE_MEMORY_EXPORT);
   const Facts facts{static_cast<uint32_t>(group - groups.begin()), group->maxMemoryFillPatternSize,
                     device.maxMemAllocSize, std::max<uint64_t>(1, device.timerResolution),
                     std::clamp(device.kernelTimestampValidBits, 1U, 64U)};
@@ -147,12 +154,6 @@ ze_context_handle_t Driver::context() {
     check(ze.ContextCreate(handle, &desc, &context_), "creating a context");
   });
   return context_;
-}
-
-bool Device::reaches(const Device& peer) const {
-  ze_bool_t reached = &peer == this;
-  if (!reached) check(ze.DeviceCanAccessPeer(handle_, peer.handle_, &reached), "asking about a peer");
-  return reached;
 }
 
 std::shared_ptr<core::Runtime> Device::open(void* native) {

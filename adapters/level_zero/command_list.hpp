@@ -2,37 +2,24 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 
-#include "core/program.hpp"
 #include "level_zero/events.hpp"
+#include "level_zero/list.hpp"
 
 namespace cp::level_zero {
 
 class Device;
 
-// Any thread may call any of these.
-class CommandList {
+// If a command was appended and cannot be kept track of, it has ended when the failure is thrown.
+class CommandList final : public List {
  public:
   // Makes a list unless `imported` is one.
   CommandList(ze_context_handle_t context, const Device& device, EventPools& pools,
               ze_command_list_handle_t imported);
-  CommandList(const CommandList&) = delete;
-  CommandList& operator=(const CommandList&) = delete;
-  ~CommandList();
+  ~CommandList() override;
 
-  ze_command_list_handle_t handle() const { return handle_; }
-
-  // `command` takes the list's handle and returns the driver's result. A barrier follows it, since the
-  // commands of a list may otherwise overlap. `program` lives until the command ends.
-  template <class Command>
-  void append(std::string_view what, Command command, core::Program* program = nullptr) {
-    const std::scoped_lock lock(mutex_);
-    check(command(handle_), what);
-    end_command(program);
-  }
-
-  // These keep something alive until the commands so far have ended.
-  void hold(std::shared_ptr<const void> object);
+  // Keeps it alive until the commands so far have ended.
   void hold(core::Program& program);
 
   // An event for the end of the commands so far.
@@ -40,8 +27,12 @@ class CommandList {
   void wait_for(const std::shared_ptr<Signal>& signal);
   // Stops the list. The first event says that it has stopped, and the second lets it go on.
   std::pair<std::shared_ptr<Signal>, std::shared_ptr<Signal>> pause();
+  // Signals `start`, calls `submit` for work that waits for that and signals `end`, and waits for it. `work`
+  // owns both. The result is an event for when the list has gone on.
+  std::shared_ptr<Signal> hand_over(const Signal& start, const std::function<void()>& submit,
+                                    const Signal& end, std::shared_ptr<const void> work);
 
-  void wait();
+  void wait() override;
   bool is_done();
 
  private:
@@ -53,17 +44,19 @@ class CommandList {
   };
 
   // These need the lock.
-  void end_command(core::Program* program);
+  void drain() noexcept;
+  template <class Work>
+  auto or_drain(Work work);
+  void end_command(core::Program* program, const std::shared_ptr<const void>& object) override;
   void keep(core::Program& program);
-  void append_wait(const std::shared_ptr<Signal>& signal);
+  void append_wait(const Signal& signal, std::shared_ptr<const void> owner);
   void limit_batch();
   std::shared_ptr<Signal> end_batch(bool timed);
   void retire();
 
   EventPools& pools_;
+  Signal reserve_;  // For drain(), which must not depend on getting one.
   Owned<ze_command_list_handle_t, &Api::CommandListDestroy> owned_;
-  ze_command_list_handle_t handle_;
-  std::mutex mutex_;
   std::deque<Batch> running_;
   Batch open_;
   bool unmarked_;  // Whether there may be commands after the last mark.

@@ -41,9 +41,15 @@ class Device final : public core::Device {
   ze_device_handle_t handle() const { return handle_; }
   const Facts& facts() const { return facts_; }
   Driver& driver() const { return driver_; }
+  ze_command_queue_desc_t queue_desc() const {
+    return {.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+            .ordinal = facts_.queue_group,
+            .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
+  }
   bool reaches(const Device& peer) const;
 
   std::shared_ptr<core::Runtime> open(void* native) override;
+  core::Link link_to(const core::Device& other) const override;
   uint64_t free_memory_bytes() const override;
   uint64_t native() const override { return reinterpret_cast<uintptr_t>(handle_); }
 

@@ -16,13 +16,15 @@ namespace cp::level_zero {
   F(DeviceGetMemoryAccessProperties) F(DeviceGetCacheProperties) F(DeviceGetCommandQueueGroupProperties)    \
   F(DeviceCanAccessPeer) F(ContextCreate) F(ContextMakeMemoryResident)                                      \
   F(MemAllocDevice) F(MemAllocHost) F(MemAllocShared) F(MemFree) F(MemGetAllocProperties)                   \
-  F(MemGetAddressRange)                                                                                     \
+  F(MemGetAddressRange) F(DeviceGetP2PProperties) F(DeviceGetExternalMemoryProperties)                      \
   F(EventPoolCreate) F(EventPoolDestroy) F(EventCreate) F(EventDestroy) F(EventHostSignal)                  \
   F(EventHostSynchronize) F(EventHostReset) F(EventQueryStatus) F(EventQueryKernelTimestamp)                \
   F(CommandListCreateImmediate) F(CommandListDestroy) F(CommandListAppendBarrier)                           \
   F(CommandListAppendWaitOnEvents) F(CommandListAppendMemoryCopy) F(CommandListAppendMemoryCopyRegion)      \
   F(CommandListAppendMemoryFill) F(CommandListAppendMemoryPrefetch) F(CommandListAppendMemAdvise)           \
   F(CommandListAppendLaunchKernel) F(CommandListAppendLaunchCooperativeKernel)                              \
+  F(CommandListCreate) F(CommandListClose) F(CommandQueueCreate) F(CommandQueueDestroy)                     \
+  F(CommandQueueExecuteCommandLists) F(CommandQueueSynchronize)                                             \
   F(ModuleCreate) F(ModuleDestroy) F(ModuleBuildLogGetString) F(ModuleBuildLogDestroy)                      \
   F(ModuleGetGlobalPointer)                                                                                 \
   F(KernelCreate) F(KernelDestroy) F(KernelGetProperties) F(KernelSetArgumentValue) F(KernelSetGroupSize)   \

@@ -1,5 +1,7 @@
 #include "level_zero/events.hpp"
 
+#include <bit>
+
 #include "core/object.hpp"
 
 namespace cp::level_zero {
@@ -31,6 +33,11 @@ void EventPools::grow(bool timed) {
   const ze_event_pool_flags_t timing = timed ? ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP : 0;
   const ze_event_pool_desc_t desc{ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, nullptr,
                                   ZE_EVENT_POOL_FLAG_HOST_VISIBLE | timing, count};
+  // Room first, so that nothing fails between making an object and owning it.
+  const auto make_room = [](auto& list, size_t size) { list.reserve(std::bit_ceil(size)); };
+  make_room(pools_, pools_.size() + 1);
+  make_room(events_, events_.size() + count);
+  make_room(spare_[timed], events_.size() + count);
   ze_event_pool_handle_t pool = nullptr;
   check(ze.EventPoolCreate(context_, &desc, 0, nullptr, &pool), "creating a pool of events");
   pools_.emplace_back(pool);

@@ -23,6 +23,8 @@ class Signal {
   ze_event_handle_t handle() const { return handle_; }
   void wait();
   bool is_done();
+  // For an event of libcp's own, when a later one of its list is done.
+  void assume_done() { done_ = true; }
 
  private:
   EventPools* pools_ = nullptr;

@@ -140,7 +140,7 @@ void Function::set_arguments(const cp_launch_desc_t& desc) {
           "sizing shared memory");
 }
 
-void Function::launch(CommandList& list, const cp_launch_desc_t& desc) {
+void Function::launch(List& list, const cp_launch_desc_t& desc) {
   const ze_group_count_t grid{desc.grid.x, desc.grid.y, desc.grid.z};
   const auto append = desc.flags & CP_LAUNCH_COOPERATIVE ? ze.CommandListAppendLaunchCooperativeKernel
                                                          : ze.CommandListAppendLaunchKernel;

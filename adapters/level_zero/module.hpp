@@ -13,7 +13,7 @@ class Function final : public core::Function {
   uint32_t occupancy(uint32_t block_threads, uint32_t shared_bytes) override;
 
   // The launch fits the device's limits.
-  void launch(CommandList& list, const cp_launch_desc_t& desc);
+  void launch(List& list, const cp_launch_desc_t& desc);
 
   ze_kernel_handle_t handle() const { return handle_.get(); }
 

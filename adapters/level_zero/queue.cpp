@@ -1,8 +1,11 @@
 // Queues are immediate command lists, and events are the driver's.
+#include "level_zero/queue.hpp"
+
 #include <unistd.h>
 
 #include <condition_variable>
 #include <functional>
+#include <list>
 #include <optional>
 #include <thread>
 
@@ -51,9 +54,16 @@ class HostThread {
   void call(std::function<void()> function) {
     const std::scoped_lock lock(mutex_);
     if (!thread_.joinable()) thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
-    auto [stopped, resume] = list_.pause();
-    calls_.push_back({std::move(stopped), std::move(resume), std::move(function)});
+    std::list<Call> next(1);  // Nothing may fail once the list has paused, or it would never go on.
+    next.front().function = std::move(function);
+    std::tie(next.front().stopped, next.front().resume) = list_.pause();
+    calls_.splice(calls_.end(), next);
     changed_.notify_one();
+  }
+
+  // A call that could not be made is a lasting failure.
+  void require_none_lost() const {
+    if (failed_) std::rethrow_exception(failure_);
   }
 
  private:
@@ -70,10 +80,13 @@ class HostThread {
       const Call next = std::move(calls_.front());
       calls_.pop_front();
       lock.unlock();
-      core::finish("calling a host function", [&] {
+      try {
         next.stopped->wait();
         next.function();
-      });
+      } catch (...) {
+        if (!failed_) failure_ = std::current_exception();
+        failed_ = true;
+      }
       log_failure(ze.EventHostSignal(next.resume->handle()), "resuming a queue");
       lock.lock();
     }
@@ -82,7 +95,9 @@ class HostThread {
   CommandList& list_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
-  std::deque<Call> calls_;
+  std::list<Call> calls_;
+  std::exception_ptr failure_;
+  std::atomic<bool> failed_ = false;
   std::jthread thread_;
 };
 
@@ -136,9 +151,20 @@ class Queue final : public core::Queue {
 
   void wait_for(core::Event& event) override { list_.wait_for(static_cast<Event&>(event).signal()); }
   void hold(core::Program& program) override { list_.hold(program); }
-  void wait() override { list_.wait(); }
-  bool is_done() override { return list_.is_done(); }
+
+  void wait() override {
+    list_.wait();
+    host_.require_none_lost();
+  }
+
+  bool is_done() override {
+    const bool done = list_.is_done();
+    host_.require_none_lost();
+    return done;
+  }
+
   void* native() const override { return list_.handle(); }
+  CommandList& commands() { return list_; }
 
  private:
   Runtime& runtime_;
@@ -150,6 +176,8 @@ class Queue final : public core::Queue {
 };
 
 }  // namespace
+
+CommandList& commands_of(core::Queue& queue) { return static_cast<Queue&>(queue).commands(); }
 
 core::Queue& Runtime::create_queue(core::Context& context, uint32_t index) {
   return *new Queue(context, index, *this, nullptr);

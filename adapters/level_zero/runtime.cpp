@@ -2,6 +2,12 @@
 
 namespace cp::level_zero {
 
+ze_device_mem_alloc_desc_t device_memory_desc(cp_access_flags_t policy, const void* extensions) {
+  ze_device_mem_alloc_desc_t desc{ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, extensions};
+  if (policy & CP_ACCESS_BYPASS_L2) desc.flags = ZE_DEVICE_MEM_ALLOC_FLAG_BIAS_UNCACHED;
+  return desc;
+}
+
 CommandList& Runtime::service_list(const Device& where) {
   const std::scoped_lock lock(mutex_);
   return service_lists_.try_emplace(&where, context_, where, events_, nullptr).first->second;
@@ -12,14 +18,14 @@ std::shared_ptr<char> Runtime::pinned(size_t size) {
           [context = context_](char* memory) { log_failure(ze.MemFree(context, memory), "freeing memory"); }};
 }
 
-void* Runtime::allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) {
+void* Runtime::allocate_with(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy,
+                             const void* extensions) {
   constexpr size_t alignment = 256;
   const ze_relaxed_allocation_limits_exp_desc_t relaxed{ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC,
-                                                        nullptr,
+                                                        extensions,
                                                         ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE};
-  const void* next = size > device_.facts().largest_allocation ? &relaxed : nullptr;
-  ze_device_mem_alloc_desc_t on_device{ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, next};
-  if (policy & CP_ACCESS_BYPASS_L2) on_device.flags = ZE_DEVICE_MEM_ALLOC_FLAG_BIAS_UNCACHED;
+  const void* next = size > device_.facts().largest_allocation ? &relaxed : extensions;
+  const ze_device_mem_alloc_desc_t on_device = device_memory_desc(policy, next);
   const ze_host_mem_alloc_desc_t on_host{ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC, next};
   // Shared memory that names no device is for all of them.
   ze_device_handle_t sharer = device_.driver().devices.size() == 1 ? device_.handle() : nullptr;

@@ -6,6 +6,8 @@
 
 namespace cp::level_zero {
 
+ze_device_mem_alloc_desc_t device_memory_desc(cp_access_flags_t policy, const void* extensions);
+
 class Runtime final : public core::Runtime {
  public:
   Runtime(Device& device, ze_context_handle_t context)
@@ -28,7 +30,13 @@ class Runtime final : public core::Runtime {
     list.wait();
   }
 
-  void* allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) override;
+  // `extensions` is the driver's chain of them.
+  void* allocate_with(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy, const void* extensions);
+  void* allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) override {
+    return allocate_with(kind, size, policy, nullptr);
+  }
+  std::unique_ptr<core::SharedMemory> allocate_exportable(size_t size, cp_access_flags_t policy) override;
+  std::unique_ptr<core::SharedMemory> open_exported(std::string_view handle, size_t size) override;
   void free(cp_memory_kind_t kind, void* pointer, size_t size) override;
   cp_memory_info_t describe(const void* pointer) override;
   // Offered only where kernels reach all host memory already.
@@ -41,6 +49,7 @@ class Runtime final : public core::Runtime {
   core::Queue& import_queue(core::Context& context, uint32_t index, void* native) override;
   core::Event& import_event(core::Context& context, uint32_t index, void* native,
                             cp_event_flags_t flags) override;
+  std::unique_ptr<core::NativeGraph> create_graph(core::Context& context, uint32_t index) override;
   void* native() const override { return context_; }
 
   std::unique_ptr<core::Module> load(const core::Artifact& artifact,

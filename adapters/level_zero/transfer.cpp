@@ -11,13 +11,18 @@ namespace {
 
 core::Rows range(char* start, size_t size) { return {start, size, size, 1}; }
 
-void append_copy(CommandList& list, const core::Rows& to, const core::Rows& from) {
+// `source` owns what is read, if that is the adapter's own memory.
+void append_copy(List& list, const core::Rows& to, const core::Rows& from,
+                 const std::shared_ptr<char>& source = nullptr) {
   // A region counts in 32 bits.
   if (to.height == 1 || std::max(to.pitch, from.pitch) > UINT32_MAX / to.height) {
     for (size_t y = 0; y < to.height; ++y) {
-      list.append("copying", [&](ze_command_list_handle_t own) {
-        return ze.CommandListAppendMemoryCopy(own, to.row(y), from.row(y), to.width, nullptr, 0, nullptr);
-      });
+      list.append(
+          "copying",
+          [&](ze_command_list_handle_t own) {
+            return ze.CommandListAppendMemoryCopy(own, to.row(y), from.row(y), to.width, nullptr, 0, nullptr);
+          },
+          nullptr, source);
     }
     return;
   }
@@ -55,7 +60,7 @@ void Transfers::copy_now(const Device* carrier, const core::Rows& to, const core
     for (size_t y = 0; y < to.height; ++y) std::memcpy(to.row(y), from.row(y), to.width);
     return;
   }
-  CommandList& list = carrier == &runtime_.device() ? list_ : runtime_.service_list(*carrier);
+  List& list = carrier == &runtime_.device() ? list_ : runtime_.service_list(*carrier);
   append_copy(list, to, from);
   list.wait();
 }
@@ -91,8 +96,11 @@ void Transfers::fill_row(char* start, size_t size, std::string_view pattern) {
   const size_t first = std::min(size, longest_piece - longest_piece % pattern.size());
   const std::shared_ptr<char> piece = runtime_.pinned(first);
   core::fill_on_host(range(piece.get(), first), pattern);
-  copy(range(start, first), range(piece.get(), first));
-  list_.hold(piece);
+  if (carrier_of(start) == &own) {
+    append_copy(list_, range(start, first), range(piece.get(), first), piece);
+  } else {
+    copy(range(start, first), range(piece.get(), first));
+  }
   core::repeat_bytes(start, first, size,
                      [&](const core::Rows& into, const core::Rows& from) { copy(into, from); });
 }

@@ -8,7 +8,7 @@ namespace cp::level_zero {
 
 class Transfers {
  public:
-  Transfers(Runtime& runtime, core::Memory& memory, CommandList& list)
+  Transfers(Runtime& runtime, core::Memory& memory, List& list)
       : runtime_(runtime), memory_(memory), list_(list) {}
 
   void copy(const core::Rows& to, const core::Rows& from);
@@ -25,7 +25,7 @@ class Transfers {
 
   Runtime& runtime_;
   core::Memory& memory_;
-  CommandList& list_;
+  List& list_;
   std::mutex staging_mutex_;
   std::shared_ptr<char> staging_;  // In use only while a call waits.
 };

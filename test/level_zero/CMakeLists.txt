@@ -19,12 +19,12 @@ set(stand_in ZE_ENABLE_ALT_DRIVERS=$<TARGET_FILE:ze_stand_in> ${validated} ${CP_
 
 cp_add_conformance_run(level_zero ENVIRONMENT CP_ADAPTER=level_zero ${stand_in})
 cp_add_conformance_run(level_zero-no-peers ENVIRONMENT CP_ADAPTER=level_zero ${stand_in} STAND_IN_NO_PEERS=1
-                       ARGUMENTS "[transfer]")
+                       STAND_IN_CLOSES_DESCRIPTORS=1 ARGUMENTS "[transfer]~[policy]")
 cp_add_parity_run(level_zero CP_ADAPTER=level_zero ${stand_in})
 cp_add_lifetime_run(level_zero CP_ADAPTER=level_zero ${stand_in})
 
-cp_add_test(level_zero SOURCES execution.cpp LIBRARIES cp::loader cp_support)
-target_compile_definitions(test-level_zero PRIVATE OCLOC="${CP_OCLOC}")
+cp_add_test(level_zero SOURCES execution.cpp ../support/native_graphs.cpp LIBRARIES cp::loader cp_support)
+target_compile_definitions(test-level_zero PRIVATE OCLOC="${CP_OCLOC}" COUNTED_DRIVER="$<TARGET_FILE:ze_stand_in>")
 target_include_directories(test-level_zero SYSTEM PRIVATE ${CP_LEVEL_ZERO_INCLUDE})
 add_dependencies(test-level_zero cp_adapter_level_zero ze_stand_in)
 set_property(TEST level_zero APPEND PROPERTY ENVIRONMENT CP_ADAPTER=level_zero ${stand_in})

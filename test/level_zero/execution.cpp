@@ -23,6 +23,12 @@ struct Rig {
   cp::Queue queue{context};
 };
 
+bool is_uncached(const void* pointer) {
+  bool (*ask)(const void*) = nullptr;
+  cp::Library(COUNTED_DRIVER).bind(ask, "stand_in_is_uncached");
+  return ask(pointer);
+}
+
 constexpr const char* fixed_block = R"(
   kernel __attribute__((reqd_work_group_size(4, 2, 1))) void number(global uint* out, uint first) {
     out[get_global_id(1) * 4 + get_global_id(0)] = first + get_global_id(1);
@@ -80,10 +86,32 @@ TEST_CASE("A binary from ocloc itself runs, with the block that it requires") {
 
 TEST_CASE("An allocation that bypasses the shared cache is uncached in the driver") {
   const Rig rig;
-  bool (*is_uncached)(const void*) = nullptr;
-  cp::Library(cp::environment("ZE_ENABLE_ALT_DRIVERS")).bind(is_uncached, "stand_in_is_uncached");
   CHECK(is_uncached(cp::Buffer<char>(rig.context, 1, {.policy = CP_ACCESS_BYPASS_L2}).data()));
   CHECK_FALSE(is_uncached(rig.words.data()));
+}
+
+TEST_CASE("Peer access starts on, with the atomics that the driver reports") {
+  const std::vector<cp::Device> devices = cp::Device::all();
+  const cp::Context context(devices);
+  for (const size_t from : {0, 1}) {
+    const auto info = cp::detail::fetch<cp_peer_info_t>(cpContextGetPeerInfo, context.get(),
+                                                        devices[from].get(), devices[1 - from].get());
+    CHECK((info.accessible && info.direct && info.atomics == (from == 0)));
+  }
+}
+
+TEST_CASE("An exportable allocation of any size leaves no descriptor open, and may be uncached") {
+  const Rig rig;
+  const auto open_files = [] { return cp::list_folder("/proc/self/fd").size(); };
+  const size_t before = open_files();
+  for (const size_t size : {1, 40 << 20}) {
+    cp_memory_desc_t desc{.flags = CP_MEMORY_EXPORTABLE};
+    desc.policy = CP_ACCESS_BYPASS_L2;
+    const cp::Buffer<char> memory(rig.context, size, desc);
+    CHECK(is_uncached(memory.data()));
+    CHECK(open_files() == before + 1);
+  }
+  CHECK(open_files() == before);
 }
 
 TEST_CASE("Intel's validation layer is on") {

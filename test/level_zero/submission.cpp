@@ -102,3 +102,30 @@ TEST_CASE("The driver accepts transfers, prefetches and advice for every kind of
     queue.wait();
   }
 }
+
+TEST_CASE("The driver accepts a graph, again and again, and its changes") {
+  const Rig rig;
+  const cp::Kernel step = rig.program.kernel("step");
+  for (const cp::Device& device : rig.devices) {
+    const cp::Buffer<uint32_t> in(rig.context, 1024, {.kind = CP_MEMORY_KIND_MANAGED});
+    const cp::Buffer<uint32_t> out(rig.context, 1024, {.device = device.get()});
+    const cp::Queue queue(rig.context, device);
+    cp::check(cpQueueBeginRecording(queue.get()));
+    queue.fill(in, 7);
+    cp::check(cpEnqueueFill(queue.get(), out.data(), "abc", 3, 3000));
+    queue.launch(step, {2, 64, 256}, in, out);
+    queue.copy(in.data(), out.data(), 100);
+    const std::shared_ptr<cp_graph_s> graph(
+        cp::detail::fetch<cp_graph_handle_t>(cpQueueEndRecording, queue.get()), cpGraphRelease);
+    const void* const pointer = out.data();
+    const void* const arguments[] = {static_cast<const void*>(&pointer), static_cast<const void*>(&pointer)};
+    const cp_launch_desc_t other{
+        .grid = {1, 1, 1}, .block = {32, 1, 1}, .argument_count = 2, .arguments = arguments};
+    for (int round = 0; round < 3; ++round) {
+      CHECK(cp::detail::fetch<cp_graph_info_t>(cpGraphGetInfo, graph.get()).native);
+      for (int i = 0; i < 2; ++i) CHECK(cpEnqueueGraph(queue.get(), graph.get()) == CP_RESULT_SUCCESS);
+      queue.wait();
+      if (round == 1) CHECK(cpGraphSetLaunch(graph.get(), 0, step.get(), &other) == CP_RESULT_SUCCESS);
+    }
+  }
+}

@@ -10,7 +10,9 @@ foreach(header ${headers})
 endforeach()
 file(CONFIGURE OUTPUT empty_tables.c CONTENT "${getters}")
 
-add_library(ze_stand_in MODULE commands.cpp devices.cpp modules.cpp portable.cpp ${CMAKE_CURRENT_BINARY_DIR}/empty_tables.c)
+add_library(ze_stand_in MODULE commands.cpp devices.cpp events.cpp lists.cpp memory.cpp modules.cpp portable.cpp
+                               ../../support/driver_calls.cpp ${CMAKE_CURRENT_BINARY_DIR}/empty_tables.c)
+target_include_directories(ze_stand_in PRIVATE ../../support)
 target_include_directories(ze_stand_in SYSTEM PRIVATE ${CP_LEVEL_ZERO_INCLUDE} ${CP_OPENCL_INCLUDE})
 target_link_libraries(ze_stand_in PRIVATE cp_intel_binary cp_policy_spirv Threads::Threads)
 target_compile_options(ze_stand_in PRIVATE -O0)

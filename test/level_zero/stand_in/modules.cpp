@@ -17,7 +17,6 @@ namespace stand_in {
 namespace {
 
 namespace spirv = cp::policy::spirv;
-constexpr ze_result_t success = ZE_RESULT_SUCCESS;
 
 const cp::Library& opencl() {
   static const auto& library = *new cp::Library("libOpenCL.so.1");
@@ -61,6 +60,12 @@ struct Argument {
   size_t size;
   std::string bytes;
   bool set = false;
+
+  void* address() const {
+    void* pointer = nullptr;
+    std::memcpy(&pointer, bytes.data(), sizeof pointer);
+    return pointer;
+  }
 };
 
 struct Launch {
@@ -87,11 +92,8 @@ class Module {
     check(status, "making a kernel");
     for (cl_uint i = 0; i < launch.arguments.size(); ++i) {
       const Argument& argument = launch.arguments[i];
-      void* pointer = nullptr;
-      if (argument.kind == Argument::Kind::pointer)
-        std::memcpy(&pointer, argument.bytes.data(), sizeof pointer);
       check(argument.kind == Argument::Kind::pointer
-                ? CL(SetKernelArgSVMPointer)(kernel, i, pointer)
+                ? CL(SetKernelArgSVMPointer)(kernel, i, argument.address())
                 : CL(SetKernelArg)(kernel, i, argument.size,
                                    argument.bytes.empty() ? nullptr : argument.bytes.data()),
             "setting an argument");
@@ -199,6 +201,9 @@ std::function<void()> launch_of(ze_kernel_handle_t handle, const Device& device,
   require(&kernel.use.module.device == &device, "a kernel is launched on another device's list");
   require(kernel.next.block[0] && std::ranges::all_of(kernel.next.arguments, &Argument::set),
           "a kernel lacks an argument or its group size");
+  for (const Argument& argument : kernel.next.arguments) {
+    if (argument.kind == Argument::Kind::pointer) require_reach(device, argument.address(), 0);
+  }
   return [kernel, grid] {
     kernel.use.module.run(kernel.next, {grid.groupCountX, grid.groupCountY, grid.groupCountZ});
   };

@@ -1,0 +1,151 @@
+// Memory of other devices and of other processes. An exported allocation is a dma-buf, whose descriptor the
+// importer takes from the exporter. Intel's IPC handles hold the same descriptor, but in a layout that
+// changes with the driver, and only recent drivers carry it to another process themselves.
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "level_zero/runtime.hpp"
+#include "support/files.hpp"
+
+namespace cp::level_zero {
+namespace {
+
+constexpr ze_external_memory_type_flags_t dma_buf = ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
+
+// Tells files apart, since descriptors are used again.
+struct FileId {
+  uint64_t file_system = 0;
+  uint64_t inode = 0;
+
+  bool operator==(const FileId&) const = default;
+};
+
+FileId id_of(int descriptor) {
+  struct stat status{};
+  return fstat(descriptor, &status) == 0 ? FileId{status.st_dev, status.st_ino} : FileId{};
+}
+
+// Some drivers close a descriptor that they gave or were given, and others leave that to the caller.
+void close_if_open(int descriptor, const FileId& id) {
+  if (id_of(descriptor) == id) close(descriptor);
+}
+
+struct Handle {
+  int32_t process;
+  int32_t descriptor;
+  FileId file;
+  uint64_t policy;
+};
+
+[[noreturn]] void refuse_stale(const Handle& handle) {
+  fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the ticket's process ", handle.process,
+       " has ended, or has freed the memory");
+}
+
+// A dma-buf cannot be opened through /proc.
+int take_descriptor(const Handle& handle) {
+  const auto checked = [&](long result) {
+    const int error = errno;
+    if (result >= 0) return static_cast<int>(result);
+    if (error == ESRCH || error == EBADF) refuse_stale(handle);
+    fail(error == ENOSYS ? CP_RESULT_ERROR_UNSUPPORTED : CP_RESULT_ERROR_SYSTEM,
+         "taking a descriptor from process ", handle.process, " failed: ", system_message(error),
+         "; pidfd_getfd needs Linux 5.6, and permission to trace that process");
+  };
+  const FileDescriptor process(checked(syscall(SYS_pidfd_open, handle.process, 0)));
+  const int descriptor = checked(syscall(SYS_pidfd_getfd, process.get(), handle.descriptor, 0));
+  if (id_of(descriptor) == handle.file) return descriptor;
+  close(descriptor);
+  refuse_stale(handle);
+}
+
+class Exported final : public core::SharedMemory {
+ public:
+  Exported(Runtime& runtime, size_t size) : runtime_(runtime), size_(size) {}
+
+  // An open descriptor would keep the memory.
+  ~Exported() override {
+    if (pointer)
+      core::finish("freeing memory", [&] { runtime_.free(CP_MEMORY_KIND_DEVICE, pointer, size_); });
+    // With no GPU, Intel's driver names descriptor 0, which it never opened.
+    if (own_.descriptor > 0) close_if_open(own_.descriptor, own_.file);
+  }
+
+  void allocate(cp_access_flags_t policy) {
+    const ze_external_memory_export_desc_t desc{ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC, nullptr,
+                                                dma_buf};
+    pointer = runtime_.allocate_with(CP_MEMORY_KIND_DEVICE, size_, policy, &desc);
+    ze_external_memory_export_fd_t file{ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD, nullptr, dma_buf, -1};
+    ze_memory_allocation_properties_t properties{ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES, &file};
+    check(ze.MemGetAllocProperties(runtime_.context(), pointer, &properties, nullptr), "exporting memory");
+    own_ = {getpid(), file.fd, id_of(file.fd), policy};
+    handle.assign(reinterpret_cast<const char*>(&own_), sizeof own_);
+  }
+
+ private:
+  Runtime& runtime_;
+  size_t size_;
+  Handle own_{};
+};
+
+class Imported final : public core::SharedMemory {
+ public:
+  explicit Imported(Runtime& runtime) : runtime_(runtime) {}
+  ~Imported() override {
+    if (pointer) log_failure(ze.MemFree(runtime_.context(), pointer), "unmapping another process's memory");
+  }
+
+  void open(const Handle& other, size_t size) {
+    // Another import of this file must not get the descriptor's number between the driver's close and ours.
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    const ze_external_memory_import_fd_t file{ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD, nullptr, dma_buf,
+                                              take_descriptor(other)};
+    const ze_device_mem_alloc_desc_t desc = device_memory_desc(other.policy, &file);
+    void* start = nullptr;
+    const ze_result_t result =
+        ze.MemAllocDevice(runtime_.context(), &desc, size, 0, runtime_.device().handle(), &start);
+    close_if_open(file.fd, other.file);
+    check(result, "mapping another process's memory");
+    pointer = start;
+  }
+
+ private:
+  Runtime& runtime_;
+};
+
+}  // namespace
+
+// Level Zero has no switch: the driver maps a peer's memory when a command names it.
+core::Link Device::link_to(const core::Device& other) const {
+  const auto& peer = static_cast<const Device&>(other);
+  if (!reaches(peer)) return {};
+  ze_device_p2p_properties_t properties{ZE_STRUCTURE_TYPE_DEVICE_P2P_PROPERTIES};
+  check(ze.DeviceGetP2PProperties(handle_, peer.handle_, &properties), "asking about a peer");
+  return {.accessible = true,
+          .free = true,
+          .atomics = (properties.flags & ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS) != 0};
+}
+
+bool Device::reaches(const Device& peer) const {
+  ze_bool_t reached = &peer == this;
+  if (!reached) check(ze.DeviceCanAccessPeer(handle_, peer.handle_, &reached), "asking about a peer");
+  return reached;
+}
+
+std::unique_ptr<core::SharedMemory> Runtime::allocate_exportable(size_t size, cp_access_flags_t policy) {
+  auto memory = std::make_unique<Exported>(*this, size);
+  memory->allocate(policy);
+  return memory;
+}
+
+std::unique_ptr<core::SharedMemory> Runtime::open_exported(std::string_view handle, size_t size) {
+  Handle other{};
+  handle.copy(reinterpret_cast<char*>(&other), sizeof other);
+  auto memory = std::make_unique<Imported>(*this);
+  memory->open(other, size);
+  return memory;
+}
+
+}  // namespace cp::level_zero
