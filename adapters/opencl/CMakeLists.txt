@@ -5,7 +5,7 @@ if(NOT CP_OPENCL_INCLUDE OR NOT TARGET cp_spirv_toolchain)
 endif()
 
 cp_add_adapter(opencl
-  SOURCES adapter.cpp device.cpp driver.cpp heap.cpp host_functions.cpp module.cpp program.cpp queue.cpp runtime.cpp
-          toolchain.cpp
+  SOURCES adapter.cpp command_buffers.cpp device.cpp driver.cpp graph.cpp heap.cpp host_functions.cpp module.cpp
+          program.cpp queue.cpp runtime.cpp toolchain.cpp
   LIBRARIES cp_intel_toolchain Threads::Threads)
 target_include_directories(cp_adapter_opencl SYSTEM PRIVATE ${CP_OPENCL_INCLUDE})

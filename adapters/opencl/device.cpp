@@ -198,6 +198,18 @@ void Device::require_peer(const core::Device& other) const {
       " are of different OpenCL platforms, which share neither memory nor events; give each its own context");
 }
 
+// USM gives device memory to its own device, and has no query for peers. SVM is of the whole context, but is
+// coarse-grained here: consistent only between commands.
+core::Link Device::link_to(const core::Device& other) const {
+  if (static_cast<const Device&>(other).platform_ != platform_) return {};
+  const auto is_host = [](const core::Device& device) {
+    return device.info().type == CP_DEVICE_TYPE_CPU && device.has(CP_FEATURE_PAGEABLE_ACCESS);
+  };
+  const bool same_memory = is_host(*this) && is_host(other);
+  const bool reached = same_memory || !platform_->has_usm();
+  return {.accessible = reached, .free = reached, .atomics = same_memory};
+}
+
 // OpenCL has no count of free memory, so this knows only what libcp took.
 uint64_t Device::free_memory_bytes() const {
   const uint64_t total = info().limits.memory_bytes;

@@ -55,6 +55,7 @@ class Device final : public core::Device {
 
   std::shared_ptr<core::Runtime> open(void* native) override;
   void require_peer(const core::Device& other) const override;
+  core::Link link_to(const core::Device& other) const override;
   uint64_t free_memory_bytes() const override;
   uint64_t native() const override { return reinterpret_cast<uintptr_t>(id_); }
 

@@ -45,6 +45,18 @@ inline void check(cl_int status, std::string_view what) {
     raise(status, what);
 }
 
+// Binds a platform's extension functions, and remembers whether it has them all.
+struct ExtensionBinder {
+  cl_platform_id platform;
+  bool complete = true;
+
+  template <class Function>
+  void operator()(Function& function, const char* name) {
+    function = reinterpret_cast<Function>(api.clGetExtensionFunctionAddressForPlatform(platform, name));
+    complete = complete && function;
+  }
+};
+
 // Such as "CL_INVALID_VALUE, -30".
 std::string status_text(cl_int status);
 

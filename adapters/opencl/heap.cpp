@@ -1,5 +1,8 @@
 #include "opencl/heap.hpp"
 
+#include <algorithm>
+#include <bit>
+
 #include "core/ranges.hpp"
 
 namespace cp::opencl {
@@ -14,11 +17,7 @@ constexpr size_t alignment = 256;
 
 std::optional<Usm> Usm::of(cl_platform_id platform) {
   Usm usm{};
-  bool complete = true;
-  const auto bind = [&]<class Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(api.clGetExtensionFunctionAddressForPlatform(platform, name));
-    complete = complete && function;
-  };
+  ExtensionBinder bind{platform};
   bind(usm.allocate_host, "clHostMemAllocINTEL");
   bind(usm.allocate_device, "clDeviceMemAllocINTEL");
   bind(usm.allocate_shared, "clSharedMemAllocINTEL");
@@ -27,7 +26,7 @@ std::optional<Usm> Usm::of(cl_platform_id platform) {
   bind(usm.set_argument, "clSetKernelArgMemPointerINTEL");
   bind(usm.fill, "clEnqueueMemFillINTEL");
   bind(usm.copy, "clEnqueueMemcpyINTEL");
-  return complete ? std::optional(usm) : std::nullopt;
+  return bind.complete ? std::optional(usm) : std::nullopt;
 }
 
 void* Heap::take(cp_memory_kind_t kind, cl_device_id device, size_t size) const {
@@ -62,13 +61,13 @@ void* Heap::allocate(cp_memory_kind_t kind, cl_device_id device, size_t size) {
   const std::scoped_lock lock(mutex_);
   allocations_[address_of(start)] = {{kind, kind == CP_MEMORY_KIND_DEVICE ? device : nullptr, start, size},
                                      given};
-  if (!usm_) ++generation_;
+  ++generation_;
   return start;
 }
 
 void Heap::free(void* pointer) {
   const std::scoped_lock lock(mutex_);
-  if (!usm_) ++generation_;
+  ++generation_;
   give_back(allocations_.extract(address_of(pointer)).mapped().given);
 }
 
@@ -113,6 +112,11 @@ void Heap::copy(cl_command_queue queue, void* to, const void* from, size_t size,
         "enqueueing a copy");
 }
 
+size_t Heap::longest_pattern(const void* to, size_t most) {
+  constexpr size_t longest = 128;
+  return std::min(std::bit_floor(most), size_t{1} << std::countr_zero(address_of(to) | longest));
+}
+
 void Heap::fill(cl_command_queue queue, void* to, std::string_view pattern, size_t size) const {
   // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size follows.
   check((usm_ ? usm_->fill : api.clEnqueueSVMMemFill)(queue, to, pattern.data(), pattern.size(), size, 0,
@@ -125,7 +129,7 @@ cl_int Heap::set_pointer(cl_kernel kernel, cl_uint index, const void* pointer) c
 }
 
 void Heap::share_with(cl_kernel kernel, uint64_t& seen) const {
-  if (seen == generation_) return;
+  if (usm_ ? seen != 0 : seen == generation_) return;
   constexpr const char* what = "allowing indirect access";
   const std::scoped_lock lock(mutex_);
   if (usm_) {

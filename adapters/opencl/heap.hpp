@@ -42,9 +42,12 @@ class Heap {
   void free(void* pointer);
   Block find(const void* pointer) const;
   uint64_t bytes_on(cl_device_id device) const;
+  // Changes with the list of allocations, and is never zero.
+  uint64_t generation() const { return generation_; }
 
   void copy(cl_command_queue queue, void* to, const void* from, size_t size, cl_event* event = nullptr) const;
-  // The pattern's size is a power of two, up to 128, that divides the address.
+  // The driver's fills take a pattern whose size is a power of two, up to 128, that divides the address.
+  static size_t longest_pattern(const void* to, size_t most);
   void fill(cl_command_queue queue, void* to, std::string_view pattern, size_t size) const;
 
   cl_int set_pointer(cl_kernel kernel, cl_uint index, const void* pointer) const;
@@ -64,7 +67,7 @@ class Heap {
   std::optional<Usm> usm_;
   mutable std::mutex mutex_;
   std::map<uintptr_t, Allocation> allocations_;
-  std::atomic<uint64_t> generation_ = 1;  // Changes with the list of SVM allocations.
+  std::atomic<uint64_t> generation_ = 1;
 };
 
 }  // namespace cp::opencl

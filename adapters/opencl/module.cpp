@@ -126,6 +126,14 @@ uint32_t Function::occupancy(uint32_t block_threads, uint32_t shared_bytes) {
 }
 
 void Function::enqueue(cl_command_queue queue, const cp_launch_desc_t& desc) {
+  launch(desc, [&](cl_kernel kernel, const Range& range) {
+    return api.clEnqueueNDRangeKernel(queue, kernel, 3, range.offset, range.threads, range.block, 0, nullptr,
+                                      nullptr);
+  });
+}
+
+void Function::launch(const cp_launch_desc_t& desc,
+                      const std::function<cl_int(cl_kernel, const Range&)>& submit) {
   const auto check_launch = [&](cl_int status, const auto&... what) {
     if (status != CL_SUCCESS) [[unlikely]]
       raise(status, cat(what..., " '", policy::display_name(kernel_info_.symbol), '\''));
@@ -150,12 +158,12 @@ void Function::enqueue(cl_command_queue queue, const cp_launch_desc_t& desc) {
                  "giving shared memory to");
   heap.share_with(kernel, heap_seen_);
 
-  const size_t block[] = {desc.block.x, desc.block.y, desc.block.z};
-  const size_t threads[] = {block[0] * desc.grid.x, block[1] * desc.grid.y, block[2] * desc.grid.z};
   const auto* given = find_extension<cp_launch_offset_t>(desc.next, CP_EXTENSION_LAUNCH_OFFSET);
-  const size_t offset[] = {given ? given->x : 0, given ? given->y : 0, given ? given->z : 0};
-  check_launch(api.clEnqueueNDRangeKernel(queue, kernel, 3, offset, threads, block, 0, nullptr, nullptr),
-               "launching");
+  const Range range{{given ? given->x : 0, given ? given->y : 0, given ? given->z : 0},
+                    {size_t{desc.block.x} * desc.grid.x, size_t{desc.block.y} * desc.grid.y,
+                     size_t{desc.block.z} * desc.grid.z},
+                    {desc.block.x, desc.block.y, desc.block.z}};
+  check_launch(submit(kernel, range), "launching");
 }
 
 }  // namespace cp::opencl

@@ -12,7 +12,14 @@ class Function final : public core::Function {
   uint64_t property(cp_kernel_property_t property) const override;
   uint32_t occupancy(uint32_t block_threads, uint32_t shared_bytes) override;
 
-  // The launch fits the kernel.
+  struct Range {
+    size_t offset[3];
+    size_t threads[3];
+    size_t block[3];
+  };
+
+  // The launch fits the kernel. `submit` enqueues or records it, while the kernel holds its arguments.
+  void launch(const cp_launch_desc_t& desc, const std::function<cl_int(cl_kernel, const Range&)>& submit);
   void enqueue(cl_command_queue queue, const cp_launch_desc_t& desc);
 
  private:

@@ -1,13 +1,11 @@
 // Queues are in-order command queues, and events are markers in them.
-#include "core/queue.hpp"
+#include "opencl/queue.hpp"
 
-#include <bit>
 #include <chrono>
 
 #include "core/doubling.hpp"
 #include "core/event.hpp"
 #include "core/kernel.hpp"
-#include "core/ranges.hpp"
 #include "opencl/host_functions.hpp"
 #include "opencl/module.hpp"
 
@@ -66,7 +64,7 @@ class Queue final : public core::Queue {
       : core::Queue(context, index),
         runtime_(runtime),
         queue_(std::move(queue)),
-        timed_(properties_of(handle()) & CL_QUEUE_PROFILING_ENABLE) {
+        properties_(properties_of(handle())) {
     runtime_.add_queue(handle());
   }
 
@@ -89,8 +87,7 @@ class Queue final : public core::Queue {
   void fill(const core::Rows& to, std::string_view pattern) override {
     const cp_memory_kind_t kind = context().memory().describe(to.start).kind;
     const bool is_drivers = kind != CP_MEMORY_KIND_PAGEABLE && kind != CP_MEMORY_KIND_REGISTERED;
-    const bool plain = is_drivers && std::has_single_bit(pattern.size()) && pattern.size() <= 128 &&
-                       core::address_of(to.start) % pattern.size() == 0;
+    const bool plain = is_drivers && Heap::longest_pattern(to.start, pattern.size()) == pattern.size();
     issue([&] {
       if (plain) {
         runtime_.heap().fill(handle(), to.start, pattern, to.width);
@@ -106,7 +103,7 @@ class Queue final : public core::Queue {
   }
 
   core::Event& record(cp_event_flags_t flags) override {
-    if ((flags & CP_EVENT_TIMED) && !timed_)
+    if ((flags & CP_EVENT_TIMED) && !(properties_ & CL_QUEUE_PROFILING_ENABLE))
       fail(CP_RESULT_ERROR_UNSUPPORTED,
            "the imported queue lacks CL_QUEUE_PROFILING_ENABLE, so its events have no time");
     return *new Event(context(), index(), flags, mark());
@@ -149,6 +146,12 @@ class Queue final : public core::Queue {
   void* native() const override {
     exported_ = true;
     return handle();
+  }
+
+  bool issue_if_alike(const std::function<void(cl_command_queue)>& commands) {
+    if (properties_ != CL_QUEUE_PROFILING_ENABLE) return false;
+    issue([&] { commands(handle()); });
+    return true;
   }
 
  private:
@@ -199,7 +202,7 @@ class Queue final : public core::Queue {
 
   Runtime& runtime_;
   Owned<cl_command_queue> queue_;
-  bool timed_;
+  cl_command_queue_properties properties_;
   std::mutex mutex_;
   HostFunctions host_functions_;
 
@@ -210,6 +213,10 @@ class Queue final : public core::Queue {
 };
 
 }  // namespace
+
+bool issue_if_alike(core::Queue& queue, const std::function<void(cl_command_queue)>& commands) {
+  return static_cast<Queue&>(queue).issue_if_alike(commands);
+}
 
 core::Queue& Runtime::create_queue(core::Context& context, uint32_t index) {
   return *new Queue(context, index, *this, make_queue());

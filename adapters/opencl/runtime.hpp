@@ -27,6 +27,7 @@ class Runtime final : public core::Runtime {
   core::Queue& import_queue(core::Context& context, uint32_t index, void* native) override;
   core::Event& import_event(core::Context& context, uint32_t index, void* native,
                             cp_event_flags_t flags) override;
+  std::unique_ptr<core::NativeGraph> create_graph(core::Context& context, uint32_t index) override;
   void* native() const override { return heap_->context(); }
 
   std::unique_ptr<core::Module> load(const core::Artifact& artifact,

@@ -9,7 +9,8 @@ endif()
 
 set(on_pocl CP_ADAPTER=opencl ${CP_ON_POCL})
 
-add_library(opencl_lesser_driver MODULE lesser_driver.cpp)
+add_library(opencl_lesser_driver MODULE lesser_driver.cpp ../support/driver_calls.cpp)
+target_include_directories(opencl_lesser_driver PRIVATE ../support)
 set_target_properties(opencl_lesser_driver PROPERTIES CXX_VISIBILITY_PRESET default
                                                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-ins/opencl)
 set(layer $<TARGET_FILE:opencl_lesser_driver>)
@@ -19,12 +20,14 @@ cp_add_parity_run(opencl ${on_pocl})
 cp_add_lifetime_run(opencl ${on_pocl})
 cp_add_conformance_run(opencl-three-devices ENVIRONMENT ${on_pocl} "POCL_DEVICES=cpu cpu cpu" ARGUMENTS "[device-list]")
 cp_add_conformance_run(opencl-coarse-svm ENVIRONMENT ${on_pocl} OPENCL_LAYERS=${layer} HIDE=usm,fine
-                       ARGUMENTS "[memory],[transfer]~[large],[queue],[native],[refusal]")
+                       ARGUMENTS "[memory],[transfer]~[large],[queue],[graph]~[variable],[native],[refusal]")
 
-cp_add_test(opencl SOURCES discovery.cpp native.cpp opencl_c.cpp spirv.cpp LIBRARIES cp::loader cp_support)
-target_compile_definitions(test-opencl PRIVATE POCL="${CP_POCL_FOLDER}" CPCTL="$<TARGET_FILE:cpctl>" LAYER="${layer}")
+cp_add_test(opencl SOURCES discovery.cpp native.cpp opencl_c.cpp spirv.cpp ../support/native_graphs.cpp
+            LIBRARIES cp::loader cp_support)
+target_compile_definitions(test-opencl PRIVATE POCL="${CP_POCL_FOLDER}" CPCTL="$<TARGET_FILE:cpctl>" LAYER="${layer}"
+  COUNTED_DRIVER="${layer}")
 add_dependencies(test-opencl cp_adapter_host cp_adapter_opencl cpctl opencl_lesser_driver)
-set_property(TEST opencl APPEND PROPERTY ENVIRONMENT ${on_pocl})
+set_property(TEST opencl APPEND PROPERTY ENVIRONMENT ${on_pocl} OPENCL_LAYERS=${layer})
 
 add_test(NAME opencl-without-spirv COMMAND test-opencl "[any-driver],[no-spirv]")
 set_property(TEST opencl-without-spirv PROPERTY ENVIRONMENT ${on_pocl} OPENCL_LAYERS=${layer} HIDE=usm,spirv

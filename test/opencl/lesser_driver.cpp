@@ -1,12 +1,15 @@
 // An ICD layer that makes PoCL look like a lesser driver. HIDE lists what its devices lack:
 //   usm, system (SVM of all memory), fine (fine-grained SVM), svm, spirv; or `second`: the second device's
 //   pointers.
+// It also counts the launches of kernels and of command buffers.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
+
+#include "driver_calls.hpp"
 
 namespace {
 
@@ -43,6 +46,31 @@ cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, vo
   return status;
 }
 
+template <class... Parameters>
+cl_int launch_kernel(Parameters... arguments) {
+  stand_in::count_kernel_launch();
+  return below->clEnqueueNDRangeKernel(arguments...);
+}
+
+template <class... Parameters>
+struct BufferLaunch {
+  static constexpr std::string_view name = "clEnqueueCommandBufferKHR";
+  static inline cl_int (*drivers)(Parameters...);
+
+  static cl_int call(Parameters... arguments) {
+    stand_in::count_graph_launch();
+    return drivers(arguments...);
+  }
+};
+
+void* find_extension(cl_platform_id platform, const char* name) {
+  using Launch = BufferLaunch<cl_uint, cl_command_queue*, void*, cl_uint, const cl_event*, cl_event*>;
+  void* const found = below->clGetExtensionFunctionAddressForPlatform(platform, name);
+  if (!found || name != Launch::name) return found;
+  Launch::drivers = reinterpret_cast<decltype(Launch::drivers)>(found);
+  return reinterpret_cast<void*>(Launch::call);
+}
+
 }  // namespace
 
 cl_int clGetLayerInfo(cl_layer_info name, size_t size, void* value, size_t* needed) {
@@ -58,6 +86,8 @@ cl_int clInitLayer(cl_uint /*count*/, const cl_icd_dispatch* target, cl_uint* ow
                    const cl_icd_dispatch** table) {
   below = target;
   own.clGetDeviceInfo = get_device_info;
+  own.clEnqueueNDRangeKernel = launch_kernel;
+  own.clGetExtensionFunctionAddressForPlatform = find_extension;
   *own_count = sizeof own / sizeof(void*);
   *table = &own;
   return CL_SUCCESS;

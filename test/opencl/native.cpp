@@ -68,3 +68,21 @@ TEST_CASE_METHOD(Native, "The application's context and queue are used if they f
   REQUIRE(CL(clFinish)(plain.get()) == CL_SUCCESS);
   CHECK(bytes == "abcabc");
 }
+
+TEST_CASE_METHOD(Native, "A graph runs on a queue unlike the one that its command buffer was made for") {
+  const cp::Buffer<uint32_t> words(context, 2);
+  cp::check(cpQueueBeginRecording(queue.get()));
+  queue.fill(words, 7);
+  const std::shared_ptr<cp_graph_s> graph(
+      cp::detail::fetch<cp_graph_handle_t>(cpQueueEndRecording, queue.get()), cpGraphRelease);
+  own.reset(
+      static_cast<cl_context>(cp::detail::fetch<void*>(cpContextGetNative, context.get(), device.get())),
+      [](cl_context) {});
+  const auto plain = make_queue(0);
+  const std::shared_ptr<cp_queue_s> imported(
+      cp::detail::fetch<cp_queue_handle_t>(cpQueueImportNative, context.get(), device.get(), plain.get()),
+      cpQueueRelease);
+  cp::check(cpEnqueueGraph(imported.get(), graph.get()));
+  cp::check(cpQueueWait(imported.get()));
+  CHECK(queue.read(words) == Words{7, 7});
+}

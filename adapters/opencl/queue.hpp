@@ -1,0 +1,13 @@
+// Queues are in-order command queues.
+#pragma once
+
+#include "core/queue.hpp"
+#include "opencl/driver.hpp"
+
+namespace cp::opencl {
+
+// Lets `commands` enqueue on a queue that a Runtime made or imported. False, and nothing is done, if that
+// lacks the properties of Runtime::make_queue().
+bool issue_if_alike(core::Queue& queue, const std::function<void(cl_command_queue)>& commands);
+
+}  // namespace cp::opencl
