@@ -72,7 +72,7 @@ void check_report(cp_program_handle_t program, const std::vector<Move>& moves) {
   }
   for (const cp_report_entry_t& entry : report(program)) {
     INFO(entry.before << " -> " << entry.after << " " << entry.reason);
-    CHECK(entry.operand == std::string("source"));
+    CHECK(entry.operand == std::string("<source>"));
     CHECK(entry.outcome == CP_OUTCOME_APPLIED);
     CHECK(entry.applied == entry.requested);
     CHECK(*entry.after != '\0');
@@ -184,8 +184,8 @@ TEST_CASE("A policy in source holds against an operand's, in each variant", "[po
   std::set<std::tuple<std::string, std::string, cp_outcome_t>> found;
   for (const cp_report_entry_t& entry : report(program))
     found.emplace(entry.variant, entry.operand, entry.outcome);
-  CHECK(found == decltype(found){{"", "source", CP_OUTCOME_APPLIED},
-                                 {"other", "source", CP_OUTCOME_APPLIED},
+  CHECK(found == decltype(found){{"", "<source>", CP_OUTCOME_APPLIED},
+                                 {"other", "<source>", CP_OUTCOME_APPLIED},
                                  {"other", "0", CP_OUTCOME_PRESERVED},
                                  {"other", "1", CP_OUTCOME_APPLIED}});
   check_adds(get_kernel(program, "add"));

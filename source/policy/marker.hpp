@@ -9,7 +9,7 @@
 namespace cp::policy {
 
 // What the report calls the operand of such an access.
-inline constexpr std::string_view source_operand = "source";
+inline constexpr std::string_view source_operand = "<source>";
 
 // Whether code in any language, or a name, may hold a marker. Code that holds none needs no lowering for
 // them.

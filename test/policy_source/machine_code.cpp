@@ -109,7 +109,7 @@ std::string check(const Machine& machine, const std::vector<Row>& rows) {
   }
   CHECK(offline.report().size() == 10 * rows.size());
   for (const cp_report_entry_t& entry : offline.report()) {
-    CHECK(entry.operand == std::string("source"));
+    CHECK(entry.operand == std::string("<source>"));
     CHECK(entry.outcome == CP_OUTCOME_APPLIED);
   }
   CHECK(offline.output(CP_OUTPUT_LOWERED).find("needs_libcp") == std::string::npos);

@@ -87,7 +87,7 @@ TEST_CASE("A policy on shared or local memory is refused") {
 TEST_CASE("An operand's policy gives way to the source's, but never loses volatile") {
   const Offline offline("sm_90", copying("CP_ACCESS_STREAM"));
   offline.build({.policies = {"k:in=keep", "k:out=bypass_l1"}});
-  CHECK(summary(offline) == std::set<std::string>{"k source applied", "k in preserved", "k out applied"});
+  CHECK(summary(offline) == std::set<std::string>{"k <source> applied", "k in preserved", "k out applied"});
   CHECK_THAT(offline.output(CP_OUTPUT_LOWERED), contains("ld.global.cs.u32") && contains("st.global.cg"));
   CHECK_FAILS(
       Offline("sm_90", copying("CP_ACCESS_STREAM")).build({.policies = {"k:in=volatile,best_effort"}}),
@@ -124,7 +124,7 @@ TEST_CASE("A function of another image keeps its policy, whoever calls it and ho
   const Offline offline(target, {cp::Image::from_code(with_header(library), "library.cu"),
                                  cp::Image::from_code(with_header(kernels), "kernels.cu")});
   const auto lines = summary(offline.build({.options = {option}, .policies = {"ruled:1=stream"}}));
-  for (const char* line : {"plain source applied", "ruled source applied", "ruled 1 applied"})
+  for (const char* line : {"plain <source> applied", "ruled <source> applied", "ruled 1 applied"})
     CHECK(lines.contains(line));
   CHECK(offline.output(CP_OUTPUT_LOWERED).find("call needs_libcp") == std::string::npos);
 }
