@@ -1,4 +1,6 @@
 // Memory that another process exports.
+#include <filesystem>
+
 #include "harness/partner.hpp"
 #include "harness/transfers.hpp"
 
@@ -129,6 +131,17 @@ TEST_CASE("A bad ticket is refused with its cause", "[transfer][sharing]") {
   REQUIRE(partner.end());
   CHECK(Import(ticket).result != CP_RESULT_SUCCESS);
   check_adds(basic_kernel());
+}
+
+TEST_CASE("Imports that were freed leave no file open", "[transfer][sharing]") {
+  NEEDS(CP_FEATURE_MEMORY_EXPORT);
+  const Partner partner("contents");
+  const auto files_after_imports = [&] {
+    for (int i = 0; i < 4; ++i) ok(Import(partner.ticket()).result);
+    return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
+  };
+  const auto warm = files_after_imports();
+  CHECK(files_after_imports() == warm);
 }
 
 TEST_CASE("Only exportable allocations are exported, and they bypass the pool",
