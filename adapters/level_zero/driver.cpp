@@ -57,7 +57,7 @@ void raise(ze_result_t result, std::string_view what) {
 
 void log_failure(ze_result_t result, const char* what) noexcept {
   // At exit the loader may have ended first, and the driver's objects with it.
-  if (result != ZE_RESULT_ERROR_UNINITIALIZED) core::finish(what, [&] { check(result, what); });
+  if (result != ZE_RESULT_ERROR_UNINITIALIZED) core::finish(what, [&] { check(result, "it failed"); });
 }
 
 }  // namespace cp::level_zero

@@ -17,7 +17,8 @@ struct Allocation {
   ze_device_handle_t device;
   ze_device_mem_alloc_flags_t flags;
   bool is_mapped = false;
-  int file = -1;  // If it is exported.
+  int file = -1;  // If it can be exported.
+  bool file_given = false;
 };
 std::mutex mutex;
 auto& allocations = *new std::map<const void*, Allocation, std::greater<>>;  // Also used at exit.
@@ -84,7 +85,7 @@ ze_result_t free_allocation(ze_context_handle_t, void* pointer) {
   } else {
     std::free(pointer);
   }
-  if (freed.file >= 0 && closes_descriptors()) close(freed.file);
+  if (freed.file >= 0 && (!freed.file_given || closes_descriptors())) close(freed.file);
   return success;
 }
 
@@ -131,6 +132,8 @@ ze_result_t zeGetMemProcAddrTable(ze_api_version_t, ze_mem_dditable_t* table) {
     if (auto* exported = dma_buf_in<ze_external_memory_export_fd_t>(
             properties->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD)) {
       require(found.file >= 0, "memory is exported that was not allocated for it");
+      const std::scoped_lock lock(mutex);
+      allocations.at(found.start).file_given = true;
       exported->fd = found.file;
     }
     return success;
