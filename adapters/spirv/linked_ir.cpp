@@ -108,9 +108,9 @@ void tidy_functions(ir::Module& module) {
 // llvm-spirv would drop the call, and the thread would run on into nothing.
 void refuse_traps(const ir::Module& module) {
   if (!module.function("@llvm.trap")) return;
+  const ir::References references(module);
   for (const ir::Function& kernel : module.functions) {
-    if (!ir::has_word(kernel.prefix, "spir_kernel") ||
-        !reachable(module, {kernel.name}).contains("@llvm.trap"))
+    if (!ir::has_word(kernel.prefix, "spir_kernel") || !references.from({kernel.name}).contains("@llvm.trap"))
       continue;
     fail(CP_RESULT_ERROR_BUILD_FAILED, "the kernel '", policy::display_name(ir::symbol_of(kernel.name)),
          "' can trap, which SPIR-V cannot express");

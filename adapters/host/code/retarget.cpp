@@ -41,9 +41,10 @@ bool intersect(const Names& some, const Names& others) {
 ir::Module inline_context_users(ir::Module module, const Clang& clang) {
   const Names users = context_users(module);
   if (users.empty()) return module;
+  const ir::References references(module);
   for (ir::Function& function : module.functions) {
     if (!is_kernel(function) && !function.blocks.empty() &&
-        intersect(users, reachable(module, {function.name}))) {
+        intersect(references.from({function.name}), users)) {
       function.suffix = "convergent nounwind alwaysinline";
     }
   }
@@ -174,13 +175,13 @@ void make_portable(ir::Module& module) {
   module = ir::parse(module.name, in_one_address_space(print(module)));
 }
 
-bool shares_state(const ir::Function& kernel, const ir::Module& module, const Names& users) {
-  const Names reached = reachable(module, {kernel.name});
-  const bool indirect = std::ranges::any_of(module.functions, [&](const ir::Function& function) {
-    return reached.contains(function.name) &&
-           any_instruction(function, [](const auto& each) { return each.is_call("%"); });
+// Of a kernel that reaches these.
+bool shares_state(const Names& reached, const ir::References& references, const Names& users) {
+  const bool indirect = std::ranges::any_of(reached, [&](const std::string& name) {
+    const ir::Function* function = references.function(name);
+    return function && any_instruction(*function, [](const auto& each) { return each.is_call("%"); });
   });
-  return indirect ? !users.empty() : intersect(users, reached);
+  return indirect ? !users.empty() : intersect(reached, users);
 }
 
 }  // namespace
@@ -198,13 +199,15 @@ HostCode retarget(ir::Module module, const std::vector<std::string>& managed, co
 
   // Functions that stay out of line serve several kernels, so their variables come first in each.
   SharedLayout common;
-  common.add(shared, reachable(module, {users.begin(), users.end()}), module);
+  const ir::References references(module);
+  common.add(shared, references.from({users.begin(), users.end()}), module);
   std::vector<std::pair<ir::Function, bool>> kernels;
   for (const ir::Function& function : module.functions) {
     if (!is_kernel(function)) continue;
-    auto& [kernel, shares] = kernels.emplace_back(function, shares_state(function, module, users));
+    const Names reached = references.from({function.name});
+    auto& [kernel, shares] = kernels.emplace_back(function, shares_state(reached, references, users));
     SharedLayout layout = shares ? common : SharedLayout();
-    layout.add(shared, reachable(module, {kernel.name}), module);
+    layout.add(shared, reached, module);
     if (layout.size > max_shared_bytes) {
       fail(CP_RESULT_ERROR_BUILD_FAILED, "kernel ", shown(kernel.name), " uses ", layout.size,
            " bytes of shared memory; the host has ", max_shared_bytes);

@@ -94,6 +94,8 @@ struct Module {
   Layout layout(std::string_view type) const;
   // The type and byte offset of a member of a struct, array or vector.
   std::pair<std::string, uint64_t> member(std::string_view type, uint64_t index) const;
+  // The same for every field of a struct.
+  std::vector<std::pair<std::string, uint64_t>> fields(std::string_view type) const;
   std::string result_type(const Instruction& instruction) const;
 };
 
@@ -108,7 +110,21 @@ bool any_instruction(const Function& function, const std::function<bool(const In
 // Puts lines of IR before instruction `at` of a block.
 void insert_lines(Block& block, size_t at, std::string_view lines);
 
-// The names of the functions and globals that `roots` refer to at any depth, and the roots.
+// For asking of each kernel in turn what it reaches. It points into the module.
+class References {
+ public:
+  explicit References(const Module& module);
+
+  // The names of the functions and globals that `roots` refer to at any depth, and the roots.
+  std::set<std::string> from(std::vector<std::string> roots) const;
+  const Function* function(std::string_view name) const;
+
+ private:
+  std::map<std::string_view, const Function*> functions_;
+  std::map<std::string_view, const Global*> globals_;
+};
+
+// For asking once.
 std::set<std::string> reachable(const Module& module, std::vector<std::string> roots);
 
 // The type of a struct that is passed by value; empty for any other parameter.

@@ -48,13 +48,38 @@ struct Symbols {
   std::set<std::string_view> shared;
 };
 
+// Module::member, with each type measured once however often the code steps into it.
+class Members {
+ public:
+  explicit Members(const Module& module) : module_(module) {}
+
+  std::pair<std::string, uint64_t> field(const std::string& type, uint64_t index) {
+    const auto [place, added] = fields_.try_emplace(type);
+    if (added) place->second = module_.fields(type);
+    return index < place->second.size() ? place->second[index] : module_.member(type, index);
+  }
+
+  // An array's or a vector's element and its size.
+  std::pair<std::string, uint64_t> element(const std::string& type) {
+    const auto [place, added] = elements_.try_emplace(type);
+    if (added) place->second = module_.member(type, 1);
+    return place->second;
+  }
+
+ private:
+  const Module& module_;
+  std::map<std::string, std::vector<std::pair<std::string, uint64_t>>> fields_;
+  std::map<std::string, std::pair<std::string, uint64_t>> elements_;
+};
+
 class Tracer {
  public:
-  Tracer(const Module& module, const Interface& interface, const Symbols& symbols, Traced& traced,
-         uint32_t index)
+  Tracer(const Module& module, const Interface& interface, const Symbols& symbols, Members& members,
+         Traced& traced, uint32_t index)
       : module_(module),
         interface_(interface),
         symbols_(symbols),
+        members_(members),
         traced_(traced),
         function_(module.functions[traced.functions[index]]),
         flow_(traced.program.functions[index]) {}
@@ -195,12 +220,12 @@ class Tracer {
         // A vector of addresses repeats the field's number in each lane.
         const auto lanes =
             index.text.starts_with('<') ? split_list(inside(index.text)) : std::vector<std::string_view>();
-        std::tie(type, bytes) = module_.member(
+        std::tie(type, bytes) = members_.field(
             type, small_integer(lanes.empty() ? index.text : typed_value(lanes[0]).text).value_or(0));
         address = flow_.add(Op::offset, {address}, static_cast<int64_t>(bytes));
         continue;
       }
-      std::tie(type, bytes) = module_.member(type, 1);
+      std::tie(type, bytes) = members_.element(type);
       const auto number = small_integer(index.text);
       if (number && bytes < INT32_MAX) {
         address = flow_.add(Op::offset, {address}, *number * static_cast<int64_t>(bytes));
@@ -289,6 +314,7 @@ class Tracer {
   const Module& module_;
   const Interface& interface_;
   const Symbols& symbols_;
+  Members& members_;
   Traced& traced_;
   const Function& function_;
   flow::Function& flow_;
@@ -321,8 +347,9 @@ Traced trace_pointers(const Module& module, const Interface& interface) {
       traced.program.variables.push_back({symbol_of(global.name)});
     }
   }
+  Members members(module);
   for (uint32_t index = 0; index < traced.functions.size(); ++index)
-    Tracer(module, interface, symbols, traced, index).run();
+    Tracer(module, interface, symbols, members, traced, index).run();
   return traced;
 }
 

@@ -102,12 +102,19 @@ std::pair<std::string, uint64_t> Module::member(std::string_view type, uint64_t 
     const std::string element = elements_of(type).second;
     return {element, index * measurer.measure(element).size};
   }
-  const auto fields = fields_of(type);
-  if (index >= fields.size()) measurer.refuse(type, cat("has no member ", index));
+  auto all = fields(type);
+  if (index >= all.size()) measurer.refuse(type, cat("has no member ", index));
+  return std::move(all[index]);
+}
+
+std::vector<std::pair<std::string, uint64_t>> Module::fields(std::string_view type) const {
+  Measurer measurer(*this);
+  if (const auto named = types.find(type); named != types.end()) type = named->second;
+  std::vector<std::pair<std::string, uint64_t>> placed;
   Layout whole;
-  uint64_t offset = 0;
-  for (size_t i = 0; i <= index; ++i) offset = measurer.place(whole, fields[i], type, 0);
-  return {std::string(fields[index]), offset};
+  for (const std::string_view field : fields_of(type))
+    placed.emplace_back(field, measurer.place(whole, field, type, 0));
+  return placed;
 }
 
 std::string Module::result_type(const Instruction& instruction) const {

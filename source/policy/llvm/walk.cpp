@@ -9,11 +9,17 @@ void for_each_instruction(Function& function, const std::function<void(Instructi
   for (Block& block : function.blocks) std::ranges::for_each(block.instructions, visit);
 }
 
-std::set<std::string> reachable(const Module& module, std::vector<std::string> roots) {
-  std::map<std::string_view, const Function*> functions;
-  std::map<std::string_view, const Global*> globals;
-  for (const Function& function : module.functions) functions[function.name] = &function;
-  for (const Global& global : module.globals) globals[global.name] = &global;
+References::References(const Module& module) {
+  for (const Function& function : module.functions) functions_[function.name] = &function;
+  for (const Global& global : module.globals) globals_[global.name] = &global;
+}
+
+const Function* References::function(std::string_view name) const {
+  const auto found = functions_.find(name);
+  return found == functions_.end() ? nullptr : found->second;
+}
+
+std::set<std::string> References::from(std::vector<std::string> roots) const {
   std::set<std::string> found(roots.begin(), roots.end());
   const auto follow = [&](std::string_view text) {
     for_each_name(text, "@", [&](std::string_view name) {
@@ -23,13 +29,17 @@ std::set<std::string> reachable(const Module& module, std::vector<std::string> r
   while (!roots.empty()) {
     const std::string name = std::move(roots.back());
     roots.pop_back();
-    if (globals.contains(name)) follow(globals[name]->value + globals[name]->suffix);
-    if (!functions.contains(name)) continue;
-    for (const Block& block : functions[name]->blocks) {
+    if (globals_.contains(name)) follow(globals_.at(name)->value + globals_.at(name)->suffix);
+    if (!functions_.contains(name)) continue;
+    for (const Block& block : functions_.at(name)->blocks) {
       for (const Instruction& instruction : block.instructions) follow(instruction.text);
     }
   }
   return found;
+}
+
+std::set<std::string> reachable(const Module& module, std::vector<std::string> roots) {
+  return References(module).from(std::move(roots));
 }
 
 void insert_lines(Block& block, size_t at, std::string_view lines) {

@@ -319,9 +319,10 @@ class X86Emitter : public Emitter {
       if (any_instruction(function, streams)) streaming.insert(function.name);
     }
     std::map<std::string, bool> fenced;
+    const References references(module);
     for (const std::string& kernel : kernels) {
-      const std::set<std::string> reached = reachable(module, {kernel});
-      if (std::ranges::none_of(streaming, [&](const std::string& name) { return reached.contains(name); }))
+      const std::set<std::string> reached = references.from({kernel});
+      if (std::ranges::none_of(reached, [&](const std::string& name) { return streaming.contains(name); }))
         continue;
       for (const std::string& name : reached) fenced[name] |= name == kernel;
     }
