@@ -5,9 +5,17 @@
 namespace cp::policy::llvm {
 namespace {
 
+constexpr std::string_view stem = "%cp.address.";
+
 class Expander {
  public:
-  explicit Expander(const Addresses& addresses) : addresses_(addresses) {}
+  // The function may hold values from an earlier expansion.
+  Expander(const Addresses& addresses, Function& function) : addresses_(addresses) {
+    for_each_instruction(function, [&](const Instruction& each) {
+      if (!each.result.starts_with(stem)) return;
+      first_ = std::max(first_, parse_number(each.result.substr(stem.size())).value_or(0) + 1);
+    });
+  }
 
   // `text` with values in place of those `operands` that mention the globals.
   std::string expand(std::string text, const std::vector<Value>& operands, int depth = 0) {
@@ -38,7 +46,7 @@ class Expander {
 
  private:
   std::string value_of(const std::string& instruction) {
-    const auto [entry, fresh] = values_.try_emplace(instruction, cat("%cp.address.", values_.size()));
+    const auto [entry, fresh] = values_.try_emplace(instruction, cat(stem, first_ + values_.size()));
     if (fresh) definitions_ += cat(entry->second, " = ", instruction, '\n');
     return entry->second;
   }
@@ -46,13 +54,14 @@ class Expander {
   const Addresses& addresses_;
   std::map<std::string, std::string> values_;
   std::string definitions_;
+  uint64_t first_ = 0;
 };
 
 }  // namespace
 
 void compute_globals(Function& function, const Addresses& addresses) {
   if (function.blocks.empty()) return;
-  Expander expander(addresses);
+  Expander expander(addresses, function);
   for_each_instruction(function, [&](Instruction& instruction) {
     if (expander.mentions_any(instruction.text))
       instruction = Instruction(expander.expand(instruction.str(), instruction.operands));
