@@ -48,6 +48,13 @@ std::unique_ptr<Adapters> discover() {
   return found;
 }
 
+// An adapter is started once, so whatever fails in that lasts. This is made ahead, since a copy cannot fail.
+const Error& out_of_memory() {
+  static const Error& error =
+      *new Error(CP_RESULT_ERROR_OUT_OF_MEMORY, "the host ran out of memory when it started");
+  return error;
+}
+
 }  // namespace
 
 const cp_adapter_interface_t& Adapter::load() {
@@ -55,6 +62,7 @@ const cp_adapter_interface_t& Adapter::load() {
   const std::scoped_lock lock(mutex_);
   if (interface_) return *interface_;
   if (failure_) throw Error(*failure_);
+  const Error& exhausted = out_of_memory();
   try {
     decltype(&cpAdapterInit) init = nullptr;
     Library(path_).bind(init, "cpAdapterInit");
@@ -85,6 +93,9 @@ const cp_adapter_interface_t& Adapter::load() {
   } catch (const Error& error) {
     failure_ = error;
     throw;
+  } catch (const std::bad_alloc&) {
+    failure_ = exhausted;
+    throw;
   }
   return *interface_;
 }
@@ -112,11 +123,14 @@ cp_adapter_info_t Adapter::start(const Selection& selection) {
   const ForkHazard hazard;
   const std::scoped_lock lock(mutex_);
   if (!started_) {
+    const Error& exhausted = out_of_memory();
     ForkHazard::begin();
     try {
       list_devices(selection);
     } catch (const Error& error) {
       if (!failure_) failure_ = error;
+    } catch (const std::bad_alloc&) {
+      if (!failure_) failure_ = exhausted;
     }
     started_ = true;
   }

@@ -7,6 +7,7 @@
 #include <memory>
 #include <memory_resource>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace cp::loader {
@@ -46,9 +47,25 @@ class Registry {
     std::shared_ptr<Registration> registration;
   };
 
+  // Keeps freed nodes for reuse. libstdc++'s own pool resource crashes when an allocation fails.
+  class Nodes final : public std::pmr::memory_resource {
+    void* do_allocate(size_t size, size_t alignment) override {
+      if (!spare_) return chunks_.allocate(size, alignment);
+      void* const next = *static_cast<void**>(spare_);
+      return std::exchange(spare_, next);
+    }
+    void do_deallocate(void* node, size_t /*size*/, size_t /*alignment*/) override {
+      *static_cast<void**>(node) = std::exchange(spare_, node);
+    }
+    bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+    std::pmr::monotonic_buffer_resource chunks_;
+    void* spare_ = nullptr;
+  };
+
   // With many variables a search is bound by cache misses, so the nodes lie together and hold all that it
   // reads.
-  std::pmr::unsynchronized_pool_resource nodes_;
+  Nodes nodes_;
   std::pmr::map<uintptr_t, Entry> by_address_{&nodes_};
 };
 
