@@ -10,7 +10,7 @@ add_library(cp_cuda_compiler STATIC assemble.cpp cubin.cpp fatbin.cpp nvrtc.cpp 
                                     target.cpp toolchain.cpp toolkit.cpp)
 target_include_directories(cp_cuda_compiler PUBLIC ${PROJECT_SOURCE_DIR}/adapters)
 target_include_directories(cp_cuda_compiler SYSTEM PUBLIC ${CP_CUDA_INCLUDE})
-target_link_libraries(cp_cuda_compiler PUBLIC cp_core PRIVATE cp_kernel_headers ${CP_ZSTD_LIBRARY} ${CP_LZ4_LIBRARY})
+target_link_libraries(cp_cuda_compiler PUBLIC cp_core PRIVATE cp_clang cp_kernel_headers ${CP_ZSTD_LIBRARY} ${CP_LZ4_LIBRARY})
 
 file(GLOB shared CONFIGURE_DEPENDS ../gpu/*.cpp)
 cp_add_adapter(cuda SOURCES adapter.cpp driver.cpp launch.cpp ${shared} LIBRARIES cp_cuda_compiler)

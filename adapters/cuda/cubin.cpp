@@ -8,7 +8,7 @@
 #include <map>
 
 #include "core/slots.hpp"
-#include "support/bytes.hpp"
+#include "support/limits.hpp"
 
 namespace cp::cuda {
 namespace {
@@ -24,7 +24,7 @@ constexpr uint8_t specific_chip_attribute = 0x09;    // In .nv.compat.
 
 class Reader {
  public:
-  explicit Reader(Bytes file) : file_(file), header_(file.at<Elf64_Ehdr>(0)) {
+  explicit Reader(Bytes file) : file_(file), visit_(file), header_(file.at<Elf64_Ehdr>(0)) {
     if (header_.e_machine != EM_CUDA || header_.e_ident[EI_CLASS] != ELFCLASS64) {
       const uint16_t machine = header_.e_machine;
       file_.refuse("is not a 64-bit cubin, but an ELF file for ", machine == EM_X86_64    ? "x86-64"
@@ -42,7 +42,7 @@ class Reader {
     }
     const Bytes names = contents(header_.e_shstrndx == SHN_XINDEX ? first.sh_link : header_.e_shstrndx);
     for (size_t i = 0; i < sections_.size(); ++i) {
-      by_name_.emplace(section_names_.emplace_back(names.text_at(sections_[i].sh_name)), i);
+      by_name_.emplace(section_names_.emplace_back(visit_(names.text_at(sections_[i].sh_name))), i);
       if (sections_[i].sh_type == SHT_PROGBITS) contents(i);
     }
   }
@@ -55,7 +55,7 @@ class Reader {
     const Bytes names = contents(sections_[table->second].sh_link);
     for (size_t at = 0; at < symbols.size(); at += sizeof(Elf64_Sym)) {
       const auto symbol = symbols.at<Elf64_Sym>(at);
-      add(cubin, symbol, std::string(names.text_at(symbol.st_name)));
+      add(cubin, symbol, std::string(visit_(names.text_at(symbol.st_name))));
     }
     std::ranges::sort(cubin.kernels, {}, &core::KernelInfo::symbol);
     return cubin;
@@ -68,16 +68,16 @@ class Reader {
   }
 
   // An attribute is a format, an id and 16 bits, which in format 4 are the size of a value that follows.
-  template <class Visit>
-  void for_attributes(const std::string& section, Visit visit) const {
+  template <class Take>
+  void for_attributes(const std::string& section, Take take) const {
     const auto found = by_name_.find(section);
     if (found == by_name_.end()) return;
-    const Bytes bytes = contents(found->second);
+    const Bytes bytes = visit_(contents(found->second));
     for (size_t at = 0; at < bytes.size(); at += 4) {
       const auto id = bytes.at<uint8_t>(at + 1);
       const bool sized = bytes.at<uint8_t>(at) == 4;
       const size_t size = sized ? bytes.at<uint16_t>(at + 2) : 0;
-      visit(id, sized ? bytes.part(at + 4, size) : bytes.part(at + 2, 2));
+      take(id, sized ? bytes.part(at + 4, size) : bytes.part(at + 2, 2));
       at += size;
     }
   }
@@ -129,6 +129,7 @@ class Reader {
   }
 
   Bytes file_;
+  mutable Visits visit_;
   Elf64_Ehdr header_;
   std::vector<Elf64_Shdr> sections_;
   std::vector<std::string_view> section_names_;

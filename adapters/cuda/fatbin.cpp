@@ -5,13 +5,12 @@
 #include <lz4.h>
 #include <zstd.h>
 
-#include "support/bytes.hpp"
+#include "support/limits.hpp"
 
 namespace cp::cuda {
 namespace {
 
 constexpr std::string_view magic = "\x50\xED\x55\xBA";
-constexpr uint64_t largest_entry = uint64_t{1} << 30;
 
 struct Entry {
   uint16_t kind;
@@ -42,11 +41,8 @@ Target target_of(const Entry& entry) {
 
 std::string unpack(const Entry& entry, Bytes payload) {
   if (!(entry.flags & (lz4_flag | zstd_flag))) return std::string(payload.view());
-  if (entry.original_size > largest_entry || entry.compressed_size > largest_entry) {
-    payload.refuse("has an entry of ", entry.original_size, " bytes; the limit is ", largest_entry);
-  }
-  const std::string_view packed = payload.part(0, entry.compressed_size).view();
-  std::string code(entry.original_size, '\0');
+  std::string code = room_to_unpack(payload.part(0, entry.compressed_size), entry.original_size);
+  const std::string_view packed = payload.view().substr(0, entry.compressed_size);
   const size_t size = entry.flags & zstd_flag
                           ? ZSTD_decompress(code.data(), code.size(), packed.data(), packed.size())
                           : LZ4_decompress_safe(packed.data(), code.data(), static_cast<int>(packed.size()),

@@ -3,9 +3,12 @@
 #include <nvrtc.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
 
+#include "clang/driver.hpp"
 #include "clang/kernel_headers.hpp"
+#include "core/includes.hpp"
 #include "cuda/toolkit.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -49,9 +52,32 @@ std::vector<std::string> arguments_for(const Options& options) {
   return arguments;
 }
 
-}  // namespace
+using Headers = std::map<std::string, std::string>;
 
-std::string compile_to_ptx(const core::Unit& source, const Options& options, std::string& log) {
+// NVRTC cannot read a header that begins with a byte-order mark. It takes headers in memory by their spelling
+// alone, and looks for none beside them, so this gives it all of the source's. Two spellings of one file lead
+// to one text, for `#pragma once`.
+Headers without_marks(const core::Unit& source, const Options& options) {
+  const core::Includes includes = core::find_includes(source, options.nvrtc);
+  const auto marked = std::ranges::find_if(
+      includes.files, [](const auto& file) { return without_bom(file.second) != file.second; });
+  if (marked == includes.files.end()) return {};
+  Headers headers;
+  std::map<std::string, std::string> names;
+  for (const auto& [path, text] : includes.files)
+    headers[names[path] = cat("cp-header-", names.size())] = clang::named_source(path, text);
+  for (const auto& [spelling, paths] : includes.spellings) {
+    if (paths.size() > 1) {
+      fail(CP_RESULT_ERROR_BUILD_FAILED, "NVRTC cannot read the byte-order mark of ", marked->first,
+           ", and libcp cannot stand in for it while '", spelling,
+           "' names several files; save it without one");
+    }
+    headers[spelling] = cat("#include \"", names[*paths.begin()], "\"\n");
+  }
+  return headers;
+}
+
+std::string compile(const core::Unit& source, const Options& options, Headers given, std::string& log) {
   const Library& library = nvrtc().library;
   const auto check = [&](nvrtcResult result) {
     if (result == NVRTC_SUCCESS) return;
@@ -60,9 +86,10 @@ std::string compile_to_ptx(const core::Unit& source, const Options& options, std
   };
   std::vector<const char*> names;
   std::vector<const char*> headers;
-  for (const auto& [name, text] : kernel_headers()) {
-    names.push_back(name.data());
-    headers.push_back(text.data());
+  for (const auto& [name, text] : kernel_headers()) given[std::string(name)] = text;
+  for (const auto& [name, text] : given) {
+    names.push_back(name.c_str());
+    headers.push_back(text.c_str());
   }
   nvrtcProgram program = nullptr;
   const auto destroy = CP_FUNCTION(library, nvrtcDestroyProgram);
@@ -92,6 +119,21 @@ std::string compile_to_ptx(const core::Unit& source, const Options& options, std
   if (ptx.empty())
     fail(CP_RESULT_ERROR_UNSUPPORTED, "with these options NVRTC makes no PTX of ", source.name);
   return ptx;
+}
+
+}  // namespace
+
+std::string compile_to_ptx(const core::Unit& source, const Options& options, std::string& log) {
+  const size_t logged = log.size();
+  try {
+    return compile(source, options, {}, log);
+  } catch (const Error&) {
+    if (log.find("\xEF\xBB\xBF", logged) == std::string::npos) throw;
+    Headers headers = without_marks(source, options);
+    if (headers.empty()) throw;
+    log.resize(logged);
+    return compile(source, options, std::move(headers), log);
+  }
 }
 
 std::vector<unsigned> nvrtc_targets() {

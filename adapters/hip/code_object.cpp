@@ -37,9 +37,9 @@ class MetadataReader final : public nlohmann::json::json_sax_t {
     keys_.pop_back();
     return true;
   }
-  // So a path tells the keys of a map from the items of an array.
+  // So a path stays short, and tells the keys of a map from the items of an array.
   bool key(std::string& name) override {
-    keys_.back() = name.empty() || name.find('/') != name.npos ? "?" : name;
+    keys_.back() = name.empty() || name.size() > 64 || name.find('/') != name.npos ? "?" : name;
     return true;
   }
 

@@ -7,13 +7,12 @@
 #include <vector>
 
 #include "hip/target.hpp"
-#include "support/bytes.hpp"
+#include "support/limits.hpp"
 
 namespace cp::hip {
 namespace {
 
 constexpr std::string_view plain_magic = "__CLANG_OFFLOAD_BUNDLE__";
-constexpr uint64_t most_bytes = uint64_t{1} << 31;
 
 std::string decompress(Bytes file) {
   // Version 2 adds the file's size before the contents' size, and version 3 widens both. A hash comes last.
@@ -27,10 +26,10 @@ std::string decompress(Bytes file) {
   const uint64_t width = version == 3 ? 8 : 4;
   const uint64_t size_at = version == 1 ? 8 : 8 + width;
   const uint64_t start = size_at + width + 8;
-  const std::string_view packed = file.part(start, (version == 1 ? file.size() : number(8)) - start).view();
-  uLongf size = number(size_at);
-  if (size > most_bytes) file.refuse("claims to hold ", size, " bytes, and the most is ", most_bytes);
-  std::string plain(size, '\0');
+  const Bytes body = file.part(start, (version == 1 ? file.size() : number(8)) - start);
+  const std::string_view packed = body.view();
+  std::string plain = room_to_unpack(body, number(size_at));
+  uLongf size = plain.size();
   if (method == 1) {
     size = ZSTD_decompress(plain.data(), plain.size(), packed.data(), packed.size());
   } else if (uncompress(reinterpret_cast<Bytef*>(plain.data()), &size,

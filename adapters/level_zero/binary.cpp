@@ -1,6 +1,7 @@
 #include "level_zero/binary.hpp"
 
 #include "support/elf.hpp"
+#include "support/limits.hpp"
 
 namespace cp::level_zero {
 
@@ -9,10 +10,11 @@ std::vector<Section> sections_of(std::string_view binary, std::string_view name)
   if (!binary.starts_with(ELFMAG "\2")) bytes.refuse("is not a binary for an Intel GPU");
   const Elf elf(bytes);
   const Bytes names = elf.contents(elf.section(elf.header().e_shstrndx));
+  Visits visit(bytes);
   std::vector<Section> sections;
   sections.reserve(elf.sections().size());
   for (const Elf64_Shdr& each : elf.sections())
-    sections.push_back({names.text_at(each.sh_name), each.sh_type, elf.contents(each).view()});
+    sections.push_back({visit(names.text_at(each.sh_name)), each.sh_type, elf.contents(each).view()});
   return sections;
 }
 

@@ -8,11 +8,15 @@
 
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/limits.hpp"
 
 namespace cp::core {
 namespace {
 
 using Spellings = std::initializer_list<std::string_view>;
+
+// How far a directive is followed from its '#'. With no bound, a text full of them takes quadratic time.
+constexpr size_t reach = 4096;
 
 // The value of options[at] if it is one of `spellings`: joined, after '=', or the next option.
 std::optional<std::string> value_of(const std::vector<std::string>& options, size_t at, Spellings spellings) {
@@ -25,15 +29,15 @@ std::optional<std::string> value_of(const std::vector<std::string>& options, siz
   return std::nullopt;
 }
 
-// Passes blanks, spliced line ends and block comments.
+// Passes blanks, spliced line ends and block comments. Empty if they do not end.
 std::string_view after_blanks(std::string_view text) {
   for (;;) {
     if (text.starts_with(' ') || text.starts_with('\t')) {
       text.remove_prefix(1);
     } else if (text.starts_with("\\\n") || text.starts_with("\\\r\n")) {
       text.remove_prefix(text.find('\n') + 1);
-    } else if (const size_t end = text.starts_with("/*") ? text.find("*/", 2) : text.npos; end != text.npos) {
-      text.remove_prefix(end + 2);
+    } else if (text.starts_with("/*")) {
+      text.remove_prefix(std::min(text.find("*/", 2), text.size() - 2) + 2);
     } else {
       return text;
     }
@@ -83,12 +87,12 @@ class Scan {
   }
 
   void add(const std::string& name, const std::string& beside) {
-    if (name.starts_with('/')) return add_file(name);
-    add_file(cat(beside, '/', name));
-    for (const std::string& folder : folders_) add_file(cat(folder, '/', name));
+    if (name.starts_with('/')) return add_file(name, name);
+    add_file(name, cat(beside, '/', name));
+    for (const std::string& folder : folders_) add_file(name, cat(folder, '/', name));
   }
 
-  void add_file(const std::string& path) {
+  void add_file(const std::string& name, const std::string& path) {
     if (!is_file(path)) return;
     // The real folder ends cycles such as "../a/x.h"; the file's own link is kept, since includes start
     // beside it.
@@ -96,9 +100,10 @@ class Scan {
     std::error_code ignored;
     const std::string real =
         (std::filesystem::canonical(given.parent_path(), ignored) / given.filename()).string();
+    result.spellings[name].insert(real);
     if (result.files.contains(real)) return;
     try {
-      result.files.emplace(real, read_file(path));
+      result.files.emplace(real, read_file(path, image_limit));
       pending_.push_back(real);
     } catch (const Error& error) {
       result.doubt = error.what();
@@ -110,8 +115,22 @@ class Scan {
     text = after_blanks(text);
     if (!text.starts_with('"') && !text.starts_with('<')) return false;
     const size_t end = text.find_first_of(text[0] == '"' ? "\"\n" : ">\n", 1);
-    add(std::string(text.substr(1, end - 1)), parent_folder(path));
-    return true;
+    if (end != text.npos) add(std::string(text.substr(1, end - 1)), parent_folder(path));
+    return end != text.npos;
+  }
+
+  // `before` and `after` are what is in reach of a '#'.
+  void scan_directive(std::string_view before, std::string_view after, const std::string& path) {
+    const std::string_view directive = after_blanks(after);
+    if (after.size() == reach && directive.size() < 16) result.doubt = cat("a very long directive in ", path);
+    for (const std::string_view word : {"include_next", "include", "import", "embed"}) {
+      if (!directive.starts_with(word)) continue;
+      // Prose in a comment may say "#include" too; a directive has no more than a block comment before it.
+      before = trim(without_bom(before.substr(before.rfind('\n') + 1)));
+      if (!add_named(directive.substr(word.size()), path) && (before.empty() || before.ends_with("*/")))
+        result.doubt = cat("an #include of a macro in ", path);
+      return;
+    }
   }
 
   void scan(const std::string& path, std::string_view text) {
@@ -119,23 +138,14 @@ class Scan {
       if (text.find(clock) != text.npos) result.doubt = cat(clock, " in ", path);
     }
     for (size_t at = text.find('#'); at != text.npos; at = text.find('#', at + 1)) {
-      const std::string_view directive = after_blanks(text.substr(at + 1));
-      for (const std::string_view word : {"include_next", "include", "import", "embed"}) {
-        if (!directive.starts_with(word)) continue;
-        // Prose in a comment may say "#include" too; a directive has no more than a block comment before it.
-        const size_t line = text.rfind('\n', at) + 1;
-        const std::string_view before = trim(without_bom(text.substr(line, at - line)));
-        if (!add_named(directive.substr(word.size()), path) && (before.empty() || before.ends_with("*/"))) {
-          result.doubt = cat("an #include of a macro in ", path);
-        }
-        break;
-      }
+      const size_t back = std::min(at, reach);
+      scan_directive(text.substr(at - back, back), text.substr(at + 1, reach), path);
     }
     constexpr std::string_view probe = "__has_include";
     for (size_t at = text.find(probe); at != text.npos; at = text.find(probe, at + 1)) {
-      std::string_view rest = text.substr(at + probe.size());
+      std::string_view rest = text.substr(at + probe.size(), reach);
       rest = after_blanks(rest.starts_with("_next") ? rest.substr(5) : rest);
-      if (rest.starts_with('(') && !add_named(rest.substr(1), path))
+      if (rest.empty() || (rest.starts_with('(') && !add_named(rest.substr(1), path)))
         result.doubt = cat(probe, " of a macro in ", path);
     }
   }

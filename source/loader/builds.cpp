@@ -8,6 +8,7 @@
 #include "policy/rule.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/limits.hpp"
 
 namespace cp::loader {
 namespace {
@@ -47,7 +48,7 @@ class Descriptors {
  private:
   const char* read(const std::string& path, const char* what) {
     try {
-      strings_.push_back(read_file(path));
+      strings_.push_back(read_file(path, policy_limit));
     } catch (const Error& error) {
       fail(error.code(), what, ": ", error.what());
     }

@@ -8,7 +8,7 @@
 #include "loader/format.hpp"
 #include "loader/name_index.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
+#include "support/limits.hpp"
 
 namespace cp::loader {
 namespace {
@@ -92,7 +92,9 @@ void api::image_create(const cp_image_desc_t& desc, cp_image_handle_t& image) {
   auto code = std::make_shared<Code>();
   code->name = desc.path && *desc.path ? desc.path : "image";
   const auto* data = static_cast<const char*>(desc.data);
-  code->bytes = data ? std::string(data, desc.size ? desc.size : std::strlen(data)) : read_file(desc.path);
+  const size_t size = data && !desc.size ? std::strlen(data) : desc.size;
+  image_limit.check(size, code->name);
+  code->bytes = data ? std::string(data, size) : read_file(desc.path, image_limit);
   code->format = settle_format(code->bytes, desc.format, code->name);
   image = new cp_image_s{std::move(code)};
 }

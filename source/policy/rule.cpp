@@ -4,12 +4,16 @@
 #include <cctype>
 
 #include "support/error.hpp"
+#include "support/limits.hpp"
 #include "support/line_ends.hpp"
 
 namespace cp::policy {
 namespace {
 
+// Text with no version line is version 1 for good: users' files and the rules in bundles have none.
 constexpr uint64_t kVersion = 1;
+constexpr size_t kLongestName = 16384;  // Matching a glob takes its length times the symbol's.
+constexpr size_t kMostSteps = 64;
 constexpr size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kShape = "; a line reads [target] kernel:operand=flags, as in 'gemm:1=stream'";
 
@@ -17,7 +21,6 @@ template <class... Parts>
 [[noreturn]] void reject(const Parts&... parts) {
   fail(CP_RESULT_ERROR_INVALID_POLICY, parts...);
 }
-
 
 bool is_name_character(char c) {
   const auto byte = static_cast<unsigned char>(c);
@@ -87,6 +90,8 @@ void parse_head(std::string_view head, Rule& rule) {
     if (head.find_first_of(" \t") < head.find_first_of("<("))
       reject("too many words before the ':'; quote a kernel name that has spaces");
   }
+  if (head.size() > kLongestName)
+    reject("the kernel's name is over the limit of ", kLongestName, " characters");
   if (head.empty()) reject("the kernel is missing; '*' names every kernel");
   if (!std::ranges::all_of(target, [](char c) { return is_name_character(c) || c == '-'; }))
     reject("'", target,
@@ -128,6 +133,7 @@ Path parse_path(std::string_view text) {
   Path path;
   std::string_view rest = parse_root(trim(text), path);
   while (!(rest = trim(rest)).empty()) {
+    if (path.steps.size() == kMostSteps) reject("the operand is over the limit of ", kMostSteps, " steps");
     const size_t end = std::min(rest.find_first_of("+[", 1), rest.size());
     const std::string_view inside = trim(rest.substr(1, end - 1));
     if (rest[0] == '[') {
@@ -142,6 +148,7 @@ Path parse_path(std::string_view text) {
 }
 
 std::vector<Rule> parse_rules(std::string_view text, std::string_view source) {
+  policy_limit.check(text.size(), source);
   std::vector<Rule> rules;
   size_t number = 0;
   bool first = true;

@@ -1,5 +1,7 @@
 #include "support/elf.hpp"
 
+#include "support/limits.hpp"
+
 namespace cp {
 
 Elf::Elf(Bytes file) : file_(file), header_(file.at<Elf64_Ehdr>(0)) {
@@ -24,21 +26,23 @@ Bytes Elf::contents(const Elf64_Shdr& section) const {
 
 std::optional<Bytes> Elf::contents(std::string_view section_name) const {
   const Bytes names = contents(section(header_.e_shstrndx));
+  Visits visit(file_);
   for (const Elf64_Shdr& each : sections_) {
-    if (names.text_at(each.sh_name) == section_name) return contents(each);
+    if (visit(names.text_at(each.sh_name)) == section_name) return contents(each);
   }
   return std::nullopt;
 }
 
 std::vector<Elf::Symbol> Elf::symbols(uint32_t table) const {
   std::vector<Symbol> found;
+  Visits visit(file_);
   for (const Elf64_Shdr& each : sections_) {
     if (each.sh_type != table) continue;
     const Bytes entries = contents(each);
     const Bytes names = contents(section(each.sh_link));
     for (size_t at = 0; at < entries.size(); at += sizeof(Elf64_Sym)) {
       const auto entry = entries.at<Elf64_Sym>(at);
-      found.push_back({names.text_at(entry.st_name), entry});
+      found.push_back({visit(names.text_at(entry.st_name)), entry});
     }
     break;
   }
@@ -47,12 +51,14 @@ std::vector<Elf::Symbol> Elf::symbols(uint32_t table) const {
 
 std::optional<Bytes> Elf::note(std::string_view owner, uint32_t type) const {
   const auto padded = [](uint64_t size) { return (size + 3) / 4 * 4; };
+  Visits visit(file_);
   for (const Elf64_Shdr& each : sections_) {
-    const Bytes notes = contents(each);
-    for (uint64_t at = 0; each.sh_type == SHT_NOTE && at < notes.size();) {
+    if (each.sh_type != SHT_NOTE) continue;
+    const Bytes notes = visit(contents(each));
+    for (uint64_t at = 0; at < notes.size();) {
       const auto head = notes.at<Elf64_Nhdr>(at);
       const uint64_t body = at + sizeof head + padded(head.n_namesz);
-      if (head.n_type == type && notes.text_at(at + sizeof head) == owner)
+      if (head.n_type == type && visit(notes.text_at(at + sizeof head)) == owner)
         return notes.part(body, head.n_descsz);
       at = body + padded(head.n_descsz);
     }

@@ -1,17 +1,23 @@
 #include "support/files.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <memory>
 #include <system_error>
 
 #include "support/error.hpp"
+#include "support/limits.hpp"
+#include "support/pending_file.hpp"
 
 namespace cp {
 namespace {
@@ -25,6 +31,31 @@ std::string real_path(const std::string& path) {
   std::error_code error;
   const auto real = std::filesystem::canonical(path, error);
   return error ? path : real.string();
+}
+
+std::string read_to_end(const FileDescriptor& file, const std::string& name, const SizeLimit* limit) {
+  struct stat status{};
+  fstat(file.get(), &status);
+  if (limit) limit->check(status.st_size, name);
+  std::string contents(std::max<size_t>(status.st_size + 1, 4096), '\0');
+  for (size_t used = 0;;) {
+    if (limit) limit->check(used, name);
+    if (used == contents.size())
+      contents.resize(limit && 2 * used >= limit->bytes() ? limit->bytes() + 1 : 2 * used);
+    const ssize_t count = read(file.get(), contents.data() + used, contents.size() - used);
+    if (count < 0 && errno != EINTR) fail_on("read", name);
+    if (count > 0) used += count;
+    if (count == 0) {
+      contents.resize(used);
+      return contents;
+    }
+  }
+}
+
+FileDescriptor open_to_read(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) fail_on("read", path);
+  return FileDescriptor(descriptor);
 }
 
 }  // namespace
@@ -42,19 +73,7 @@ void FileDescriptor::close() noexcept {
 }
 
 std::string FileDescriptor::read_all(const std::string& name) const {
-  struct stat status{};
-  fstat(descriptor_, &status);
-  std::string contents(std::max<size_t>(status.st_size + 1, 4096), '\0');
-  for (size_t used = 0;;) {
-    if (used == contents.size()) contents.resize(2 * used);
-    const ssize_t count = read(descriptor_, contents.data() + used, contents.size() - used);
-    if (count < 0 && errno != EINTR) fail_on("read", name);
-    if (count > 0) used += count;
-    if (count == 0) {
-      contents.resize(used);
-      return contents;
-    }
-  }
+  return read_to_end(*this, name, nullptr);
 }
 
 void FileDescriptor::write_all(std::string_view contents, const std::string& name) const {
@@ -65,13 +84,13 @@ void FileDescriptor::write_all(std::string_view contents, const std::string& nam
   }
 }
 
-std::string read_file(const std::string& path) {
-  const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (file.get() < 0) fail_on("read", path);
-  return file.read_all(path);
+std::string read_file(const std::string& path) { return open_to_read(path).read_all(path); }
+
+std::string read_file(const std::string& path, const SizeLimit& limit) {
+  return read_to_end(open_to_read(path), path, &limit);
 }
 
-void write_file(const std::string& path, std::string_view contents, unsigned mode) {
+PendingFile::PendingFile(const std::string& path, std::string_view contents, unsigned mode) : path_(path) {
   struct stat status{};
   if (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
     // A device or a pipe, such as /dev/null, must be written to and not replaced.
@@ -82,17 +101,29 @@ void write_file(const std::string& path, std::string_view contents, unsigned mod
   }
   uint64_t unique = 0;
   if (getrandom(&unique, sizeof unique, 0) < 0) fail_on("name a temporary file for", path);
-  const std::string destination = real_path(path);
-  const std::string temporary = cat(destination, '.', hex(unique), ".tmp");
-  const FileDescriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  path_ = real_path(path);
+  temporary_ = cat(path_, '.', hex(unique), ".tmp");
+  const FileDescriptor file(open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
   if (file.get() < 0) fail_on("write", path);
   try {
     file.write_all(contents, path);
-    if (rename(temporary.c_str(), destination.c_str()) != 0) fail_on("write", path);
   } catch (...) {
-    unlink(temporary.c_str());
+    unlink(temporary_.c_str());
     throw;
   }
+}
+
+PendingFile::~PendingFile() {
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void PendingFile::commit() {
+  if (!temporary_.empty() && rename(temporary_.c_str(), path_.c_str()) != 0) fail_on("write", path_);
+  temporary_.clear();
+}
+
+void write_file(const std::string& path, std::string_view contents, unsigned mode) {
+  PendingFile(path, contents, mode).commit();
 }
 
 bool is_file(const std::string& path) {
@@ -100,12 +131,13 @@ bool is_file(const std::string& path) {
   return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
 }
 
+// libstdc++'s directory_iterator, and so its remove_all, ends the process when an allocation fails.
 std::vector<std::string> list_folder(const std::string& path) {
   std::vector<std::string> names;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(path, error), end; !error && entry != end;
-       entry.increment(error)) {
-    names.push_back(entry->path().filename().string());
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+  if (!folder && errno == ENOMEM) throw std::bad_alloc();
+  while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
+    if (const std::string_view name = entry->d_name; name != "." && name != "..") names.emplace_back(name);
   }
   std::sort(names.begin(), names.end());
   return names;
@@ -129,8 +161,12 @@ TemporaryFolder::TemporaryFolder() {
 }
 
 TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
+  const auto remove_one = [](const char* path, const struct stat*, int, FTW*) {
+    std::remove(path);
+    return 0;
+  };
+  constexpr int most_open_folders = 8;
+  nftw(path_.c_str(), remove_one, most_open_folders, FTW_DEPTH | FTW_PHYS);
 }
 
 std::string TemporaryFolder::operator/(std::string_view name) const { return cat(path_, '/', name); }

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
+#include <array>
 #include <climits>
 #include <filesystem>
 
@@ -10,9 +12,68 @@
 #include "support/files.hpp"
 
 namespace cp {
+namespace {
+
+link_map* own_object() {
+  Dl_info info{};
+  link_map* object = nullptr;
+  dladdr1(reinterpret_cast<void*>(&own_folder), &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+  return object;
+}
+
+// Where the dynamic linker looks for a SONAME, in order: run paths, LD_LIBRARY_PATH and the system's folders.
+std::vector<std::string> linker_folders() {
+  link_map* object = own_object();
+  Dl_serinfo sizes{};
+  if (!object || dlinfo(object, RTLD_DI_SERINFOSIZE, &sizes) != 0) return {};
+  std::vector<Dl_serinfo> room(sizes.dls_size / sizeof sizes + 1, sizes);
+  if (dlinfo(object, RTLD_DI_SERINFO, room.data()) != 0) return {};
+  const Dl_serpath* paths = room[0].dls_serpath;
+  std::vector<std::string> folders(sizes.dls_cnt);
+  for (size_t i = 0; i < folders.size(); ++i) folders[i] = paths[i].dls_name;
+  return folders;
+}
+
+// The linker also looks in folders that are named after the processor's features.
+bool holds(const std::string& folder, const std::string& name, int depth = 4) {
+  if (is_file(cat(folder, '/', name))) return true;
+  const auto leads_to_it = [&](const char* part) {
+    std::error_code ignored;
+    const std::string inner = cat(folder, '/', part);
+    return std::filesystem::is_directory(inner, ignored) && holds(inner, name, depth - 1);
+  };
+  return depth > 0 &&
+         std::ranges::any_of(std::array{"glibc-hwcaps", "x86-64-v2", "x86-64-v3", "x86-64-v4", "tls",
+                                        "haswell", "xeon_phi", "avx512_1", "x86_64", "aarch64", "atomics"},
+                             leads_to_it);
+}
+
+// What to ask dlopen for. An empty or relative entry of LD_LIBRARY_PATH, or of the application's run path, is
+// passed over where the linker would find the library through it.
+std::string outside_current_folder(const std::string& name) {
+  if (name.starts_with('/')) return name;
+  if (name.find('/') != std::string::npos)
+    fail(CP_RESULT_ERROR_UNAVAILABLE, "cannot load ", name,
+         ": libraries are never loaded by a relative path");
+  if (dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD)) return name;  // The application's own copy is shared.
+  std::string passed;
+  for (const std::string& folder : linker_folders()) {
+    if (!folder.starts_with('/')) {
+      if (passed.empty() && holds(folder, name)) passed = folder;
+    } else if (std::string path = cat(folder, '/', name); is_file(path)) {
+      return passed.empty() ? name : path;
+    }
+  }
+  if (passed.empty()) return name;
+  fail(CP_RESULT_ERROR_UNAVAILABLE, "cannot load ", name,
+       ": an empty or relative entry of LD_LIBRARY_PATH or of a run path leads to one in '", passed,
+       "', and libraries are never loaded from the current folder; name its folder by an absolute path");
+}
+
+}  // namespace
 
 Library::Library(const std::string& name)
-    : name_(name), handle_(dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+    : name_(name), handle_(dlopen(outside_current_folder(name).c_str(), RTLD_NOW | RTLD_LOCAL)) {
   if (!handle_) fail(CP_RESULT_ERROR_UNAVAILABLE, "cannot load ", name, ": ", dlerror());
 }
 
@@ -25,9 +86,7 @@ void* Library::require(const char* symbol) const {
 }
 
 std::string own_folder() {
-  Dl_info info{};
-  link_map* object = nullptr;
-  dladdr1(reinterpret_cast<void*>(&own_folder), &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+  link_map* object = own_object();
   // The dynamic linker made the origin absolute at load, so it holds after the process changes its folder.
   std::string origin(PATH_MAX, '\0');
   if (object && object->l_name[0] != '\0' && dlinfo(object, RTLD_DI_ORIGIN, origin.data()) == 0) {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/library.hpp"
 
 namespace cp {
 namespace {
@@ -20,19 +22,30 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   std::vector<char*> pointers;
   pointers.reserve(strings.size() + 1);
   for (const std::string& string : strings) pointers.push_back(const_cast<char*>(string.c_str()));
+  pointers.push_back(nullptr);
   return pointers;
 }
 
-std::vector<char*> environment_with(const std::vector<std::string>& variables) {
-  std::vector<char*> all = pointers_to(variables);
-  for (char** inherited = environ; *inherited; ++inherited) {
+// A child loads and runs nothing from the current folder. That of a setuid program inherits no variable,
+// since compilers take options and plug-ins from several.
+std::vector<std::string> environment_with(const std::vector<std::string>& variables) {
+  std::vector<std::string> all = variables;
+  const auto is_set = [&](std::string_view name) {
+    const std::string start = cat(name, '=');
+    return std::ranges::any_of(all, [&](const std::string& own) { return own.starts_with(start); });
+  };
+  const bool secure = getauxval(AT_SECURE) != 0;
+  for (char** inherited = environ; !secure && inherited && *inherited; ++inherited) {
     const std::string_view entry = *inherited;
-    const std::string_view name = entry.substr(0, entry.find('=') + 1);
-    if (std::ranges::none_of(variables, [&](const std::string& own) { return own.starts_with(name); })) {
-      all.push_back(*inherited);
+    const std::string name(entry.substr(0, entry.find('=')));
+    if (is_set(name)) continue;
+    if (!is_one_of(name, {"PATH", "LD_LIBRARY_PATH", "COMPILER_PATH"})) {
+      all.emplace_back(entry);
+    } else if (const std::vector<std::string> folders = search_path(name.c_str()); !folders.empty()) {
+      all.push_back(cat(name, '=', join(folders, ":")));
     }
   }
-  all.push_back(nullptr);
+  if (!is_set("PATH")) all.emplace_back("PATH=/usr/bin:/bin");
   return all;
 }
 
@@ -40,9 +53,9 @@ std::vector<char*> environment_with(const std::vector<std::string>& variables) {
 
 ProcessResult run_process(const std::vector<std::string>& command,
                           const std::vector<std::string>& variables) {
-  std::vector<char*> arguments = pointers_to(command);
-  arguments.push_back(nullptr);
-  const std::vector<char*> child_environment = environment_with(variables);
+  const std::vector<char*> arguments = pointers_to(command);
+  const std::vector<std::string> settings = environment_with(variables);
+  const std::vector<char*> child_environment = pointers_to(settings);
 
   // A file, unlike a pipe, cannot be held open by a child that another thread forks meanwhile.
   const FileDescriptor output(memfd_create("libcp-output", MFD_CLOEXEC));

@@ -2,12 +2,15 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <iostream>
 #include <map>
 #include <optional>
+#include <ranges>
 
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/pending_file.hpp"
 #include "tools/json.hpp"
 #include "tools/workload.hpp"
 
@@ -200,12 +203,44 @@ Json describe(const Target& target) {
   return json;
 }
 
+void require_output_is_no_input(const BuildCommand& command) {
+  for (const auto* files : {&command.source.files, &command.source.policy_files}) {
+    for (const std::string& file : *files) {
+      std::error_code absent;
+      if (is_file(file) && std::filesystem::equivalent(file, command.output, absent))
+        throw UsageError(cat("-o '", command.output, "' would replace the input '", file, "'"));
+    }
+  }
+}
+
+// Prints what became of each target that was tried, and `output` if that goes to standard output.
+void report(const BuildCommand& command, const std::vector<Target>& targets, const std::string& output,
+            const std::optional<Exception>& failure) {
+  const bool to_stdout = Emission(command).to_stdout;
+  const auto tried = std::views::filter(&Target::tried);
+  if (command.json) {
+    Json json = {{"result", enum_word("cp_result_t", failure ? failure->result() : CP_RESULT_SUCCESS)}};
+    if (failure) json["error"] = failure->what();
+    json["targets"] = Json::array();
+    for (const Target& target : targets | tried) json["targets"].push_back(describe(target));
+    if (to_stdout && !failure) json["output"] = output;
+    print(json);
+  } else {
+    for (const Target& target : targets | tried)
+      print_text(target, failure ? failure->what() : "", to_stdout ? std::cerr : std::cout);
+    if (to_stdout) std::cout << output;
+  }
+  if (!std::cout.flush()) fail(CP_RESULT_ERROR_SYSTEM, "cannot write to standard output");
+}
+
 }  // namespace
 
 void build(const BuildCommand& command) {
   const Emission emission(command);
+  if (!emission.to_stdout) require_output_is_no_input(command);
   std::vector<Target> targets;
   std::string bytes;
+  std::optional<PendingFile> output;
   std::optional<Exception> failure;
   try {
     targets = find_targets(command.targets);
@@ -213,27 +248,15 @@ void build(const BuildCommand& command) {
     if (emission.wanted) bytes = emitted(command.emit, targets);
     if (emission.only_text && !is_text(bytes))
       throw UsageError("a binary cannot go to a terminal or into JSON; name a file with -o");
-    if (emission.wanted && !emission.to_stdout) write_file(command.output, bytes);
+    if (emission.wanted && !emission.to_stdout) output.emplace(command.output, bytes);
   } catch (const Exception& error) {
     failure = error;
   } catch (const Error& error) {
     failure.emplace(error.code(), error.what());
   }
-  std::erase_if(targets, [](const Target& target) { return !target.tried(); });
-
-  if (command.json) {
-    Json json = {{"result", enum_word("cp_result_t", failure ? failure->result() : CP_RESULT_SUCCESS)}};
-    if (failure) json["error"] = failure->what();
-    json["targets"] = Json::array();
-    for (const Target& target : targets) json["targets"].push_back(describe(target));
-    if (emission.to_stdout && !failure) json["output"] = bytes;
-    print(json);
-  } else {
-    for (const Target& target : targets)
-      print_text(target, failure ? failure->what() : "", emission.to_stdout ? std::cerr : std::cout);
-    if (emission.to_stdout) std::cout << bytes;
-  }
+  report(command, targets, bytes, failure);
   if (failure) throw Exception(*failure);
+  if (output) output->commit();  // Last, since reporting can fail too.
 }
 
 }  // namespace cp::tools

@@ -2,9 +2,10 @@
 
 import json
 import struct
+import subprocess
 import unittest
 
-from programs import ProgramTest
+from programs import AXPY, BIN, ProgramTest
 
 LAUNCH = "--block 4 --arg i32[4]:iota --arg i32[4]:10"
 
@@ -75,6 +76,19 @@ class Build(ProgramTest):
                 self.assertIn(cause, result.stdout + result.stderr)
                 self.assertIn("error", json.loads(self.cpctl(f"build {arguments} --json", status).stdout))
                 self.assertEqual((self.folder / "out").read_text(), "before")
+
+    def test_a_failure_after_the_build_leaves_the_output_too(self) -> None:
+        (self.folder / "out").write_text("before")
+        with open("/dev/full", "w") as full:
+            command = [BIN / "cpctl", "build", "axpy.cu", "--target", "host", "--no-cache", "-o", "out"]
+            result = subprocess.run(command, cwd=self.folder, stdout=full, stderr=subprocess.PIPE, text=True)
+        self.assertEqual((result.returncode, result.stderr), (1, "cpctl: cannot write to standard output\n"))
+        self.assertEqual((self.folder / "out").read_text(), "before")
+        self.assertEqual(sorted(path.name for path in self.folder.iterdir()), ["axpy.cu", "out"])
+
+    def test_the_output_does_not_replace_an_input(self) -> None:
+        self.assertIn("would replace", self.cpctl("build axpy.cu --target host -o ./axpy.cu", 2).stderr)
+        self.assertEqual((self.folder / "axpy.cu").read_text(), AXPY)
 
     def test_json_is_valid_for_any_bytes(self) -> None:
         report = json.loads(self.cpctl("build \udcff\x01.cu --target host --json", 1).stdout)

@@ -111,13 +111,14 @@ const Instruction* Index::find(Id id) const {
 
 const Instruction& Index::operator[](Id id) const {
   const Instruction* found = find(id);
-  if (!found) module_.refuse("id ", id, " is not defined");
+  if (!found) module_.refuse("the SPIR-V is truncated or damaged: id ", id, " is not defined");
   return *found;
 }
 
 const Function& Index::function(Id id) const {
   const auto found = functions_.find(id);
-  if (found == functions_.end()) module_.refuse("id ", id, " is no function");
+  if (found == functions_.end())
+    module_.refuse("the SPIR-V is truncated or damaged: id ", id, " is no function");
   return *found->second;
 }
 
