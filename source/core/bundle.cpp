@@ -3,7 +3,7 @@
 #include <sha2.h>
 
 #include <array>
-#include <cstring>
+#include <limits>
 
 #include "api/bundle_magic.hpp"
 #include "support/error.hpp"
@@ -11,8 +11,8 @@
 namespace cp::core {
 namespace {
 
-// Stored bundles must keep opening: a change to any list of fields below needs a new version, read beside
-// this one.
+// Stored bundles must keep opening: a change to any list of fields below, or to what an adapter expects of
+// stored code, needs a new version that is read beside this one. docs/compatibility.md has the steps.
 constexpr uint64_t format_version = 1;
 
 template <class T>
@@ -37,6 +37,11 @@ void fields(auto& io, Is<Artifact> auto& x) {
 }
 void fields(auto& io, Is<Product> auto& x) { io(x.job, x.artifact); }
 // clang-format on
+
+template <Number Value>
+constexpr uint64_t largest() {
+  return std::is_enum_v<Value> ? INT32_MAX : static_cast<uint64_t>(std::numeric_limits<Value>::max());
+}
 
 std::string sha256(std::string_view bytes) {
   std::array<char, SHA256_DIGEST_STRING_LENGTH> digits{};
@@ -97,12 +102,18 @@ class Reader {
   template <Number Value>
   void get(Value& value) {
     const uint64_t read = number();
-    if (std::is_enum_v<Value> && read > INT32_MAX) refuse("damaged: a value is out of range");
+    if (read > largest<Value>()) refuse("damaged: a value is out of range");
     value = static_cast<Value>(read);
   }
   void get(std::string& text) { text = take(number()); }
   void get(policy::Rule& rule) {
-    const std::vector<policy::Rule> parsed = policy::parse_rules(take(number()), name_);
+    const std::string_view text = take(number());
+    std::vector<policy::Rule> parsed;
+    try {
+      parsed = policy::parse_rules(text, "a policy");
+    } catch (const Error& error) {
+      refuse(cat("damaged: ", error.what()));
+    }
     if (parsed.size() != 1) refuse("damaged: a policy is not one line");
     rule = parsed[0];
     (*this)(rule.variant, rule.optional, rule.source);
@@ -133,13 +144,18 @@ std::vector<Product> read_bundle(std::string_view bytes, const std::string& name
   Reader bundle(bytes, name);
   do {
     if (bundle.take(bundle_magic.size()) != bundle_magic) bundle.refuse("damaged: an entry lacks its mark");
-    if (const uint64_t version = bundle.number(); version != format_version) {
-      bundle.refuse(cat("of version ", version, ", and this libcp reads version ", format_version));
+    const uint64_t version = bundle.number();
+    if (version == 0) bundle.refuse("damaged: there is no version 0");
+    if (version > format_version) {
+      bundle.refuse(cat("of version ", version, ", and this libcp reads up to version ", format_version,
+                        "; use a newer libcp"));
     }
     const std::string_view checksum = bundle.take(bundle.number());
     const std::string_view payload = bundle.take(bundle.number());
     if (checksum != sha256(payload)) bundle.refuse("damaged: its checksum does not match");
-    Reader(payload, name)(products.emplace_back());
+    Reader entry(payload, name);
+    entry(products.emplace_back());
+    if (!entry.done()) entry.refuse("damaged: an entry goes on after its last field");
   } while (!bundle.done());
   return products;
 }

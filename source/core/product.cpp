@@ -11,7 +11,8 @@
 namespace cp::core {
 namespace {
 
-// The entry for exactly this target, or else the last that runs on it.
+// The entry for exactly this target, or else the last that runs on it. Failing those, one that was asked for
+// this target, as a newer processor's `host` was: its IR can be built again.
 Product pick_entry(const Toolchain& toolchain, const Unit& bundle, const std::string& target) {
   std::vector<Product> entries = read_bundle(bundle.code, bundle.name);
   std::vector<std::string> targets;
@@ -21,6 +22,9 @@ Product pick_entry(const Toolchain& toolchain, const Unit& bundle, const std::st
     if (!toolchain.runs_on(entry.artifact, target)) continue;
     if (!best || entry.artifact.target.starts_with(target) || !best->artifact.target.starts_with(target))
       best = &entry;
+  }
+  for (Product& entry : entries) {
+    if (!best && entry.job.target == target) best = &entry;
   }
   if (!best) {
     fail(CP_RESULT_ERROR_INVALID_IMAGE, "the bundle ", bundle.name, " has nothing that runs on ", target,
@@ -97,7 +101,8 @@ std::string key_of(const Toolchain& toolchain, const Job& job, Stage stage) {
 bool produce(const Toolchain& toolchain, const Job& job, Stage stage, const std::string& key,
              Product& product) {
   if (stage == Stage::link && is_one_bundle(job)) {
-    if (Product entry = pick_entry(toolchain, job.units[0], job.target); serves(entry, job)) {
+    if (Product entry = pick_entry(toolchain, job.units[0], job.target);
+        toolchain.runs_on(entry.artifact, job.target) && serves(entry, job)) {
       product = std::move(entry);
       for (const policy::Rule& rule : job.rules) {
         product.artifact.report.unmatched.push_back(cat(rule.source, ": ", policy::to_string(rule)));

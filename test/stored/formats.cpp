@@ -1,0 +1,95 @@
+// What was stored under each version of the formats is read whole.
+#include <cstdlib>
+
+#include "catch.hpp"
+#include "core/disk_cache.hpp"
+#include "core/object.hpp"
+#include "samples.hpp"
+#include "support/files.hpp"
+
+namespace cp::stored {
+namespace {
+
+constexpr size_t version_at = 8;
+
+std::string sample(int version, const std::string& name) {
+  return read_file(cat("test/stored/", version, '/', name));
+}
+
+std::vector<std::string> texts(const std::vector<policy::Rule>& rules) {
+  std::vector<std::string> lines;
+  lines.reserve(rules.size());
+  for (const policy::Rule& rule : rules) lines.push_back(to_string(rule));
+  return lines;
+}
+
+// The writer is held to the newest sample below, so what it writes alike is alike in every field.
+void check_whole(const core::Product& read) {
+  CHECK(core::write_bundle(read) == core::write_bundle(every_field()));
+}
+
+std::optional<core::Product> from_cache(const std::string& entry) {
+  static constexpr cp_loader_interface_t silent{.log = [](cp_log_level_t, const char*) {}};
+  core::loader = &silent;
+  const TemporaryFolder folder;
+  const std::string before = environment("CP_CACHE_DIR");
+  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread reads it.
+  setenv("CP_CACHE_DIR", folder.path().c_str(), 1);
+  write_file(CacheFolder().entry_path(cache_key), entry);
+  auto found = core::DiskCache().find(cache_key);
+  setenv("CP_CACHE_DIR", before.c_str(), 1);
+  // NOLINTEND(concurrency-mt-unsafe)
+  return found;
+}
+
+}  // namespace
+
+TEST_CASE("The format does not change without a new version and its samples") {
+  const std::string written = core::write_bundle(every_field());
+  CHECK(written == sample(written[version_at], "every_field.bundle"));
+}
+
+TEST_CASE("A bundle and a cache entry of version 1 keep every field") {
+  check_whole(core::read_bundle(sample(1, "every_field.bundle"), "sample").at(0));
+  check_whole(from_cache(sample(1, "every_field.cpb")).value());
+}
+
+TEST_CASE("A newer bundle is refused as that, and a newer cache entry is passed over") {
+  std::string bundle = core::write_bundle(every_field());
+  const std::string current = bundle;
+  const int newer = ++bundle[version_at];
+  for (const std::string& bytes : {bundle, current + bundle}) {
+    CHECK_THROWS_WITH(core::read_bundle(bytes, "next.bundle"),
+                      contains(cat("next.bundle is of version ", newer)) && contains("use a newer libcp"));
+  }
+  CHECK(from_cache(cache_key + current));
+  CHECK(!from_cache(cache_key + bundle));
+}
+
+TEST_CASE("A policy file of version 1 keeps its meaning, with or without its first line") {
+  const std::string text = sample(1, "every_form.policy");
+  const std::vector<std::string> meant = {"gemm:1=stream",
+                                          "gemm:w=store.cached,load.stream",
+                                          "gemm:0+16=keep",
+                                          "gemm:0+32[]+8=bypass_l1",
+                                          "moe:2[]=bypass_l2,best_effort",
+                                          "*:@lut=volatile",
+                                          "k?:@\"ns::table<4>\"[]=write_through",
+                                          "\"ns::gemm<float, *>\":1=none",
+                                          "_ZN2ns4gemmEPf:größe=write_through",
+                                          "sm_90 gemm:1=load.keep",
+                                          "gfx942 \"a#b\":0=cached",
+                                          "k:0=stream",
+                                          "k:1=stream,bypass_l1",
+                                          "k:2=load.keep,write_through",
+                                          "k:3=volatile"};
+  CHECK(texts(policy::parse_rules(text, "sample")) == meant);
+  CHECK(texts(policy::parse_rules(text.substr(text.find('\n')), "sample")) == meant);
+}
+
+TEST_CASE("A newer policy file is refused as that, before its lines are read") {
+  CHECK_THROWS_WITH(policy::parse_rules("# tuned\nversion 2\nnew syntax", "next.policy"),
+                    contains("next.policy:2: this is a version 2") && contains("use a newer libcp"));
+}
+
+}  // namespace cp::stored
