@@ -24,8 +24,12 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>"
                     "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>")
 
-# Catch2 tests are most of the build, so they are compiled as in a plain one, which ccache may have already.
-if(CP_SANITIZE)
+if(CP_SANITIZE MATCHES fuzzer)
+  # A fuzzer needs speed, so scripts/fuzz chooses the optimisation.
+  add_compile_options(-fsanitize=${CP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  add_link_options(-fsanitize=${CP_SANITIZE})
+elseif(CP_SANITIZE)
+  # Catch2 tests are most of the build, so they are compiled as in a plain one, which ccache may have already.
   set(sanitize -fsanitize=${CP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O0 -g1 -UNDEBUG
                -D_GLIBCXX_ASSERTIONS)
   add_compile_options("$<$<NOT:$<BOOL:$<TARGET_PROPERTY:CP_USES_CATCH>>>:${sanitize}>")

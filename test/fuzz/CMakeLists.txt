@@ -1,0 +1,62 @@
+# fuzz-NAME is a libFuzzer program in the build that scripts/fuzz makes. In any other it replays files.
+
+foreach(adapter cuda hip level_zero)
+  if(NOT TARGET cp_adapter_${adapter} OR NOT TARGET cpctl)
+    cp_leave_out("the fuzz targets" "they need cpctl and the ${adapter} adapter")
+    return()
+  endif()
+endforeach()
+include(${PROJECT_SOURCE_DIR}/cmake/CudaTools.cmake)
+find_program(CP_OFFLOAD_BUNDLER NAMES clang-offload-bundler-19 clang-offload-bundler)
+if(NOT CP_NVCC OR NOT CP_OFFLOAD_BUNDLER)
+  cp_leave_out("the fuzz targets" "their seeds need nvcc and clang-offload-bundler")
+  return()
+endif()
+
+if(CP_SANITIZE MATCHES fuzzer)
+  add_library(cp_fuzz OBJECT entry.cpp)
+  target_link_options(cp_fuzz INTERFACE -fsanitize=fuzzer)
+else()
+  add_library(cp_fuzz OBJECT replay.cpp)
+  target_compile_options(cp_fuzz PUBLIC -O0)
+endif()
+target_include_directories(cp_fuzz PUBLIC . ${PROJECT_SOURCE_DIR}/adapters ${PROJECT_SOURCE_DIR}/adapters/host)
+target_link_libraries(cp_fuzz PUBLIC cp_support)
+add_custom_target(fuzz-targets)
+
+# SOURCES are those of the loader, the core and the adapters that a target needs, so that it builds no more.
+function(add_fuzz_target name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;LIBRARIES")
+  list(TRANSFORM ARG_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/)
+  add_executable(fuzz-${name} targets/${name}.cpp ${ARG_SOURCES})
+  target_link_libraries(fuzz-${name} PRIVATE cp_fuzz ${ARG_LIBRARIES})
+  add_dependencies(fuzz-targets fuzz-${name})
+endfunction()
+
+find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
+
+add_fuzz_target(selection SOURCES source/loader/selection.cpp)
+add_fuzz_target(policy LIBRARIES cp_policy)
+add_fuzz_target(ptx LIBRARIES cp_policy)
+add_fuzz_target(llvm_ir SOURCES adapters/hip/older_ir.cpp LIBRARIES cp_policy_llvm)
+add_fuzz_target(spirv SOURCES adapters/spirv/imports.cpp adapters/spirv/interface.cpp adapters/spirv/specialize.cpp
+                LIBRARIES cp_policy_spirv)
+add_fuzz_target(bundle SOURCES source/core/bundle.cpp LIBRARIES cp_policy ${CP_MD_LIBRARY})
+add_fuzz_target(cache SOURCES source/core/bundle.cpp source/core/disk_cache.cpp
+                LIBRARIES cp_api cp_policy ${CP_MD_LIBRARY})
+add_fuzz_target(binary
+  SOURCES adapters/cuda/cubin.cpp adapters/cuda/fatbin.cpp adapters/cuda/target.cpp
+          adapters/hip/code_object.cpp adapters/hip/offload_bundle.cpp adapters/hip/target.cpp
+          adapters/host/code/architecture.cpp adapters/host/code/binary.cpp adapters/host/code/manifest.cpp
+          adapters/level_zero/binary.cpp source/core/includes.cpp source/core/parameter_names.cpp
+          source/loader/format.cpp
+  LIBRARIES cp_api cp_policy nlohmann_json::nlohmann_json ZLIB::ZLIB ${CP_ZSTD_LIBRARY} ${CP_LZ4_LIBRARY})
+
+set(seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds)
+add_test(NAME fuzz-seeds COMMAND ${CP_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/seeds.py $<TARGET_FILE:cpctl> ${CP_NVCC}
+                                 ${CP_OFFLOAD_BUNDLER} ${seeds})
+add_test(NAME fuzz-replay COMMAND ${CP_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/replay.py
+                                  ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${seeds})
+set_tests_properties(fuzz-seeds PROPERTIES TIMEOUT 900 FIXTURES_SETUP fuzz-seeds)
+set_tests_properties(fuzz-replay PROPERTIES TIMEOUT 900 FIXTURES_REQUIRED fuzz-seeds)

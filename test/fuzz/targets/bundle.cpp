@@ -1,0 +1,25 @@
+#include "core/bundle.hpp"
+
+#include "sealed.hpp"
+#include "target.hpp"
+
+namespace cp::fuzz {
+namespace {
+
+bool reads(std::string_view bytes) {
+  std::vector<core::Product> products;
+  if (!accepts([&] { products = core::read_bundle(bytes, "input.cpb"); })) return false;
+  for (const core::Product& product : products) {
+    policy::to_string(product.artifact.report);
+    const std::string written = core::write_bundle(product);
+    require(core::write_bundle(core::read_bundle(written, "written").at(0)) == written,
+            "an entry reads back as it was written");
+  }
+  return true;
+}
+
+}  // namespace
+
+bool feed(std::string_view input) { return reads(input) || reads(sealed(input)); }
+
+}  // namespace cp::fuzz
