@@ -40,6 +40,8 @@ cp_add_test(hip-execution SOURCES execution.cpp ../support/native_graphs.cpp
 target_compile_definitions(test-hip-execution PRIVATE COUNTED_DRIVER="$<TARGET_FILE:hip_stand_in>")
 set_property(TEST hip-execution APPEND PROPERTY ENVIRONMENT CP_ADAPTER=hip ROCM_PATH=${stand_in}:${rocm}
                                                             HIP_STAND_IN_TARGETS=gfx942,gfx1200)
+# A release has no result, so only this shows its mistakes. The test of the stand-in itself makes others.
+set_property(TEST hip-execution PROPERTY FAIL_REGULAR_EXPRESSION "HIP rule broken: [^\n]*(graph|captur|peer)")
 add_dependencies(test-hip-execution cp_adapter_hip)
 
 find_program(CP_OFFLOAD_BUNDLER NAMES clang-offload-bundler-19 clang-offload-bundler HINTS ${rocm}/llvm/bin)

@@ -1,4 +1,5 @@
 // Graphs on a driver that counts its launches. The build names its library: COUNTED_DRIVER.
+#include <array>
 #include <cp/cp.hpp>
 #include <future>
 #include <optional>
@@ -137,6 +138,25 @@ TEST_CASE_METHOD(Graphs, "A graph may be released while it runs", "[graph]") {
     }));
   }
   CHECK(queue.read(word) == Words{expected});
+}
+
+TEST_CASE("Threads record, replay and release graphs at once", "[graph]") {
+  constexpr int launches = 200;
+  constexpr int rounds = 10;
+  const auto work = [] {
+    const Graphs own;
+    for (int round = 0; round < rounds; ++round) {
+      own.replay(own.recorded([&] {
+        for (int i = 0; i < launches; ++i) own.step(1);
+      }));
+    }
+    return own.queue.read(own.word);
+  };
+  uint32_t expected = 1;
+  for (int i = 0; i < rounds * launches; ++i) expected = Graphs::stepped(expected, 1);
+  std::array others{std::async(std::launch::async, work), std::async(std::launch::async, work)};
+  CHECK(work() == Words{expected});
+  for (auto& other : others) CHECK(other.get() == Words{expected});
 }
 
 TEST_CASE_METHOD(Graphs, "Fills of any pattern and copies of rows are in the driver's graph", "[graph]") {
