@@ -1,0 +1,47 @@
+#include "branch.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <iostream>
+
+namespace faults {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string working_folder;
+bool is_branch = false;
+
+void link_tree(const fs::path& from, const fs::path& to) {
+  fs::create_directory(to, from);
+  for (const fs::directory_entry& entry : fs::directory_iterator(from)) {
+    const fs::path copy = to / entry.path().filename();
+    entry.is_directory() ? link_tree(entry, copy) : fs::create_hard_link(entry, copy);
+  }
+}
+
+}  // namespace
+
+void set_working_folder(const std::string& path) { working_folder = path; }
+
+bool branch(int& status) {
+  const std::string saved = working_folder + ".saved";
+  link_tree(working_folder, saved);
+  std::cout.flush();
+  alarm(0);
+  const pid_t child = _Fork();  // Unlike fork, this does not tell libcp, which would refuse to go on.
+  is_branch = child == 0;
+  if (!is_branch) {
+    if (child < 0 || waitpid(child, &status, 0) < 0) std::abort();
+    fs::remove_all(working_folder);
+    fs::rename(saved, working_folder);
+  }
+  alarm(hang_seconds);
+  return is_branch;
+}
+
+bool in_branch() { return is_branch; }
+
+}  // namespace faults
