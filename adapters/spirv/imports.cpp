@@ -35,8 +35,11 @@ void for_each_id(Instruction& instruction, const std::function<void(Id&)>& visit
   }
 }
 
-Instruction& global(Module& module, Id id) {
-  return *std::ranges::find(module.globals, id, &Instruction::result);
+const Words& signature_of(const Module& module, const Function& function) {
+  const auto type = std::ranges::find(module.globals, function.definition.at(1), &Instruction::result);
+  if (type == module.globals.end() || type->op != spv::OpTypeFunction)
+    module.refuse("the SPIR-V is damaged: function ", function.definition.result, " has no function type");
+  return type->operands;
 }
 
 Id append(Module& module, Code& code, spv::Op op, Id type, Words operands) {
@@ -141,11 +144,16 @@ bool calls_any(const Instruction& instruction, const std::set<Id>& functions) {
 }
 
 std::set<Id> with_callers(const Module& module, std::set<Id> functions) {
-  for (size_t known = 0; known != functions.size();) {
-    known = functions.size();
-    for (const Function& function : module.functions) {
-      if (std::ranges::any_of(function.body, [&](const auto& each) { return calls_any(each, functions); }))
-        functions.insert(function.definition.result);
+  std::map<Id, std::set<Id>> callers;
+  for (const Function& function : module.functions) {
+    for (const Instruction& call : function.body) {
+      if (call.op == spv::OpFunctionCall) callers[call.at(0)].insert(function.definition.result);
+    }
+  }
+  Words reached(functions.begin(), functions.end());
+  for (size_t next = 0; next < reached.size(); ++next) {
+    for (const Id caller : callers[reached[next]]) {
+      if (functions.insert(caller).second) reached.push_back(caller);
     }
   }
   return functions;
@@ -195,7 +203,7 @@ std::set<Id> pass_dynamic_shared(Module& module, const std::set<Id>& variables) 
   const Id pointer = module.intern(spv::OpTypePointer, 0, {spv::StorageClassWorkgroup, wide});
   for (Function& function : module.functions) {
     if (!users.contains(function.definition.result)) continue;
-    Words signature = global(module, function.definition.at(1)).operands;
+    Words signature = signature_of(module, function);
     signature.push_back(pointer);
     function.definition.operands[1] = module.intern(spv::OpTypeFunction, 0, signature);
     const Id shared = append(module, function.parameters, spv::OpFunctionParameter, pointer, {});

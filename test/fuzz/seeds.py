@@ -38,6 +38,7 @@ BUILT = {
     "llvm_ir/operands": f"{OPERANDS} --target gfx942 --emit lowered",
     "spirv/shapes": f"{SHAPES} --target pvc --emit lowered",
     "spirv/sample": f"{SAMPLE} --target pvc --emit lowered",
+    "spirv/marked": "test/fuzz/marked.cl --target pvc --emit lowered",
     "binary/cubin": f"{SAMPLE} --target sm_90",
     "binary/code_object": f"{OPERANDS} --target gfx942",
     "binary/host": f"{SAMPLE} --target host",
@@ -99,6 +100,8 @@ def make_seeds(cpctl: str, nvcc: str, bundler: str, folder: Path) -> None:
     for name, line in BUILT.items():
         cache = folder / "cache" if name.startswith("bundle/") else folder / "builds"
         run(cpctl, "build", *line.split(), "-o", folder / name, CP_CACHE_DIR=str(cache))
+    marked = folder / "spirv/marked"
+    marked.write_bytes(marked.read_bytes().replace(b"XZ3", b"_Z3"))
     make_vendor_seeds(nvcc, bundler, folder)
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import unittest
+from pathlib import Path
 
 from programs import AXPY, ProgramTest
 
@@ -94,6 +95,11 @@ class Files(ProgramTest):
                 self.assertRegex(
                     self.build(".", "--target", target, status=1)["error"], r"'\.': Is a directory"
                 )
+
+    @unittest.skipUnless("pvc" in TARGETS, "no adapter builds SPIR-V")
+    def test_spirv_whose_function_has_no_type(self) -> None:
+        found = Path(__file__).parents[1] / "fuzz/findings/spirv/function-without-type"
+        self.assertIn("has no function type", self.build(str(found), "--target", "pvc", status=1)["error"])
 
     def test_a_file_over_its_limit_is_not_read(self) -> None:
         with open(self.folder / "huge", "wb") as huge:

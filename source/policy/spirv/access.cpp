@@ -65,9 +65,14 @@ std::optional<Access> opencl_access(const Index& index, const Instruction& instr
 
 Access marked_access(const Index& index, const Instruction& call, const Marker& marker) {
   const Access::Side side{call.at(1), marker.bytes};
-  if (marker.kind == CP_ACCESS_KIND_LOAD)
-    return {.source = side, .type = call.type, .requested = marker.flags};
-  return {.destination = side, .type = index[call.at(2)].type, .data = call.at(2), .requested = marker.flags};
+  const bool loads = marker.kind == CP_ACCESS_KIND_LOAD;
+  // A marker always becomes an access, so it must have a type that one can be written for.
+  const Id type = loads ? call.type : index[call.at(2)].type;
+  const Instruction& word = index[type].op == spv::OpTypeVector ? index[index[type].at(0)] : index[type];
+  if (word.op != spv::OpTypeInt || word.at(0) < 8 || index.layout(type).size != marker.bytes)
+    index.module().refuse("a marked access does not have the type that its name says");
+  if (loads) return {.source = side, .type = type, .requested = marker.flags};
+  return {.destination = side, .type = type, .data = call.at(2), .requested = marker.flags};
 }
 
 std::optional<Access> call_access(const Index& index, const Instruction& call) {
