@@ -152,14 +152,16 @@ std::vector<Rule> parse_rules(std::string_view text, std::string_view source) {
   std::vector<Rule> rules;
   size_t number = 0;
   bool first = true;
-  std::string lines(without_bom(text));
+  std::string lines(text);
   end_lines_with_lf(lines);
   for (std::string_view line : split(lines, '\n')) {
     ++number;
+    line = without_bom(line);  // Files may have been joined.
     try {
       if (line.find('\0') != kNowhere) reject("the line holds a zero byte; policies are UTF-8 text");
       line = trim(line.substr(0, find_unquoted(line, [&](size_t at) { return line[at] == '#'; })));
       if (line.empty()) continue;
+      if (line.find("\xEF\xBB\xBF") != kNowhere) reject("the line holds an invisible byte-order mark");
       if (!parse_version(line, first)) {
         rules.push_back(parse_rule(line));
         rules.back().source = cat(source, ':', number);

@@ -29,6 +29,17 @@ TEST_CASE("A one-sided flag goes to its own side") {
   CHECK(parse_policy("load.stream,store.cached") == Policy{CP_ACCESS_STREAM, CP_ACCESS_CACHED});
 }
 
+TEST_CASE("A byte-order mark never becomes part of a name") {
+  const std::string mark = "\xEF\xBB\xBF";
+  const std::vector<Rule> joined =
+      parse_rules(mark + "k:0=stream\r\n" + mark + "m:0=keep # " + mark, "joined");
+  REQUIRE(joined.size() == 2);
+  CHECK(joined[0].kernel == "k");
+  CHECK(joined[1].kernel == "m");
+  for (const std::string& line : {' ' + mark + "k:0=keep", '"' + mark + "k\":0=keep", "k:" + mark + "w=keep"})
+    CHECK_THROWS_WITH(parse_rules(line, "p"), contains("p:1: the line holds an invisible byte-order mark"));
+}
+
 TEST_CASE("A mistake gets its line and cause") {
   const auto [line, cause] = GENERATE(values<Pair>({
       {"k:1=straem", "did you mean 'stream'"},

@@ -57,7 +57,7 @@ TEST_CASE("A bundle and a cache entry of version 1 keep every field") {
 TEST_CASE("A newer bundle is refused as that, and a newer cache entry is passed over") {
   std::string bundle = core::write_bundle(every_field());
   const std::string current = bundle;
-  const int newer = ++bundle[version_at];
+  const int newer = static_cast<unsigned char>(++bundle[version_at]);
   for (const std::string& bytes : {bundle, current + bundle}) {
     CHECK_THROWS_WITH(core::read_bundle(bytes, "next.bundle"),
                       contains(cat("next.bundle is of version ", newer)) && contains("use a newer libcp"));

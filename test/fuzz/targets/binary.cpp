@@ -36,8 +36,7 @@ void read_host(const core::Unit& unit) {
 // The folders do not exist. Names that would lead out of them are left out, so that no file is read.
 void scan_source(const core::Unit& unit) {
   if (unit.code.find("\"/") != std::string::npos || unit.code.find("</") != std::string::npos) return;
-  std::vector<core::Signature> kernels;
-  for (size_t count = 0; count < 4; ++count) kernels.push_back({"_Z1kPf", count});
+  const std::vector<core::Signature> kernels = {{"_Z1kPf", 0}, {"_Z1kPf", 1}, {"_Z1kPf", 2}, {"_Z1kPf", 3}};
   core::find_parameter_names(unit, {"-I/nonexistent/include"}, kernels);
 }
 
