@@ -4,6 +4,7 @@
 
 #include "samples.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace cp::stored {
 namespace {
@@ -47,7 +48,7 @@ int main(int count, char** words) try {
   add(folder + "/every_field.cpb", cache_key + cp::core::write_bundle(every_field()));
   for (const std::string& target : std::vector<std::string>(words + 2, words + count)) {
     const cp::Device device = target == "opencl" ? cp::Device::best() : cp::Device::offline(target);
-    add(folder + '/' + target + ".bundle", bundle_for(device, source));
+    add(cp::cat(folder, '/', target, ".bundle"), bundle_for(device, source));
   }
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
