@@ -30,7 +30,7 @@ void require_lasting_fault(const std::function<void()>& lose, const std::string&
       {"recording an event", [&] { queue.record().wait(); }}};
   for (int turn = 0; turn < 2; ++turn) {
     for (const auto& [name, call] : calls) {
-      const Failure failure = failure_of(call);
+      const Failure failure = failure_of(std::cref(call));
       if (failure.result != CP_RESULT_ERROR_DEVICE_FAULT || failure.message.find(text) == std::string::npos)
         throw std::runtime_error(cp::cat(name, " gave result ", int{failure.result}, ": ", failure.message));
     }

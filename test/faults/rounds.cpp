@@ -156,7 +156,7 @@ bool run_in_child(const char* name, const std::function<void()>& work) {
     try {
       work();
     } catch (const std::exception& error) {
-      std::cout << "FAILED " << name << ": " << error.what() << std::endl;
+      std::cout << "FAILED " << name << ": " << error.what() << '\n' << std::flush;
       _exit(1);
     }
     std::exit(0);
