@@ -53,7 +53,7 @@ structs:
     fields:
       - const char* kernel: Its symbol.
       - const char* variant: Empty for the kernel itself.
-      - const char* operand: Its path; "source" for an access that carries its policy in source.
+      - const char* operand: Its path; `<source>` for an access that carries its policy in source.
       - cp_access_kind_t kind
       - cp_outcome_t outcome
       - cp_access_flags_t requested

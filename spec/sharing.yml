@@ -11,7 +11,7 @@ structs:
     fields:
       - bool accessible: Peer access can be turned on.
       - bool direct: It is on. Otherwise kernels cannot reach the memory, and copies are staged through the host's.
-      - bool atomics: While it is on, atomics there are atomic for both devices.
+      - bool atomics: While it is on, atomics there are atomic for both devices; on hip, in exportable memory only.
       - cp_access_flags_t loads: The policies that hold there while it is on.
       - cp_access_flags_t stores
 
@@ -54,7 +54,7 @@ functions:
     feature: MEMORY_EXPORT
     doc: |
       A ticket with which other processes of this machine and user can import an exportable allocation. The caller
-      sends it to them, and frees the memory only after they have.
+      sends it, and frees the memory only after every import is freed.
     params:
       - cp_context_handle_t context
       - const void* pointer: The allocation's start.

@@ -625,7 +625,7 @@ struct cp_report_entry_t {
   const char* kernel;
   /* Empty for the kernel itself. */
   const char* variant;
-  /* Its path; "source" for an access that carries its policy in source. */
+  /* Its path; `<source>` for an access that carries its policy in source. */
   const char* operand;
   cp_access_kind_t kind;
   cp_outcome_t outcome;
@@ -1386,7 +1386,7 @@ struct cp_peer_info_t {
   bool accessible;
   /* It is on. Otherwise kernels cannot reach the memory, and copies are staged through the host's. */
   bool direct;
-  /* While it is on, atomics there are atomic for both devices. */
+  /* While it is on, atomics there are atomic for both devices; on hip, in exportable memory only. */
   bool atomics;
   /* The policies that hold there while it is on. */
   cp_access_flags_t loads;
@@ -1419,7 +1419,7 @@ CP_API cp_result_t cpContextSetPeerAccess(cp_context_handle_t context, cp_device
     cp_device_handle_t peer, bool on);
 
 /* A ticket with which other processes of this machine and user can import an exportable allocation. The
- * caller sends it to them, and frees the memory only after they have. Needs CP_FEATURE_MEMORY_EXPORT.
+ * caller sends it, and frees the memory only after every import is freed. Needs CP_FEATURE_MEMORY_EXPORT.
  *
  * pointer: The allocation's start.
  *
