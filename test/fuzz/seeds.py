@@ -80,6 +80,7 @@ def make_vendor_seeds(nvcc: str, bundler: str, folder: Path) -> None:
             binaries / f"fatbin-{mode}",
         )
     targets = "-targets=host-x86_64-unknown-linux-gnu,hipv4-amdgcn-amd-amdhsa--gfx942"
+    bundler = str(Path(bundler).resolve())  # It looks for llvm-objcopy beside the name that it is called by.
     bundling = [bundler, "-type=o", targets, "-input=/dev/null", f"-input={binaries}/code_object"]
     run(*bundling, f"-output={binaries}/offload")
     run(*bundling, f"-output={binaries}/offload-compressed", "-compress")

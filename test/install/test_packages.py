@@ -74,7 +74,7 @@ def test_names_no_absolute_folder(prefix, libraries):
         for run_path in re.findall(r"(?:runpath|rpath): \[(.*)\]", run("readelf", "--dynamic", path)):
             assert all(entry.startswith("$ORIGIN") for entry in run_path.split(":")), path
     for path in [*libraries.glob("cmake/cp/*"), *libraries.glob("pkgconfig/*")]:
-        assert not re.search(f"{re.escape(str(ROOT))}|/usr/local", path.read_text()), path
+        assert not re.search(rf"{re.escape(str(ROOT))}\b|/usr/local", path.read_text()), path
 
 
 def test_deb_names_its_dependencies(packages):
