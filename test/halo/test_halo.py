@@ -30,7 +30,9 @@ def start(ranks, *options, before=":"):
     script = f'rank=$OMPI_COMM_WORLD_RANK; {before}; exec "$@"'
     command = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks), "sh", "-c", script, "sh"]
     command += [os.environ["HALO"], *SHAPE, *options]
-    return subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    return subprocess.Popen(
+        command, env=ENVIRONMENT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
 
 
 def finish(process):
@@ -78,7 +80,9 @@ def test_a_failure_in_any_rank_fails_the_run(failing):
     assert "checksum" not in output
 
 
-@pytest.mark.parametrize(("death", "group"), [(signal.SIGKILL, 16), (signal.SIGSTOP, 16), (signal.SIGSTOP, 1)])
+@pytest.mark.parametrize(
+    ("death", "group"), [(signal.SIGKILL, 16), (signal.SIGSTOP, 16), (signal.SIGSTOP, 1)]
+)
 def test_a_dead_peer_gives_an_error(death, group, tmp_path):
     """mpirun notices a rank that is killed. One that is stopped is left to the example's own timeouts."""
     options = ["--steps", "2000000000", "--timeout", "5", "--group", str(group)]
