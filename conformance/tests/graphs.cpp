@@ -136,8 +136,9 @@ TEST_CASE("A recording queue refuses what a graph cannot hold, and goes on", "[g
   fails(cpQueueEndRecording(queue(), none.out()), CP_RESULT_ERROR_INVALID_ARGUMENT, {"not recording"});
   const Graph empty = recorded([&](cp_queue_handle_t on) {
     bool done = false;
-    for (const cp_result_t result : {cpQueueBeginRecording(on), cpQueueWait(on), cpQueueIsDone(on, &done),
-                                     cpEnqueueWaitEvent(on, earlier), cpEnqueueRecordEvent(on, 0, Event().out())}) {
+    for (const cp_result_t result :
+         {cpQueueBeginRecording(on), cpQueueWait(on), cpQueueIsDone(on, &done),
+          cpEnqueueWaitEvent(on, earlier), cpEnqueueRecordEvent(on, 0, Event().out())}) {
       fails(result, CP_RESULT_ERROR_INVALID_ARGUMENT, {"recording"});
     }
     fails(launch(on, basic_kernel(), shape(1, 1)), CP_RESULT_ERROR_INVALID_LAUNCH, {"4 arguments"});

@@ -175,7 +175,8 @@ static cp_result_t queue_is_done(cp_queue_handle_t queue, bool* done) {
   return queue_wait(queue);
 }
 
-static cp_result_t enqueue_record_event(cp_queue_handle_t queue, cp_event_flags_t flags, cp_event_handle_t* event) {
+static cp_result_t enqueue_record_event(cp_queue_handle_t queue, cp_event_flags_t flags,
+                                        cp_event_handle_t* event) {
   (void)flags; /* Each flag needs a feature that this adapter does not declare. */
   *event = create(sizeof **event, queue->self.owner, NULL);
   return created(*event, "cpEnqueueRecordEvent");
