@@ -299,7 +299,7 @@ void Memory::finish_frees(const Queue& queue) {
     std::unique_lock pending_lock(pending_mutex_);
     const auto found = std::ranges::find(pending_, &queue, &PendingFree::queue);
     if (found == pending_.end()) return;
-    const PendingFree pending = *found;
+    const PendingFree pending = *found;  // NOLINT(performance-unnecessary-copy-initialization)
     pending_lock.unlock();
     wait_for(*pending.event);
     finish("freeing a queue's memory", [&] { complete(pending); });
