@@ -44,9 +44,7 @@ uint64_t alignment_at(uint64_t alignment, uint64_t offset) {
 }
 
 uint64_t argument_alignment(const Instruction& call, size_t index) {
-  const size_t open = call.text.find(call.callee) + call.callee.size();
-  std::string_view rest = std::string_view(call.text).substr(open);
-  return alignment_in(split_list(inside(take_token(rest))).at(index), 1);
+  return alignment_in(call.arguments().at(index), 1);
 }
 
 struct Place {
@@ -76,11 +74,10 @@ class Writer {
 
   void buffer(const Access& access) {
     const Side& side = access.source ? loads_ : stores_;
-    std::string text = access.instruction->str();
-    const std::string& callee = access.instruction->callee;
-    std::string_view rest = std::string_view(text).substr(text.find(callee) + callee.size());
-    const std::string_view last = split_list(inside(take_token(rest))).back();
-    code_.add(text.replace(last.data() - text.data(), last.size(), cat("i32 ", side.bits)) + side.mark);
+    Instruction call = *access.instruction;
+    const std::string_view last = call.arguments().back();
+    call.text.replace(last.data() - call.text.data(), last.size(), cat("i32 ", side.bits));
+    code_.add(call.str() + side.mark);
   }
 
   // The code generator would expand these itself, but without the bits.

@@ -7,13 +7,32 @@
 namespace cp::policy::llvm {
 namespace {
 
-void decode_call(Instruction& call, std::string_view rest) {
-  call.type = take_type(rest);
+std::string_view take_opcode(std::string_view& text) {
+  const std::string_view word = take_token(text);
+  return is_one_of(word, {"tail", "musttail", "notail"}) ? take_token(text) : word;
+}
+
+struct CallParts {
+  std::string_view type;
+  std::string_view callee;
+  std::vector<std::string_view> arguments;
+};
+
+CallParts split_call(std::string_view rest) {
+  CallParts parts{take_type(rest)};
   std::string_view token = take_token(rest);
   if (token.starts_with('(')) token = take_token(rest);  // The signature of a variadic function.
-  call.callee = token;
+  parts.callee = token;
   while (!token.empty() && token[0] != '(') token = take_token(rest);
-  for (const auto argument : split_list(inside(token))) call.operands.push_back(typed_value(argument));
+  parts.arguments = split_list(inside(token));
+  return parts;
+}
+
+void decode_call(Instruction& call, std::string_view rest) {
+  const CallParts parts = split_call(rest);
+  call.type = parts.type;
+  call.callee = parts.callee;
+  for (const auto argument : parts.arguments) call.operands.push_back(typed_value(argument));
 }
 
 void decode_phi(Instruction& phi, std::string_view rest) {
@@ -75,8 +94,7 @@ Instruction::Instruction(std::string_view source, uint32_t line) : line(line) {
   }
   text = trim(source);
   std::string_view rest = text;
-  opcode = take_token(rest);
-  if (opcode == "tail" || opcode == "musttail" || opcode == "notail") opcode = take_token(rest);
+  opcode = take_opcode(rest);
   if (opcode.starts_with('#')) return;  // A debug record.
   if (opcode == "invoke" || opcode == "callbr" || opcode == "indirectbr") {
     fail(CP_RESULT_ERROR_INVALID_IMAGE, "device code cannot use '", opcode, "'");
@@ -97,6 +115,12 @@ Instruction::Instruction(std::string_view source, uint32_t line) : line(line) {
 }
 
 std::string Instruction::str() const { return result.empty() ? text : cat(result, " = ", text); }
+
+std::vector<std::string_view> Instruction::arguments() const {
+  std::string_view rest = text;
+  take_opcode(rest);
+  return split_call(rest).arguments;
+}
 
 void Function::split_block(size_t index, size_t at, const std::string& label) {
   auto& first = blocks[index].instructions;

@@ -19,6 +19,8 @@ struct Instruction {
   explicit Instruction(std::string_view source, uint32_t line = 0);
 
   std::string str() const;
+  // Of a call, with their attributes. They point into `text`.
+  std::vector<std::string_view> arguments() const;
   bool is_call(std::string_view prefix) const { return callee.starts_with(prefix); }
 
   std::string result;  // "%x"; empty if there is none.
