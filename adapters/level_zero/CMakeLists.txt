@@ -3,7 +3,7 @@ if(TARGET cp_spirv_toolchain)
   add_library(cp_intel_binary STATIC binary.cpp)
   target_include_directories(cp_intel_binary PUBLIC ${PROJECT_SOURCE_DIR}/adapters)
   target_link_libraries(cp_intel_binary PUBLIC cp_support)
-  add_library(cp_intel_toolchain STATIC evidence.cpp ocloc.cpp toolchain.cpp)
+  add_library(cp_intel_toolchain STATIC evidence.cpp ocloc.cpp system_scope.cpp toolchain.cpp)
   target_link_libraries(cp_intel_toolchain PUBLIC cp_intel_binary cp_spirv_toolchain)
 endif()
 

@@ -5,6 +5,7 @@
 #include "level_zero/binary.hpp"
 #include "level_zero/evidence.hpp"
 #include "level_zero/ocloc.hpp"
+#include "level_zero/system_scope.hpp"
 #include "policy/marker.hpp"
 #include "policy/names.hpp"
 #include "spirv/front_end.hpp"
@@ -89,7 +90,8 @@ class Toolchain final : public spirv::Toolchain {
   }
 
   std::string compile(const std::string& module, const core::Job& job, std::string& log) const override {
-    return compile_with_ocloc(module, job.target, spirv::driver_options(job.options), log);
+    return compile_with_ocloc(with_system_fences(module, job.units[0].name, job.target), job.target,
+                              spirv::driver_options(job.options), log);
   }
 
   std::vector<core::KernelInfo> describe(const core::Unit& binary, const core::Job& /*job*/) const override {

@@ -118,6 +118,33 @@ TEST_CASE("No shape of access loses its controls") {
   CHECK(controls_of(messages, false, "") == Controls{"uc.wb"});
 }
 
+TEST_CASE("An order at system scope gets the system's fence, or is refused where there is none") {
+  const auto image = [](const std::string& statement) {
+    return cp::Image::from_code(
+        "#include <cp/kernel.h>\nCP_KERNEL void k(uint32_t* p) { p[1] = 2; " + statement + "; p[2] = p[3]; }",
+        "k.cu");
+  };
+  const auto [statement, releases, acquires] = GENERATE(table<std::string, bool, bool>(
+      {{"cp_signal(p, 1)", true, false},
+       {"cp_wait(p, 1, 1000)", false, true},
+       {"__threadfence_system()", true, true},
+       {"cp_atomic_add<CP_ORDER_SEQ_CST, CP_SCOPE_SYSTEM>(p, 1)", true, true},
+       {"cp_atomic_add<CP_ORDER_RELAXED, CP_SCOPE_SYSTEM>(p, 1)", false, false},
+       {"cp_atomic_add<CP_ORDER_SEQ_CST, CP_SCOPE_DEVICE>(p, 1); __threadfence(); __syncthreads()", false,
+        false}}));
+  INFO(statement);
+  const std::string code = Built("pvc", image(statement)).output(CP_OUTPUT_ASSEMBLY);
+  INFO(code);
+  CHECK((code.find("fence.ugm.evict.sysrel") != code.npos) == releases);
+  CHECK((code.find("fence.ugm.invalidate.sysacq") != code.npos) == acquires);
+  if (releases || acquires) {
+    CHECK_FAILS(Built("acm-g10", image(statement)), CP_RESULT_ERROR_UNSUPPORTED, "system scope");
+  } else {
+    CHECK_NOTHROW(Built("acm-g10", image(statement)));
+  }
+  CHECK_NOTHROW(Built("intel-9a49", image(statement)));  // It is integrated.
+}
+
 TEST_CASE("What a target cannot do is unsupported") {
   for (const char* target : {"pvc", "acm-g10"})
     CHECK_FAILS(Built(target, opencl_c(operands), {.policies = {"scalar:a=keep"}}),

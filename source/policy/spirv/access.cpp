@@ -186,4 +186,26 @@ std::string to_string(const Index& index, const Instruction& instruction) {
   return text;
 }
 
+Id import_function(const Index& input, Module& output, const std::string& name, Id result,
+                   const Words& parameters) {
+  Words signature{result};
+  signature.insert(signature.end(), parameters.begin(), parameters.end());
+  const Id type = output.intern(spv::OpTypeFunction, 0, signature);
+  for (const Function& function : input.module().functions) {
+    const std::optional<Linkage> linkage = input.linkage(function.definition.result);
+    if (linkage && linkage->symbol == name && function.definition.at(1) == type)
+      return function.definition.result;
+  }
+  const Id id = output.new_id();
+  Function function{{spv::OpFunction, result, id, {spv::FunctionControlMaskNone, type}}};
+  for (const Id parameter : parameters)
+    function.parameters.push_back({spv::OpFunctionParameter, parameter, output.new_id()});
+  output.functions.push_back(std::move(function));
+  output.intern(spv::OpCapability, 0, {spv::CapabilityLinkage});
+  output.add({spv::OpName, 0, 0, with_string({id}, name)});
+  output.add({spv::OpDecorate, 0, 0,
+              with_string({id, spv::DecorationLinkageAttributes}, name, {spv::LinkageTypeImport})});
+  return id;
+}
+
 }  // namespace cp::policy::spirv

@@ -32,6 +32,11 @@ struct Access {
 
 inline constexpr std::string_view builtin_prefix = "__builtin_IB_lsc_";
 
+// The function of that name and type. If `input` has none, its declaration is appended to `output`'s
+// functions.
+Id import_function(const Index& input, Module& output, const std::string& name, Id result,
+                   const Words& parameters);
+
 std::optional<Access> access_of(const Index& index, const Instruction& instruction);
 
 bool is_pointer(const Index& index, Id value);

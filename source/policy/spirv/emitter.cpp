@@ -139,24 +139,7 @@ Emitter::Place Emitter::advanced(const Place& place, Id bytes, uint64_t multiple
 
 Id Emitter::builtin(const std::string& name, Id result, const Words& parameters) {
   Id& id = builtins_[name];
-  if (id) return id;
-  Words signature{result};
-  signature.insert(signature.end(), parameters.begin(), parameters.end());
-  const Id type = output_.intern(spv::OpTypeFunction, 0, signature);
-  for (const Function& function : input_.module().functions) {
-    const std::optional<Linkage> linkage = input_.linkage(function.definition.result);
-    if (linkage && linkage->symbol == name && function.definition.at(1) == type)
-      return id = function.definition.result;
-  }
-  id = output_.new_id();
-  Function function{{spv::OpFunction, result, id, {spv::FunctionControlMaskNone, type}}};
-  for (const Id parameter : parameters)
-    function.parameters.push_back({spv::OpFunctionParameter, parameter, output_.new_id()});
-  output_.functions.push_back(std::move(function));
-  output_.intern(spv::OpCapability, 0, {spv::CapabilityLinkage});
-  output_.add({spv::OpName, 0, 0, with_string({id}, name)});
-  output_.add({spv::OpDecorate, 0, 0,
-               with_string({id, spv::DecorationLinkageAttributes}, name, {spv::LinkageTypeImport})});
+  if (!id) id = import_function(input_, output_, name, result, parameters);
   return id;
 }
 

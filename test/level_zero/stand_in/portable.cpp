@@ -42,6 +42,17 @@ void define_builtin(Module& module, const Index& index, Function& function, cons
   add(module, function, spv::OpReturn, 0, {});
 }
 
+void define_fence(Module& module, Function& function) {
+  const auto constant = [&](uint32_t value) {
+    return module.intern(spv::OpConstant, function.parameters[0].type, {value});
+  };
+  add(module, function, spv::OpLabel, 0, {});
+  add(module, function, spv::OpMemoryBarrier, 0,
+      {constant(spv::ScopeDevice), constant(spv::MemorySemanticsSequentiallyConsistentMask |
+                                            spv::MemorySemanticsCrossWorkgroupMemoryMask)});
+  add(module, function, spv::OpReturn, 0, {});
+}
+
 void add_address_kernel(Module& module, const Words& variables) {
   module.intern(spv::OpCapability, 0, {spv::CapabilityInt64});
   const Id address = module.intern(spv::OpTypeInt, 0, {64, 0});
@@ -73,7 +84,11 @@ Portable make_portable(std::string_view bytes) {
     const Id id = function.definition.result;
     const std::optional<Linkage> linkage = index.linkage(id);
     if (!linkage || !linkage->symbol.starts_with(builtin_prefix)) continue;
-    define_builtin(module, index, function, linkage->symbol);
+    if (linkage->symbol.find("_fence_") != std::string::npos) {
+      define_fence(module, function);
+    } else {
+      define_builtin(module, index, function, linkage->symbol);
+    }
     std::erase_if(module.globals,
                   [&](const Instruction& each) { return each.op == spv::OpDecorate && each.at(0) == id; });
   }
