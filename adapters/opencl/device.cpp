@@ -87,14 +87,13 @@ core::Limits limits_of(cl_device_id device) {
           .shared_cache_bytes = device_info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE)};
 }
 
-// The PCI id of an Intel GPU that ocloc can build for, whose output shows what became of a policy. Otherwise
-// zero.
-cl_uint ocloc_device(cl_device_id device) {
+// Level Zero's name for an Intel GPU. Empty for any other device.
+std::string intel_target_of(cl_device_id device) {
   constexpr cl_uint intel = 0x8086;
-  const bool fits = type_of(device) == CP_DEVICE_TYPE_GPU &&
-                    device_info<cl_uint>(device, CL_DEVICE_VENDOR_ID) == intel && takes_spirv(device) &&
-                    level_zero::has_ocloc();
-  return fits ? device_info<cl_uint>(device, CL_DEVICE_ID_INTEL) : 0;
+  if (type_of(device) != CP_DEVICE_TYPE_GPU || device_info<cl_uint>(device, CL_DEVICE_VENDOR_ID) != intel)
+    return "";
+  const auto pci_id = device_info<cl_uint>(device, CL_DEVICE_ID_INTEL);
+  return pci_id ? level_zero::target_of(pci_id) : "";
 }
 
 // A binary is good for one device and one version of its driver, so the target names both.
@@ -162,14 +161,16 @@ std::unique_ptr<Device> Device::make(const std::shared_ptr<Platform>& platform, 
                         .driver = device_text(id, CL_DRIVER_VERSION),
                         .index = index,
                         .limits = limits_of(id)};
-  if (const cl_uint pci_id = ocloc_device(id)) {
-    info.target = level_zero::target_of(pci_id);
+  const std::string intel_target = intel_target_of(id);
+  if (!intel_target.empty() && spirv &&
+      level_zero::has_ocloc()) {  // Its output shows what became of a policy.
+    info.target = intel_target;
     info.toolchain = &level_zero::toolchain();
     info.features |= core::build_features;
     return std::make_unique<Device>(std::move(info), platform, id, nullptr);
   }
   info.target = target_of(info);
-  auto toolchain = make_toolchain(*platform, id, spirv);
+  auto toolchain = make_toolchain(*platform, id, spirv, intel_target);
   info.toolchain = toolchain.get();
   return std::make_unique<Device>(std::move(info), platform, id, std::move(toolchain));
 }

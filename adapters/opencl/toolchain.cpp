@@ -1,6 +1,9 @@
 #include "opencl/toolchain.hpp"
 
+#include <algorithm>
+
 #include "clang/driver.hpp"
+#include "level_zero/system_scope.hpp"
 #include "opencl/program.hpp"
 #include "policy/marker.hpp"
 #include "policy/spirv/lower.hpp"
@@ -30,9 +33,15 @@ std::string as_one_string(const std::vector<std::string>& options) {
   return join(words, " ");
 }
 
-class SpirvToolchain : public spirv::Toolchain {
+// For a driver that takes no SPIR-V, OpenCL C is translated to its options, a NUL and its text.
+bool is_kept_source(const core::Unit& unit) {
+  return unit.format == CP_FORMAT_OPENCL_C && unit.code.find('\0') != std::string::npos;
+}
+
+class Toolchain final : public spirv::Toolchain {
  public:
-  SpirvToolchain(Platform& platform, cl_device_id device) : platform_(platform), device_(device) {}
+  Toolchain(Platform& platform, cl_device_id device, bool spirv, std::string intel_target)
+      : platform_(platform), device_(device), spirv_(spirv), intel_target_(std::move(intel_target)) {}
 
   // The target has the driver's version.
   std::string identity(const std::string& /*target*/) const override {
@@ -48,10 +57,29 @@ class SpirvToolchain : public spirv::Toolchain {
     fail(CP_RESULT_ERROR_UNAVAILABLE, "OpenCL has no disassembler");
   }
 
- protected:
-  cl_context context() const { return platform_.heap()->context(); }
-  cl_device_id device() const { return device_; }
+  core::Unit translate(const core::Unit& unit, const core::Job& job, std::string& log) const override {
+    if (is_kept_source(unit)) return unit;
+    if (spirv_ || unit.format != CP_FORMAT_OPENCL_C) return spirv::Toolchain::translate(unit, job, log);
+    std::vector<std::string> options{"-cl-kernel-arg-info", "-I" + parent_folder(unit.name)};
+    options.insert(options.end(), job.options.begin(), job.options.end());
+    return {unit.name, unit.format,
+            cat(as_one_string(options), '\0', clang::named_source(unit.name, unit.code))};
+  }
 
+  void link(const core::Job& job, core::Artifact& artifact) const override {
+    if (spirv::is_binary(job) || (spirv_ && std::ranges::none_of(job.units, is_kept_source)))
+      return spirv::Toolchain::link(job, artifact);
+    link_sources(job, artifact);
+  }
+
+  // Only the binary is for one device and one version of its driver.
+  bool can_rebuild(const core::Job& earlier, const std::string& /*target*/) const override {
+    return !earlier.units.empty() && std::ranges::all_of(earlier.units, [&](const core::Unit& unit) {
+      return is_kept_source(unit) || (spirv_ && spirv::is_portable(unit));
+    });
+  }
+
+ protected:
   std::string lower(std::string module, const core::Job& job, policy::Report& report) const override {
     if (!job.rules.empty())
       spirv::refuse_rules(job.rules, spirv::prepare(module, job.units[0].name, {}).kernels, no_control,
@@ -69,7 +97,8 @@ class SpirvToolchain : public spirv::Toolchain {
     if (platform_.find_variable())
       options.insert(options.end(),
                      {"-cl-take-global-address", "-cl-intel-greater-than-4GB-buffer-required"});
-    return binary_of(build_spirv(context(), device_, module, as_one_string(options), log).get(), device_);
+    const std::string fenced = level_zero::with_system_fences(module, job.units[0].name, intel_target_);
+    return binary_of(build_spirv(context(), device_, fenced, as_one_string(options), log).get(), device_);
   }
 
   std::vector<core::KernelInfo> describe(const core::Unit& binary, const core::Job& /*job*/) const override {
@@ -77,44 +106,36 @@ class SpirvToolchain : public spirv::Toolchain {
   }
 
  private:
-  Platform& platform_;
-  cl_device_id device_;
-};
+  cl_context context() const { return platform_.heap()->context(); }
 
-// For a driver that takes no SPIR-V. A translated unit is its options, a NUL and its text.
-class SourceToolchain final : public SpirvToolchain {
- public:
-  using SpirvToolchain::SpirvToolchain;
-
-  core::Unit translate(const core::Unit& unit, const core::Job& job, std::string& log) const override {
-    if (unit.format == CP_FORMAT_BINARY) return SpirvToolchain::translate(unit, job, log);
-    if (unit.code.find('\0') != std::string::npos) return unit;
-    std::vector<std::string> options{"-cl-kernel-arg-info", "-I" + parent_folder(unit.name)};
-    options.insert(options.end(), job.options.begin(), job.options.end());
-    return {unit.name, unit.format,
-            cat(as_one_string(options), '\0', clang::named_source(unit.name, unit.code))};
-  }
-
-  void link(const core::Job& job, core::Artifact& artifact) const override {
-    if (spirv::is_binary(job)) return SpirvToolchain::link(job, artifact);
+  void link_sources(const core::Job& job, core::Artifact& artifact) const {
     std::vector<Source> sources;
     for (const core::Unit& unit : job.units) {
+      if (!is_kept_source(unit)) {
+        fail(CP_RESULT_ERROR_UNSUPPORTED, unit.name,
+             " is IR, which cannot be linked with a bundle of a driver that took no SPIR-V");
+      }
       const size_t end = unit.code.find('\0');
       sources.push_back({unit.code.substr(end + 1), unit.code.substr(0, end)});
     }
-    const Owned<cl_program> program = build_sources(context(), device(), sources, artifact.log);
+    const Owned<cl_program> program = build_sources(context(), device_, sources, artifact.log);
     artifact.target = job.target;
     artifact.kernels = kernels_of(program.get(), job.units[0].name);
     spirv::refuse_rules(job.rules, artifact.kernels, no_control, artifact.report);
-    artifact.binary = spirv::pack(artifact, binary_of(program.get(), device()));
+    artifact.binary = spirv::pack(artifact, binary_of(program.get(), device_));
   }
+
+  Platform& platform_;
+  cl_device_id device_;
+  bool spirv_;
+  std::string intel_target_;
 };
 
 }  // namespace
 
-std::unique_ptr<core::Toolchain> make_toolchain(Platform& platform, cl_device_id device, bool spirv) {
-  if (spirv) return std::make_unique<SpirvToolchain>(platform, device);
-  return std::make_unique<SourceToolchain>(platform, device);
+std::unique_ptr<core::Toolchain> make_toolchain(Platform& platform, cl_device_id device, bool spirv,
+                                                std::string intel_target) {
+  return std::make_unique<Toolchain>(platform, device, spirv, std::move(intel_target));
 }
 
 }  // namespace cp::opencl

@@ -219,6 +219,11 @@ core::Unit translate_unit(const core::Unit& unit, const Words& options, std::str
   return unit;
 }
 
+bool is_portable(const core::Unit& unit) {
+  return unit.format == CP_FORMAT_SPIRV || (unit.format == CP_FORMAT_LLVM_IR &&
+                                            unit.code.find("\ntarget triple = \"spir") != std::string::npos);
+}
+
 std::string link_units(const core::Job& job, std::string& log) {
   Specializer specializer(job.constants);
   const core::Unit& first = job.units.at(0);

@@ -12,6 +12,9 @@ std::string front_end_identity();
 // Source and OpenCL C become unoptimised LLVM IR; SPIR-V is checked and returned.
 core::Unit translate_unit(const core::Unit& unit, const std::vector<std::string>& options, std::string& log);
 
+// Whether a translated unit is what translate_unit gives, which is the same for every device.
+bool is_portable(const core::Unit& unit);
+
 // Links and optimises the job's translated units, and gives its constants their values. A single SPIR-V unit
 // is otherwise returned byte for byte.
 std::string link_units(const core::Job& job, std::string& log);

@@ -11,8 +11,8 @@
 namespace cp::core {
 namespace {
 
-// The entry for exactly this target, or else the last that runs on it. Failing those, one that was asked for
-// this target, as a newer processor's `host` was: its IR can be built again.
+// The entry for exactly this target, or else the last that runs on it. Failing those, one whose IR can be
+// built again.
 Product pick_entry(const Toolchain& toolchain, const Unit& bundle, const std::string& target) {
   std::vector<Product> entries = read_bundle(bundle.code, bundle.name);
   std::vector<std::string> targets;
@@ -24,7 +24,7 @@ Product pick_entry(const Toolchain& toolchain, const Unit& bundle, const std::st
       best = &entry;
   }
   for (Product& entry : entries) {
-    if (!best && entry.job.target == target) best = &entry;
+    if (!best && toolchain.can_rebuild(entry.job, target)) best = &entry;
   }
   if (!best) {
     fail(CP_RESULT_ERROR_INVALID_IMAGE, "the bundle ", bundle.name, " has nothing that runs on ", target,

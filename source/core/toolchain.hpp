@@ -95,6 +95,11 @@ class Toolchain {
 
   // Whether a bundle's binary, built for `built`, runs on a device whose target is `target`.
   virtual bool runs_on(const Artifact& built, const std::string& target) const = 0;
+
+  // Whether a bundle's job can be built again for `target`, where its binary does not run.
+  virtual bool can_rebuild(const Job& earlier, const std::string& target) const {
+    return earlier.target == target;
+  }
 };
 
 }  // namespace cp::core

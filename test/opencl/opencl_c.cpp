@@ -1,4 +1,5 @@
 // OpenCL C and binaries, which every driver takes, with SPIR-V or without.
+#include "core/bundle.hpp"
 #include "rig.hpp"
 
 namespace {
@@ -38,6 +39,27 @@ TEST_CASE_METHOD(Rig, "OpenCL C runs, and so do its binary and bundle", "[any-dr
   check_kinds(*this, program);
   for (const cp_output_t form : {CP_OUTPUT_BINARY, CP_OUTPUT_BUNDLE})
     check_kinds(*this, build({cp::Image::from_code(program.output(device, form), "built")}));
+}
+
+TEST_CASE_METHOD(Rig, "A bundle outlives the version of its driver", "[any-driver]") {
+  const cp::Program program = build({opencl_c(kinds)}, {"-DFACTOR=3"});
+  cp::core::Product entry = cp::core::read_bundle(program.output(device, CP_OUTPUT_BUNDLE), "built").at(0);
+  entry.job.target = entry.artifact.target = "an-earlier-driver";
+  entry.artifact.binary = "what only that driver reads";
+  const auto rebuilt = [&] {
+    return build({cp::Image::from_code(cp::core::write_bundle(entry), "earlier")});
+  };
+  check_kinds(*this, rebuilt());
+
+  SECTION("even one that took no SPIR-V") {
+    entry.job.units = {
+        {"test.cl", CP_FORMAT_OPENCL_C, std::string("-cl-kernel-arg-info -DFACTOR=3") + '\0' + kinds}};
+    check_kinds(*this, rebuilt());
+  }
+  SECTION("but not with another adapter's IR") {
+    entry.job.units = {{"test.cu", CP_FORMAT_LLVM_IR, "\ntarget triple = \"amdgcn-amd-amdhsa\"\n"}};
+    CHECK_FAILS(rebuilt(), CP_RESULT_ERROR_INVALID_IMAGE, "built for an-earlier-driver");
+  }
 }
 
 TEST_CASE_METHOD(Rig, "OpenCL C links, and its errors name the file", "[any-driver]") {

@@ -108,7 +108,7 @@ TEST_CASE("Stored IR builds and runs where its binary cannot", "[ir]") {
   const Device device = Device::best();
   for (const std::string& path : samples_for(device)) {
     core::Product entry = core::read_bundle(read_file(path), path).at(0);
-    entry.job.target = device.target();
+    if (std::string_view(device.adapter()) == "opencl") entry.job.target = "an-earlier-driver";
     entry.artifact.target = "elsewhere";
     check_runs(device, core::write_bundle(entry));
   }
