@@ -4,31 +4,30 @@
 #include "generated/core_api.hpp"
 
 namespace cp::core {
-namespace {
 
-Link link_between(const Device& device, const Device& peer) {
-  return &device == &peer ? Link{.accessible = true, .free = true, .atomics = true} : device.link_to(peer);
-}
-
-}  // namespace
-
-Peers::Peers(const Context& context) : context_(context), access_(size_t{context.size()} * context.size()) {
-  if (context.device(0).offline()) return;
+Peers::Peers(const Context& context) : context_(context) {
+  const bool offline = context.device(0).offline();
   for (uint32_t device = 0; device < context.size(); ++device) {
     for (uint32_t peer = 0; peer < context.size(); ++peer) {
-      if (link_between(context.device(device), context.device(peer)).free) set(device, peer, true);
+      Link& link = links_.emplace_back(Link{.accessible = true, .free = true, .atomics = true});
+      if (device != peer) link = offline ? Link{} : context.device(device).link_to(context.device(peer));
+      access_.push_back(link.free ? std::make_shared<PeerAccess>() : nullptr);
     }
   }
 }
 
+size_t Peers::place_of(uint32_t device, uint32_t peer) const {
+  return size_t{device} * context_.size() + peer;
+}
+
 std::shared_ptr<PeerAccess> Peers::access(uint32_t device, uint32_t peer) const {
   const std::scoped_lock lock(mutex_);
-  return access_[size_t{device} * context_.size() + peer];
+  return access_[place_of(device, peer)];
 }
 
 void Peers::set(uint32_t device, uint32_t peer, bool on) {
   const Device& from = context_.device(device);
-  const Link link = link_between(from, context_.device(peer));
+  const Link& link = links_[place_of(device, peer)];
   if (device == peer && !on)
     fail(CP_RESULT_ERROR_INVALID_ARGUMENT, from.label(), " always reaches its own memory");
   if (on && !link.accessible) {
@@ -40,7 +39,7 @@ void Peers::set(uint32_t device, uint32_t peer, bool on) {
     next =
         link.free ? std::make_shared<PeerAccess>() : context_.runtime(device)->reach(context_.runtime(peer));
   const std::scoped_lock lock(mutex_);
-  access_[size_t{device} * context_.size() + peer].swap(next);
+  access_[place_of(device, peer)].swap(next);
 }
 
 policy::Policy policies_of(const Device& device, bool remote) {
@@ -66,7 +65,7 @@ cp_access_flags_t narrow(cp_access_flags_t wanted, cp_access_flags_t offered, co
 
 void api::context_get_peer_info(Context& context, Device& device, Device& peer, cp_peer_info_t& info) {
   const bool direct = context.peers().access(context.index_of(&device), context.index_of(&peer)) != nullptr;
-  const Link link = link_between(device, peer);
+  const Link& link = context.peers().link(context.index_of(&device), context.index_of(&peer));
   const policy::Policy policies = link.accessible ? policies_of(device, &device != &peer) : policy::Policy{};
   info = {link.accessible, direct, link.atomics, policies.load, policies.store};
 }

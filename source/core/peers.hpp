@@ -13,14 +13,19 @@ class Peers {
  public:
   explicit Peers(const Context& context);
 
+  const Link& link(uint32_t device, uint32_t peer) const { return links_[place_of(device, peer)]; }
+
   // Null while access is off. Access lasts as long as someone holds this.
   std::shared_ptr<PeerAccess> access(uint32_t device, uint32_t peer) const;
   void set(uint32_t device, uint32_t peer, bool on);
 
  private:
+  size_t place_of(uint32_t device, uint32_t peer) const;
+
   const Context& context_;
+  std::vector<Link> links_;
   mutable std::mutex mutex_;
-  std::vector<std::shared_ptr<PeerAccess>> access_;  // A row for each device.
+  std::vector<std::shared_ptr<PeerAccess>> access_;
 };
 
 // The policies that the device's kernels have on its own memory, or on another device's.

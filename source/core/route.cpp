@@ -45,8 +45,6 @@ struct Side {
   std::shared_ptr<PeerAccess> access;
 };
 
-bool asks(const policy::Policy& policy) { return policy::requests(policy.load | policy.store); }
-
 Mover mover_for(Context& context, uint32_t device, const policy::Policy& policy) {
   return {device, asks(policy) ? &context.transfer_builds().get(device, policy) : nullptr};
 }
@@ -64,7 +62,7 @@ Route Route::of_copy(Queue& queue, const Rows& to, const Rows& from, const polic
                             destination.policy_on(context.device(writer), policy.store, true)};
   const auto driver_reaches = [&](uint32_t device) {
     return device == queue.index() ||
-           (to.height == 1 && queue.device().link_to(context.device(device)).driver_stages);
+           (to.height == 1 && context.peers().link(queue.index(), device).driver_stages);
   };
   const auto choose = [&] {
     if (!asks(held) && driver_reaches(reader) && driver_reaches(writer)) return Route({queue.index()});

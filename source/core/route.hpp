@@ -5,6 +5,8 @@
 
 namespace cp::core {
 
+inline bool asks(const policy::Policy& policy) { return policy::requests(policy.load | policy.store); }
+
 class Route {
  public:
   // Both fail with UNSUPPORTED if a policy does not hold on that way. They build the kernels that it needs.

@@ -58,8 +58,7 @@ void submit(Queue& queue, const Route& route, std::initializer_list<const void*>
 
 // A transfer of no bytes still refuses a policy that the device lacks.
 void check_only(Queue& queue, const policy::Policy& policy) {
-  if (policy::requests(policy.load | policy.store))
-    queue.context().transfer_builds().get(queue.index(), policy);
+  if (asks(policy)) queue.context().transfer_builds().get(queue.index(), policy);
 }
 
 void copy(Queue& queue, const cp_copy_2d_desc_t& desc, const policy::Policy& policy) {
