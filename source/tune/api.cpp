@@ -38,13 +38,13 @@ cp_tuning_handle_t tune(const cp_tune_desc_t& desc) {
   try {
     verdict = search(space.choices(), trials, desc.min_gain > 0 ? desc.min_gain : kMinGain,
                      desc.flags & CP_TUNE_EXHAUSTIVE);
+    trials.finish();
   } catch (...) {
     // The first failure is the one to report, and no work may outlive the saved copies.
     guarded([&] { trials.finish(); });
     cpQueueWait(job.queue.get());
     throw;
   }
-  trials.finish();
   const std::chrono::duration<double> elapsed = DeviceTrials::Clock::now() - start;
   return new cp_tuning_s(job, space, trials, verdict, elapsed.count());
 }

@@ -4,6 +4,7 @@
 #include <future>
 #include <thread>
 
+#include "policy/marker.hpp"
 #include "support/error.hpp"
 
 namespace cp::tune {
@@ -69,8 +70,8 @@ void DeviceTrials::take(const Candidate& candidate, const Scratch& scratch, cons
       if (std::string_view(entry.kernel) != info.symbol || entry.variant != (changed ? variant : ""))
         continue;
       space_.require_supported(candidate, entry);
-      built.lenient |=
-          changed && entry.outcome != CP_OUTCOME_APPLIED && entry.outcome != CP_OUTCOME_PRESERVED;
+      built.lenient |= changed && entry.operand != policy::source_operand &&
+                       entry.outcome != CP_OUTCOME_APPLIED && entry.outcome != CP_OUTCOME_PRESERVED;
       if (*entry.after && std::string_view(entry.after) != entry.before)
         edits.insert(cat(entry.kernel, ' ', entry.operand, ' ', entry.location, ' ', entry.after));
     }

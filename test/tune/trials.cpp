@@ -125,6 +125,20 @@ TEST_CASE_METHOD(Fixture,
   check_untouched();
 }
 
+TEST_CASE_METHOD(Fixture, "an access that is lenient in source does not make a policy lenient") {
+  const cp::Image lenient = cp::Image::from_code(R"(
+    #include <cp/kernel.h>
+    CP_KERNEL void twice(const int* in, int* out) { *out = cp_load<CP_ACCESS_KEEP | CP_ACCESS_BEST_EFFORT>(in); })",
+                                                 "lenient.cu");
+  handle = lenient.get();
+  cp_tune_desc_t job = desc();
+  job.program = nullptr;
+  job.steps = &steps[1];
+  job.step_count = 1;
+  const cp::Tuning tuning(job);
+  CHECK_THAT(tuning.info().table, contains("out=store.stream") && !contains("best_effort"));
+}
+
 TEST_CASE_METHOD(Fixture, "candidates with the same code are timed once, and CP_POLICY_FILE is not read") {
   cp_tune_desc_t job = desc();
   job.choice_count = 2;
