@@ -34,7 +34,7 @@ void require_hardware() {
 template <class Item, class Get, class... Arguments>
 std::vector<Item> enumerate(Get get, Arguments... arguments) {
   cl_uint count = 0;
-  if (get(arguments..., 0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  if (!is_known(get(arguments..., 0, nullptr, &count)) || count == 0) return {};
   std::vector<Item> items(count);
   check(get(arguments..., count, items.data(), nullptr), "listing platforms and devices");
   return items;

@@ -7,7 +7,7 @@
 namespace cp::opencl {
 
 std::optional<CommandBuffers> CommandBuffers::of(cl_device_id device) {
-  const auto is_known = [](const cl_name_version& extension) {
+  const auto is_declared = [](const cl_name_version& extension) {
     return std::string_view(extension.name) == "cl_khr_command_buffer" &&
            extension.version >= CL_MAKE_VERSION(0, 9, 5) && extension.version <= CL_MAKE_VERSION(0, 9, 7);
   };
@@ -16,7 +16,7 @@ std::optional<CommandBuffers> CommandBuffers::of(cl_device_id device) {
   constexpr cl_bitfield simultaneous = 1 << 2;
   if (std::ranges::none_of(
           query_list<cl_name_version>(api.clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS_WITH_VERSION),
-          is_known) ||
+          is_declared) ||
       !(device_info<cl_bitfield>(device, capabilities) & simultaneous) ||
       (device_info<cl_bitfield>(device, required_queue_properties) & ~cl_bitfield{CL_QUEUE_PROFILING_ENABLE}))
     return std::nullopt;

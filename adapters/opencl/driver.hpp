@@ -79,22 +79,32 @@ auto create(std::string_view what, Create function, Arguments... arguments) {
   return Owned<decltype(handle)>(handle);
 }
 
+// Fails if the driver ran out of something, which says nothing about what it was asked.
+inline void check_resources(cl_int status, std::string_view what) {
+  if (status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY) raise(status, what);
+}
+
+inline bool is_known(cl_int status) {
+  check_resources(status, "a query");
+  return status == CL_SUCCESS;
+}
+
 // These call a clGet...Info function. What the driver does not know is zero or empty.
 
 template <class Value, class Get, class... Arguments>
 Value query(Get get, Arguments... arguments) {
   Value value{};
   // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are pointers.
-  return get(arguments..., sizeof value, &value, nullptr) == CL_SUCCESS ? value : Value{};
+  return is_known(get(arguments..., sizeof value, &value, nullptr)) ? value : Value{};
 }
 
 template <class Item, class Get, class... Arguments>
 std::vector<Item> query_list(Get get, Arguments... arguments) {
   size_t bytes = 0;
-  if (get(arguments..., 0, nullptr, &bytes) != CL_SUCCESS || bytes == 0) return {};
+  if (!is_known(get(arguments..., 0, nullptr, &bytes)) || bytes == 0) return {};
   // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are pointers.
   std::vector<Item> items((bytes + sizeof(Item) - 1) / sizeof(Item));
-  return get(arguments..., bytes, items.data(), nullptr) == CL_SUCCESS ? items : std::vector<Item>{};
+  return is_known(get(arguments..., bytes, items.data(), nullptr)) ? items : std::vector<Item>{};
 }
 
 template <class Get, class... Arguments>

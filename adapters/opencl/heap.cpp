@@ -42,6 +42,8 @@ void* Heap::take(cp_memory_kind_t kind, cl_device_id device, size_t size) const 
     pointer = function(context(), device, nullptr, size, 0, &status);
   }
   if (pointer) return pointer;
+  // A driver whose device is full may say CL_OUT_OF_RESOURCES.
+  if (status != CL_OUT_OF_RESOURCES) check(status, cat("allocating ", size, " bytes"));
   fail(CP_RESULT_ERROR_OUT_OF_MEMORY, "the driver did not allocate ", size, " bytes",
        status == CL_SUCCESS ? "" : cat(" (", status_text(status), ')'));
 }
@@ -59,8 +61,13 @@ void* Heap::allocate(cp_memory_kind_t kind, cl_device_id device, size_t size) {
   }
   void* start = static_cast<char*>(given) + -address_of(given) % alignment;
   const std::scoped_lock lock(mutex_);
-  allocations_[address_of(start)] = {{kind, kind == CP_MEMORY_KIND_DEVICE ? device : nullptr, start, size},
-                                     given};
+  try {
+    allocations_[address_of(start)] = {{kind, kind == CP_MEMORY_KIND_DEVICE ? device : nullptr, start, size},
+                                       given};
+  } catch (...) {
+    give_back(given);
+    throw;
+  }
   ++generation_;
   return start;
 }

@@ -13,8 +13,11 @@ void HostFunctions::enqueue(cl_context context, cl_command_queue queue, cp_host_
   Call call{Owned<cl_event>(ready), std::move(done), function, data};
   cl_event gate = call.done.get();
   check(api.clFlush(queue), what);
-  check(api.clEnqueueBarrierWithWaitList(queue, 1, &gate, nullptr), what);
+  // Nothing may fail once the queue waits at the gate, since nobody would open it.
   calls_.push_back(std::move(call));
+  const cl_int status = api.clEnqueueBarrierWithWaitList(queue, 1, &gate, nullptr);
+  if (status != CL_SUCCESS) calls_.pop_back();
+  check(status, what);
   added_.notify_one();
 }
 
@@ -27,7 +30,11 @@ void HostFunctions::serve(const std::stop_token& stop) {
     cl_event ready = call.ready.get();
     // After a fault the function is not run, and what waits for it fails in turn.
     const cl_int status = api.clWaitForEvents(1, &ready);
-    if (status == CL_SUCCESS) call.function(call.data);
+    if (status == CL_SUCCESS) {
+      call.function(call.data);
+    } else if (failure_ == CL_SUCCESS) {
+      failure_ = status;
+    }
     api.clSetUserEventStatus(call.done.get(), status);
     lock.lock();
   }

@@ -12,6 +12,7 @@ std::string log_of(cl_program program, cl_device_id device) {
 }
 
 void check_step(cl_int status, cl_program program, cl_device_id device, std::string& log) {
+  check_resources(status, "the driver's build");
   const std::string said = program ? log_of(program, device) : "";
   log += said;
   if (status == CL_SUCCESS) return;
@@ -67,6 +68,7 @@ Owned<cl_program> build_spirv(cl_context context, cl_device_id device, std::stri
                               const std::string& options, std::string& log) {
   cl_int status = CL_SUCCESS;
   Owned<cl_program> program(api.clCreateProgramWithIL(context, module.data(), module.size(), &status));
+  check_resources(status, "creating a program");
   if (status != CL_SUCCESS)
     fail(CP_RESULT_ERROR_INVALID_IMAGE, "the driver does not take the SPIR-V (", status_text(status), ')');
   check_step(api.clBuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr), program.get(),
@@ -107,6 +109,7 @@ Owned<cl_program> load_binary(cl_context context, cl_device_id device, std::stri
       api.clCreateProgramWithBinary(context, 1, &device, &size, &bytes, nullptr, &status));
   if (status == CL_SUCCESS) status = api.clBuildProgram(program.get(), 1, &device, nullptr, nullptr, nullptr);
   if (status == CL_SUCCESS) return program;
+  check_resources(status, "loading a binary");
   fail(CP_RESULT_ERROR_INVALID_IMAGE, "the driver does not take ", name, " (", status_text(status), ')',
        program ? cat('\n', log_of(program.get(), device)) : "");
 }

@@ -118,7 +118,11 @@ class Queue final : public core::Queue {
 
   void wait() override {
     const uint64_t submitted = submitted_;
-    check(api.clFinish(handle()), "waiting for a queue");
+    if (const cl_int status = api.clFinish(handle())) {
+      ++submitted_;  // So that polling asks the driver too.
+      raise(status, "waiting for a queue");
+    }
+    host_functions_.require_all_ran();
     finished_ = submitted;
   }
 
@@ -129,6 +133,7 @@ class Queue final : public core::Queue {
       if (!has_completed(last_marker().get())) return false;
       finished_ = submitted;
     }
+    host_functions_.require_all_ran();
     if (!exported_) return true;
     // Others may have enqueued since, and even in an idle queue a new marker takes a moment.
     const Owned<cl_event> marker = mark();

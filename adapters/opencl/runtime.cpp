@@ -36,6 +36,7 @@ void Runtime::wait_for_queues() {
   std::vector<Owned<cl_command_queue>> queues;
   {
     const std::scoped_lock lock(mutex_);
+    queues.reserve(queues_.size());
     for (cl_command_queue queue : queues_) {
       check(api.clRetainCommandQueue(queue), "retaining a queue");
       queues.emplace_back(queue);
