@@ -16,13 +16,13 @@ bool has_any(std::string_view name, std::initializer_list<std::string_view> part
   return std::ranges::any_of(parts, [&](std::string_view part) { return name.find(part) != name.npos; });
 }
 
-// 1 for a call that makes an object, and -1 for one that ends one. The three drivers name them alike.
+// 1 for a call that makes an object, and -1 for one that ends one. The drivers name them alike.
 int objects_made_by(std::string_view name) {
   // HIP counts no references to its contexts, and a Level Zero module's log comes with the module.
   if (has_any(name, {"Get", "hipDevicePrimaryCtxRetain", "BuildLog"})) return 0;
   if (has_any(name, {"Destroy", "Free", "Release", "Unload", "Unregister", "Unmap", "Disable"})) return -1;
   return has_any(name, {"Create", "Alloc", "Malloc", "Retain", "Load", "Register", "Instantiate",
-                        "EndCapture", "Reserve", "MemMap", "Import", "Open", "Enable"});
+                        "EndCapture", "Reserve", "MemMap", "Import", "Open", "Enable", "clLinkProgram"});
 }
 
 // These fail only on a bad argument.
@@ -32,7 +32,8 @@ bool cannot_fail(std::string_view name) {
 
 // When one of these fails, the object is gone or the work is over all the same.
 bool takes_effect_anyway(std::string_view name) {
-  return objects_made_by(name) < 0 || has_any(name, {"Synchronize", "EndCapture", "HostSignal", "HostReset"});
+  return objects_made_by(name) < 0 || has_any(name, {"Synchronize", "EndCapture", "HostSignal", "HostReset",
+                                                     "clFinish", "clWait", "clSetUserEventStatus"});
 }
 
 // A barrier is the only way to wait for a Level Zero list, so a driver that refuses all has lost the device.

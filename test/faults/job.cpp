@@ -29,7 +29,11 @@ void require(bool condition, const char* otherwise) {
 class Job {
  public:
   Job(const Step& step, cp::Device device, cp::Context context)
-      : step_(step), device_(device), context_(std::move(context)) {}
+      : step_(step), device_(device), context_(std::move(context)) {
+    if (!has_policies_) return;
+    options_.policies = {"weigh:1=stream"};
+    options_.variants = {{"streamed", {"weigh:0=stream"}}};
+  }
 
   void create_program() {
     if (!context_) step_("context", [&] { context_ = cp::Context(cp::Device::all()); });
@@ -43,7 +47,7 @@ class Job {
   void build(cp_build_flags_t flags) {
     options_.flags = flags;
     step_("build", [&] { program_.build(options_); });
-    check_report();
+    if (has_policies_) check_report();
   }
 
   // Returns the code after its policies, and the report.
@@ -57,7 +61,7 @@ class Job {
 
   void prepare() {
     step_("kernel", [&] { kernel_ = program_.kernel("weigh"); });
-    step_("variant", [&] { variant_ = kernel_.variant("streamed"); });
+    step_("variant", [&] { variant_ = has_policies_ ? kernel_.variant("streamed") : kernel_; });
     step_("variable", [&] { variable_ = program_.variable_at(&bias_); });
     step_("device memory", [&] { values_.emplace(context_, count); });
     step_("pinned memory",
@@ -178,8 +182,8 @@ class Job {
 
   const Step& step_;
   const cp::Device device_;
-  cp::BuildOptions options_{
-      .devices = {device_}, .policies = {"weigh:1=stream"}, .variants = {{"streamed", {"weigh:0=stream"}}}};
+  const bool has_policies_ = device_.has(CP_FEATURE_OPERAND_POLICIES);
+  cp::BuildOptions options_{.devices = {device_}};
   uint32_t bias_ = 0;
   uint32_t table_[4] = {10, 20, 30, 40};
   uint32_t* scale_ = nullptr;
@@ -207,7 +211,7 @@ void ask_for_policies(const Step& step) {
 }
 
 void run_job(const Step& step, const cp::Context& context, cp_build_flags_t flags) {
-  ask_for_policies(run_once);
+  if (cp::Device::best().has(CP_FEATURE_OPERAND_POLICIES)) ask_for_policies(run_once);
   Job job(step, cp::Device::best(), context);
   job.create_program();
   job.build(flags);
@@ -224,7 +228,10 @@ void run_cold_build(const Step& step) {
   const auto build = [](const Step& with) {
     cp::check(cpCacheClear());
     const Step plain = run_once;
-    const cp::Device device = cp::Device::offline(cp::Device::best().target());
+    const cp::Device best = cp::Device::best();
+    // OpenCL's compilers are its drivers'.
+    const cp::Device device =
+        std::string_view(best.adapter()) == "opencl" ? best : cp::Device::offline(best.target());
     Job job(plain, device, cp::Context(device));
     job.create_program();
     return job.compile_and_link(with);

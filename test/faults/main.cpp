@@ -10,25 +10,62 @@
 #include "rounds.hpp"
 #include "support/files.hpp"
 #include "support/library.hpp"
+#include "support/text.hpp"
+#include "tuning.hpp"
 
 using namespace faults;
 
 namespace {
 
 using Kind = Scenario::Kind;
-const Scenario start_up{"start-up", [](const Step& step) { step("list devices", cp::Device::all); },
-                        Kind::once_only};
+
+// All that the devices say of themselves, less what changes from one moment to the next.
+std::string describe_devices() {
+  std::string text;
+  for (const cp::Device device : cp::Device::all()) {
+    text += cp::cat(device.name(), ' ', device.target());
+    const char* name = nullptr;
+    for (int i = 0; cpGetEnumName("cp_feature_t", i, &name) == CP_RESULT_SUCCESS; ++i)
+      text += cp::cat(' ', name, '=', int{device.has(static_cast<cp_feature_t>(i))});
+    for (int i = 0; cpGetEnumName("cp_device_property_t", i, &name) == CP_RESULT_SUCCESS; ++i) {
+      uint64_t value = 0;
+      if (i != CP_DEVICE_PROPERTY_FREE_MEMORY_BYTES && i != CP_DEVICE_PROPERTY_MEMORY_BYTES &&
+          cpDeviceGetProperty(device.get(), static_cast<cp_device_property_t>(i), &value) ==
+              CP_RESULT_SUCCESS)
+        text += cp::cat(' ', name, '=', value);
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+std::string undisturbed_devices;
+
+void list_devices(const Step& step) {
+  step("list devices", cp::Device::all);
+  if (const std::string now = describe_devices(); now != undisturbed_devices)
+    throw std::runtime_error(cp::cat("a fault changed the devices from\n", undisturbed_devices, "to\n", now));
+}
+
+const Scenario start_up{"start-up", list_devices, Kind::once_only};
 const Scenario job{"job", [](const Step& step) { run_job(step); }, Kind::repeatable};
 const Scenario first_query{"first query", ask_for_policies, Kind::repeatable};
 const Scenario cold_build{"cold build", run_cold_build, Kind::costly};
+const Scenario driver_build{"cold build", run_cold_build, Kind::repeatable};
 
-bool fail_allocations(const Scenario& scenario, Plan plan) {
+bool fail_allocations(const Scenario& scenario, Plan& plan) {
   bool right = true;
   for (const bool lasting : {false, true}) {
     plan.lasting = lasting;
     right &= fail_in_turn(scenario, plan, {CP_RESULT_ERROR_OUT_OF_MEMORY, ""});
   }
   return right;
+}
+
+bool fail_tuner(Plan plan) {
+  const Scenario tuning{"tuning", [&](const Step& step) { run_tuning(step, !plan.lasting); },
+                        Kind::repeatable};
+  return fail_allocations(tuning, plan);
 }
 
 bool fail_driver_calls(const Scenario& scenario, Plan plan, const Relay& driver) {
@@ -71,9 +108,9 @@ int run(int argc, char** argv) {
   app.add_option("adapter", adapter)->required();
   app.add_option("parts", parts)
       ->required()
-      ->check(CLI::IsMember(
-          {"allocations", "cold-build", "first-query", "driver-calls", "lost-device", "kernel-fault"}));
-  app.add_option("--driver", driver_path, "The driver's library; driver-calls and lost-device need it")
+      ->check(CLI::IsMember({"allocations", "cold-build", "first-query", "tuner", "driver-calls",
+                             "driver-build", "lost-device", "kernel-fault"}));
+  app.add_option("--driver", driver_path, "The driver's library; the driver- parts and lost-device need it")
       ->check(CLI::ExistingFile);
   app.add_flag("--exhaustive", plan.exhaustive, "Fail each pass through a site, not only the first");
   app.add_option("--depth", plan.depth, "The frames that tell one site from another")
@@ -97,7 +134,12 @@ int run(int argc, char** argv) {
   };
 
   // This also warms the cache.
-  if (!run_in_child("job with no fault", [] { run_job(run_once); })) return 1;
+  if (!run_in_child("job with no fault", [&] {
+        run_job(run_once);
+        cp::write_file(folder / "devices", describe_devices());
+      }))
+    return 1;
+  undisturbed_devices = cp::read_file(folder / "devices");
   bool right = true;
   for (const std::string& part : parts) {
     for (const Scenario& scenario : {start_up, job}) {
@@ -106,6 +148,8 @@ int run(int argc, char** argv) {
     }
     if (part == "cold-build") right &= fail_allocations(cold_build, plan);
     if (part == "first-query") right &= fail_allocations(first_query, plan);
+    if (part == "tuner") right &= fail_tuner(plan);
+    if (part == "driver-build") right &= fail_driver_calls(driver_build, plan, driver());
     if (part == "lost-device") right &= lose(driver());
     if (part == "kernel-fault") right &= fault_kernel(adapter);
   }

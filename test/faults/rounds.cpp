@@ -49,6 +49,11 @@ std::string leaks_of(const std::function<void()>& work, bool with_origins) {
   return text;
 }
 
+// PoCL needs its threads to build, and a branch has none of them.
+bool tries_again() {
+  return faults_so_far() % branches_per_retry == 0 && cp::environment("CP_ADAPTER") != "opencl";
+}
+
 struct EndOfRound {};
 
 class Round {
@@ -74,10 +79,9 @@ class Round {
       work();
     } catch (const cp::Exception& error) {
       const bool fired = end_step();
-      if ((!fired && !may_last_) || error.result() != expected_.result ||
-          !std::strstr(error.what(), expected_.text))
+      if ((!fired && !may_last_) || !is_expected(error))
         throw std::runtime_error(cat("'", name, "' gave result ", int{error.result()}, ": ", error.what()));
-      if (!fired || (in_branch() && faults_so_far() % branches_per_retry)) throw EndOfRound();
+      if (!fired || (in_branch() && !tries_again())) throw EndOfRound();
       return false;
     } catch (...) {
       end_step();
@@ -85,6 +89,13 @@ class Round {
     }
     end_step();  // libcp may have found another way, or have had no result to report the fault in.
     return true;
+  }
+
+  bool is_expected(const cp::Exception& error) const {
+    // OpenCL's one status for an unknown failure also stands for a device that is full.
+    const bool full = error.result() == CP_RESULT_ERROR_OUT_OF_MEMORY &&
+                      std::strstr(error.what(), "bytes (CL_OUT_OF_RESOURCES");
+    return (error.result() == expected_.result || full) && std::strstr(error.what(), expected_.text);
   }
 
   // A command that fails in the background is lost, so what follows it must fail too.

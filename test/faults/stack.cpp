@@ -22,6 +22,7 @@ const link_map* object_at(const void* address) {
 struct Objects {
   const link_map* loader;
   const link_map* adapter;
+  const link_map* tuner;
   const link_map* cpp_library;
   const link_map* program;
 } objects;
@@ -36,7 +37,7 @@ _Unwind_Reason_Code visit(_Unwind_Context* frame, void* data) {
   Walk& walk = *static_cast<Walk*>(data);
   const uintptr_t address = _Unwind_GetIP(frame);
   const link_map* object = object_at(reinterpret_cast<void*>(address));
-  if (object == objects.loader || object == objects.adapter) {
+  if (object == objects.loader || object == objects.adapter || object == objects.tuner) {
     walk.stack[walk.depth++] = address;
   } else if (walk.only_direct && walk.depth == 0 && object != objects.cpp_library &&
              object != objects.program) {
@@ -55,7 +56,7 @@ Stack walk_stack(bool only_direct) {
 
 void watch_adapter(const std::string& path) {
   objects = {object_at(dlsym(RTLD_DEFAULT, "cpGetVersion")),
-             object_at(cp::Library(path).find("cpAdapterInit")),
+             object_at(cp::Library(path).find("cpAdapterInit")), object_at(dlsym(RTLD_DEFAULT, "cpTune")),
              object_at(dlsym(RTLD_DEFAULT, "__cxa_demangle")), object_at(&objects)};
 }
 

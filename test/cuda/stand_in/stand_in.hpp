@@ -23,10 +23,6 @@ std::vector<Call> take_calls();
 // Contexts retained, allocations, registrations, streams, events, modules and graphs.
 size_t live_objects();
 
-// Makes the nth call from now fail; 0 disarms. Calls that only give something back are not counted.
-void fail_call(size_t n, CUresult result);
-bool failure_pending();
-
 // From now every call that needs a context fails with this, as after a kernel's fault.
 void set_lasting_error(CUresult result);
 

@@ -22,11 +22,7 @@ CUresult call(const char* function, int traits, const std::function<CUresult(Cal
   const std::scoped_lock lock(state().mutex);
   Call record{function, current_context() ? current_context()->device : -1, {}};
   CUresult result = CUDA_SUCCESS;
-  const bool counted = !(traits & gives_back) && state().fail_in > 0;
-  if (counted) --state().fail_in;
-  if (counted && state().fail_in == 0) {
-    result = state().failure;
-  } else if ((traits & needs_context) && (!current_context() || !current_context()->references)) {
+  if ((traits & needs_context) && (!current_context() || !current_context()->references)) {
     result = CUDA_ERROR_INVALID_CONTEXT;
   } else if (traits == needs_context && state().lasting) {
     result = state().lasting;
@@ -66,12 +62,6 @@ size_t live_objects() {
          state().primary[1].references;
 }
 
-void fail_call(size_t n, CUresult result) {
-  state().fail_in = n;
-  state().failure = result;
-}
-
-bool failure_pending() { return state().fail_in != 0; }
 void set_lasting_error(CUresult result) { state().lasting = result; }
 
 }  // namespace stand_in

@@ -50,8 +50,6 @@ struct State {
   std::vector<Call> calls;
   std::set<const void*> objects;
   std::map<CUdeviceptr, Range> ranges;
-  size_t fail_in = 0;
-  CUresult failure = CUDA_SUCCESS;
   CUresult lasting = CUDA_SUCCESS;
 };
 State& state();
@@ -62,7 +60,7 @@ CUcontext current_context();
 
 enum Traits { plain = 0, needs_context = 1, gives_back = 2 };
 
-// Records a call, applies the injected failures, and runs its body. The body may fill in the record.
+// Records a call, and runs its body unless the device has faulted. The body may fill in the record.
 CUresult call(const char* function, int traits, const std::function<CUresult(Call&)>& body);
 
 template <class Object>

@@ -44,10 +44,11 @@ struct Relayed<name, Result (*)(Arguments...)> {
 }  // namespace faults
 
 // Exports `Api::member` as `symbol`. An indirect function needs no parameters spelt out.
-#define CP_RELAY(member, symbol)                                                                             \
+#define CP_RELAY(member, symbol) CP_RELAY_WITH(faults::Relayed, member, symbol)
+#define CP_RELAY_WITH(Wrapper, member, symbol)                                                               \
   constexpr char name_of_##member[] = symbol;                                                                \
   extern "C" void (*resolve_##member())() {                                                                  \
-    return reinterpret_cast<void (*)()>(faults::Relayed<name_of_##member, decltype(Api::member)>::call);     \
+    return reinterpret_cast<void (*)()>(Wrapper<name_of_##member, decltype(Api::member)>::call);             \
   }                                                                                                          \
   extern "C" [[gnu::visibility("default"), gnu::ifunc("resolve_" #member)]] void relayed_##member() __asm__( \
       symbol);
