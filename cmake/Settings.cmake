@@ -32,11 +32,7 @@ elseif(CP_SANITIZE)
   # Catch2 tests are most of the build, so they are compiled as in a plain one, which ccache may have already.
   set(sanitize -fsanitize=${CP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O0 -g1 -UNDEBUG
                -D_GLIBCXX_ASSERTIONS)
-  set(plain $<BOOL:$<TARGET_PROPERTY:CP_USES_CATCH>>)
-  if(CP_SANITIZE STREQUAL thread) # So are the lowerings and the host's code generator, which start no threads.
-    set(plain "$<OR:${plain},$<BOOL:$<FILTER:$<TARGET_PROPERTY:NAME>,INCLUDE,^cp_(policy|host_code)>>>")
-  endif()
-  add_compile_options("$<$<NOT:${plain}>:${sanitize}>")
+  add_compile_options("$<$<NOT:$<BOOL:$<TARGET_PROPERTY:CP_USES_CATCH>>>:${sanitize}>")
   add_link_options(-fsanitize=${CP_SANITIZE})
 endif()
 

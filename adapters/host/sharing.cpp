@@ -38,7 +38,9 @@ class Mapping final : public core::SharedMemory {
  public:
   explicit Mapping(size_t size) : size_(size) {}
   ~Mapping() override {
-    if (pointer) munmap(pointer, size_);
+    // In whole pages, or ThreadSanitizer remembers the accesses for whatever is mapped here next.
+    const size_t page = getpagesize();
+    if (pointer) munmap(pointer, (size_ + page - 1) / page * page);
   }
 
   void create() {

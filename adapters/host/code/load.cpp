@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <tuple>
 
 #include "architecture.hpp"
 #include "binary.hpp"
@@ -74,8 +75,15 @@ std::string unique_path(int descriptor) {
   return cat(path, descriptor);
 }
 
+// A library may get the addresses of one that another thread unloaded. The dynamic linker's lock orders the
+// two, but ThreadSanitizer does not see that lock, and needs this to know.
+std::atomic<uint64_t> unloads;
+
 struct Unload {
-  void operator()(void* handle) const { dlclose(handle); }
+  void operator()(void* handle) const {
+    unloads.fetch_add(1, std::memory_order_release);
+    dlclose(handle);
+  }
 };
 
 std::unique_ptr<void, Unload> open_library(std::string_view library) {
@@ -84,6 +92,7 @@ std::unique_ptr<void, Unload> open_library(std::string_view library) {
   file.write_all(library, "the kernels' memory file");
   std::unique_ptr<void, Unload> handle(dlopen(unique_path(file.get()).c_str(), RTLD_NOW | RTLD_LOCAL));
   if (!handle) fail(CP_RESULT_ERROR_SYSTEM, "cannot load the kernels: ", dlerror());
+  std::ignore = unloads.load(std::memory_order_acquire);
   return handle;
 }
 
