@@ -4,9 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <barrier>
 #include <chrono>
 #include <future>
 #include <iostream>
+#include <thread>
 
 #include "job.hpp"
 #include "support/files.hpp"
@@ -31,6 +34,7 @@ struct Gauge {
   const char* name;
   size_t (*read)();
   size_t slack;  // Tables and spare events grow to the most that the threads ever needed at once.
+  size_t slack_per_round = 0;
   std::vector<size_t> samples{};
 };
 
@@ -50,8 +54,12 @@ size_t heap_bytes() {
 
 [[maybe_unused]] size_t mappings() { return std::ranges::count(cp::read_file("/proc/self/maps"), '\n'); }
 
+bool on_cuda() { return std::string_view(cp::Device::best().adapter()) == "cuda"; }
+
 std::vector<Gauge> gauges() {
-  return {{"heap bytes", heap_bytes, 128 << 10},
+  // NVRTC keeps a little of each compilation. The smallest leak in each job would be four times as much.
+  const size_t kept_by_compiler = on_cuda() ? 512 : 0;
+  return {{"heap bytes", heap_bytes, 128 << 10, kept_by_compiler},
 #ifndef SANITIZED  // A sanitizer keeps freed memory back.
           {"resident bytes", resident_bytes, 16 << 20},
           {"mappings", mappings, 64},
@@ -62,35 +70,62 @@ std::vector<Gauge> gauges() {
           {"file descriptors", [] { return cp::list_folder("/proc/self/fd").size(); }, 0}};
 }
 
-// Half of the threads share a context that lasts. One build in each round runs the compilers.
-void run_round(const cp::Context& shared, bool leak) {
-  std::vector<std::future<void>> threads(thread_count);
-  for (int thread = 0; thread < thread_count; ++thread) {
-    threads[thread] = std::async(std::launch::async, [&, thread] {
-      for (int job = 0; job < jobs_per_thread; ++job) {
-        faults::run_job(faults::run_once, thread % 2 ? shared : cp::Context(),
-                        thread + job ? 0 : CP_BUILD_NO_CACHE);
-        if (leak) cpImageRetain(cp::Image::from_code(std::string(2048, '/'), "forgotten.cu").get());
-      }
-    });
+// Threads that last, and do the same work in each round.
+class Crew {
+ public:
+  explicit Crew(const std::function<void(int)>& work) {
+    for (int thread = 0; thread < thread_count; ++thread) {
+      threads_.emplace_back([this, work, thread] {
+        for (meeting_.arrive_and_wait(); !dismissed_; meeting_.arrive_and_wait()) {
+          try {
+            work(thread);
+          } catch (const std::exception&) {
+            errors_.at(thread) = std::current_exception();
+          }
+          meeting_.arrive_and_wait();
+        }
+      });
+    }
   }
-  for (std::future<void>& thread : threads) thread.get();
-  for (const cp::Device device : cp::Device::all()) cp::check(cpMemTrimPool(shared.get(), device.get(), 0));
-#ifdef ON_STAND_IN
-  stand_in::take_calls();
-#endif
+
+  ~Crew() {
+    dismissed_ = true;
+    meeting_.arrive_and_wait();
+  }
+
+  void run_round() {
+    meeting_.arrive_and_wait();  // They start.
+    meeting_.arrive_and_wait();  // They are done.
+    for (const std::exception_ptr& error : errors_)
+      if (error) std::rethrow_exception(error);
+  }
+
+ private:
+  std::barrier<> meeting_{thread_count + 1};
+  bool dismissed_ = false;
+  std::array<std::exception_ptr, thread_count> errors_;
+  std::vector<std::jthread> threads_;  // Last, so that they end first.
+};
+
+// Half of the threads share a context that lasts. One build in each round runs the compilers.
+void run_jobs(int thread, const cp::Context& shared, bool leak) {
+  for (int job = 0; job < jobs_per_thread; ++job) {
+    faults::run_job(faults::run_once, thread % 2 ? shared : cp::Context(),
+                    thread + job ? 0 : CP_BUILD_NO_CACHE);
+    if (leak) cpImageRetain(cp::Image::from_code(std::string(2048, '/'), "forgotten.cu").get());
+  }
 }
 
 // The first third of the rounds warms up.
 bool stayed_flat(const Gauge& gauge) {
   const size_t settled =
       *std::max_element(gauge.samples.begin(), gauge.samples.begin() + gauge.samples.size() / 3);
+  const size_t slack = gauge.slack + gauge.slack_per_round * (gauge.samples.size() * 2 / 3);
   const size_t last = gauge.samples.back();
   std::cout << gauge.name << ": " << gauge.samples.front() << " after one round, at most " << settled
             << " in the first third, " << last << " at the end\n";
-  if (last > settled + gauge.slack)
-    std::cout << "FAILED: " << gauge.name << " grew by more than " << gauge.slack << '\n';
-  return last <= settled + gauge.slack;
+  if (last > settled + slack) std::cout << "FAILED: " << gauge.name << " grew by more than " << slack << '\n';
+  return last <= settled + slack;
 }
 
 bool soak(std::chrono::seconds duration, bool leak) {
@@ -98,10 +133,17 @@ bool soak(std::chrono::seconds duration, bool leak) {
   faults::run_job(faults::run_once);
   std::vector<Gauge> all = gauges();
   for (Gauge& gauge : all) gauge.samples.reserve(1 << 16);
+  // New threads in each round show what libcp keeps for a thread that ended. NVIDIA's libraries do keep some.
+  const std::launch launch = on_cuda() ? std::launch::deferred : std::launch::async;
+  Crew crew([&](int thread) { std::async(launch, run_jobs, thread, std::cref(shared), leak).get(); });
   size_t rounds = 0;
   for (const auto end = std::chrono::steady_clock::now() + duration;
        rounds < fewest_rounds || std::chrono::steady_clock::now() < end; ++rounds) {
-    run_round(shared, leak);
+    crew.run_round();
+    for (const cp::Device device : cp::Device::all()) cp::check(cpMemTrimPool(shared.get(), device.get(), 0));
+#ifdef ON_STAND_IN
+    stand_in::take_calls();
+#endif
     for (Gauge& gauge : all) gauge.samples.push_back(gauge.read());
   }
   std::cout << rounds * thread_count * jobs_per_thread << " jobs in " << rounds << " rounds of "
