@@ -37,11 +37,19 @@ core::DeviceInfo describe_target(const std::string& target) {
 bool registers_in_place(int device) {
   const Current current(device);
   std::vector<char> sample(64);
-  if (api.host_register(sample.data(), sample.size(), host_register_flags) != success) return false;
+  // Any other failure says nothing about the device, so it must not take the feature away.
+  const auto refused = [](Result result, const char* action) {
+    if (result == hip::invalid_value || result == hip::not_supported) return true;
+    check(result, action);
+    return false;
+  };
+  if (refused(api.host_register(sample.data(), sample.size(), host_register_flags),
+              "registering host memory"))
+    return false;
   void* alias = nullptr;
-  api.host_alias(&alias, sample.data(), 0);
+  const Result mapped = api.host_alias(&alias, sample.data(), 0);
   check(api.host_unregister(sample.data()), "unregistering host memory");
-  return alias == sample.data();
+  return !refused(mapped, "mapping host memory") && alias == sample.data();
 }
 
 template <size_t size>

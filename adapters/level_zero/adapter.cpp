@@ -149,7 +149,7 @@ std::vector<std::unique_ptr<core::Device>> list_devices(bool named) {
 }  // namespace
 
 ze_context_handle_t Driver::context() {
-  std::call_once(once_, [&] {
+  once_.run([&] {
     const ze_context_desc_t desc{ZE_STRUCTURE_TYPE_CONTEXT_DESC};
     check(ze.ContextCreate(handle, &desc, &context_), "creating a context");
   });

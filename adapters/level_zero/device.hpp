@@ -1,10 +1,9 @@
 // A Level Zero GPU.
 #pragma once
 
-#include <mutex>
-
 #include "core/adapter.hpp"
 #include "level_zero/driver.hpp"
+#include "support/once.hpp"
 
 namespace cp::level_zero {
 
@@ -20,7 +19,7 @@ struct Driver {
   ze_context_handle_t context();
 
  private:
-  std::once_flag once_;
+  Once once_;
   ze_context_handle_t context_ = nullptr;
 };
 

@@ -115,9 +115,8 @@ class Queue final : public core::Queue {
     auto& own = static_cast<Function&>(function);
     if (!(desc.flags & CP_LAUNCH_COOPERATIVE)) return own.launch(list_, desc);
     // Intel's driver takes no other kernel, and so no copy, on a list that has had a cooperative one.
-    std::call_once(cooperates_, [&] {
-      cooperative_.emplace(runtime_.context(), runtime_.device(), runtime_.events(), nullptr);
-    });
+    cooperates_.run(
+        [&] { cooperative_.emplace(runtime_.context(), runtime_.device(), runtime_.events(), nullptr); });
     cooperative_->wait_for(list_.mark(false));
     own.launch(*cooperative_, desc);
     list_.wait_for(cooperative_->mark(false));
@@ -169,7 +168,7 @@ class Queue final : public core::Queue {
  private:
   Runtime& runtime_;
   CommandList list_;
-  std::once_flag cooperates_;
+  Once cooperates_;
   std::optional<CommandList> cooperative_;
   Transfers transfers_;
   HostThread host_{list_};

@@ -12,6 +12,7 @@
 #include "policy/spirv/access.hpp"
 #include "stand_in.hpp"
 #include "support/library.hpp"
+#include "support/once.hpp"
 
 namespace stand_in {
 namespace {
@@ -112,7 +113,7 @@ class Module {
   ze_result_t find_variable(std::string_view symbol, size_t& size, void*& address) {
     const auto found = std::ranges::find(portable_.variables, symbol, &Portable::Variable::symbol);
     if (found == portable_.variables.end()) return ZE_RESULT_ERROR_INVALID_GLOBAL_NAME;
-    std::call_once(located_, [&] {
+    located_.run([&] {
       addresses_.resize(portable_.variables.size());
       void** const table = addresses_.data();
       run({address_kernel,
@@ -149,7 +150,7 @@ class Module {
 
   Portable portable_;
   cl_program program_ = nullptr;
-  std::once_flag located_;
+  cp::Once located_;
   std::vector<void*> addresses_;
 };
 
