@@ -369,34 +369,40 @@ class Queue : public detail::Counted<cp_queue_handle_t, cpQueueRetain, cpQueueRe
     launch_values(kernel, shape, value_of(arguments)...);
   }
 
-  // The calls below wait for the queue, so that the host's memory is free to use when they return.
+  // The calls below wait for the queue, so that the host's memory is free to use when they return or throw.
 
+  // Takes the result of a cpEnqueue function. One that failed may have left a part of its work in the queue.
+  void wait_after(cp_result_t enqueued) const {
+    try {
+      check(enqueued);
+    } catch (...) {
+      cpQueueWait(get());
+      throw;
+    }
+    wait();
+  }
   template <class Element>
   void write(const Buffer<Element>& buffer, const std::vector<Element>& values) const {
     if (values.size() > buffer.size())
       throw Exception(CP_RESULT_ERROR_OUT_OF_BOUNDS, "there are more values than the buffer holds");
-    copy(buffer.data(), values.data(), values.size() * sizeof(Element));
-    wait();
+    wait_after(cpEnqueueCopy(get(), buffer.data(), values.data(), values.size() * sizeof(Element)));
   }
   template <class Element>
   std::vector<Element> read(const Buffer<Element>& buffer) const {
     std::vector<Element> values(buffer.size());
-    copy(values.data(), buffer.data(), buffer.bytes());
-    wait();
+    wait_after(cpEnqueueCopy(get(), values.data(), buffer.data(), buffer.bytes()));
     return values;
   }
   template <class Value>
   void write(const Variable& variable, const Value& value, size_t offset = 0) const {
     static_assert(std::is_trivially_copyable_v<Value>);
-    check(cpEnqueueWriteVariable(get(), variable.get(), offset, &value, sizeof value));
-    wait();
+    wait_after(cpEnqueueWriteVariable(get(), variable.get(), offset, &value, sizeof value));
   }
   template <class Value>
   Value read(const Variable& variable, size_t offset = 0) const {
     static_assert(std::is_trivially_copyable_v<Value>);
     Value value{};
-    check(cpEnqueueReadVariable(get(), &value, variable.get(), offset, sizeof value));
-    wait();
+    wait_after(cpEnqueueReadVariable(get(), &value, variable.get(), offset, sizeof value));
     return value;
   }
   // The seconds that the device takes for what `enqueue()` puts into this queue.

@@ -36,8 +36,10 @@ class Buffer:
 
     def _copy(self, destination: int, source: int, size: int) -> None:
         queue = queue_of(self.context, self.device, None)
-        c.cpEnqueueCopy(queue, destination, source, size)
-        c.cpQueueWait(queue)
+        try:
+            c.cpEnqueueCopy(queue, destination, source, size)
+        finally:
+            c.cpQueueWait(queue)
 
 
 class View(NamedTuple):

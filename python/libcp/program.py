@@ -94,11 +94,13 @@ class Variable:
         view = host_view(values, f"the value of {self.name}")
         queue = queue_of(self._program.context, device, None)
         _pending.synchronize()
-        if write:
-            c.cpEnqueueWriteVariable(queue, self.handle, 0, view.address, view.size)
-        else:
-            c.cpEnqueueReadVariable(queue, view.address, self.handle, 0, view.size)
-        c.cpQueueWait(queue)
+        try:
+            if write:
+                c.cpEnqueueWriteVariable(queue, self.handle, 0, view.address, view.size)
+            else:
+                c.cpEnqueueReadVariable(queue, view.address, self.handle, 0, view.size)
+        finally:
+            c.cpQueueWait(queue)
 
 
 def _release(program: int, images: list[int], _storage: object) -> None:

@@ -90,8 +90,7 @@ Workload::Workload(const WorkloadOptions& options, cp_build_flags_t flags)
     Value value = parse_value(argument, ++seed);
     if (value.buffer) {
       void* address = buffers.try_emplace(values_.size(), context, value.bytes.size()).first->second.data();
-      queue.copy(address, value.bytes.data(), value.bytes.size());
-      queue.wait();
+      queue.wait_after(cpEnqueueCopy(queue.get(), address, value.bytes.data(), value.bytes.size()));
       values_.emplace_back(reinterpret_cast<const char*>(&address), sizeof address);
     } else {
       values_.push_back(std::move(value.bytes));
@@ -109,9 +108,8 @@ Workload::Workload(const WorkloadOptions& options, cp_build_flags_t flags)
   for (const std::string& assignment : options.variables) {
     const auto [name, text] = split_assignment(assignment, "--variable", "NAME=VALUE, as in scale=f32:2");
     const Value value = parse_value(text, ++seed);
-    check(cpEnqueueWriteVariable(queue.get(), program.variable(name).get(), 0, value.bytes.data(),
-                                 value.bytes.size()));
-    queue.wait();
+    queue.wait_after(cpEnqueueWriteVariable(queue.get(), program.variable(name).get(), 0, value.bytes.data(),
+                                            value.bytes.size()));
     variable_types_[name] = value.type;
   }
 }
@@ -130,8 +128,7 @@ Workload::Region Workload::region(const std::string& name) const {
 
 std::string Workload::read(const Region& region) const {
   std::string bytes(region.bytes, '\0');
-  queue.copy(bytes.data(), region.address, bytes.size());
-  queue.wait();
+  queue.wait_after(cpEnqueueCopy(queue.get(), bytes.data(), region.address, bytes.size()));
   return bytes;
 }
 

@@ -1,5 +1,7 @@
 // <cp/cp.hpp>, built as C++17 and run under the validation layer, which catches a miscounted handle.
+#include <atomic>
 #include <cp/cp.hpp>
+#include <thread>
 
 #include "catch.hpp"
 
@@ -57,4 +59,19 @@ TEST_CASE("an exception carries the result and the C message") {
     CHECK_THAT(error.what(), contains("no_such_target"));
   }
   CHECK_THROWS_WITH(cp::Buffer<double>(cp::Context(cp::Device::best()), SIZE_MAX / 4), contains("overflows"));
+}
+
+TEST_CASE("a blocking call that fails leaves nothing running") {
+  std::atomic<bool> ended = false;
+  const cp::Context context(cp::Device::best());
+  const cp::Queue queue(context);
+  const auto linger = [](void* flag) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    *static_cast<std::atomic<bool>*>(flag) = true;
+  };
+  cp::check(cpEnqueueHostFunction(queue.get(), linger, &ended));
+  int value = 0;
+  CHECK_THROWS_WITH(queue.wait_after(cpEnqueueCopy(queue.get(), &value, nullptr, sizeof value)),
+                    contains("source"));
+  CHECK(ended);
 }
