@@ -5,6 +5,9 @@
 # in the build tree.
 function(cp_add_conformance_run name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "LAUNCHER" "ENVIRONMENT;ARGUMENTS")
+  if(CP_SANITIZE MATCHES thread)
+    list(APPEND ARG_ARGUMENTS ~[large]) # TSan's shadow of 9 GiB is several times that.
+  endif()
   add_test(NAME conformance-${name}
            COMMAND ${ARG_LAUNCHER} $<TARGET_FILE:cp-conformance>
                    --json ${PROJECT_BINARY_DIR}/conformance-${name}.json ${ARG_ARGUMENTS})

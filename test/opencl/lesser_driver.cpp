@@ -5,6 +5,7 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
@@ -55,11 +56,12 @@ cl_int launch_kernel(Parameters... arguments) {
 template <class... Parameters>
 struct BufferLaunch {
   static constexpr std::string_view name = "clEnqueueCommandBufferKHR";
-  static inline cl_int (*drivers)(Parameters...);
+  using Function = cl_int (*)(Parameters...);
+  static inline std::atomic<Function> drivers;
 
   static cl_int call(Parameters... arguments) {
     stand_in::count_graph_launch();
-    return drivers(arguments...);
+    return drivers.load()(arguments...);
   }
 };
 
@@ -67,7 +69,7 @@ void* find_extension(cl_platform_id platform, const char* name) {
   using Launch = BufferLaunch<cl_uint, cl_command_queue*, void*, cl_uint, const cl_event*, cl_event*>;
   void* const found = below->clGetExtensionFunctionAddressForPlatform(platform, name);
   if (!found || name != Launch::name) return found;
-  Launch::drivers = reinterpret_cast<decltype(Launch::drivers)>(found);
+  Launch::drivers = reinterpret_cast<Launch::Function>(found);
   return reinterpret_cast<void*>(Launch::call);
 }
 

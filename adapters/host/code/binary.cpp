@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "architecture.hpp"
-#include "support/error.hpp"
+#include "support/bytes.hpp"
 
 namespace cp::host {
 namespace {
@@ -24,19 +24,11 @@ uint64_t checksum(std::string_view bytes) {
   return hash;
 }
 
-template <class Record>
-Record record_at(std::string_view bytes, uint64_t offset) {
-  if (offset > bytes.size() || bytes.size() - offset < sizeof(Record)) {
-    fail(CP_RESULT_ERROR_INVALID_IMAGE, "a table of the host binary lies outside it");
-  }
-  Record record;
-  std::memcpy(&record, bytes.data() + offset, sizeof record);
-  return record;
-}
+Bytes tables_of(std::string_view bytes) { return {bytes, "the host binary"}; }
 
 std::string describe(std::string_view bytes) {
   if (bytes.size() < sizeof(Elf64_Ehdr) || !bytes.starts_with(ELFMAG)) return "has no whole ELF header";
-  switch (const unsigned machine = record_at<Elf64_Ehdr>(bytes, 0).e_machine) {
+  switch (const unsigned machine = tables_of(bytes).at<Elf64_Ehdr>(0).e_machine) {
     case EM_X86_64:
       return "is x86-64 code that is cut short, or that libcp did not build";
     case EM_AARCH64:
@@ -63,7 +55,7 @@ Binary unpack(std::string_view bytes, std::string_view name) {
   if (!bytes.ends_with({Footer().magic.data(), Footer().magic.size()}) || bytes.size() < sizeof(Footer)) {
     fail(CP_RESULT_ERROR_INVALID_IMAGE, problem, describe(bytes));
   }
-  const auto footer = record_at<Footer>(bytes, bytes.size() - sizeof(Footer));
+  const auto footer = tables_of(bytes).at<Footer>(bytes.size() - sizeof(Footer));
   bytes.remove_suffix(sizeof footer);
   if (footer.library_size > bytes.size() || footer.checksum != checksum(bytes)) {
     fail(CP_RESULT_ERROR_INVALID_IMAGE, problem, "is damaged");
@@ -73,20 +65,20 @@ Binary unpack(std::string_view bytes, std::string_view name) {
 }
 
 void bind_imports(std::string& library, const std::function<void*(const std::string&)>& resolve) {
-  const auto header = record_at<Elf64_Ehdr>(library, 0);
+  const auto header = tables_of(library).at<Elf64_Ehdr>(0);
   const auto section = [&](uint64_t index) {
-    return record_at<Elf64_Shdr>(library, header.e_shoff + index * sizeof(Elf64_Shdr));
+    return tables_of(library).at<Elf64_Shdr>(header.e_shoff + index * sizeof(Elf64_Shdr));
   };
   for (unsigned index = 0; index < header.e_shnum; ++index) {
     const Elf64_Shdr table = section(index);
     if (table.sh_type != SHT_DYNSYM) continue;
     const uint64_t names = section(table.sh_link).sh_offset;
     for (uint64_t at = sizeof(Elf64_Sym); at < table.sh_size; at += sizeof(Elf64_Sym)) {
-      auto symbol = record_at<Elf64_Sym>(library, table.sh_offset + at);
+      auto symbol = tables_of(library).at<Elf64_Sym>(table.sh_offset + at);
       if (symbol.st_shndx != SHN_UNDEF) continue;
-      record_at<char>(library, names + symbol.st_name);
+      const std::string name(tables_of(library).text_at(names + symbol.st_name));
       // An absolute symbol that binds locally: glibc has honoured these since 2.28.
-      symbol.st_value = reinterpret_cast<uintptr_t>(resolve(library.c_str() + names + symbol.st_name));
+      symbol.st_value = reinterpret_cast<uintptr_t>(resolve(name));
       symbol.st_shndx = SHN_ABS;
       symbol.st_info = ELF64_ST_INFO(STB_LOCAL, STT_NOTYPE);
       symbol.st_other = STV_HIDDEN;
