@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -11,7 +12,7 @@
 
 struct CUctx_st {
   int device = 0;
-  int references = 0;
+  std::atomic<int> references = 0;  // cuCtxPushCurrent reads it without the lock.
   size_t persisting_bytes = 0;
   bool reaches_peer = false;
 };
