@@ -45,6 +45,7 @@ struct Relayed<name, Result (*)(Arguments...)> {
 
 // Exports `Api::member` as `symbol`. An indirect function needs no parameters spelt out.
 #define CP_RELAY(member, symbol) CP_RELAY_WITH(faults::Relayed, member, symbol)
+// NOLINTBEGIN(bugprone-macro-parentheses): Wrapper names a template
 #define CP_RELAY_WITH(Wrapper, member, symbol)                                                               \
   constexpr char name_of_##member[] = symbol;                                                                \
   extern "C" void (*resolve_##member())() {                                                                  \
@@ -52,3 +53,4 @@ struct Relayed<name, Result (*)(Arguments...)> {
   }                                                                                                          \
   extern "C" [[gnu::visibility("default"), gnu::ifunc("resolve_" #member)]] void relayed_##member() __asm__( \
       symbol);
+// NOLINTEND(bugprone-macro-parentheses)
