@@ -108,7 +108,7 @@ void Adapter::list_devices(const Selection& selection) {
   devices_.assign(devices, devices + count);
   selected_.clear();
   for (uint32_t i = 0; i < count; ++i) {
-    if (!devices[i] || &table_of(devices[i]) != &tables_.routed) {
+    if (!devices[i] || dispatch_of(devices[i]) != &tables_.routed) {
       fail(CP_RESULT_ERROR_UNAVAILABLE, "its device ", i,
            " does not begin with the loader's dispatch pointer");
     }

@@ -24,9 +24,10 @@ extern const cp_dispatch_t refusals;  // Fails every call with the reason that w
 
 void fill_routed(Tables& tables, bool trusted);
 
-inline const cp_dispatch_t& table_of(const void* handle) {
-  return *static_cast<const cp_handle_base_t*>(handle)->dispatch;
+inline const cp_dispatch_t* dispatch_of(const void* handle) {
+  return static_cast<const cp_handle_base_t*>(handle)->dispatch;
 }
+inline const cp_dispatch_t& table_of(const void* handle) { return *dispatch_of(handle); }
 inline const Tables& tables_of(const void* handle) {
   return reinterpret_cast<const Tables&>(table_of(handle));
 }
