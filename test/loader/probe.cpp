@@ -83,8 +83,9 @@ void use_handles(std::string_view mistake) {
 void mix_adapters(std::string_view how) {
   open_context();
   const cp_queue_desc_t desc{.device = devices[device_count - 1]};
+  cp_context_handle_t mixed = nullptr;
   must(how == "queue" ? cpQueueCreate(context, &desc, &queue)
-                      : cpContextCreate(device_count, devices, &context));
+                      : cpContextCreate(device_count, devices, &mixed));
 }
 
 }  // namespace

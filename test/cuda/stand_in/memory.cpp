@@ -134,7 +134,10 @@ CUresult cuMemPrefetchAsync_v2(CUdeviceptr, size_t, CUmemLocation location, unsi
 
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
   return call("cuMemcpyAsync", needs_context, [&](Call& record) {
-    if (size == sizeof(uint64_t)) record.detail = std::to_string(*reinterpret_cast<const uint64_t*>(from));
+    if (uint64_t word = 0; size == sizeof word) {
+      std::memcpy(&word, bytes_at(from), sizeof word);
+      record.detail = std::to_string(word);
+    }
     return enqueue(stream, record, [&] { std::memcpy(bytes_at(to), bytes_at(from), size); });
   });
 }
