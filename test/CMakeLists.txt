@@ -10,6 +10,8 @@ target_link_libraries(cp_catch INTERFACE Catch2::Catch2)
 add_library(cp_test_main STATIC support/main.cpp)
 target_link_libraries(cp_test_main PUBLIC cp_catch)
 
+include(${PROJECT_SOURCE_DIR}/cmake/OfflineTargets.cmake)
+
 # Each folder here with a CMakeLists.txt is one group of tests.
 file(GLOB groups CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(group ${groups})

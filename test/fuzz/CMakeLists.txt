@@ -1,11 +1,9 @@
 # fuzz-NAME is a libFuzzer program in the build that scripts/fuzz makes. In any other it replays files.
 
-foreach(adapter cuda hip level_zero)
-  if(NOT TARGET cp_adapter_${adapter} OR NOT TARGET cpctl)
-    cp_leave_out("the fuzz targets" "they need cpctl and the ${adapter} adapter")
-    return()
-  endif()
-endforeach()
+if(NOT CP_ALL_OFFLINE_TARGETS OR NOT TARGET cpctl)
+  cp_leave_out("the fuzz targets" "their seeds need cpctl and every vendor's compiler; run scripts/setup --tests")
+  return()
+endif()
 include(${PROJECT_SOURCE_DIR}/cmake/CudaTools.cmake)
 find_program(CP_OFFLOAD_BUNDLER NAMES clang-offload-bundler-19 clang-offload-bundler)
 if(NOT CP_NVCC OR NOT CP_OFFLOAD_BUNDLER)

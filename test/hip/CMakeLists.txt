@@ -2,9 +2,6 @@ if(NOT TARGET cp_adapter_hip)
   return()
 endif()
 
-set(roots $ENV{ROCM_PATH} /opt/rocm $ENV{XDG_DATA_HOME}/libcp/rocm $ENV{HOME}/.local/share/libcp/rocm
-          /usr/local/share/libcp/rocm)
-find_library(CP_HIPRTC NAMES libhiprtc.so.7 libhiprtc.so.6 HINTS ${roots} PATH_SUFFIXES lib)
 if(NOT CP_HIPRTC)
   cp_leave_out("the hip adapter's tests" "there is no ROCm 6 or 7; run scripts/setup --tests")
   return()

@@ -3,7 +3,6 @@ if(NOT TARGET cp_adapter_level_zero)
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Pocl.cmake)
-find_program(CP_OCLOC ocloc)
 find_library(CP_INTEL_DRIVER libze_intel_gpu.so.1)
 find_path(CP_OPENCL_INCLUDE CL/cl_ext.h)
 if(NOT CP_OCLOC OR NOT CP_INTEL_DRIVER OR NOT CP_OPENCL_INCLUDE OR NOT CP_ON_POCL)

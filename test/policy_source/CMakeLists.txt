@@ -1,7 +1,5 @@
 include(${PROJECT_SOURCE_DIR}/cmake/CudaTools.cmake)
-find_program(CP_OCLOC ocloc)
-if(NOT TARGET cp_adapter_cuda OR NOT TARGET cp_adapter_hip OR NOT TARGET cp_adapter_level_zero
-   OR NOT TARGET cp_adapter_host OR NOT TARGET hip_stand_in OR NOT CP_CUDA_TOOLS_FOUND OR NOT CP_OCLOC)
+if(NOT CP_ALL_OFFLINE_TARGETS OR NOT TARGET cp_adapter_host OR NOT CP_CUDA_TOOLS_FOUND)
   cp_leave_out("the tests of policies in source" "they need every vendor's compiler; run scripts/setup --tests")
   return()
 endif()

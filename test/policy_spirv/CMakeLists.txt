@@ -2,7 +2,6 @@ if(NOT TARGET cp_adapter_level_zero)
   return()
 endif()
 
-find_program(CP_OCLOC ocloc)
 find_path(CP_SPIRV_TOOLS spirv-val NO_DEFAULT_PATH PATH_SUFFIXES libcp/spirv-tools/bin
           PATHS $ENV{XDG_DATA_HOME} $ENV{HOME}/.local/share /usr/local/share)
 if(NOT CP_OCLOC OR NOT CP_SPIRV_TOOLS)

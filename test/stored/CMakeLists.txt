@@ -2,7 +2,6 @@ add_executable(write-samples write.cpp)
 target_link_libraries(write-samples PRIVATE cp::loader cp_core)
 target_compile_options(write-samples PRIVATE -O0)
 
-include(${PROJECT_SOURCE_DIR}/cmake/OfflineTargets.cmake)
 cp_add_test(stored SOURCES code.cpp formats.cpp LIBRARIES cp::loader cp_core)
 target_compile_definitions(test-stored PRIVATE TARGETS="${CP_OFFLINE_TARGETS}")
 add_dependencies(test-stored cp_adapters)

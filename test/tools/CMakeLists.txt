@@ -3,7 +3,6 @@ set_target_properties(test-wrapper PROPERTIES CXX_STANDARD 17)
 add_dependencies(test-wrapper cp_adapters)
 set_property(TEST wrapper APPEND PROPERTY ENVIRONMENT CP_ADAPTER=host CP_LAYERS=validate)
 
-include(${PROJECT_SOURCE_DIR}/cmake/OfflineTargets.cmake)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 function(add_program_test name)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)

@@ -96,7 +96,7 @@ class Files(ProgramTest):
                     self.build(".", "--target", target, status=1)["error"], r"'\.': Is a directory"
                 )
 
-    @unittest.skipUnless("pvc" in TARGETS, "no adapter builds SPIR-V")
+    @unittest.skipUnless("pvc" in TARGETS, "nothing here builds SPIR-V")
     def test_spirv_whose_function_has_no_type(self) -> None:
         found = Path(__file__).parents[1] / "fuzz/findings/spirv/function-without-type"
         self.assertIn("has no function type", self.build(str(found), "--target", "pvc", status=1)["error"])

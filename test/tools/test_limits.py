@@ -33,7 +33,7 @@ class Limits(ProgramTest):
 
     def build(self, target: str, contents: str | bytes, options: str = "", status: int = 1) -> str:
         if target not in TARGETS:
-            self.skipTest(f"no adapter builds for {target}")
+            self.skipTest(f"nothing here builds for {target}")
         (self.folder / "input").write_bytes(contents if isinstance(contents, bytes) else contents.encode())
         return self.cpctl(f"build input --target {target} {options}", status).stderr
 
