@@ -1,5 +1,6 @@
 // Trying a cold build again for each fault would run its compilers thousands of times. So the process forks
-// at each site instead: the branch has the fault, and the trunk goes on without it. It must have one thread.
+// at each site instead: the branch has the fault, and the trunk goes on without it. A branch has only
+// the thread that forked, so the others must be idle.
 #pragma once
 
 #include <string>
