@@ -48,9 +48,10 @@ void DeviceTrials::build(const std::vector<Candidate>& candidates) {
     programs.push_back(std::async(std::launch::async, &Job::build, &job_, std::move(variants)));
   }
   for (size_t first = 0; first < candidates.size(); first += share) {
-    const Program program = programs[first / share].get();
-    const Scratch& scratch = scratches_.emplace_back(Scratch{program, guard_.adopt(program)});
-    const std::vector<cp_report_entry_t> report = program.report(job_.device);
+    // Kept first: if adopting fails, work on the program's variables may still be in the queue.
+    Scratch& scratch = scratches_.emplace_back(Scratch{programs[first / share].get(), {}});
+    scratch.instances = guard_.adopt(scratch.program);
+    const std::vector<cp_report_entry_t> report = scratch.program.report(job_.device);
     for (size_t index = first; index < std::min(first + share, candidates.size()); ++index)
       take(candidates[index], scratch, variant_name(index - first), report);
   }

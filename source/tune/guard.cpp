@@ -94,8 +94,7 @@ void Guard::add(void* address, size_t size, const char* symbol) {
 
 Buffer<char> Guard::snapshot(const void* address, size_t size) const {
   Buffer<char> copy(job_.context, size, {.device = job_.device.get()});
-  job_.queue.copy(copy.data(), address, size);
-  job_.queue.wait();
+  job_.queue.wait_after(cpEnqueueCopy(job_.queue.get(), copy.data(), address, size));
   return copy;
 }
 

@@ -7,8 +7,9 @@ namespace faults {
 void run_tuning(const Step& step, bool data_must_hold) {
   const cp::Context context(cp::Device::best());
   const cp::Queue queue(context);
+  // The variable is large, so that work on it is still running when a failure unwinds.
   const cp::Image image = cp::Image::from_code(
-      "__device__ int calls;\nextern \"C\" __global__ void k(int* p) { *p += ++calls; }", "k.cu");
+      "__device__ int calls[1 << 20];\nextern \"C\" __global__ void k(int* p) { *p += ++calls[0]; }", "k.cu");
   const cp::Buffer<int> data(context, 1);
   queue.write(data, {7});
 
