@@ -8,7 +8,7 @@ if(CP_NVCC)
   list(APPEND cp_cuda_roots ${cp_nvcc_folder}/..)
 endif()
 list(APPEND cp_cuda_roots /usr/local/cuda)
-foreach(data $ENV{XDG_DATA_HOME} $ENV{HOME}/.local/share /usr/local/share)
+foreach(data ${CP_DATA_FOLDERS})
   list(APPEND cp_cuda_roots ${data}/libcp/cuda ${data}/libcp/cuda-tools)
 endforeach()
 

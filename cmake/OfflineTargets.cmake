@@ -1,10 +1,10 @@
 # Finds AMD's and Intel's compilers. CP_OFFLINE_TARGETS is one target of each adapter that can build here with no
 # hardware, parted by commas.
-set(data_folders $ENV{XDG_DATA_HOME} $ENV{HOME}/.local/share /usr/local/share)
-list(TRANSFORM data_folders APPEND /libcp/rocm OUTPUT_VARIABLE own_rocm)
+list(TRANSFORM CP_DATA_FOLDERS APPEND /libcp/rocm OUTPUT_VARIABLE own_rocm)
 find_library(CP_HIPRTC NAMES libhiprtc.so.7 libhiprtc.so.6 HINTS $ENV{ROCM_PATH} /opt/rocm ${own_rocm} PATH_SUFFIXES lib)
 find_program(CP_OCLOC ocloc)
-find_program(CP_LLVM_SPIRV llvm-spirv-19 PATHS ${data_folders} PATH_SUFFIXES libcp/spirv/bin)
+# It must match clang. The tests use clang-19, which scripts/setup installs and the adapters prefer.
+find_program(CP_LLVM_SPIRV llvm-spirv-19 PATHS ${CP_DATA_FOLDERS} PATH_SUFFIXES libcp/spirv/bin)
 
 set(CP_OFFLINE_TARGETS host)
 if(TARGET cp_adapter_cuda)

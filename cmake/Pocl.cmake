@@ -1,7 +1,7 @@
 # Finds the PoCL that scripts/setup installed. CP_ON_POCL is the environment of a test that runs on it, with two
 # devices; it is empty if there is none.
 find_path(CP_POCL_FOLDER etc/OpenCL/vendors/pocl.icd NO_DEFAULT_PATH PATH_SUFFIXES libcp/pocl
-          PATHS $ENV{XDG_DATA_HOME} $ENV{HOME}/.local/share /usr/local/share)
+          PATHS ${CP_DATA_FOLDERS})
 set(CP_ON_POCL "")
 if(NOT CP_POCL_FOLDER)
   return()

@@ -6,7 +6,7 @@ function(cp_python_can_test result python)
     set(${result} FALSE PARENT_SCOPE)
   endif()
 endfunction()
-find_program(CP_TEST_PYTHON python3 HINTS $ENV{XDG_DATA_HOME} $ENV{HOME}/.local/share /usr/local/share
+find_program(CP_TEST_PYTHON python3 HINTS ${CP_DATA_FOLDERS}
              PATH_SUFFIXES libcp/python/bin VALIDATOR cp_python_can_test)
 
 # cp_add_pytest(name path [VARIABLE=value ...])

@@ -36,6 +36,9 @@ elseif(CP_SANITIZE)
   add_link_options(-fsanitize=${CP_SANITIZE})
 endif()
 
+# scripts/setup puts what apt does not have under libcp/ in one of these.
+set(CP_DATA_FOLDERS $ENV{XDG_DATA_HOME} $ENV{HOME}/.local/share /usr/local/share)
+
 find_program(CP_CCACHE ccache)
 if(CP_CCACHE AND PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CP_CCACHE})

@@ -1,5 +1,4 @@
-find_path(CP_POCL_FOLDER etc/OpenCL/vendors/pocl.icd NO_DEFAULT_PATH PATH_SUFFIXES libcp/pocl
-          PATHS $ENV{XDG_DATA_HOME} $ENV{HOME}/.local/share /usr/local/share)
+include(${PROJECT_SOURCE_DIR}/cmake/Pocl.cmake)
 if(NOT CP_POCL_FOLDER)
   message(STATUS "Leaving out cp-bench-host: PoCL, its baseline, is not installed")
   return()

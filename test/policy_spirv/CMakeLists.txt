@@ -3,7 +3,7 @@ if(NOT TARGET cp_adapter_level_zero)
 endif()
 
 find_path(CP_SPIRV_TOOLS spirv-val NO_DEFAULT_PATH PATH_SUFFIXES libcp/spirv-tools/bin
-          PATHS $ENV{XDG_DATA_HOME} $ENV{HOME}/.local/share /usr/local/share)
+          PATHS ${CP_DATA_FOLDERS})
 if(NOT CP_OCLOC OR NOT CP_SPIRV_TOOLS)
   cp_leave_out("the tests of policies on SPIR-V" "ocloc or spirv-val is missing")
   return()
