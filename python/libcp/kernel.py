@@ -1,5 +1,6 @@
 """Launches."""
 
+import contextlib
 import ctypes
 import re
 import weakref
@@ -13,7 +14,7 @@ from ._arguments import Arguments, Parameter, Shape, extent
 from ._ffi import text
 from .arrays import view_of
 from .device import Device
-from .errors import InvalidArgument, NotFound
+from .errors import Error, InvalidArgument, InvalidLaunch, NotFound, Unsupported
 from .tuning import Search, Tuning, run_search
 
 if TYPE_CHECKING:
@@ -100,14 +101,23 @@ class Kernel:
         if cluster is not None:
             extension = c.cp_launch_cluster_t(type=c.CP_EXTENSION_LAUNCH_CLUSTER, size=extent(cluster))
             desc.next = ctypes.addressof(extension)
-        with arguments.in_use():
-            c.cpEnqueueLaunch(arguments.queue, self.handle, desc)
-        if arguments.capturing:
-            _pending.hold_for_good(self)
-        elif self.program.host_variables:
-            c.cpQueueWait(arguments.queue)
-        elif not arguments.on_host:
-            _pending.hold(arguments.queue, (self, values))
+        try:
+            with arguments.in_use():
+                c.cpEnqueueLaunch(arguments.queue, self.handle, desc)
+            if arguments.capturing:
+                _pending.hold_for_good(self)
+            elif self.program.host_variables:
+                c.cpQueueWait(arguments.queue)
+            elif not arguments.on_host:
+                _pending.hold(arguments.queue, (self, values))
+        except (InvalidArgument, InvalidLaunch, Unsupported):
+            raise
+        except Exception:
+            # Unlike a refusal, this may have left the kernel in the queue, with nothing to hold its arrays.
+            if not arguments.capturing:
+                with contextlib.suppress(Error):
+                    c.cpQueueWait(arguments.queue)
+            raise
 
     def tune(
         self,

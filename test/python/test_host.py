@@ -100,6 +100,39 @@ def test_keeps_buffers_alive_while_in_use(program, add):
     assert alive() is None
 
 
+@pytest.mark.parametrize(
+    ("failing", "error", "waits"),
+    [
+        ("cpEnqueueRecordEvent", MemoryError, True),
+        ("cpEnqueueLaunch", MemoryError, True),
+        ("cpEnqueueLaunch", libcp.InvalidLaunch, False),
+    ],
+)
+def test_a_launch_that_fails_leaves_no_work_on_its_buffers(program, add, monkeypatch, failing, error, waits):
+    gate = threading.Event()
+    blocked = libcp.c.cp_host_function_t(lambda _: gate.wait())
+    x, y = program.upload(X), program.upload(X)
+    queue = libcp.device.queue_of(program.context, x.device, None)
+    wait = libcp.c.cpQueueWait
+
+    def fail(*_):
+        raise error("injected")
+
+    def open_and_wait(handle):
+        gate.set()
+        wait(handle)
+
+    monkeypatch.setattr(libcp.c, failing, fail)
+    monkeypatch.setattr(libcp.c, "cpQueueWait", open_and_wait)
+    libcp.c.cpEnqueueHostFunction(queue, blocked, None)
+    try:
+        with pytest.raises(error, match="injected"):
+            add.launch(2, 32, x, y, 0)
+        assert libcp.c.cpQueueIsDone(queue) == waits
+    finally:
+        open_and_wait(queue)
+
+
 class OnAnotherDevice:
     __cuda_array_interface__ = {"shape": (64,), "typestr": "<i4", "data": (1 << 44, False), "version": 3}
 
