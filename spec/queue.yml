@@ -4,6 +4,8 @@ doc: |
   A queue runs its commands in order on one device; the calls return before the work is done. Memory that a
   command uses, pageable memory too, must stay valid until it ends. A copy or fill of pageable memory keeps
   its place in the order, but its call may block until then. A command of zero size succeeds and does nothing.
+  A call that fails in the driver or for want of memory may have left a part of its work in the queue, so wait
+  for the queue before freeing what it was given.
 
 handles:
   - name: queue

@@ -746,7 +746,8 @@ CP_API cp_result_t cpMemGetNative(cp_context_handle_t context, const void* point
  * A queue runs its commands in order on one device; the calls return before the work is done. Memory that
  * a command uses, pageable memory too, must stay valid until it ends. A copy or fill of pageable memory
  * keeps its place in the order, but its call may block until then. A command of zero size succeeds and
- * does nothing. */
+ * does nothing. A call that fails in the driver or for want of memory may have left a part of its work in
+ * the queue, so wait for the queue before freeing what it was given. */
 
 /* A function that a queue calls. It must not call libcp or the driver. */
 typedef void (*cp_host_function_t)(void* data);
