@@ -1,1 +1,2 @@
-cp_add_test(host_code SOURCES harness.cpp barriers.cpp language.cpp linking.cpp policies.cpp LIBRARIES cp_host_code)
+cp_add_test(host_code SOURCES harness.cpp barriers.cpp division.cpp language.cpp linking.cpp policies.cpp warps.cpp
+            LIBRARIES cp_host_code)

@@ -127,7 +127,6 @@ CP_KERNEL void warps(int* out) {
   __syncthreads();
   out[t] = total * 10000 + __popc(__ballot_sync(~0u, t % 4 == 0 && t < 40)) * 1000 + int(__shfl_xor_sync(~0u, double(t), 3));
 }
-CP_KERNEL void some_lanes(int* out, unsigned mask) { *out = __shfl_sync(mask, *out, 0); }
 
 CP_KERNEL void ragged(const int* in, int* out, int n) {
   int t = cp_global_id(0), sum = 0, i = t;
@@ -210,8 +209,6 @@ void check_warps(const Program& program) {
   CHECK(out == table(96, [](int t) {
           return 95 * 48 * 10000 + (t < 32 ? 8000 : t < 64 ? 2000 : 0) + (t ^ 3);
         }));
-  check_fails([&] { program.run("some_lanes", line_of(1, 32), out.data(), 0xffU); },
-              CP_RESULT_ERROR_DEVICE_FAULT, {"mask"});
 }
 
 }  // namespace

@@ -25,10 +25,61 @@ inline constexpr std::string_view entry_prefix = "cp.entry.";
 // The alignment of each of the three memories. Private memory is sized for a multiple of this many threads.
 inline constexpr uint32_t memory_alignment = 128;
 
+// What a paused thread waits for. Where threads wait for different things, the first listed is served first.
+enum class Wait : int32_t {
+  yield,    // The next round of a strided loop.
+  warp,     // The other lanes that its warp function names.
+  turn,     // Nothing but the threads that are at an earlier place in the kernel.
+  poll,     // A chance for all other threads to run, since one may write what this one keeps reading.
+  barrier,  // All threads of the block.
+};
+
+// A paused thread's state is one number: what it waits for, and the region of code where it goes on. So the
+// least state of a block tells what to do next.
+inline constexpr int32_t region_limit = 1 << 24;
+inline constexpr int32_t finished = INT32_MAX;  // The state of a thread that has returned.
+
+constexpr int32_t state_of(Wait wait, int32_t region = 0) {
+  return static_cast<int32_t>(wait) * region_limit + region;
+}
+
+// What the lanes that meet in a warp function compute from their values.
+enum class WarpOperation : uint32_t {
+  none,
+  shuffle,
+  wide_shuffle,
+  add,
+  min,
+  max,
+  bit_and,
+  bit_or,
+  bit_xor,
+  match,   // The lanes whose wide value equals the thread's own.
+  active,  // The lanes that are at the same place. It has no mask, and waits for no one.
+};
+
+// A little more than a block can have, so that arrays for all threads fall into different cache sets.
+inline constexpr uint32_t thread_array_size = 1024 + 16;
+
+// The threads of one block, while they are paused. A warp function's result replaces the thread's value.
+struct PausedThreads {
+  template <class Element>
+  using Each = std::array<Element, thread_array_size>;
+
+  Each<int32_t> state;
+  Each<WarpOperation> operation;
+  Each<uint32_t> mask;
+  Each<uint32_t> source_lane;  // Of a shuffle.
+  Each<uint32_t> value;
+  Each<uint64_t> wide_value;
+};
+
 // Functions that the loader binds.
 inline constexpr std::string_view fault_symbol = "__cp_fault";
 inline constexpr std::string_view state_symbol = "__cp_state";
 inline constexpr std::string_view yield_symbol = "__cp_yield";
 inline constexpr std::string_view print_symbol = "vprintf";
+inline constexpr std::string_view schedule_symbol = "__cp_schedule";
+inline constexpr std::string_view exchange_symbol = "__cp_exchange";
 
 }  // namespace cp::host

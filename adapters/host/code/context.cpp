@@ -1,10 +1,46 @@
 #include "context.hpp"
 
+#include <algorithm>
+
+#include "control_flow.hpp"
+
 namespace cp::host {
 namespace {
 
 std::string field_address(std::string_view name, size_t offset) {
   return cat(name, " = getelementptr i8, ptr %cp.state, i64 ", offset, '\n');
+}
+
+// The 32-bit value that an index is zero-extended from, or null.
+const ir::Value* unsigned_index(const ir::Value& index, const Definitions& definitions) {
+  const ir::Instruction* cast = definitions.find(index.text);
+  const bool extends = cast != nullptr && cast->opcode == "zext" && cast->operands[0].type == "i32";
+  return extends && !ir::has_word(cast->text, "nneg") ? cast->operands.data() : nullptr;
+}
+
+// An address in shared memory has 32 bits on a GPU, so an unsigned index that has wrapped around steps
+// backwards. It does so here too once it is no longer extended: getelementptr takes a narrow index as signed.
+void wrap_shared_addresses(ir::Function& function) {
+  const Definitions definitions(function);
+  std::vector<std::pair<ir::Instruction*, std::string>> rewritten;
+  for_each_instruction(function, [&](ir::Instruction& address) {
+    if (address.opcode != "getelementptr") return;
+    std::vector<std::string> operands;
+    bool changed = false;
+    for (ir::Value operand : address.operands) {
+      const ir::Value* narrow = unsigned_index(operand, definitions);
+      const uint64_t number = parse_number(operand.text).value_or(0);
+      if (narrow != nullptr) operand = *narrow;
+      if (number > INT32_MAX) operand.text = cat(static_cast<int32_t>(number));
+      changed |= narrow != nullptr || number > INT32_MAX;
+      operands.push_back(cat(operand.type, ' ', operand.text));
+    }
+    if (changed && std::ranges::all_of(definitions.origins(address.result), is_shared_memory)) {
+      rewritten.emplace_back(
+          &address, cat(address.result, " = getelementptr inbounds ", address.type, ", ", join(operands)));
+    }
+  });
+  for (const auto& [address, text] : rewritten) *address = ir::Instruction(text);
 }
 
 }  // namespace
@@ -35,6 +71,7 @@ void use_context(ir::Function& function, const SharedAddresses& shared) {
     }
   });
   compute_globals(function, shared);
+  wrap_shared_addresses(function);
 }
 
 void fetch_context(ir::Function& function) {

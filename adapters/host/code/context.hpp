@@ -25,7 +25,6 @@ inline constexpr Index block_size{"ntid", offsetof(BlockState, block)};
 inline constexpr Index grid_size{"nctaid", offsetof(BlockState, grid)};
 inline constexpr std::array indices{thread_id, block_id, block_size, grid_size};
 
-inline constexpr std::array<std::string_view, 2> barrier_names{"@__cp_warp_barrier", "@__cp_barrier"};
 inline constexpr std::string_view index_intrinsic = "@llvm.nvvm.read.ptx.sreg.";
 
 // Two lines of IR that read a field of %cp.state into `value`, or write it.
@@ -34,6 +33,10 @@ std::string write_state(std::string_view value, size_t offset);
 
 // Defines %cp.shared and %cp.dynamic.
 std::string read_shared_memory();
+
+inline bool is_shared_memory(std::string_view value) {
+  return value == "%cp.shared" || value == "%cp.dynamic";
+}
 
 // Where each shared variable is, as the instruction that gives its address.
 using SharedAddresses = ir::Addresses;

@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "context.hpp"
+
 namespace cp::host {
 namespace {
 
@@ -80,10 +82,80 @@ std::vector<size_t> ControlFlow::reach(const std::vector<size_t>& starts,
   return {found.begin(), found.end()};
 }
 
+std::vector<size_t> ControlFlow::forward_order() const {
+  std::vector<size_t> order = postorder(successors, 0);
+  std::erase(order, exit);
+  std::ranges::reverse(order);
+  return order;
+}
+
+// A block's place lists the ranks of its loops' headers, outermost first, and then its own rank.
+Loops::Loops(const ControlFlow& flow) : places_(flow.exit + 1) {
+  const std::vector<size_t> order = flow.forward_order();
+  std::vector<size_t> rank(flow.exit + 1);  // From 1, and 0 for a block that nothing reaches.
+  for (size_t i = 0; i < order.size(); ++i) rank[order[i]] = i + 1;
+  for (const size_t header : order) {
+    const auto is_later = [&](size_t block) { return rank[block] >= rank[header]; };
+    Loop loop{header, {header}};
+    std::ranges::copy_if(flow.predecessors[header], std::back_inserter(loop.latches), is_later);
+    if (loop.latches.empty()) continue;
+    for (std::vector<size_t> pending = loop.latches; !pending.empty();) {
+      const size_t block = pending.back();
+      pending.pop_back();
+      if (loop.blocks.insert(block).second)
+        std::ranges::copy_if(flow.predecessors[block], std::back_inserter(pending), is_later);
+    }
+    for (const size_t block : loop.blocks) places_[block].push_back(rank[header]);
+    list.push_back(std::move(loop));
+  }
+  for (size_t block = 0; block <= flow.exit; ++block) places_[block].push_back(rank[block]);
+}
+
+Loops::Place Loops::end_of_loop(size_t block) const {
+  Place end = places_[block];
+  end.back() = SIZE_MAX;
+  return end;
+}
+
+Definitions::Definitions(const ir::Function& function) {
+  for (const ir::Block& block : function.blocks) {
+    for (const ir::Instruction& instruction : block.instructions) {
+      if (!instruction.result.empty()) instructions_[instruction.result] = &instruction;
+    }
+  }
+}
+
+const ir::Instruction* Definitions::find(std::string_view name) const {
+  const auto found = instructions_.find(name);
+  return found == instructions_.end() ? nullptr : found->second;
+}
+
+std::set<std::string> Definitions::origins(const std::string& pointer) const {
+  std::set<std::string> found;
+  std::set<std::string> seen;
+  for (std::vector<std::string> pending{pointer}; !pending.empty();) {
+    const std::string value = std::move(pending.back());
+    pending.pop_back();
+    if (!seen.insert(value).second) continue;
+    const ir::Instruction* definition = find(value);
+    if (definition != nullptr &&
+        is_one_of(definition->opcode, {"getelementptr", "bitcast", "addrspacecast", "phi", "select"})) {
+      for (const ir::Value& operand : definition->operands) {
+        if (operand.type.starts_with("ptr")) pending.push_back(operand.text);
+      }
+    } else {
+      found.insert(value);
+    }
+  }
+  return found;
+}
+
 Divergence::Divergence(const ir::Function& function, const ControlFlow& flow,
-                       std::set<std::string, std::less<>> sources,
                        const std::set<std::string, std::less<>>& fixed)
-    : varying_(std::move(sources)), fixed_(fixed), divergent_(flow.exit + 1), merges_(flow.exit + 1) {
+    : varying_{"%cp.item", "%cp.round", thread_id.value(0), thread_id.value(1), thread_id.value(2)},
+      fixed_(fixed),
+      divergent_(flow.exit + 1),
+      merges_(flow.exit + 1) {
   std::vector<bool> branched(flow.exit);
   for (bool changed = true; changed;) {
     changed = false;
@@ -129,6 +201,10 @@ bool Divergence::is_pure(const ir::Instruction& instruction) const {
     return std::ranges::any_of(intrinsics, [&](std::string_view name) { return instruction.is_call(name); });
   }
   return !instruction.result.empty() && !impure.contains(instruction.opcode);
+}
+
+size_t count_phis(const ir::Block& block) {
+  return std::ranges::count(block.instructions, "phi", &ir::Instruction::opcode);
 }
 
 void for_each_use(const ir::Instruction& instruction, const std::function<void(std::string_view)>& visit) {

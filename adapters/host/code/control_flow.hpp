@@ -21,6 +21,9 @@ class ControlFlow {
   std::vector<size_t> reach(const std::vector<size_t>& starts,
                             const std::function<bool(size_t)>& stops) const;
 
+  // The blocks that can be reached, each before those that it leads to, except around a loop.
+  std::vector<size_t> forward_order() const;
+
   const size_t exit;  // Stands after every return.
   std::vector<std::vector<size_t>> successors;
   std::vector<std::vector<size_t>> predecessors;
@@ -31,12 +34,49 @@ class ControlFlow {
   std::map<std::string, size_t, std::less<>> indices_;
 };
 
+// The loops of a function, and the order in which the lanes of a GPU's warp go through its blocks.
+class Loops {
+ public:
+  struct Loop {
+    size_t header;
+    std::set<size_t> blocks;      // With the header, and those of inner loops.
+    std::vector<size_t> latches;  // The blocks that branch back to the header.
+  };
+  // Places compare in that order: a block comes before those that it leads to, and a loop before its exits.
+  using Place = std::vector<size_t>;
+
+  explicit Loops(const ControlFlow& flow);
+
+  const Place& place(size_t block) const { return places_[block]; }
+  // The place after all blocks of the innermost loop around `block`.
+  Place end_of_loop(size_t block) const;
+
+  std::vector<Loop> list;
+
+ private:
+  std::vector<Place> places_;
+};
+
+// The instruction that gives each value of a function. It points into the function.
+class Definitions {
+ public:
+  explicit Definitions(const ir::Function& function);
+
+  // Null for a parameter or a constant.
+  const ir::Instruction* find(std::string_view name) const;
+  // What a pointer may be derived from by offsets, casts and choices: allocas, loads, parameters, globals.
+  std::set<std::string> origins(const std::string& pointer) const;
+
+ private:
+  std::map<std::string_view, const ir::Instruction*> instructions_;
+};
+
 // Which values and blocks may differ between threads.
 class Divergence {
  public:
-  // `sources` differ from the start. The addresses in `fixed` point at memory that never changes.
+  // The addresses in `fixed` point at memory that never changes.
   Divergence(const ir::Function& function, const ControlFlow& flow,
-             std::set<std::string, std::less<>> sources, const std::set<std::string, std::less<>>& fixed);
+             const std::set<std::string, std::less<>>& fixed);
 
   bool varies(std::string_view name) const { return varying_.contains(name); }
   bool varies(const ir::Instruction& instruction) const;
@@ -53,6 +93,8 @@ class Divergence {
   std::vector<bool> divergent_;
   std::vector<bool> merges_;  // Threads may arrive from different blocks.
 };
+
+size_t count_phis(const ir::Block& block);
 
 // Visits the local values that an instruction uses.
 void for_each_use(const ir::Instruction& instruction, const std::function<void(std::string_view)>& visit);

@@ -1,239 +1,141 @@
 #include "pauses.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <cstddef>
 
-#include "context.hpp"
 #include "control_flow.hpp"
+#include "support/text.hpp"
 
 namespace cp::host {
 namespace {
 
-constexpr uint64_t long_stride = 32;
-constexpr size_t most_blocks = 2000;  // Finding loops takes quadratic time.
+struct Mark {
+  std::string_view callee;
+  Wait wait;
+  WarpOperation operation = WarpOperation::none;
+};
 
-using Blocks = std::vector<size_t>;                                 // Sorted.
-using Inside = std::map<std::string_view, const ir::Instruction*>;  // A loop's values.
+// A warp function takes a mask, a value and a source lane, or as many of those as it needs.
+constexpr Mark marks[] = {{barrier_mark, Wait::barrier},
+                          {turn_mark, Wait::turn},
+                          {round_mark, Wait::turn},
+                          {poll_mark, Wait::poll},
+                          {active_lanes_mark, Wait::warp, WarpOperation::active},
+                          {"@__cp_warp_barrier", Wait::warp},
+                          {"@__cp_warp_shuffle", Wait::warp, WarpOperation::shuffle},
+                          {"@__cp_warp_wide_shuffle", Wait::warp, WarpOperation::wide_shuffle},
+                          {"@__cp_warp_add", Wait::warp, WarpOperation::add},
+                          {"@__cp_warp_min", Wait::warp, WarpOperation::min},
+                          {"@__cp_warp_max", Wait::warp, WarpOperation::max},
+                          {"@__cp_warp_and", Wait::warp, WarpOperation::bit_and},
+                          {"@__cp_warp_or", Wait::warp, WarpOperation::bit_or},
+                          {"@__cp_warp_xor", Wait::warp, WarpOperation::bit_xor},
+                          {"@__cp_warp_match", Wait::warp, WarpOperation::match},
+                          {"@__cp_warp_sync", Wait::warp}};
 
-bool holds(const Blocks& blocks, size_t block) { return std::ranges::binary_search(blocks, block); }
-
-size_t count_phis(const ir::Block& block) {
-  return std::ranges::count(block.instructions, "phi", &ir::Instruction::opcode);
+const Mark* mark_of(const ir::Instruction& instruction) {
+  const Mark* found = std::ranges::find(marks, instruction.callee, &Mark::callee);
+  return found == std::end(marks) ? nullptr : found;
 }
 
-// A phi that grows by the same amount in each round.
-struct Counter {
-  std::string name;
-  std::string start;
-  ir::Value step;
-  std::string element;  // What a pointer steps over; empty for an integer.
-
-  std::string from_round() const {
-    const std::string round = ir::name_of('%', ir::symbol_of(name) + ".cp.round");
-    const std::string travel = ir::name_of('%', ir::symbol_of(name) + ".cp.travel");
-    const std::string& type = step.type;
-    return cat(round, type == "i64" ? " = bitcast" : " = trunc", " i64 %cp.round to ", type, '\n', travel,
-               " = mul ", type, ' ', round, ", ", step.text, '\n', name, " = ",
-               element.empty() ? cat("add ", type, ' ', start, ", ")
-                               : cat("getelementptr ", element, ", ptr ", start, ", ", type, ' '),
-               travel, '\n');
-  }
-};
-
-struct Yield {
-  std::string label;
-  size_t ahead;  // How many blocks follow it before a barrier: more, the earlier it is.
-  std::vector<Counter> counters;
-};
-
-// The kernel's control flow with its barriers cut.
-class LoopFinder {
- public:
-  LoopFinder(const ir::Function& kernel, const Pauses& pauses) : kernel_(kernel), flow_(kernel) {
-    for (const std::string& label : pauses.labels) resumes_.insert(flow_.index(label));
-    for (size_t block = 0; block < flow_.exit; ++block) after_.push_back(reach_from(block, flow_.exit));
-  }
-
-  std::vector<Yield> yields() const {
-    std::vector<Yield> found;
-    const auto add = [&](size_t block, std::vector<Counter> counters) {
-      const std::string& label = kernel_.blocks[block].label;
-      auto known = std::ranges::find(found, label, &Yield::label);
-      if (known == found.end())
-        known = found.insert(known, {label, after_[block].size() + !holds(after_[block], block)});
-      if (!counters.empty()) known->counters = std::move(counters);
-    };
-    for (size_t header = 0; header < flow_.exit; ++header) {
-      const Blocks loop = simple_loop(header);
-      std::vector<Counter> counters = strided_counters(header, loop);
-      if (counters.empty()) continue;
-      add(header, std::move(counters));
-      // What follows the loop stays out of its region, where it could prevent vectorisation.
-      for (const size_t block : loop) {
-        for (const size_t next : flow_.successors[block]) {
-          if (!holds(loop, next) && has_work(next) && !holds(after_[next], next)) add(next, {});
-        }
-      }
-    }
-    std::ranges::stable_sort(found, std::greater(), &Yield::ahead);
-    return found;
-  }
-
-  std::set<std::string, std::less<>> phis_before(const std::vector<Yield>& yields) const {
-    std::set<std::string, std::less<>> phis;
-    for (size_t block = 0; block < flow_.exit; ++block) {
-      const auto follows = [&](const Yield& yield) {
-        return flow_.index(yield.label) == block || holds(after_[block], flow_.index(yield.label));
-      };
-      if (std::ranges::none_of(yields, follows)) continue;
-      for (size_t i = 0; i < count_phis(kernel_.blocks[block]); ++i)
-        phis.insert(kernel_.blocks[block].instructions[i].result);
-    }
-    return phis;
-  }
-
- private:
-  Blocks reach_from(size_t block, size_t avoided) const {
-    return flow_.reach(flow_.successors[block],
-                       [&](size_t other) { return other == avoided || resumes_.contains(other); });
-  }
-
-  bool has_work(size_t block) const {
-    const auto& instructions = kernel_.blocks[block].instructions;
-    const bool only_leaves = count_phis(kernel_.blocks[block]) + 1 == instructions.size();
-    return flow_.returns[block] && !(only_leaves && after_[block].empty());
-  }
-
-  // The blocks of the loop, if `header` is its only entry and it is neither inside nor around another. All
-  // the threads in such a loop are in the same round.
-  Blocks simple_loop(size_t header) const {
-    Blocks loop;
-    std::ranges::copy_if(after_[header], std::back_inserter(loop),
-                         [&](size_t block) { return holds(after_[block], header); });
-    const auto spoils = [&](size_t block) {
-      const auto outside = [&](size_t from) { return !holds(loop, from); };
-      return block != header && (std::ranges::any_of(flow_.predecessors[block], outside) ||
-                                 holds(reach_from(block, header), block));
-    };
-    return std::ranges::any_of(loop, spoils) ? Blocks() : loop;
-  }
-
-  // None unless one of them makes the loop stride.
-  std::vector<Counter> strided_counters(size_t header, const Blocks& loop) const {
-    Inside inside;
-    for (const size_t block : loop) {
-      for (const ir::Instruction& instruction : kernel_.blocks[block].instructions)
-        inside[instruction.result] = &instruction;
-    }
-    std::vector<Counter> counters;
-    bool strides = false;
-    for (const ir::Instruction& phi : kernel_.blocks[header].instructions) {
-      if (phi.opcode != "phi" || phi.labels.size() != 2) continue;
-      const size_t again = holds(loop, flow_.index(phi.labels[1])) ? 1 : 0;
-      const auto next = inside.find(phi.operands[again].text);
-      if (next == inside.end() || holds(loop, flow_.index(phi.labels[1 - again]))) continue;
-      const auto& [opcode, operands] = std::tie(next->second->opcode, next->second->operands);
-      if ((opcode != "add" && opcode != "getelementptr") || operands.size() != 2) continue;
-      const std::string read = as_read(phi.result, inside);
-      const size_t own = operands[0].text == read ? 0 : 1;
-      const ir::Value& step = operands[1 - own];
-      if (operands[own].text != read || inside.contains(step.text) || (own == 1 && opcode != "add") ||
-          (step.type != "i64" && (step.type != "i32" || opcode != "add")) || phi.type.starts_with('<')) {
-        continue;
-      }
-      counters.push_back({phi.result, phi.operands[1 - again].text, step, next->second->type});
-      strides = strides || is_long(step.text) || is_scaled(phi.result, inside);
-    }
-    return strides ? counters : std::vector<Counter>();
-  }
-
-  // A 32-bit counter with a 64-bit step becomes a 64-bit phi that is read only through its low half. Gives
-  // the value so read, or else the phi.
-  std::string as_read(const std::string& phi, const Inside& inside) const {
-    const auto only_user = [&](const std::string& name) {
-      std::vector<const ir::Instruction*> users;
-      for (const ir::Block& block : kernel_.blocks) {
-        for (const ir::Instruction& each : block.instructions) {
-          for_each_use(each, [&](std::string_view used) {
-            if (used == name) users.push_back(&each);
-          });
-        }
-      }
-      return users.size() == 1 && inside.contains(users[0]->result) ? users[0] : nullptr;
-    };
-    const auto is = [](const ir::Instruction* user, std::string_view opcode, std::string_view operand) {
-      return user != nullptr && user->opcode == opcode && user->operands.back().text == operand;
-    };
-    const ir::Instruction* user = only_user(phi);
-    if (is(user, "and", "4294967295")) return user->result;
-    user = is(user, "shl", "32") ? only_user(user->result) : nullptr;
-    return is(user, "ashr", "32") ? user->result : phi;
-  }
-
-  static bool is_long(std::string_view step) {
-    return step.starts_with('%') || parse_number(step) >= long_stride;
-  }
-
-  // As k is in b[k * n + column].
-  static bool is_scaled(const std::string& counter, const Inside& inside) {
-    const auto is_counter = [&](const std::string& name) {
-      const auto cast = inside.find(name);
-      return name == counter ||
-             (cast != inside.end() && cast->second->opcode != "load" && cast->second->operands.size() == 1 &&
-              cast->second->operands[0].text == counter);
-    };
-    return std::ranges::any_of(inside, [&](const auto& entry) {
-      const auto& operands = entry.second->operands;
-      const auto scales = [&](size_t side) {
-        return is_counter(operands[side].text) && is_long(operands[1 - side].text) &&
-               !inside.contains(operands[1 - side].text);
-      };
-      return entry.second->opcode == "mul" && operands.size() == 2 && (scales(0) || scales(1));
-    });
-  }
-
-  const ir::Function& kernel_;
-  ControlFlow flow_;
-  std::set<size_t> resumes_;
-  std::vector<Blocks> after_;
-};
-
-}  // namespace
-
-Pauses split_at_barriers(ir::Function& kernel) {
+// Makes each mark the first instruction of a block of its own, which follows the rest of its old block.
+Pauses split_at_marks(ir::Function& kernel) {
   Pauses pauses{{kernel.blocks[0].label}};
-  for (const std::string_view kind : barrier_names) {
-    for (size_t block = 0; block < kernel.blocks.size(); ++block) {
-      auto& instructions = kernel.blocks[block].instructions;
-      const auto barrier = std::ranges::find(instructions, kind, &ir::Instruction::callee);
-      if (barrier == instructions.end()) continue;
-      pauses.labels.push_back(cat("%cp.resume.", pauses.labels.size()));
-      const auto rest = instructions.erase(barrier);
-      kernel.split_block(block, rest - instructions.begin(), pauses.labels.back());
-    }
+  for (size_t block = 0; block < kernel.blocks.size(); ++block) {
+    const auto& instructions = kernel.blocks[block].instructions;
+    const bool starts_with_mark = block != 0 && kernel.blocks[block].label == pauses.back().label;
+    const auto call = std::find_if(instructions.begin() + starts_with_mark, instructions.end(), is_pause);
+    if (call == instructions.end()) continue;
+    pauses.push_back({cat("%cp.resume.", pauses.size()), mark_of(*call)->wait, mark_of(*call)->operation});
+    kernel.split_block(block, call - instructions.begin(), pauses.back().label);
   }
   return pauses;
 }
 
-void add_yields(ir::Function& kernel, Pauses& pauses) {
-  if (kernel.blocks.size() > most_blocks) return;
-  const LoopFinder finder(kernel, pauses);
-  const std::vector<Yield> yields = finder.yields();
-  pauses.unsettled = finder.phis_before(yields);
-  for (const Yield& yield : yields) {
-    const size_t index =
-        std::ranges::find(kernel.blocks, yield.label, &ir::Block::label) - kernel.blocks.begin();
-    std::string counters;
-    for (const Counter& counter : yield.counters) {
-      std::erase_if(kernel.blocks[index].instructions,
-                    [&](const auto& phi) { return phi.result == counter.name; });
-      counters += counter.from_round();
-    }
-    const std::string label = cat("%cp.yield.", ++pauses.yields);
-    pauses.labels.insert(pauses.labels.begin() + static_cast<ptrdiff_t>(pauses.yields), label);
-    kernel.split_block(index, count_phis(kernel.blocks[index]), label);
-    insert_lines(kernel.blocks[index + 1], 0, counters);
+// Lanes that took different ways then meet again, as on a GPU: those that are behind always run first.
+void sort_in_program_order(Pauses& pauses, const ir::Function& kernel, const ControlFlow& flow) {
+  const Loops loops(flow);
+  std::ranges::stable_sort(pauses.begin() + 1, pauses.end(), {}, [&](const Pause& pause) {
+    const size_t block = flow.index(pause.label);
+    return kernel.blocks[block].instructions[0].callee == round_mark ? loops.end_of_loop(block)
+                                                                     : loops.place(block);
+  });
+}
+
+void find_those_reached_together(Pauses& pauses, const ControlFlow& flow, const Divergence& divergence) {
+  const auto is_divergent = [&](const Pause& pause) {
+    return divergence.is_divergent(flow.index(pause.label));
+  };
+  std::set<size_t> barriers;
+  std::vector<size_t> needing_others;
+  for (const Pause& pause : pauses) {
+    if (pause.wait == Wait::barrier && is_divergent(pause)) return;
+    if (pause.wait == Wait::barrier) barriers.insert(flow.index(pause.label));
+    if (pause.wait == Wait::poll || (pause.wait == Wait::warp && is_divergent(pause)))
+      needing_others.push_back(flow.index(pause.label));
   }
+  // Until the next barrier, a thread that waits for another may need that one to go past a pause alone.
+  const std::vector<size_t> held_up =
+      flow.reach(needing_others, [&](size_t block) { return barriers.contains(block); });
+  for (Pause& pause : pauses)
+    pause.together = !is_divergent(pause) && !std::ranges::binary_search(held_up, flow.index(pause.label));
+}
+
+// Two lines that define `name` as the address of the thread's element in one of PausedThreads' arrays.
+std::string element_address(const std::string& name, size_t array, std::string_view type) {
+  return cat(name, ".all = getelementptr inbounds i8, ptr %cp.paused, i64 ", array, '\n', name,
+             " = getelementptr inbounds ", type, ", ptr ", name, ".all, i64 %cp.item\n");
+}
+
+size_t value_array(std::string_view type) {
+  return type == "i64" ? offsetof(PausedThreads, wide_value) : offsetof(PausedThreads, value);
+}
+
+// The lines before the pause, which tell the scheduler what a warp function asks for.
+std::string store_arguments(const ir::Instruction& call, const Pause& pause) {
+  std::string lines;
+  const auto store = [&](size_t array, const ir::Value& value) {
+    const std::string address = cat(pause.label, ".to.", array);
+    lines += element_address(address, array, value.type);
+    lines += cat("store ", value.type, ' ', value.text, ", ptr ", address, '\n');
+  };
+  const auto& arguments = call.operands;
+  // Where all lanes are there, the mask matters only to an operation that combines several of them.
+  if (!pause.together || pause.operation > WarpOperation::wide_shuffle) {
+    store(offsetof(PausedThreads, operation), {"i32", cat(pause.operation)});
+    store(offsetof(PausedThreads, mask), arguments.empty() ? ir::Value{"i32", "-1"} : arguments[0]);
+  }
+  if (arguments.size() > 1) store(value_array(arguments[1].type), arguments[1]);
+  if (arguments.size() > 2) store(offsetof(PausedThreads, source_lane), arguments[2]);
+  return lines;
+}
+
+void replace_mark(ir::Block& before, ir::Block& after, const Pause& pause) {
+  const ir::Instruction call = after.instructions[0];
+  after.instructions.erase(after.instructions.begin());
+  if (pause.wait != Wait::warp) return;
+  insert_lines(before, before.instructions.size() - 1, store_arguments(call, pause));
+  if (call.result.empty()) return;
+  const std::string address = pause.label + ".from";
+  insert_lines(after, 0,
+               cat(element_address(address, value_array(call.type), call.type), call.result, " = load ",
+                   call.type, ", ptr ", address));
+}
+
+}  // namespace
+
+bool is_pause(const ir::Instruction& instruction) { return mark_of(instruction) != nullptr; }
+
+Pauses split_at_pauses(ir::Function& kernel, const std::set<std::string, std::less<>>& fixed) {
+  Pauses pauses = split_at_marks(kernel);
+  const ControlFlow flow(kernel);
+  sort_in_program_order(pauses, kernel, flow);
+  find_those_reached_together(pauses, flow, Divergence(kernel, flow, fixed));
+  for (size_t index = 1; index < pauses.size(); ++index) {
+    const size_t block = flow.index(pauses[index].label);
+    replace_mark(kernel.blocks[block - 1], kernel.blocks[block], pauses[index]);
+  }
+  return pauses;
 }
 
 }  // namespace cp::host

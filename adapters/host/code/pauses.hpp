@@ -1,30 +1,43 @@
-// The places where a thread stops so that the others of its block can run. Each starts a basic block.
+// Pauses: the places where a thread stops so that the others of its block can run.
 #pragma once
 
 #include <set>
 #include <string>
 #include <vector>
 
+#include "abi.hpp"
 #include "merge.hpp"
 
 namespace cp::host {
 
-struct Pauses {
-  // The kernel's entry, the yields, the warps' barriers, the block's barriers. Where threads wait at several,
-  // the first is resumed first.
-  std::vector<std::string> labels;
-  size_t yields = 0;
-  // The phis that a thread may define after its last barrier and before a yield.
-  std::set<std::string, std::less<>> unsettled;
+struct Pause {
+  std::string label;  // Of the basic block where the thread goes on.
+  Wait wait = Wait::barrier;
+  WarpOperation operation = WarpOperation::none;
+  // All threads of the block get here by themselves, so the pause is only the end of one loop over them and
+  // the start of the next. At any other pause a thread records its state, and the scheduler resumes it.
+  bool together = false;
 
-  bool is_yield(size_t pause) const { return pause >= 1 && pause <= yields; }
+  // That of a thread which stops here, where `region` is this pause's number.
+  int32_t state(size_t region) const {
+    return state_of(together ? Wait::barrier : wait, static_cast<int32_t>(region));
+  }
 };
 
-Pauses split_at_barriers(ir::Function& kernel);
+// The first stands for the kernel's entry. Of two pauses that wait for the same, the first is resumed first.
+using Pauses = std::vector<Pause>;
 
-// In a loop that takes long strides, as a grid-stride loop does, it is neighbouring threads that touch
-// neighbouring memory. So such a loop yields in each round, and computes its counters from %cp.round, the
-// number of times in a row that this yield was resumed. The loop over threads is then the inner one.
-void add_yields(ir::Function& kernel, Pauses& pauses);
+// A call of one of these marks a pause. The prelude calls the barrier, and warp functions of its own.
+inline constexpr std::string_view barrier_mark = "@__cp_barrier";
+inline constexpr std::string_view turn_mark = "@cp.turn";
+inline constexpr std::string_view round_mark = "@cp.round";  // A turn that comes after its whole loop.
+inline constexpr std::string_view poll_mark = "@cp.poll";
+inline constexpr std::string_view active_lanes_mark = "@__cp_warp_active";
+
+bool is_pause(const ir::Instruction& instruction);
+
+// Starts a basic block at each mark, and turns the warp functions' arguments and results into accesses to
+// %cp.paused, the block's PausedThreads. The addresses in `fixed` point at memory that never changes.
+Pauses split_at_pauses(ir::Function& kernel, const std::set<std::string, std::less<>>& fixed);
 
 }  // namespace cp::host

@@ -1,13 +1,13 @@
 #include "regions.hpp"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "control_flow.hpp"
-#include "pauses.hpp"
 #include "private_memory.hpp"
 #include "support/error.hpp"
+#include "turns.hpp"
+#include "yields.hpp"
 
 namespace cp::host {
 namespace {
@@ -24,106 +24,158 @@ bool is_independent(const ir::Instruction& instruction, const ir::Module& module
          !ir::has_word(instruction.text, "volatile");
 }
 
+// A value is computed again only from this many levels of others, or each region might repeat all before it.
+constexpr size_t deepest_repeat = 24;
+
 class Cutter {
  public:
   Cutter(const ir::Function& kernel, const ir::Module& module, const Pauses& pauses, const Names& fixed)
-      : kernel_(kernel), module_(module), pauses_(pauses), flow_(kernel) {
-    Names sources = pauses.unsettled;
-    sources.insert({"%cp.item", "%cp.round", thread_id.value(0), thread_id.value(1), thread_id.value(2)});
-    divergence_.emplace(kernel, flow_, sources, fixed);
-    for (const std::string& label : pauses.labels) {
-      in_step_ =
-          in_step_ && (pauses.is_yield(starts_.size()) || !divergence_->is_divergent(flow_.index(label)));
-      region_at_[flow_.index(label)] = starts_.size();
-      starts_.push_back(flow_.index(label));
+      : kernel_(kernel),
+        module_(module),
+        pauses_(pauses),
+        flow_(kernel),
+        definitions_(kernel),
+        divergence_(kernel, flow_, fixed),
+        in_step_(pauses[0].together) {
+    for (const Pause& pause : pauses) {
+      region_at_[flow_.index(pause.label)] = starts_.size();
+      starts_.push_back(flow_.index(pause.label));
     }
   }
 
-  bool in_step() const { return in_step_; }
+  // Whether all threads are still known to reach the pauses that are marked so.
+  bool keeps_threads_together() const {
+    return std::ranges::none_of(pauses_, [&](const Pause& pause) {
+      return pause.together && divergence_.is_divergent(flow_.index(pause.label));
+    });
+  }
 
   Regions cut() {
-    for (const ir::Block& block : kernel_.blocks) {
-      for (const ir::Instruction& instruction : block.instructions) {
-        if (!instruction.result.empty()) definitions_[instruction.result] = &instruction;
-      }
-    }
     live_.resize(1);
     if (starts_.size() > 1) {
       find_repeatable();
+      find_unsettled();
       live_ = live_values(kernel_, flow_, starts_);
       live_[0].clear();
     }
-    for (const auto& values : live_) entries_.push_back(plan_entry(values));
+    const bool has_steps = std::ranges::count(pauses_, true, &Pause::together) > 1;
+    std::vector<Plan> bodies;
+    std::map<size_t, Plan> steps;
+    for (size_t region = 0; region < starts_.size(); ++region) {
+      bodies.push_back(plan(region, false));
+      if (has_steps && pauses_[region].together) steps[region] = plan(region, true);
+    }
     Regions regions{{}, in_step_, slots_};
-    for (size_t index = 0; index < starts_.size(); ++index) {
-      Region region{body(index, false), next_, independent_, pauses_.is_yield(index)};
-      if (in_step_ && !region.follows_yield && starts_.size() > 1 + pauses_.yields) {
-        region.step = body(index, true);
-        region.after_step = next_;
-      }
-      regions.list.push_back(std::move(region));
+    for (const Plan& body : bodies) {
+      const auto step = steps.find(body.region);
+      regions.list.push_back(
+          {pauses_[body.region], write(body), step == steps.end() ? RegionCode() : write(step->second)});
     }
     return regions;
   }
 
  private:
-  bool is_uniform(std::string_view name) const { return in_step_ && !divergence_->varies(name); }
+  // What goes into a region's body, or into its step.
+  struct Plan {
+    size_t region = 0;
+    bool step = false;
+    std::vector<size_t> blocks;
+    Names used;      // The values from before the region that its blocks use.
+    Names restored;  // Those, and what they are computed from.
+  };
 
-  // A step runs through yields.
+  bool is_uniform(std::string_view name) const { return in_step_ && !divergence_.varies(name); }
+
+  // A step goes on to the next pause that the threads reach together, past any that they make one by one.
   bool pauses_at(size_t block, bool step) const {
     const auto region = region_at_.find(block);
-    return region != region_at_.end() && !(step && pauses_.is_yield(region->second));
+    return region != region_at_.end() && (!step || pauses_[region->second].together);
   }
 
   // Addresses that are computed again, instead of kept, still show the vectoriser that threads are adjacent.
   void find_repeatable() {
-    for (bool changed = true; changed;) {
-      changed = false;
-      for (const ir::Block& block : kernel_.blocks) {
-        for (const ir::Instruction& instruction : block.instructions) {
-          if (!divergence_->is_pure(instruction) || repeatable_.contains(instruction.result)) continue;
-          bool known = true;
-          for_each_use(instruction, [&](std::string_view name) {
-            known = known && name != "%cp.round" &&
-                    (!definitions_.contains(name) || repeatable_.contains(name) || is_uniform(name));
-          });
-          if (known) changed = repeatable_.insert(instruction.result).second;
-        }
+    for (const size_t block : flow_.forward_order()) {
+      for (const ir::Instruction& instruction : kernel_.blocks[block].instructions) {
+        bool known = divergence_.is_pure(instruction);
+        size_t depth = 0;
+        for_each_use(instruction, [&](std::string_view name) {
+          const auto repeated = repeatable_.find(name);
+          if (repeated != repeatable_.end()) depth = std::max(depth, repeated->second + 1);
+          known = known && name != "%cp.round" &&
+                  (definitions_.find(name) == nullptr || repeated != repeatable_.end() || is_uniform(name));
+        });
+        if (known && depth < deepest_repeat) repeatable_[instruction.result] = depth;
       }
     }
   }
 
-  // The values that entering a region must load or compute. Gives a slot to those that it loads.
-  Names plan_entry(const std::set<std::string>& live) {
-    Names needed;
-    for (std::vector<std::string> pending(live.begin(), live.end()); !pending.empty();) {
+  // Only a step writes the uniform slots, and it runs after the pauses that threads make one by one. So
+  // across those, each thread keeps its own copy of a uniform value that it has defined since the last step.
+  void find_unsettled() {
+    std::vector<size_t> pending;
+    for (size_t region = 1; region < starts_.size(); ++region) {
+      if (!pauses_[region].together) pending.push_back(starts_[region]);
+    }
+    for (std::set<size_t> seen; !pending.empty();) {
+      const size_t block = pending.back();
+      pending.pop_back();
+      if (pauses_at(block, true)) continue;
+      for (const size_t before : flow_.predecessors[block]) {
+        if (!seen.insert(before).second) continue;
+        pending.push_back(before);
+        for (const ir::Instruction& each : kernel_.blocks[before].instructions)
+          unsettled_.insert(each.result);
+      }
+    }
+  }
+
+  // The key of the slot that a value is loaded from on entering a region: its name, and whether it is
+  // uniform.
+  std::pair<std::string, bool> slot_key(const std::string& name, size_t region) const {
+    return {name, is_uniform(name) && (pauses_[region].together || !unsettled_.contains(name))};
+  }
+
+  // Gives a slot to each value that the code must load.
+  Plan plan(size_t region, bool step) {
+    const size_t start = starts_[region];
+    Plan made{region, step,
+              flow_.reach({start}, [&](size_t block) { return block != start && pauses_at(block, step); })};
+    for (const size_t block : made.blocks) {
+      for (const ir::Instruction& instruction : kernel_.blocks[block].instructions) {
+        for_each_use(instruction, [&](std::string_view used) {
+          const std::string name(used);
+          if (live_[region].contains(name) && (!step || is_uniform(name))) made.used.insert(name);
+        });
+      }
+    }
+    for (std::vector<std::string> pending(made.used.begin(), made.used.end()); !pending.empty();) {
       const std::string name = std::move(pending.back());
       pending.pop_back();
-      if (!definitions_.contains(name) || !needed.insert(name).second) continue;
-      const ir::Instruction& definition = *definitions_.at(name);
+      const ir::Instruction* definition = definitions_.find(name);
+      if (definition == nullptr || !made.restored.insert(name).second) continue;
       if (repeatable_.contains(name)) {
-        for_each_use(definition, [&](std::string_view used) { pending.emplace_back(used); });
-      } else if (slot_of_.try_emplace(name, slots_.size()).second) {
+        for_each_use(*definition, [&](std::string_view used) { pending.emplace_back(used); });
+      } else if (const auto key = slot_key(name, region); slot_of_.try_emplace(key, slots_.size()).second) {
         // The vectoriser leaves arrays of i1 alone.
-        const std::string type = module_.result_type(definition);
-        slots_.push_back({cat("%cp.slot.", slots_.size()), type == "i1" ? "i8" : type, is_uniform(name)});
+        const std::string type = type_of(name);
+        slots_.push_back({cat("%cp.slot.", slots_.size()), type == "i1" ? "i8" : type, key.second});
       }
     }
-    return needed;
+    return made;
   }
 
-  std::string type_of(std::string_view name) const {
-    return module_.result_type(*definitions_.find(name)->second);
-  }
+  std::string type_of(std::string_view name) const { return module_.result_type(*definitions_.find(name)); }
 
   // Adds an instruction and returns its result.
   std::string emit(const std::string& instruction) {
     std::string result = cat("%cp.t.", temporaries_++);
-    text_ += cat(result, " = ", instruction, '\n');
+    code_.text += cat(result, " = ", instruction, '\n');
     return result;
   }
 
-  std::string slot_address(const Regions::Slot& slot) {
+  std::string slot_address(size_t index) {
+    code_.slots.insert(index);
+    const Regions::Slot& slot = slots_[index];
     if (slot.uniform) return slot.name;
     return emit(cat("getelementptr inbounds ", slot.type, ", ptr ", slot.name, ", i64 %cp.item"));
   }
@@ -132,46 +184,40 @@ class Cutter {
     return cat(", align ", std::min<uint64_t>(module_.layout(slot.type).alignment, memory_alignment));
   }
 
-  // Each live value gets a cell, since the region may define it again. LLVM turns the cells back into values.
-  void enter(size_t region, bool step) {
+  // Each used value gets a cell, since the region may define it again. LLVM turns the cells back into values.
+  void enter(const Plan& plan) {
+    // A repeatable value is deeper than those that it is computed from, and a loaded one has no depth.
+    std::vector<std::string> order(plan.restored.begin(), plan.restored.end());
+    std::ranges::stable_sort(order, {}, [&](const std::string& name) {
+      return repeatable_.contains(name) ? repeatable_.at(name) + 1 : 0;
+    });
     ir::Renaming restored;
-    std::vector<std::string> pending;
-    std::ranges::copy_if(entries_[region], std::back_inserter(pending),
-                         [&](const std::string& name) { return !step || is_uniform(name); });
-    while (!pending.empty()) {
-      const std::string name = pending.back();
-      const size_t waiting = pending.size();
-      if (!restored.contains(name) && repeatable_.contains(name)) {
-        for_each_use(*definitions_.at(name), [&](std::string_view used) {
-          if (definitions_.contains(used) && !restored.contains(used)) pending.emplace_back(used);
-        });
-      }
-      if (pending.size() > waiting) continue;
-      pending.pop_back();
-      if (!restored.contains(name)) restored.emplace(name, restore(name, restored));
-    }
+    for (const std::string& name : order) restored[name] = restore(name, plan.region, restored);
     cells_.clear();
-    for (const std::string& name : live_[region]) {
-      if (!restored.contains(name)) continue;
+    for (const std::string& name : plan.used) {
       cells_[name] = emit("alloca " + type_of(name));
-      text_ += cat("store ", type_of(name), ' ', restored[name], ", ptr ", cells_[name], '\n');
+      code_.text += cat("store ", type_of(name), ' ', restored[name], ", ptr ", cells_[name], '\n');
     }
   }
 
-  std::string restore(const std::string& name, const ir::Renaming& restored) {
-    if (repeatable_.contains(name)) return emit(ir::renamed(definitions_.at(name)->text, restored));
-    const Regions::Slot& slot = slots_[slot_of_.at(name)];
-    const std::string value = emit(cat("load ", slot.type, ", ptr ", slot_address(slot), alignment_of(slot)));
+  std::string restore(const std::string& name, size_t region, const ir::Renaming& restored) {
+    if (repeatable_.contains(name)) return emit(ir::renamed(definitions_.find(name)->text, restored));
+    const size_t index = slot_of_.at(slot_key(name, region));
+    const Regions::Slot& slot = slots_[index];
+    const std::string value =
+        emit(cat("load ", slot.type, ", ptr ", slot_address(index), alignment_of(slot)));
     return type_of(name) == "i1" ? emit(cat("trunc i8 ", value, " to i1")) : value;
   }
 
   void save(const std::string& name, bool step) {
-    if (cells_.contains(name)) text_ += cat("store ", type_of(name), ' ', name, ", ptr ", cells_[name], '\n');
-    if (!slot_of_.contains(name) || is_uniform(name) != step) return;
-    const Regions::Slot& slot = slots_[slot_of_.at(name)];
+    if (cells_.contains(name))
+      code_.text += cat("store ", type_of(name), ' ', name, ", ptr ", cells_[name], '\n');
+    const auto found = slot_of_.find({name, step});
+    if (found == slot_of_.end()) return;
+    const Regions::Slot& slot = slots_[found->second];
     const std::string value = type_of(name) == "i1" ? emit(cat("zext i1 ", name, " to i8")) : name;
-    const std::string address = slot_address(slot);
-    text_ += cat("store ", slot.type, ' ', value, ", ptr ", address, alignment_of(slot), '\n');
+    const std::string address = slot_address(found->second);
+    code_.text += cat("store ", slot.type, ' ', value, ", ptr ", address, alignment_of(slot), '\n');
   }
 
   void copy(const ir::Instruction& instruction) {
@@ -181,7 +227,7 @@ class Cutter {
         current[cell->first] = emit(cat("load ", type_of(name), ", ptr ", cell->second));
       }
     });
-    text_ += (current.empty() ? instruction.str() : ir::renamed(instruction.str(), current)) + '\n';
+    code_.text += (current.empty() ? instruction.str() : ir::renamed(instruction.str(), current)) + '\n';
   }
 
   // A cell that a phi uses is read at the end of the block that the value comes from.
@@ -197,7 +243,7 @@ class Cutter {
       if (!std::ranges::binary_search(blocks, from)) continue;
       ways.push_back(cat("[ ", on_leaving(from, phi.operands[i].text), ", ", phi.labels[i], " ]"));
     }
-    text_ += cat(phi.result, " = phi ", phi.type, ' ', join(ways), '\n');
+    code_.text += cat(phi.result, " = phi ", phi.type, ' ', join(ways), '\n');
   }
 
   void leave(size_t block, bool step) {
@@ -213,35 +259,33 @@ class Cutter {
     }
     for (const std::string& name : passed) {
       if (cells_.contains(name))
-        text_ += cat(on_leaving(block, name), " = load ", type_of(name), ", ptr ", cells_[name], '\n');
+        code_.text += cat(on_leaving(block, name), " = load ", type_of(name), ", ptr ", cells_[name], '\n');
     }
     const ir::Instruction& last = kernel_.blocks[block].instructions.back();
-    const bool skips = step && (divergence_->varies(last) || divergence_->is_divergent(block));
+    const bool skips = step && (divergence_.varies(last) || divergence_.is_divergent(block));
     if (last.opcode == "ret" || (skips && flow_.join[block] == flow_.exit)) {
-      text_ += cat("ret i32 ", finished, '\n');
+      code_.text += cat("ret i32 ", finished, '\n');
     } else if (skips) {
-      text_ += cat("br label ", kernel_.blocks[flow_.join[block]].label, '\n');
+      code_.text += cat("br label ", kernel_.blocks[flow_.join[block]].label, '\n');
     } else if (!last.labels.empty() && pauses_at(flow_.index(last.labels[0]), step)) {
-      next_.insert(region_at_.at(flow_.index(last.labels[0])));
-      text_ += cat("ret i32 ", region_at_.at(flow_.index(last.labels[0])), '\n');
+      const size_t next = region_at_.at(flow_.index(last.labels[0]));
+      code_.next.insert(next);
+      code_.text += cat("ret i32 ", pauses_[next].state(next), '\n');
     } else {
       copy(last);
     }
   }
 
-  std::string body(size_t region, bool step) {
-    const size_t start = starts_[region];
-    const std::vector<size_t> blocks =
-        flow_.reach({start}, [&](size_t block) { return block != start && pauses_at(block, step); });
-    std::vector<size_t> order = blocks;
+  RegionCode write(const Plan& plan) {
+    const size_t start = starts_[plan.region];
+    const bool step = plan.step;
+    std::vector<size_t> order = plan.blocks;
     std::ranges::stable_partition(order, [&](size_t block) { return block == start; });
-    text_.clear();
-    next_.clear();
-    independent_ = true;
+    code_ = {.independent = true};
     for (const size_t block : order) {
       const auto& instructions = kernel_.blocks[block].instructions;
-      text_ += cat(kernel_.blocks[block].label.substr(1), ":\n");
-      if (block == start) enter(region, step);
+      code_.text += cat(kernel_.blocks[block].label.substr(1), ":\n");
+      if (block == start) enter(plan);
       std::vector<std::string> unsaved;
       for (const ir::Instruction& instruction : instructions) {
         if (instruction.opcode != "phi") {
@@ -249,34 +293,32 @@ class Cutter {
         }
         if (&instruction == &instructions.back()) break;
         if (step && (instruction.result.empty() || !is_uniform(instruction.result))) continue;
-        instruction.opcode == "phi" ? copy_phi(instruction, blocks) : copy(instruction);
-        independent_ = independent_ && is_independent(instruction, module_);
+        instruction.opcode == "phi" ? copy_phi(instruction, plan.blocks) : copy(instruction);
+        code_.independent = code_.independent && is_independent(instruction, module_);
         unsaved.push_back(instruction.result);
       }
       leave(block, step);
     }
-    return text_;
+    return std::move(code_);
   }
 
   const ir::Function& kernel_;
   const ir::Module& module_;
   const Pauses& pauses_;
   ControlFlow flow_;
-  std::optional<Divergence> divergence_;
-  bool in_step_ = true;
+  Definitions definitions_;
+  Divergence divergence_;
+  bool in_step_;
   std::vector<size_t> starts_;
   std::map<size_t, size_t> region_at_;
-  std::map<std::string_view, const ir::Instruction*> definitions_;
-  Names repeatable_;
+  std::map<std::string, size_t, std::less<>> repeatable_;  // Each with its depth.
+  Names unsettled_;
   std::vector<std::set<std::string>> live_;
-  std::vector<Names> entries_;
   std::vector<Regions::Slot> slots_;
-  std::map<std::string, size_t> slot_of_;
+  std::map<std::pair<std::string, bool>, size_t> slot_of_;
 
-  // Of the body being written.
-  std::string text_;
-  std::set<size_t> next_;
-  bool independent_ = true;
+  // Of the code being written.
+  RegionCode code_;
   ir::Renaming cells_;
   size_t temporaries_ = 0;
 };
@@ -285,17 +327,19 @@ class Cutter {
 
 Regions cut_into_regions(ir::Function kernel, const ir::Module& module) {
   const Names fixed = copy_written_parameters(kernel, module);
-  const Pauses barriers = split_at_barriers(kernel);
-  const uint64_t private_bytes = place_local_arrays(kernel, module, barriers.labels.size() > 1);
-  Cutter plain(kernel, module, barriers, fixed);
+  mark_turns(kernel, module);
+  mark_polls(kernel, module);
+  const Pauses needed = split_at_pauses(kernel, fixed);
+  const uint64_t private_bytes = place_local_arrays(kernel, module, needed.size() > 1);
 
   // Yields only make it faster, so they are left out where they would cost more than they gain.
   ir::Function yielding = kernel;
-  Pauses pauses = barriers;
+  Pauses pauses = needed;
   if (!any_instruction(kernel, [](const ir::Instruction& each) { return each.opcode == "alloca"; }))
     add_yields(yielding, pauses);
   Cutter with_yields(yielding, module, pauses, fixed);
-  Regions regions = (with_yields.in_step() == plain.in_step() ? with_yields : plain).cut();
+  Regions regions =
+      with_yields.keeps_threads_together() ? with_yields.cut() : Cutter(kernel, module, needed, fixed).cut();
   regions.private_bytes = private_bytes;
   return regions;
 }

@@ -4,9 +4,12 @@
 
 #include "code.hpp"
 #include "context.hpp"
+#include "division.hpp"
+#include "pauses.hpp"
 #include "policy/names.hpp"
 #include "support/error.hpp"
 #include "thread_loops.hpp"
+#include "turns.hpp"
 
 namespace cp::host {
 namespace {
@@ -17,12 +20,12 @@ std::string shown(std::string_view name) { return policy::display_name(ir::symbo
 
 // The functions, other than kernels, that use indices, shared memory or barriers themselves.
 Names context_users(const ir::Module& module) {
-  Names context(barrier_names.begin(), barrier_names.end());
+  Names context;
   for (const ir::Global& global : module.globals) {
     if (global.address_space() == shared_space) context.insert(global.name);
   }
   const auto uses_context = [&](const ir::Instruction& instruction) {
-    bool found = instruction.is_call(index_intrinsic);
+    bool found = instruction.is_call(index_intrinsic) || is_pause(instruction);
     ir::for_each_name(instruction.text, "@",
                       [&](std::string_view name) { found |= context.contains(std::string(name)); });
     return found;
@@ -38,8 +41,12 @@ bool intersect(const Names& some, const Names& others) {
   return std::ranges::any_of(some, [&](const std::string& name) { return others.contains(name); });
 }
 
+// Only a kernel can pause, and only there are indices cheap. So whatever may need either is inlined.
 ir::Module inline_context_users(ir::Module module, const Clang& clang) {
-  const Names users = context_users(module);
+  Names users = context_users(module);
+  for (const ir::Function& function : module.functions) {
+    if (!is_kernel(function) && may_communicate(function)) users.insert(function.name);
+  }
   if (users.empty()) return module;
   const ir::References references(module);
   for (ir::Function& function : module.functions) {
@@ -64,13 +71,13 @@ void check_runnable(const ir::Module& module) {
              is_assembly ? "inline assembly" : "a GPU instruction",
              ", which the host cannot run: ", call.text);
       }
-      if (std::ranges::count(barrier_names, call.callee) != 0 && !is_kernel(function)) {
-        fail(CP_RESULT_ERROR_UNSUPPORTED, shown(function.name),
-             " has a barrier and is reached through recursion ",
-             "or a function pointer, which the host cannot run");
-      }
       return false;
     });
+    if (const std::string why = is_kernel(function) ? "" : why_it_must_pause(function, module);
+        !why.empty()) {
+      fail(CP_RESULT_ERROR_UNSUPPORTED, shown(function.name), ' ', why,
+           ", and is reached through recursion or a function pointer, where the host cannot switch threads");
+    }
   }
 }
 
@@ -175,7 +182,7 @@ void make_portable(ir::Module& module) {
   module = ir::parse(module.name, in_one_address_space(print(module)));
 }
 
-// Of a kernel that reaches these.
+// Whether a kernel that reaches these functions and globals may call one of the context's `users`.
 bool shares_state(const Names& reached, const ir::References& references, const Names& users) {
   const bool indirect = std::ranges::any_of(reached, [&](const std::string& name) {
     const ir::Function* function = references.function(name);
@@ -224,6 +231,7 @@ HostCode retarget(ir::Module module, const std::vector<std::string>& managed, co
   for (size_t i = 0; i < kernels.size(); ++i) {
     manifest.kernels[i].private_bytes = add_thread_loops(module, kernels[i].first, kernels[i].second);
   }
+  replace_divisions(module);
   return {std::move(module), std::move(manifest)};
 }
 

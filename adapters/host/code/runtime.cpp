@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "policy/names.hpp"
+#include "scheduler.hpp"
 #include "support/error.hpp"
 #include "support/library.hpp"
 
@@ -120,6 +121,8 @@ void* runtime_function(const std::string& symbol) {
   if (symbol == state_symbol) return reinterpret_cast<void*>(&current_state);
   if (symbol == yield_symbol) return reinterpret_cast<void*>(&yield);
   if (symbol == print_symbol) return reinterpret_cast<void*>(&print);
+  if (symbol == schedule_symbol) return reinterpret_cast<void*>(&schedule);
+  if (symbol == exchange_symbol) return reinterpret_cast<void*>(&exchange);
   // libm leads to libc too.
   static const Library math("libm.so.6");
   if (void* function = math.find(symbol.c_str())) return function;

@@ -189,8 +189,9 @@ class Build {
   }
 
   ir::Interface interface() const {
-    ir::Interface described{
-        {}, {std::string(fault_symbol), std::string(state_symbol), std::string(print_symbol)}};
+    ir::Interface described{{},
+                            {std::string(fault_symbol), std::string(state_symbol), std::string(print_symbol),
+                             std::string(schedule_symbol), std::string(exchange_symbol)}};
     for (const Manifest::Kernel& kernel : code_.manifest.kernels) {
       auto& names = described.kernels[kernel.info.symbol];
       for (const auto& parameter : kernel.info.parameters) names.push_back(parameter.name);

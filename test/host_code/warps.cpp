@@ -1,0 +1,84 @@
+// What pauses cost, and where they are impossible. test/warps checks their results.
+#include "harness.hpp"
+#include "support/text.hpp"
+
+namespace cp::test {
+namespace {
+
+constexpr const char* shuffles = R"(
+extern "C" __global__ void sums(const float* in, float* out, int n) {
+  float a[N];
+#pragma unroll
+  for (int i = 0; i < N; ++i) a[i] = in[i * n + threadIdx.x];
+#pragma unroll
+  for (int i = 0; i < N; ++i)
+    for (int d = 16; d > 0; d /= 2) a[i] += __shfl_down_sync(~0u, a[i], d);
+  if (threadIdx.x % 32 == 0)
+#pragma unroll
+    for (int i = 0; i < N; ++i) out[i] = a[i];
+})";
+
+// The lines of the longest function in a disassembly.
+size_t longest_function(const core::Artifact& artifact) {
+  size_t longest = 0;
+  size_t lines = 0;
+  const std::string text = host::toolchain().disassemble(artifact);
+  for (const std::string_view line : split(text, '\n')) {
+    lines = line.empty() ? 0 : lines + 1;
+    longest = std::max(longest, lines);
+  }
+  return longest;
+}
+
+}  // namespace
+
+// It is the length of one function that LLVM's time grows steeply with.
+TEST_CASE("many shuffles make many short functions, which take a policy") {
+  const Program program(job_for({shuffles}, {"-DN=12"}, "sums:in=stream"));
+  CHECK(longest_function(program.artifact) < 3000);
+  const auto in = table(12 * 32, [](int i) { return static_cast<float>(i / 32 + i % 2); });
+  std::vector<float> out(12);
+  program.run("sums", line_of(1, 32), in.data(), out.data(), 32);
+  CHECK(out == table(12, [](int i) { return static_cast<float>(32 * i + 16); }));
+  CHECK_THAT(host::toolchain().disassemble(program.artifact), contains("prefetchnta"));
+}
+
+TEST_CASE("a policy follows a pointer through a shuffle") {
+  const core::Artifact artifact = build(job_for({R"(
+    extern "C" __global__ void k(const int* in, int* out) {
+      out[threadIdx.x] = *(const int*)__shfl_xor_sync(~0u, (unsigned long)(in + threadIdx.x), 1);
+    })"},
+                                                {}, "k:in=stream"));
+  CHECK_THAT(machine_code(artifact, "k"), contains("prefetchnta"));
+}
+
+TEST_CASE("a full mask inside a branch lets the lanes that are there go on") {
+  const Program program(job_for({R"(
+    extern "C" __global__ void k(int* out) {
+      if (threadIdx.x < 8) out[threadIdx.x] = __shfl_xor_sync(~0u, threadIdx.x, 1);
+      __syncthreads();
+      out[threadIdx.x] += 10;
+    })"}));
+  std::vector<int> out(40);
+  program.run("k", line_of(1, 40), out.data());
+  CHECK(out == table(40, [](int t) { return t < 8 ? (t ^ 1) + 10 : 10; }));
+}
+
+TEST_CASE("a function that stays out of line is refused if its threads must take turns") {
+  const auto job = [](const std::string& statement) {
+    return job_for({"__device__ int deep(int* p, int n) {" + statement +
+                    "; return n < 2 ? n : deep(p, n - 1) + deep(p, n - 2); }"
+                    "extern \"C\" __global__ void k(int* p) { p[1] = deep(p, p[1]); }"});
+  };
+  check_fails([&] { build(job("while (atomicCAS(p, 0, 1)) continue")); }, CP_RESULT_ERROR_UNSUPPORTED,
+              {"deep", "waits in a loop", "recursion"});
+  check_fails([&] { build(job("volatile int* v = p; v[threadIdx.x] += v[threadIdx.x + 1]")); },
+              CP_RESULT_ERROR_UNSUPPORTED, {"deep", "volatile"});
+
+  // A loop that only retries its compare-and-swap waits for no one.
+  std::array values{0, 5};
+  Program(job("atomicInc((unsigned*)p, 100)")).run("k", line_of(1, 1), values.data());
+  CHECK(values == std::array{15, 5});
+}
+
+}  // namespace cp::test

@@ -1,0 +1,146 @@
+// Kernels whose threads depend on each other. Each fills `out`, which starts as zeros.
+
+__device__ int thread() { return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z); }
+
+// Warp functions
+
+extern "C" __global__ void two_call_sites(unsigned* out) {
+  int t = thread();
+  if (t & 1) {
+    out[t] = __ballot_sync(~0u, 1);
+  } else {
+    atomicAdd(out + t, __ballot_sync(~0u, t % 32 < 4));
+  }
+}
+
+// The halves of a warp go round a different number of times, and then meet again.
+extern "C" __global__ void half_warps(int* out) {
+  int t = thread(), value = t;
+  unsigned half = t & 16 ? 0xffff0000 : 0xffff;
+  for (int round = 0; round < (t & 16 ? 3 : 1) + out[t]; ++round) value = __shfl_sync(half, value, t + 1, 16);
+  out[t] = __shfl_xor_sync(~0u, value, 16);
+}
+
+extern "C" __global__ void some_lanes(int* out) {
+  int t = thread();
+  unsigned mask = __ballot_sync(~0u, t % 3 == 0);
+  if (t % 3 != 0) return;
+  out[t] = __reduce_add_sync(mask, t) * 1000 + __reduce_min_sync(mask, -t) + __all_sync(mask, t % 3 == 0);
+}
+
+extern "C" __global__ void active_lanes(unsigned* out) {
+  int t = thread();
+  if (t % 4 == 1) out[t] = __match_any_sync(__activemask(), double(t / 8));
+}
+
+extern "C" __global__ void far_shuffles(int* out) {
+  int t = thread();
+  out[t] = __shfl_down_sync(~0u, t, 33 + out[t]) * 1000 + __shfl_up_sync(~0u, t, 34 + out[t]);
+}
+
+// A warp that runs in step
+
+extern "C" __global__ void volatile_sum(int* out) {
+  __shared__ volatile int s[64];
+  int t = thread();
+  s[t] = 1;
+  __syncthreads();
+  if (t < 32) {
+    for (int d = 32; d; d /= 2) s[t] += s[t + d];
+  }
+  if (t == 0) *out = s[0];
+}
+
+__device__ __attribute__((noinline)) void scan(volatile int* s, int lane, int width) {
+  for (int d = 1; d < width; d *= 2) {
+    if (lane >= d) s[0] += s[-d];
+  }
+}
+
+// Only some lanes scan, and the others must wait for them before they read the total.
+extern "C" __global__ void volatile_scan(int* out) {
+  __shared__ int s[64];
+  int t = thread(), width = 20 + out[t];
+  s[t] = 1;
+  if (t % 32 < width) scan(s + t, t % 32, width);
+  volatile int* sums = s;
+  out[t] = sums[t] * 100 + sums[t / 32 * 32 + width - 1];
+}
+
+// Programs rely on this too, although nothing is volatile.
+extern "C" __global__ void plain_sum(int* out) {
+  __shared__ int s[64];
+  int t = thread(), lane = t % 32;
+  s[t] = t;
+  for (int d = 16 + out[t]; d > 0; d /= 2) {
+    if (lane < d) s[t] += s[t + d];
+  }
+  out[t] = s[t - lane];
+}
+
+// Threads that wait for each other
+
+extern "C" __global__ void last_to_first(int* out) {
+  __shared__ volatile int turn;
+  int t = thread();
+  if (t == 0) turn = 63;
+  __syncthreads();
+  while (turn != t) continue;
+  out[t] = atomicAdd(out + 64, 1);
+  __threadfence_block();
+  turn = t - 1;
+}
+
+__device__ __attribute__((noinline)) void lock(int* mutex) {
+  while (atomicCAS(mutex, 0, 1) != 0) continue;
+}
+
+extern "C" __global__ void locked_sum(int* out) {
+  volatile int* sum = out;
+  for (int round = 0; round < 2; ++round) {
+    lock(out + 1);
+    *sum += thread();
+    __threadfence();
+    atomicExch(out + 1, 0);
+    __syncthreads();
+  }
+}
+
+// The second warp writes the flag only after a warp function, which must not wait for the first warp.
+extern "C" __global__ void wait_for_other_warp(int* out) {
+  int t = thread();
+  if (t < 32) {
+    while (atomicAdd(out + 64, 0) == 0) continue;
+  }
+  out[t] = __shfl_sync(~0u, t, 5);
+  if (t == 63) atomicExch(out + 64, 1);
+}
+
+// Barriers and shared memory
+
+// The two warps are at different barriers, and the first goes round its loop to another.
+extern "C" __global__ void two_barriers(int* out) {
+  __shared__ int s;
+  int t = thread();
+  if (t < 32) {
+    for (int round = 0; round < 3 + out[t]; ++round) {
+      __syncthreads();
+      __syncthreads();
+      atomicAdd(out + 64 + t, s);
+    }
+  } else {
+    for (int round = 0; round < 3 + out[t]; ++round) {
+      __syncthreads();
+      if (t == 32) s = 1 << round;
+      __syncthreads();
+    }
+  }
+}
+
+extern "C" __global__ void wrapped_index(int* out) {
+  __shared__ int s[64];
+  int t = thread();
+  s[t] = t;
+  __syncthreads();
+  out[t] = (s + 4)[~unsigned(out[t] + 1)];
+}
