@@ -18,6 +18,13 @@ FEATURES = {
     "shared atomic": 0.08, "warp": 0.25, "two sites": 0.12, "partial mask": 0.15, "lockstep": 0.12,
     "spin": 0.08,
 }  # fmt: skip
+# Seeds from DENSE_SEEDS on use these instead. They nest barriers and warp functions in much control flow.
+DENSE_SEEDS = 1_000_000
+DENSE_FEATURES = {
+    "branch": 0.9, "switch": 0.3, "loop": 0.7, "strided loop": 0.5, "break": 0.9, "return": 0.4, "call": 0.3,
+    "division": 0.1, "struct": 0.1, "local array": 0.15, "barrier": 0.5, "block vote": 0.4, "warp": 0.5,
+    "two sites": 0.35, "partial mask": 0.45, "lockstep": 0.3, "spin": 0.2,
+}  # fmt: skip
 BLOCKS = [
     (32, 1, 1), (64, 1, 1), (64, 1, 1), (96, 1, 1), (128, 1, 1), (1, 1, 1), (7, 1, 1), (33, 1, 1),
     (48, 1, 1), (70, 1, 1), (100, 1, 1), (161, 1, 1), (16, 4, 1), (32, 3, 1), (19, 5, 1), (67, 2, 1),
@@ -44,11 +51,14 @@ class Sample(NamedTuple):
     expected: dict[str, Any]
 
 
-def draw(name: str, source: random.Random) -> Kernel:
+def draw(seed: int) -> Kernel:
+    source, dense = random.Random(seed), seed >= DENSE_SEEDS
     block: Shape = source.choice(BLOCKS)
     grid = source.choice([grid for grid in GRIDS if math.prod(grid + block) <= MOST_THREADS])
-    features = {feature for feature, probability in FEATURES.items() if source.random() < probability}
+    chances = DENSE_FEATURES if dense else FEATURES
+    features = {feature for feature, chance in chances.items() if source.random() < chance}
     drawing = Cooperation(source, features, grid, block)
+    drawing.budget += 6 * dense
     scope = Scope(jumps={"return": Level.THREAD})
     body = [statement for _ in range(source.randrange(3)) for statement in drawing.declare(scope)]
     variables = [known.value for known in scope.readable]
@@ -56,9 +66,9 @@ def draw(name: str, source: random.Random) -> Kernel:
     first = [*drawing.first, Barrier()] if drawing.first else []
     body = drawing.opening() + first + body + drawing.closing(scope)
     used = (drawing.used - {""}) | (features & {"division", "float", "intrinsic", "struct"})
-    return Kernel(name, grid, block, body, drawing.structs, used)
+    return Kernel(f"k{seed}", grid, block, body, drawing.structs, used)
 
 
 def generate(seed: int) -> Sample:
-    kernel = draw(f"k{seed}", random.Random(seed))
+    kernel = draw(seed)
     return Sample(seed, kernel, interpret(kernel))
