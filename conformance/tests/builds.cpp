@@ -158,3 +158,14 @@ TEST_CASE("The disk cache serves what it kept, and is cleared of that alone", "[
   CHECK(cache_info().entries == 0);
   CHECK(std::remove(bystander.c_str()) == 0);
 }
+
+TEST_CASE("Building the same again keeps the variables, also where the cache has no key", "[build][cache]") {
+  NEEDS(source());
+  const std::string unknowable = std::string("// __DATE__\n") + counter_source;
+  const Program program = built(unknowable.c_str(), {.options = {"-DV=1"}});
+  CHECK(result_of(get_kernel(program, "next")) == 6);
+  ok(build(program, {.options = {"-DV=1"}}));
+  CHECK(result_of(get_kernel(program, "next")) == 7);
+  ok(build(program, {.options = {"-DV=10"}}));
+  CHECK(result_of(get_kernel(program, "next")) == 15);
+}

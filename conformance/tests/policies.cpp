@@ -182,3 +182,15 @@ TEST_CASE("A wrong policy is explained", "[policy][no-results]") {
     fails(build(program, {.policies = {policy}}), CP_RESULT_ERROR_INVALID_POLICY, parts);
   }
 }
+
+TEST_CASE("A policy for another target is listed, and one for no real target is refused",
+          "[policy][no-results]") {
+  NEEDS(CP_FEATURE_REFLECTION, policies());
+  const Program program = built(basic_image());
+  fails(build(program, {.policies = {"sm90 add:0=" + loads()}}), CP_RESULT_ERROR_INVALID_POLICY,
+        {"sm90", "did you mean 'sm_90'"});
+  ok(build(program, {.policies = {"sm_50 add:0=" + loads()}}));
+  CHECK(report(program).empty());
+  CHECK_THAT(output(program, CP_OUTPUT_UNMATCHED_POLICIES), contains("sm_50 add:0"));
+  CHECK_THAT(output(program, CP_OUTPUT_REPORT), contains("sm_50 add:0"));
+}

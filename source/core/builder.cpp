@@ -8,6 +8,7 @@
 #include "core/program.hpp"
 #include "generated/core_api.hpp"
 #include "policy/names.hpp"
+#include "policy/targets.hpp"
 
 namespace cp::core {
 namespace {
@@ -76,6 +77,10 @@ Request read_request(const Context& context, const cp_build_desc_t& desc) {
            "' has no policy, so it names no kernel");
     }
   }
+  std::vector<std::string> targets;
+  targets.reserve(context.size());
+  for (uint32_t i = 0; i < context.size(); ++i) targets.push_back(context.device(i).info().target);
+  for (const policy::Rule& rule : request.rules) policy::require_real_target(rule, targets);
   return request;
 }
 
@@ -202,6 +207,9 @@ class Builder {
         }
       }
       task.cached = produce(*task.toolchain, task.job, stage_, task.use_cache ? task.key : "", *product);
+      // With no key for the inputs, the output tells whether this repeats the build that is in place, whose
+      // variables then keep their values.
+      if (task.key.empty()) task.key = fingerprint(product->job, {product->artifact.binary});
       for (const std::string& line : product->artifact.report.unmatched) {
         log(CP_LOG_LEVEL_INFO, "passed over for ", program_.name(), ": ", line);
       }
@@ -238,18 +246,24 @@ class Builder {
       if (may_apply(rule, program_.context().device(device).info().target)) continue;
       const std::string line = cat(rule.source, ": ", policy::to_string(rule));
       log(CP_LOG_LEVEL_INFO, "passed over for ", program_.context().device(device).label(), ": ", line);
-      if (rule.optional) attempt->unmatched_text += line + '\n';
+      attempt->unmatched_text += line + '\n';
+      attempt->report_text += cat("passed over ", line, '\n');
     }
     return attempt;
   }
 
   std::optional<Error> finish(uint32_t device, const Request& request, const Task& task) {
     const Build* current = program_.state(device).build;
+    auto attempt = attempt_of(device, request, task, task.failure);
     if (current && !task.key.empty() && current->key() == task.key) {
-      program_.reaffirm(device);
+      // Lines for other targets are no part of the key, so they alone may have changed.
+      if (attempt->unmatched_text == current->attempt().unmatched_text) {
+        program_.reaffirm(device);
+      } else {
+        program_.publish(device, std::move(attempt), false, nullptr);
+      }
       return std::nullopt;
     }
-    auto attempt = attempt_of(device, request, task, task.failure);
     std::optional<Error> failure = task.failure;
     std::unique_ptr<Build> build;
     if (!failure && stage_ == Stage::link) {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "generated/loader_api.hpp"
+#include "loader/deployed_policies.hpp"
 #include "loader/dispatch.hpp"
 #include "loader/image.hpp"
 #include "policy/rule.hpp"
@@ -45,6 +46,12 @@ class Descriptors {
     check((tables.routed.*slot)(program, descs_.size(), descs_.data()));
   }
 
+  // As pass(), for the steps that apply policies.
+  void apply(cp_program_handle_t program, decltype(cp_dispatch_t::ProgramBuild) cp_dispatch_t::* slot) const {
+    pass(program, slot);
+    note_builds(program, descs_);
+  }
+
  private:
   const char* read(const std::string& path, const char* what) {
     try {
@@ -75,7 +82,7 @@ void api::program_create(cp_context_handle_t context, uint32_t image_count, cons
 }
 
 void api::program_build(cp_program_handle_t program, uint32_t desc_count, const cp_build_desc_t* descs) {
-  Descriptors(desc_count, descs, true).pass(program, &cp_dispatch_t::ProgramBuild);
+  Descriptors(desc_count, descs, true).apply(program, &cp_dispatch_t::ProgramBuild);
 }
 
 void api::program_compile(cp_program_handle_t program, uint32_t desc_count, const cp_build_desc_t* descs) {
@@ -83,7 +90,7 @@ void api::program_compile(cp_program_handle_t program, uint32_t desc_count, cons
 }
 
 void api::program_link(cp_program_handle_t program, uint32_t desc_count, const cp_build_desc_t* descs) {
-  Descriptors(desc_count, descs, true).pass(program, &cp_dispatch_t::ProgramLink);
+  Descriptors(desc_count, descs, true).apply(program, &cp_dispatch_t::ProgramLink);
 }
 
 }  // namespace cp::loader

@@ -3,6 +3,7 @@
 
 #include "generated/loader_api.hpp"
 #include "loader/adapters.hpp"
+#include "loader/deployed_policies.hpp"
 #include "support/files.hpp"
 
 namespace cp::loader {
@@ -120,6 +121,7 @@ void api::context_create(uint32_t device_count, const cp_device_handle_t* device
       fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "devices[", i, "] is in the list twice");
     }
   }
+  note_devices({devices, device_count});
   check(tables.routed.ContextCreate(device_count, devices, &context));
 }
 

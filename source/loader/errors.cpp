@@ -27,6 +27,7 @@ pthread_key_t message_key() {
 
 thread_local const char* message_text = "";
 thread_local size_t cause_offset = 0;
+thread_local bool keep_message = false;
 
 constexpr std::array level_names = {"error", "warning", "info", "debug"};
 
@@ -43,6 +44,7 @@ int chosen_level() {
 }  // namespace
 
 cp_result_t set_error(cp_result_t result, const char* function, const char* message) noexcept {
+  if (keep_message) return result;
   char* text = nullptr;
   if (asprintf(&text, "%s: %s", function, message) < 0) text = nullptr;
   std::free(pthread_getspecific(message_key()));
@@ -52,6 +54,9 @@ cp_result_t set_error(cp_result_t result, const char* function, const char* mess
   log(CP_LOG_LEVEL_DEBUG, message_text);
   return result;
 }
+
+KeepLastError::KeepLastError() { keep_message = true; }
+KeepLastError::~KeepLastError() { keep_message = false; }
 
 const char* last_error() noexcept { return message_text; }
 const char* last_cause() noexcept { return message_text + cause_offset; }

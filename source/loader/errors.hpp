@@ -7,6 +7,16 @@ namespace cp::loader {
 
 cp_result_t set_error(cp_result_t result, const char* function, const char* message) noexcept;
 
+// While one lives, failures on this thread leave its last error as it is. For questions that the loader asks
+// an adapter on its own behalf.
+class KeepLastError {
+ public:
+  KeepLastError();
+  KeepLastError(const KeepLastError&) = delete;
+  KeepLastError& operator=(const KeepLastError&) = delete;
+  ~KeepLastError();
+};
+
 // The whole message, and the same without the function's name.
 const char* last_error() noexcept;
 const char* last_cause() noexcept;

@@ -3,7 +3,7 @@ add_library(cp_policy_syntax STATIC flags.cpp rule.cpp)
 target_link_libraries(cp_policy_syntax PUBLIC cp_support)
 
 add_library(cp_policy STATIC
-  assignment.cpp bodies.cpp marker.cpp names.cpp operands.cpp plan.cpp report.cpp source.cpp
+  assignment.cpp bodies.cpp marker.cpp names.cpp operands.cpp plan.cpp report.cpp source.cpp targets.cpp
   flow/flow.cpp flow/origins.cpp flow/solver.cpp flow/terms.cpp
   ptx/code.cpp ptx/definitions.cpp ptx/editor.cpp ptx/externals.cpp
   ptx/lexer.cpp ptx/program.cpp ptx/ptx.cpp ptx/qualifiers.cpp

@@ -65,10 +65,7 @@ class Planner {
   void admit(const Rule& rule) {
     validate(rule.policy);
     if (!rule.variant.empty()) validate_variant_name(rule.variant);
-    if (!is_for_target(rule, setting_.target.name())) {
-      if (rule.optional) pass_over(rule);
-      return;
-    }
+    if (!is_for_target(rule, setting_.target.name())) return pass_over(rule);
     Progress& progress = rules_.emplace_back(Progress{&rule});
     if (rule.path.root != Path::Root::variable) return;
     for (size_t index = variable_names_.size(); index < program_.variables.size(); ++index)
