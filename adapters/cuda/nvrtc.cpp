@@ -13,12 +13,16 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/library.hpp"
+#include "support/signals.hpp"
 
 namespace cp::cuda {
 namespace {
 
 struct Nvrtc {
   Nvrtc() {
+    // During its first compile NVRTC would handle SIGINT and SIGTERM itself, and then put the application's
+    // handlers back without their flags.
+    deny_signal_handlers(library.require("nvrtcCompileProgram"));
     int major = 0;
     int minor = 0;
     CP_FUNCTION(library, nvrtcVersion)(&major, &minor);

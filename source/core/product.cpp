@@ -70,6 +70,14 @@ bool is_one_bundle(const Job& job) {
   return job.units.size() == 1 && job.units[0].format == CP_FORMAT_BUNDLE;
 }
 
+// A bundle brings options of its own, and for some OpenCL drivers source. The key holds its bytes, but not
+// the files that those name. `built` is the job with its bundles unpacked.
+bool bundles_read_files(const Job& given, const Job& built) {
+  return std::ranges::count(given.units, CP_FORMAT_BUNDLE, &Unit::format) &&
+         (std::ranges::count(built.units, CP_FORMAT_OPENCL_C, &Unit::format) ||
+          !surroundings_of(built).doubt.empty());
+}
+
 }  // namespace
 
 void inherit(Job& job, const Job& earlier) {
@@ -82,20 +90,14 @@ void inherit(Job& job, const Job& earlier) {
 }
 
 std::string key_of(const Toolchain& toolchain, const Job& job, Stage stage) {
-  std::vector<std::string> surroundings = {cat(stage), own_identity(), toolchain.identity(job.target)};
-  for (const Unit& unit : job.units) {
-    if (unit.format != CP_FORMAT_SOURCE && unit.format != CP_FORMAT_OPENCL_C) continue;
-    Includes includes = find_includes(unit, job.options);
-    if (!includes.doubt.empty()) {
-      log(CP_LOG_LEVEL_INFO, unit.name, " is not cached, because of ", includes.doubt);
-      return {};
-    }
-    for (auto& [path, contents] : includes.files) {
-      surroundings.push_back(path);
-      surroundings.push_back(std::move(contents));
-    }
+  Surroundings surroundings = surroundings_of(job);
+  if (!surroundings.doubt.empty()) {
+    log(CP_LOG_LEVEL_INFO, job.units.at(0).name, " is not cached, because of ", surroundings.doubt);
+    return {};
   }
-  return fingerprint(job, surroundings);
+  surroundings.parts.insert(surroundings.parts.end(),
+                            {cat(stage), own_identity(), toolchain.identity(job.target)});
+  return fingerprint(job, surroundings.parts);
 }
 
 bool produce(const Toolchain& toolchain, const Job& job, Stage stage, const std::string& key,
@@ -121,7 +123,8 @@ bool produce(const Toolchain& toolchain, const Job& job, Stage stage, const std:
   }
   run_toolchain(toolchain, job, stage, product);
   // A header that was edited while the compiler ran must not be stored under its old contents.
-  if (key_of(toolchain, job, stage) == key) cache.store(key, product);
+  if (key_of(toolchain, job, stage) == key && !bundles_read_files(job, product.job))
+    cache.store(key, product);
   return false;
 }
 

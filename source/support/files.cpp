@@ -5,6 +5,7 @@
 #include <ftw.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,6 +17,7 @@
 #include <system_error>
 
 #include "support/error.hpp"
+#include "support/leftovers.hpp"
 #include "support/limits.hpp"
 #include "support/pending_file.hpp"
 
@@ -56,6 +58,33 @@ FileDescriptor open_to_read(const std::string& path) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) fail_on("read", path);
   return FileDescriptor(descriptor);
+}
+
+// Part of the name of everything temporary, by which a process finds its own again, even after an exec.
+// A process id alone would not do: containers and machines that share a folder use the same ones.
+std::string process_tag() {
+  utsname machine{};
+  uname(&machine);
+  struct stat id_space{};
+  stat("/proc/self/ns/pid", &id_space);
+  return hex(std::hash<std::string>()(cat(machine.nodename, ' ', id_space.st_ino, ' ', getpid()))).substr(2);
+}
+
+std::string temporary_root() {
+  const std::string root = environment("TMPDIR");
+  return root.empty() ? "/tmp" : real_path(root);
+}
+
+std::string temporary_folder_prefix() { return cat("libcp-", process_tag(), '-'); }
+std::string pending_file_suffix() { return cat('-', process_tag(), ".tmp"); }
+
+void remove_tree(const std::string& root) {
+  const auto remove_one = [](const char* path, const struct stat*, int, FTW*) {
+    std::remove(path);
+    return 0;
+  };
+  constexpr int most_open_folders = 8;
+  nftw(root.c_str(), remove_one, most_open_folders, FTW_DEPTH | FTW_PHYS);
 }
 
 }  // namespace
@@ -99,10 +128,10 @@ PendingFile::PendingFile(const std::string& path, std::string_view contents, uns
     file.write_all(contents, path);
     return;
   }
-  uint64_t unique = 0;
+  uint32_t unique = 0;
   if (getrandom(&unique, sizeof unique, 0) < 0) fail_on("name a temporary file for", path);
   path_ = real_path(path);
-  temporary_ = cat(path_, '.', hex(unique), ".tmp");
+  temporary_ = cat(path_, '.', hex(unique), pending_file_suffix());
   const FileDescriptor file(open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
   if (file.get() < 0) fail_on("write", path);
   try {
@@ -154,21 +183,25 @@ std::string file_identity(const std::string& path) {
   return cat(real_path(path), ' ', status.st_size, ' ', status.st_mtim.tv_sec, '.', status.st_mtim.tv_nsec);
 }
 
-TemporaryFolder::TemporaryFolder() {
-  const std::string root = environment("TMPDIR");
-  path_ = (root.empty() ? "/tmp" : real_path(root)) + "/libcp-XXXXXX";
+TemporaryFolder::TemporaryFolder() : path_(cat(temporary_root(), '/', temporary_folder_prefix(), "XXXXXX")) {
   if (!mkdtemp(path_.data())) fail_on("create the temporary folder", path_);
 }
 
-TemporaryFolder::~TemporaryFolder() {
-  const auto remove_one = [](const char* path, const struct stat*, int, FTW*) {
-    std::remove(path);
-    return 0;
-  };
-  constexpr int most_open_folders = 8;
-  nftw(path_.c_str(), remove_one, most_open_folders, FTW_DEPTH | FTW_PHYS);
-}
+TemporaryFolder::~TemporaryFolder() { remove_tree(path_); }
 
 std::string TemporaryFolder::operator/(std::string_view name) const { return cat(path_, '/', name); }
+
+void remove_own_temporary_folders() {
+  const std::string root = temporary_root();
+  const std::string prefix = temporary_folder_prefix();
+  for (const std::string& name : list_folder(root))
+    if (name.starts_with(prefix)) remove_tree(cat(root, '/', name));
+}
+
+void remove_own_pending_files(const std::string& folder) {
+  const std::string suffix = pending_file_suffix();
+  for (const std::string& name : list_folder(folder))
+    if (name.ends_with(suffix)) unlink(cat(folder, '/', name).c_str());
+}
 
 }  // namespace cp

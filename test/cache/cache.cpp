@@ -34,7 +34,7 @@ struct Cache {
   // `prefix` is a program that runs the builder.
   cp::ProcessResult run(const Words& more = {}, Words variables = {}, Words prefix = {}) const {
     prefix.insert(prefix.end(),
-                  {BUILDER, target, folder / "k.cu", "-I" + folder / "first", "-I" + folder / "second"});
+                  {BUILDER, target, folder / source, "-I" + folder / "first", "-I" + folder / "second"});
     prefix.insert(prefix.end(), more.begin(), more.end());
     variables.push_back("CP_CACHE_DIR=" + path);
     return cp::run_process(prefix, variables);
@@ -51,6 +51,7 @@ struct Cache {
 
   cp::TemporaryFolder folder;
   std::string path = folder / "a cache/libcp";
+  std::string source = "k.cu";
   std::string target = HAS_CUDA ? "sm_90" : "host";
 };
 
@@ -100,6 +101,79 @@ TEST_CASE_METHOD(Cache, "source whose inputs cannot be known is not cached") {
   write_kernel(GENERATE("#define NAME <value.h>\n#include NAME\n", "#define VALUE __TIME__[7]\n"));
   CHECK_THAT(build({}, {"CP_LOG=info"}), contains("is not cached, because of"));
   CHECK(entries().empty());
+}
+
+TEST_CASE_METHOD(Cache, "an edited header is seen, however the compiler is led to it") {
+  struct Way {
+    std::string target;
+    Words options;
+    std::string head = "#include <far.h>\n";
+    Words variables = {};
+    bool cached = false;
+  };
+  const std::string far = folder / "far";
+  const std::string header = far + "/far.h";
+  fs::create_directories(far);
+  const std::string probe =
+      "#if HAS(\"far/later.h\")\n#define VALUE 2222\n#else\n#define VALUE 1111\n#endif\n";
+  const std::vector<Way> ways = {
+      {"sm_90", {"-I " + far}},
+      {"sm_90", {"-I" + far + ' '}},
+      {"sm_90", {"--pre-include=" + header + ' '}, ""},
+      {"sm_90", {"--include-path=" + far, "-Xptxas=-O1", "--use_fast_math"}, "#include <far.h>\n", {}, true},
+      {"host", {"-cxx-isystem" + far}},
+      {"host", {"--imacros=" + header}, ""},
+      {"host", {"-Wp,-I" + far}},
+      {"host", {}, "#include <far.h>\n", {"CCC_OVERRIDE_OPTIONS=+-I" + far}},
+      {"host", {}, "#include <far.h>\n", {"CPATH=" + far}, true},
+      {"host", {"-I" + far}, "#inc\\\nlude <far.h>\n", {}, true},
+      {"host", {"-I" + far}, "int unused;\n%:include <far.h>\n", {}, true},
+      {"host", {"-I" + far}, "#include <cp/kernel.h>\n", {}, true},  // It includes <stddef.h>.
+      {"host", {}, "#define HAS __has_include\n" + probe},
+      {"host", {"-DHAS=__has_include"}, probe}};
+  const Way& way = ways.at(GENERATE_COPY(range(size_t{0}, ways.size())));
+  if (way.target != "host" && !HAS_CUDA) return;
+  CAPTURE(way.target, way.options, way.head, way.variables);
+  target = way.target;
+  write_kernel(way.head);
+  const bool unasked = way.head.find("kernel.h") != std::string::npos;
+  for (const std::string value : {"1111", "2222"}) {
+    cp::write_file(unasked ? far + "/stddef.h" : header,
+                   cp::cat(unasked ? "#include_next <stddef.h>\n" : "", "#define VALUE ", value, '\n'));
+    CHECK_THAT(build(way.options, way.variables), contains("[miss]") && contains(value));
+    cp::write_file(far + "/later.h", "");
+  }
+  CHECK(entries().empty() == !way.cached);
+}
+
+TEST_CASE_METHOD(Cache, "folders that swap places change the key") {
+  target = "host";
+  cp::write_file(folder / "first/swapped.h", "#define VALUE 3333\n");
+  cp::write_file(folder / "second/swapped.h", "#define VALUE 4444\n");
+  write_kernel("#include <swapped.h>\n");
+  const auto swap = [&] {
+    fs::rename(folder / "first", folder / "third");
+    fs::rename(folder / "second", folder / "first");
+    fs::rename(folder / "third", folder / "second");
+  };
+  for (const std::string name : {"first", "second"}) {
+    fs::rename(folder / name, folder / (name + "-real"));
+    fs::create_directory_symlink(name + "-real", folder / name);
+  }
+  CHECK_THAT(build(), contains("3333"));
+  swap();
+  CHECK_THAT(build(), contains("4444"));
+}
+
+TEST_CASE_METHOD(Cache, "an option that is not known to read no file is not cached, also for IR") {
+  if (!HAS_CUDA) return;
+  const std::string built = build();
+  source = "k.ptx";
+  cp::write_file(folder / source, built.substr(built.find('\n') + 1));
+  cp::write_file(folder / "options", "-O1");
+  CHECK_THAT(build({"-Xptxas=--options-file=" + folder / "options"}), contains("[miss]"));
+  cp::write_file(folder / "options", "--nonsense");
+  CHECK_THAT(run({"-Xptxas=--options-file=" + folder / "options"}).output, contains("nonsense"));
 }
 
 TEST_CASE_METHOD(Cache, "a damaged entry is rebuilt and replaced") {
