@@ -5,8 +5,9 @@ if(NOT CLI11_FOUND OR NOT nlohmann_json_FOUND)
   return()
 endif()
 
-add_executable(cpctl build.cpp cache.cpp devices.cpp json.cpp main.cpp run.cpp tune.cpp values.cpp workload.cpp)
-target_link_libraries(cpctl PRIVATE cp::tune cp_support CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_executable(cpctl build.cpp cache.cpp devices.cpp json.cpp main.cpp npy.cpp outputs.cpp policy_file.cpp run.cpp
+                     signals.cpp tune.cpp values.cpp workload.cpp)
+target_link_libraries(cpctl PRIVATE cp::tune cp_policy_syntax CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # These only parse options and print; optimising CLI11 and nlohmann-json would triple their build time.
 set_source_files_properties(build.cpp cache.cpp devices.cpp json.cpp main.cpp tune.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <iostream>
 #include <map>
 #include <optional>
@@ -12,6 +11,8 @@
 #include "support/files.hpp"
 #include "support/pending_file.hpp"
 #include "tools/json.hpp"
+#include "tools/outputs.hpp"
+#include "tools/signals.hpp"
 #include "tools/workload.hpp"
 
 namespace cp::tools {
@@ -203,16 +204,6 @@ Json describe(const Target& target) {
   return json;
 }
 
-void require_output_is_no_input(const BuildCommand& command) {
-  for (const auto* files : {&command.source.files, &command.source.policy_files}) {
-    for (const std::string& file : *files) {
-      std::error_code absent;
-      if (is_file(file) && std::filesystem::equivalent(file, command.output, absent))
-        throw UsageError(cat("-o '", command.output, "' would replace the input '", file, "'"));
-    }
-  }
-}
-
 // Prints what became of each target that was tried, and `output` if that goes to standard output.
 void report(const BuildCommand& command, const std::vector<Target>& targets, const std::string& output,
             const std::optional<Exception>& failure) {
@@ -237,7 +228,11 @@ void report(const BuildCommand& command, const std::vector<Target>& targets, con
 
 void build(const BuildCommand& command) {
   const Emission emission(command);
-  if (!emission.to_stdout) require_output_is_no_input(command);
+  if (emission.wanted && !emission.to_stdout) {
+    require_separate("-o", {command.output}, code_inputs(command.source));
+    require_separate("-o", {command.output}, policy_inputs(command.source));
+  }
+  clean_up_on_signals({command.output});
   std::vector<Target> targets;
   std::string bytes;
   std::optional<PendingFile> output;

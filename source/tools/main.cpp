@@ -5,6 +5,7 @@
 
 #include "support/error.hpp"
 #include "tools/commands.hpp"
+#include "tools/signals.hpp"
 
 namespace cp::tools {
 namespace {
@@ -46,7 +47,7 @@ void add_workload(CLI::App& app, WorkloadOptions& workload) {
       "  i32[]:1,2,3              these elements\n"
       "  u32[1K]:iota             0, 1, 2 and so on\n"
       "  u32[1K]:random[:LO:HI]   the same on every run; HI is excluded\n"
-      "  f32[]:file:PATH          the file's bytes");
+      "  f32[]:file:PATH          a NumPy .npy file's elements, or any other file's bytes");
 }
 
 void add_build(CLI::App& cpctl, BuildCommand& command) {
@@ -66,7 +67,7 @@ void add_run(CLI::App& cpctl, RunCommand& command) {
   add_workload(app, command.workload);
   add_list(app, "--print", command.prints, "WHAT[=TYPE]",
            "Print an argument (from 0) or @variable afterwards");
-  add_list(app, "--save", command.saves, "WHAT=FILE", "Write its bytes to a file");
+  add_list(app, "--save", command.saves, "WHAT=FILE", "Write its bytes to a file, or an array to FILE.npy");
   app.add_option("--time", command.timed_runs, "Then time this many runs")
       ->check(CLI::Range(1, 1000000).description(""))
       ->type_name("RUNS");
@@ -77,7 +78,7 @@ void add_tune(CLI::App& cpctl, TuneCommand& command) {
   CLI::App& app = *cpctl.add_subcommand("tune", "Search one kernel's operand policies for the fastest");
   add_workload(app, command.workload);
   const CLI::Validator positive = CLI::Range(1e-6, 1e6).description("");
-  app.add_option("-o,--output", command.output, "Write a policy file")->type_name("FILE");
+  app.add_option("-o,--output", command.output, "Write a policy file, or add to one")->type_name("FILE");
   add_list(app, "--choice", command.choices, "FLAGS", "What to try on each operand, in place of the usual");
   app.add_option("--min-gain", command.min_gain_percent, "The least gain worth a policy; 1 if left out")
       ->check(positive)
@@ -140,6 +141,7 @@ Status complain(const char* message, Status status) {
 int main(int argc, char** argv) {
   using namespace cp::tools;
   try {
+    finish_if_signalled(argc, argv);
     return dispatch(argc, argv);
   } catch (const UsageError& error) {
     return complain(error.what(), kBadUsage);

@@ -1,9 +1,13 @@
 // cpctl run
 #include <algorithm>
+#include <deque>
 #include <iomanip>
 #include <iostream>
 
-#include "support/files.hpp"
+#include "support/pending_file.hpp"
+#include "tools/npy.hpp"
+#include "tools/outputs.hpp"
+#include "tools/signals.hpp"
 #include "tools/values.hpp"
 #include "tools/workload.hpp"
 
@@ -11,6 +15,13 @@ namespace cp::tools {
 namespace {
 
 using Outputs = std::vector<std::pair<std::string, Workload::Region>>;
+
+// What --save writes. An array keeps the shape of the .npy file that it came from.
+std::string saved_form(const std::string& path, const Workload::Region& region, std::string bytes) {
+  if (!is_npy(path)) return bytes;
+  const std::vector<uint64_t> flat{element_count(region.type, bytes.size())};
+  return write_npy({region.shape.value_or(flat), std::move(bytes)}, region.type);
+}
 
 void print_times(const Workload& workload, uint32_t runs) {
   std::vector<double> seconds(runs);
@@ -24,6 +35,20 @@ void print_times(const Workload& workload, uint32_t runs) {
 }  // namespace
 
 void run(const RunCommand& command) {
+  std::vector<std::string> saved;
+  Paths paths;
+  for (const std::string& text : command.saves) {
+    const auto [name, path] = split_assignment(text, "--save", "WHAT=FILE, as in 2=out.bin");
+    saved.push_back(name);
+    paths.push_back(path);
+  }
+  if (!paths.empty()) {
+    require_separate("--save", paths, code_and_data_inputs(command.workload));
+    require_separate("--save", paths, policy_inputs(command.workload.source));
+  }
+  for (const std::string& path : paths) require_writable(path);
+  clean_up_on_signals(paths);
+
   const Workload workload(command.workload);
   if (workload.device.has(CP_FEATURE_OPERAND_POLICIES) && workload.device.has(CP_FEATURE_REFLECTION))
     std::cerr << workload.program.output(workload.device, CP_OUTPUT_REPORT);
@@ -36,10 +61,8 @@ void run(const RunCommand& command) {
     if (equals != std::string::npos) prints.back().second.type = text.substr(equals + 1);
   }
   Outputs saves;
-  for (const std::string& text : command.saves) {
-    const auto [name, path] = split_assignment(text, "--save", "WHAT=FILE, as in 2=out.bin");
-    saves.emplace_back(path, workload.region(name));
-  }
+  for (size_t index = 0; index < paths.size(); ++index)
+    saves.emplace_back(paths[index], workload.region(saved[index]));
 
   workload.enqueue();
   workload.queue.wait();
@@ -47,7 +70,10 @@ void run(const RunCommand& command) {
     const std::string elements = format_elements(region.type, workload.read(region));
     std::cout << name << ": " << elements << '\n';
   }
-  for (const auto& [path, region] : saves) write_file(path, workload.read(region));
+  std::deque<PendingFile> files;  // So that all are written, or none.
+  for (const auto& [path, region] : saves)
+    files.emplace_back(path, saved_form(path, region, workload.read(region)));
+  for (PendingFile& file : files) file.commit();
   if (command.timed_runs) print_times(workload, command.timed_runs);
 }
 

@@ -5,6 +5,9 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "tools/json.hpp"
+#include "tools/outputs.hpp"
+#include "tools/policy_file.hpp"
+#include "tools/signals.hpp"
 #include "tools/workload.hpp"
 
 namespace cp::tools {
@@ -50,6 +53,11 @@ Json describe(const cp_tuning_info_t& info) {
 }  // namespace
 
 void tune(const TuneCommand& command) {
+  if (!command.output.empty()) {
+    require_separate("-o", {command.output}, code_and_data_inputs(command.workload));
+    require_writable(command.output);
+  }
+  clean_up_on_signals({command.output});
   const Workload workload(command.workload, CP_BUILD_IGNORE_POLICY_ENVIRONMENT);
   const BuildDesc build(workload.build);
   const cp_tune_step_t step{workload.kernel_name.c_str(), &workload.launch};
@@ -88,7 +96,10 @@ void tune(const TuneCommand& command) {
   } else {
     std::cout << tuning.info().table << (command.output.empty() ? tuning.info().policies : "");
   }
-  if (!command.output.empty()) write_file(command.output, tuning.info().policy_file);
+  if (command.output.empty()) return;
+  const bool underlay = is_among(command.output, command.workload.source.policy_files);
+  write_file(command.output,
+             merged_policy_file(command.output, tuning.info(), workload.device.target(), underlay));
 }
 
 }  // namespace cp::tools

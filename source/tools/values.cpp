@@ -11,13 +11,14 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "tools/commands.hpp"
+#include "tools/npy.hpp"
 
 namespace cp::tools {
 namespace {
 
 // Calls `visit` with a zero of the type that `name` stands for.
 template <class Visit>
-std::string with_type(std::string_view name, Visit visit) {
+auto with_type(std::string_view name, Visit visit) {
   if (name == "i8") return visit(int8_t{});
   if (name == "u8") return visit(uint8_t{});
   if (name == "i16") return visit(int16_t{});
@@ -77,15 +78,6 @@ std::string random_elements(size_t count, const std::vector<std::string_view>& w
 
 template <class Element>
 std::string make_elements(std::optional<size_t> count, std::string_view contents, uint64_t seed) {
-  if (contents.starts_with("file:")) {
-    const std::string path(contents.substr(5));
-    std::string bytes = read_file(path);
-    if (bytes.size() != count.value_or(bytes.size() / sizeof(Element)) * sizeof(Element)) {
-      fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "'", path, "' has ", bytes.size(), " bytes, which is not ",
-           count ? cat(*count) : "a whole number of", " elements of ", sizeof(Element), " bytes");
-    }
-    return bytes;
-  }
   const std::vector<std::string_view> words = split(contents, ':');
   if (contents == "zero" || contents == "iota" || words[0] == "random") {
     if (!count) throw UsageError("a count is needed, as in f32[1024]");
@@ -100,6 +92,25 @@ std::string make_elements(std::optional<size_t> count, std::string_view contents
                            [&](size_t index) { return listed[listed.size() == 1 ? 0 : index]; });
 }
 
+size_t size_of(std::string_view type) {
+  return with_type(type, [](auto element) { return sizeof element; });
+}
+
+void read_elements(const std::string& path, std::optional<size_t> count, Value& value) {
+  const size_t size = size_of(value.type);
+  value.bytes = read_file(path);
+  if (is_npy(path, value.bytes)) {
+    Array array = read_npy(path, std::move(value.bytes), value.type);
+    value.bytes = std::move(array.bytes);
+    value.shape = std::move(array.shape);
+  }
+  if (value.bytes.size() != count.value_or(value.bytes.size() / size) * size) {
+    fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "'", path, "' has ", value.bytes.size(),
+         " bytes of data, which is not ", count ? cat(*count) : "a whole number of", " elements of ", size,
+         " bytes");
+  }
+}
+
 Value parse(std::string_view text, uint64_t seed) {
   if (text == "null") return {"u64", false, std::string(sizeof(void*), '\0')};
   const size_t colon = text.find(':');
@@ -112,6 +123,10 @@ Value parse(std::string_view text, uint64_t seed) {
   if (value.buffer && bracket + 2 < head.size())
     count = parse_count(head.substr(bracket + 1, head.size() - bracket - 2), uint64_t{1} << 48);
   const std::string_view contents = colon == std::string_view::npos ? "zero" : text.substr(colon + 1);
+  if (contents.starts_with("file:")) {
+    read_elements(file_of(text), count, value);
+    return value;
+  }
   value.bytes = with_type(
       value.type, [&]<class Element>(Element) { return make_elements<Element>(count, contents, seed); });
   return value;
@@ -127,6 +142,17 @@ Value parse_value(std::string_view text, uint64_t seed) {
   }
 }
 
+std::string file_of(std::string_view text) {
+  const std::string_view contents = text.substr(text.find(':') + 1);
+  return std::string(contents.starts_with("file:") ? contents.substr(5) : "");
+}
+
+uint64_t element_count(std::string_view type, size_t bytes) {
+  if (bytes % size_of(type))
+    throw UsageError(cat(bytes, " bytes are no whole number of ", type, " elements"));
+  return bytes / size_of(type);
+}
+
 uint64_t parse_count(std::string_view text, uint64_t limit) {
   text = trim(text);
   const int shift = text.ends_with('K') ? 10 : text.ends_with('M') ? 20 : text.ends_with('G') ? 30 : 0;
@@ -138,10 +164,9 @@ uint64_t parse_count(std::string_view text, uint64_t limit) {
 
 std::string format_elements(std::string_view type, std::string_view bytes) {
   return with_type(type, [&]<class Element>(Element element) {
-    if (bytes.size() % sizeof element)
-      throw UsageError(cat(bytes.size(), " bytes are no whole number of ", type, " elements"));
+    const uint64_t count = element_count(type, bytes.size());
     std::string text;
-    for (size_t at = 0; at < bytes.size(); at += sizeof element) {
+    for (size_t at = 0; at < count * sizeof element; at += sizeof element) {
       std::memcpy(&element, &bytes[at], sizeof element);
       char digits[32];
       if (at) text += ' ';

@@ -91,11 +91,11 @@ Workload::Workload(const WorkloadOptions& options, cp_build_flags_t flags)
     if (value.buffer) {
       void* address = buffers.try_emplace(values_.size(), context, value.bytes.size()).first->second.data();
       queue.wait_after(cpEnqueueCopy(queue.get(), address, value.bytes.data(), value.bytes.size()));
+      regions_[cat(values_.size())] = {value.type, address, value.bytes.size(), value.shape};
       values_.emplace_back(reinterpret_cast<const char*>(&address), sizeof address);
     } else {
       values_.push_back(std::move(value.bytes));
     }
-    types_.push_back(value.type);
   }
   for (const std::string& value : values_) {
     pointers_.push_back(value.data());
@@ -110,20 +110,20 @@ Workload::Workload(const WorkloadOptions& options, cp_build_flags_t flags)
     const Value value = parse_value(text, ++seed);
     queue.wait_after(cpEnqueueWriteVariable(queue.get(), program.variable(name).get(), 0, value.bytes.data(),
                                             value.bytes.size()));
-    variable_types_[name] = value.type;
+    const cp_variable_info_t info = program.variable(name).info(device);
+    regions_['@' + name] = {value.type, info.address, info.size,
+                            value.bytes.size() == info.size ? value.shape : std::nullopt};
   }
 }
 
 Workload::Region Workload::region(const std::string& name) const {
-  if (name.starts_with('@')) {
-    const cp_variable_info_t info = program.variable(name.substr(1)).info(device);
-    const auto type = variable_types_.find(name.substr(1));
-    return {type == variable_types_.end() ? "u8" : type->second, info.address, info.size};
-  }
-  const auto buffer = buffers.find(parse_number(name).value_or(SIZE_MAX));
-  if (buffer == buffers.end())
+  const auto position = parse_number(name);
+  if (const auto set = regions_.find(position ? cat(*position) : name); set != regions_.end())
+    return set->second;
+  if (!name.starts_with('@'))
     throw UsageError(cat("'", name, "' is neither the position of a buffer argument, from 0, nor @variable"));
-  return {types_[buffer->first], buffer->second.data(), buffer->second.bytes()};
+  const cp_variable_info_t info = program.variable(name.substr(1)).info(device);
+  return {"u8", info.address, info.size, {}};
 }
 
 std::string Workload::read(const Region& region) const {

@@ -3,6 +3,7 @@
 
 #include <cp/cp.hpp>
 #include <map>
+#include <optional>
 
 #include "tools/commands.hpp"
 
@@ -23,6 +24,7 @@ class Workload {
     std::string type;
     void* address;
     size_t bytes;
+    std::optional<std::vector<uint64_t>> shape;  // If a .npy file gave all of its contents.
   };
 
   explicit Workload(const WorkloadOptions& options, cp_build_flags_t flags = 0);
@@ -44,11 +46,10 @@ class Workload {
 
  private:
   Kernel kernel_;
-  std::vector<std::string> types_;
+  std::map<std::string, Region> regions_;  // The buffers and the variables that were set.
   std::vector<std::string> values_;
   std::vector<const void*> pointers_;
   std::vector<size_t> sizes_;
-  std::map<std::string, std::string> variable_types_;
 };
 
 }  // namespace cp::tools
