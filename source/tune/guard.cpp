@@ -1,5 +1,8 @@
 #include "tune/guard.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstring>
 #include <map>
@@ -30,15 +33,28 @@ cp_memory_info_t memory_at(const Job& job, const void* pointer) {
   return info;
 }
 
-// The pointer that a launch passes for an operand such as "2". Null for a struct, a table or a variable.
-const char* pointer_argument(const cp_kernel_info_t& kernel, const cp_launch_desc_t* launch,
-                             const char* path) {
-  const uint64_t position = parse_number(path).value_or(UINT64_MAX);
+// The pointer that a launch passes for an operand such as "2", or in a struct such as "0+16". Nothing for a
+// table or a variable, or if a callback launches.
+std::optional<const char*> pointer_argument(const cp_kernel_info_t& kernel, const cp_launch_desc_t* launch,
+                                            std::string_view path) {
+  const size_t plus = path.find('+');
+  const auto position = parse_number(path.substr(0, plus));
+  const auto offset = plus == path.npos ? 0 : parse_number(path.substr(plus + 1));
   const char* pointer = nullptr;
-  if (launch && launch->arguments && position < std::min(launch->argument_count, kernel.parameter_count) &&
-      launch->arguments[position] && kernel.parameters[position].size == sizeof pointer)
-    std::memcpy(static_cast<void*>(&pointer), launch->arguments[position], sizeof pointer);
+  if (!launch || !launch->arguments || !position || !offset ||
+      *position >= std::min(launch->argument_count, kernel.parameter_count) ||
+      !launch->arguments[*position] || *offset + sizeof pointer > kernel.parameters[*position].size)
+    return std::nullopt;
+  std::memcpy(static_cast<void*>(&pointer), static_cast<const char*>(launch->arguments[*position]) + *offset,
+              sizeof pointer);
   return pointer;
+}
+
+// Tells an address from a number, such as an offset, that the analysis could not tell from a pointer.
+bool is_memory(const Job& job, const char* pointer) {
+  if (memory_at(job, pointer).kind != CP_MEMORY_KIND_PAGEABLE) return true;
+  const char* page = pointer - reinterpret_cast<uintptr_t>(pointer) % getpagesize();
+  return job.device.has(CP_FEATURE_PAGEABLE_ACCESS) && msync(const_cast<char*>(page), 1, MS_ASYNC) == 0;
 }
 
 }  // namespace
@@ -73,13 +89,17 @@ void Guard::require_cover() const {
     });
   };
   for (const cp_operand_info_t& operand : job_.plain.operands(job_.device)) {
-    if (operand.stores + operand.atomics <= operand.uncertain || *operand.path == '@') continue;
+    if (operand.stores + operand.atomics == 0 || *operand.path == '@') continue;
+    const bool certain = operand.stores + operand.atomics > operand.uncertain;
     for (size_t step = 0; step < job_.steps.size(); ++step) {
       const cp_kernel_info_t& kernel = job_.kernels[step];
       if (std::string_view(kernel.symbol) != operand.kernel) continue;
-      const char* pointer = pointer_argument(kernel, job_.steps[step].launch, operand.path);
-      if (pointer ? covered(pointer) : !job_.ranges.empty()) continue;
-      fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "cpTune: ", kernel.name, " writes operand ", operand.path,
+      const auto pointer = pointer_argument(kernel, job_.steps[step].launch, operand.path);
+      if (pointer ? !*pointer || covered(*pointer) || (!certain && !is_memory(job_, *pointer))
+                  : !certain || !job_.ranges.empty())
+        continue;
+      fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "cpTune: ", kernel.name, certain ? " writes" : " may write",
+           " operand ", operand.path,
            ", which trials would corrupt: name its range, or give a reset callback");
     }
   }

@@ -203,6 +203,26 @@ TEST_CASE_METHOD(Fixture, "reset and check callbacks stand in for ranges") {
   check_untouched();
 }
 
+TEST_CASE_METHOD(Fixture, "memory behind a struct, or behind a choice of two pointers, needs a range too") {
+  const cp::Image other = cp::Image::from_code(R"(
+    struct Pair { int *first, *second; };
+    extern "C" __global__ void in_struct(Pair pair) { *pair.first += 1, *pair.second += 1; }
+    extern "C" __global__ void either(int* a, int* b) { (threadIdx.x ? a : b)[threadIdx.x] += 1; })",
+                                               "other.cu", CP_FORMAT_SOURCE);
+  int* const pointers[] = {data.data(), out.data()};
+  const void* const arguments[] = {pointers, pointers + 1};
+  const bool in_struct = GENERATE(true, false);
+  const cp_launch_desc_t launch{
+      .grid = {1, 1, 1}, .block = {2, 1, 1}, .argument_count = in_struct ? 1U : 2U, .arguments = arguments};
+  steps[0] = {in_struct ? "in_struct" : "either", &launch};
+  handle = other.get();
+  cp_tune_desc_t job = desc();
+  job.program = nullptr;
+  job.step_count = job.range_count = 1;
+  CHECK_THROWS_WITH(cp::Tuning(job), contains(in_struct ? "writes operand 0+8" : "may write operand 1"));
+  check_untouched();
+}
+
 TEST_CASE_METHOD(Fixture, "what cannot be tuned safely is refused with its cause") {
   cp_tune_desc_t job = desc();
   const auto refused = [&](const char* cause) { CHECK_THROWS_WITH(cp::Tuning(job), contains(cause)); };
