@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -81,6 +82,11 @@ def _value_bytes(value: Any, view: View | None, parameter: Parameter) -> bytes:
     return data
 
 
+def _torch_is_capturing() -> bool:
+    torch = sys.modules.get("torch")
+    return bool(torch and torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing())
+
+
 class Arguments:
     """One launch's arguments, with the device and the queues that its arrays call for."""
 
@@ -101,6 +107,11 @@ class Arguments:
         self.capturing = any(view.capturing for _, view in self.arrays)
         if self.capturing and self.on_host:
             raise InvalidArgument("a launch with host arrays waits, so a graph cannot capture it")
+        if not self.capturing and _torch_is_capturing():
+            raise InvalidArgument(
+                "PyTorch is capturing a graph, which would leave this launch out: none of its arguments is a "
+                "tensor on the GPU, so it does not run in PyTorch's stream"
+            )
         # A library's stream comes before the package's own queue.
         streams = dict.fromkeys(view.stream for _, view in self.arrays if not view.on_host)
         ordered = sorted(streams, key=lambda stream: stream is None) or [None]
@@ -121,6 +132,9 @@ class Arguments:
     def describe(self, grid: Shape, block: Shape, **fields: Any) -> c.cp_launch_desc_t:
         pointers = [ctypes.addressof(value) for value in self._values]
         return c.cp_launch_desc_t(grid=extent(grid), block=extent(block), arguments=pointers, **fields)
+
+    def value_bytes(self, position: int) -> bytes:
+        return self._values[position].raw
 
     def _pageable_ranges(self) -> list[list[int]]:
         """Merged, since ranges that overlap cannot be registered."""

@@ -5,6 +5,7 @@ import operator
 from typing import Any, ClassVar, NamedTuple
 
 from . import _libraries
+from ._handles import ProcessLocal
 from .errors import InvalidArgument, from_result
 
 
@@ -74,8 +75,14 @@ class Struct(ctypes.Structure):
                 raise TypeError(f"{type(self).__name__} has no field {name!r}")
             setattr(self, name, _to_c(name, self._members[name].type, value))
 
+    def __reduce__(self) -> Any:
+        try:
+            return super().__reduce__()
+        except ValueError:  # As ctypes refuses a struct with pointers.
+            raise TypeError(f"cannot pickle or copy a {type(self).__name__}, which holds addresses") from None
 
-class Function:
+
+class Function(ProcessLocal):
     """A C function that takes its inputs, returns its outputs and raises its failure."""
 
     def __init__(self, name: str, *members: Member, library: ctypes.CDLL = _libraries.loader) -> None:

@@ -1,6 +1,6 @@
 """Tunes one Triton kernel inside work that PyTorch runs."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,8 +9,9 @@ import torch
 from . import c
 from ._ffi import text
 from ._triton_code import Code, load_function
+from .arrays import View
 from .device import Device, devices, queue_of
-from .errors import InvalidArgument, NotFound
+from .errors import NotFound
 from .policy_file import PolicyFile
 from .tuning import Search, Tuning, run_search
 
@@ -35,44 +36,21 @@ def tensors_in(value: Any) -> list[Any]:
     return [base] if isinstance(base, torch.Tensor) else []
 
 
-def storages_of(tensors: Iterable[Any]) -> list[Any]:
-    """Whole storages, since a kernel may reach past a view."""
-    found = {}
-    for tensor in tensors:
-        if not tensor.is_cuda:
-            raise InvalidArgument(f"tuning takes tensors on the GPU, and one is on {tensor.device}")
-        found[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage()
-    return list(found.values())
-
-
-class Saved:
-    """Puts storages back as they were at the end of a `with`."""
-
-    def __init__(self, storages: Sequence[Any]) -> None:
-        self._copies = [(storage, storage.clone()) for storage in storages]
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, *_exception: object) -> None:
-        for storage, copy in self._copies:
-            storage.copy_(copy)
-
-
 def tune_function(
     code: Code,
     work: Callable[[int], None],
-    written: Sequence[Any],
+    written: Sequence[View],
     search: Search | None,
     policies: Sequence[str] = (),
-    files: Sequence[PolicyFile] = (),
+    captured: Callable[[], None] = lambda: None,
 ) -> Tuning:
     """`work` enqueues everything to be timed, with a CUfunction in place of the kernel.
 
     Each candidate's work is captured as a CUDA graph, so that Python's time is no part of the result.
+    `captured` is called after each capture.
     """
     device = current_device()
-    program = code.build(device, policies, files)
+    program = code.build(device, policies)
     graphs: dict[int, Any] = {}
     pool, side_stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream()
 
@@ -98,10 +76,11 @@ def tune_function(
                 finally:
                     graph.capture_end()
             graphs[kernel] = graph
+            captured()
         graphs[kernel].replay()
 
     queue = queue_of(program.context, device, torch.cuda.current_stream().cuda_stream)
-    ranges = [(storage.data_ptr(), storage.nbytes()) for storage in written]
+    ranges = [(view.address, view.size) for view in dict.fromkeys(written) if not view.on_host]
     found = run_search(program, device, queue, code.name, replay, ranges, search)
     candidates = [replace(one, policies=list(map(code.by_name, one.policies))) for one in found.candidates]
     return replace(

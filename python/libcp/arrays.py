@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 import numpy
 
 from . import _pending, c
+from ._handles import ProcessLocal
 from .device import Device, queue_of
 from .errors import InvalidArgument
 
 _LEGACY_STREAM = 1  # How __cuda_array_interface__ spells the default stream.
 
 
-class Buffer:
-    """A copy of a NumPy array in a device's memory. Program.upload makes one."""
+class Buffer(ProcessLocal):
+    """A copy of a NumPy array in a device's memory. Program.upload makes one, and copy.copy another."""
 
     def __init__(self, context: int, device: Device, values: Any) -> None:
         source = numpy.asarray(values, order="C")
@@ -33,6 +34,12 @@ class Buffer:
         _pending.synchronize()
         self._copy(values.ctypes.data, self.address, values.nbytes)
         return values
+
+    def __copy__(self) -> "Buffer":
+        return Buffer(self.context, self.device, self.download())
+
+    def __deepcopy__(self, _memo: Any) -> "Buffer":
+        return self.__copy__()
 
     def _copy(self, destination: int, source: int, size: int) -> None:
         queue = queue_of(self.context, self.device, None)

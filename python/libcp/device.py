@@ -3,8 +3,10 @@
 import atexit
 import functools
 from dataclasses import dataclass
+from typing import Any
 
 from . import c
+from ._handles import ProcessLocal
 from .errors import InvalidArgument
 
 
@@ -23,7 +25,7 @@ def word(enum: str, value: int) -> str:
 
 
 @dataclass(frozen=True, repr=False)
-class Device:
+class Device(ProcessLocal):
     handle: int
 
     @property
@@ -45,6 +47,12 @@ class Device:
     def get(self, name: str) -> int:
         """`name` is a cp_device_property_t by its short name, such as "shared_cache_bytes"."""
         return c.cpDeviceGetProperty(self.handle, constant("CP_DEVICE_PROPERTY_", name))
+
+    def __copy__(self) -> "Device":
+        return Device(self.handle)  # Nothing releases a device.
+
+    def __deepcopy__(self, _memo: Any) -> "Device":
+        return self.__copy__()
 
     def __repr__(self) -> str:
         return f"{self.name} ({self.adapter}, {self.target})"

@@ -5,6 +5,7 @@ import ctypes
 import re
 import weakref
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy
@@ -12,7 +13,10 @@ import numpy
 from . import _pending, c
 from ._arguments import Arguments, Parameter, Shape, extent
 from ._ffi import text
-from .arrays import view_of
+from ._handles import ProcessLocal
+from ._mutates import items_of, require_covered, views_in
+from ._saved import wait_for_devices
+from .arrays import Buffer, View, view_of
 from .device import Device
 from .errors import Error, InvalidArgument, InvalidLaunch, NotFound, Unsupported
 from .tuning import Search, Tuning, run_search
@@ -43,7 +47,7 @@ def _find(program: "Program", name: str) -> c.cp_kernel_info_t:
     raise NotFound(f"give the kernel {name!r} by its symbol or its whole name: {', '.join(names)}")
 
 
-class Kernel:
+class Kernel(ProcessLocal):
     """A kernel, or one variant of it. Program.kernel finds one."""
 
     def __init__(self, program: "Program", name: str, signature: str | None, variant: str = "") -> None:
@@ -60,7 +64,8 @@ class Kernel:
         if len(types) != info.parameter_count:
             raise InvalidArgument(f"{name} has {info.parameter_count} parameters, its signature {len(types)}")
         operands = program.operands() if program.devices[0].has("operand_policies") else []
-        written = {o.path for o in operands if o.kernel == self._symbol and o.stores + o.atomics}
+        self._operands = [operand for operand in operands if operand.kernel == self._symbol]
+        written = {operand.path for operand in self._operands if operand.stores + operand.atomics}
         self._indirect = sorted(
             path for path in written if not path.isdigit() and not re.fullmatch(r"@[^[]*", path)
         )
@@ -105,7 +110,7 @@ class Kernel:
             with arguments.in_use():
                 c.cpEnqueueLaunch(arguments.queue, self.handle, desc)
             if arguments.capturing:
-                _pending.hold_for_good(self)
+                _pending.hold_for_good(self, *(value for value in values if isinstance(value, Buffer)))
             elif self.program.host_variables:
                 c.cpQueueWait(arguments.queue)
             elif not arguments.on_host:
@@ -127,28 +132,47 @@ class Kernel:
         shared_bytes: int = 0,
         device: Device | None = None,
         search: Search | None = None,
-        mutates: Sequence[Any] = (),
+        mutates: Any = (),
     ) -> Tuning:
         """Searches for the fastest policies of this launch. Arrays and variables are left as they were.
 
-        `mutates` has the arrays that the kernel writes through pointers in a table or a struct.
+        `mutates` has the arrays that the kernel writes through pointers in a table or a struct, or any
+        objects that hold them.
         """
         if self._variant:
             raise InvalidArgument(f"tune {self.name} itself, not its variant {self._variant}")
         arguments = self._bind(values, device)
         desc = arguments.describe(grid, block, shared_bytes=shared_bytes)
-        ranges = [(view.address, view.size) for parameter, view in arguments.arrays if parameter.written]
-        if self._indirect and not mutates:
+        named = views_in(items_of(mutates), "`mutates`")
+        if self._indirect and not named:
             raise InvalidArgument(
                 f"{self.name} writes operand {self._indirect[0]}: name its arrays in `mutates`"
             )
-        for array in mutates:
-            view = view_of(array, "an item of `mutates`")
-            if view is None:
-                raise InvalidArgument(f"`mutates` takes arrays, not a {type(array).__name__}")
-            ranges.append((view.address, view.size))
-        _pending.synchronize()
+        # A pointer in a table or a struct may lead to any of the arguments.
+        kept = [view for parameter, view in arguments.arrays if parameter.written or self._indirect]
+        kept += [view for view in named if view.size and self._can_reach(arguments.device, view)]
+        wait_for_devices()
+        require_covered(self.name, self._operands, partial(self._contents, arguments, values), kept)
+        ranges = [(view.address, view.size) for view in dict.fromkeys(kept)]
         with arguments.in_use():
             return run_search(
                 self.program, arguments.device, arguments.queue, self._symbol, desc, ranges, search
             )
+
+    def _can_reach(self, device: Device, view: View) -> bool:
+        kind = c.cpMemGetInfo(self.program.context, view.address).kind
+        return kind != c.CP_MEMORY_KIND_PAGEABLE or device.has("pageable_access")
+
+    def _contents(self, arguments: Arguments, values: Sequence[Any], root: str, nested: bool) -> bytes:
+        """As require_covered asks for them."""
+        if root.startswith("@"):
+            return bytes(self.program.variable(root[1:]).read(numpy.uint8, arguments.device))
+        view = view_of(values[int(root)], "an argument")
+        if view is None:
+            return b"" if nested else arguments.value_bytes(int(root))
+        data = numpy.empty(view.size, numpy.uint8)
+        try:
+            c.cpEnqueueCopy(arguments.queue, data.ctypes.data, view.address, data.size)
+        finally:
+            c.cpQueueWait(arguments.queue)
+        return bytes(data)

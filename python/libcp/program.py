@@ -12,6 +12,7 @@ import numpy
 
 from . import _pending, c
 from ._ffi import text
+from ._handles import ProcessLocal
 from .arrays import Buffer, host_view
 from .device import Device, constant, context_of, queue_of, word
 from .device import devices as all_devices
@@ -63,7 +64,7 @@ class Operand:
     uncertain: int
 
 
-class Variable:
+class Variable(ProcessLocal):
     """A global variable. Reads and writes wait for the launches so far."""
 
     def __init__(self, program: "Program", name: str) -> None:
@@ -137,7 +138,7 @@ def _listed(lines: str | Sequence[str]) -> list[str]:
     return [lines] if isinstance(lines, str) else list(lines)
 
 
-class Program:
+class Program(ProcessLocal):
     """Code built for a list of devices. A method that takes a device uses the first by default."""
 
     def __init__(

@@ -12,6 +12,7 @@ import types
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,14 @@ import torch
 import triton
 from torch._inductor.runtime import runtime_utils, triton_heuristics
 
+from ._handles import ProcessLocal
+from ._mutates import items_of, view_of_storage, views_in
+from ._saved import Saved
 from ._triton_code import Code, load_function, require_version, rules_in
-from ._triton_trials import Saved, storages_of, tensors_in, tune_function
+from ._triton_trials import tensors_in, tune_function
+from .arrays import View
 from .errors import InvalidArgument, Unsupported
-from .policy_file import PolicyFile
+from .policy_file import PolicyFile, deployed
 from .program import Report
 from .tuning import Search, Tuning
 
@@ -81,12 +86,13 @@ def _with_function(tuner: Any, function: int) -> Any:
     return clone
 
 
-class Policies:
+class Policies(ProcessLocal):
     """A policy file for torch.compile's kernels. It holds within a `with`, or for good after `enable`."""
 
     def __init__(self, file: str | os.PathLike[str] | PolicyFile) -> None:
         self.file = file if isinstance(file, PolicyFile) else PolicyFile(str(file), Path(file).read_text())
         self.reports: dict[str, Report] = {}  # By kernel, for those that have run.
+        self._deployed = deployed()
         self._taken: set[int] = set()
         self._codes: weakref.WeakKeyDictionary[Any, Code] = weakref.WeakKeyDictionary()
         self._changed: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
@@ -113,7 +119,7 @@ class Policies:
     def _kernel_for(self, tuner: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         if tuner not in self._changed:
             code = self._codes[tuner] = _code_of(tuner, _settle(tuner, args, kwargs))
-            lowered = code.lower(files=[self.file])
+            lowered = code.lower(files=[self.file, *self._deployed])
             self.reports[code.name] = lowered.report
             self._taken |= code.lines_taken(self.file, lowered.report)
             changed = None
@@ -164,23 +170,38 @@ class StepTuning:
     kernels: dict[str, Tuning]  # Each speed-up is the whole step's, over the kernels before it.
 
 
-def tune(step: Callable[[], Any], mutates: Sequence[Any] = (), search: Search | None = None) -> StepTuning:
+def tune(step: Callable[[], Any], mutates: Any = (), search: Search | None = None) -> StepTuning:
     """Tunes each kernel that `step` runs through torch.compile, one after another, by the whole step's time.
 
-    `step` must be deterministic and fit in a CUDA graph. The tensors that it returns are compared, and so are
-    those in `mutates`, which must hold all others that it writes. These are left as they were.
+    `step` must be deterministic and fit in a CUDA graph. Whatever it leads to through its closure, its
+    globals and their attributes is left as it was, and so are the random generators. `mutates` has any other
+    tensors or objects that it changes. The tensors that it returns or changes are compared.
     """
-    state = storages_of(tensors_in(list(mutates)))
+    items = items_of(mutates)
+    named = views_in(items, "`mutates`")
+    torch.cuda.init()  # Only then are there generators to save.
+    with Saved({"the step": step, "`mutates`": items}) as saved:
+        return _tune(step, saved, named, search)
 
-    def prepared(text: str) -> tuple[Policies, list[Any]]:
-        with Policies(PolicyFile("tuned.policy", text)) as policies, Saved(state):
-            return policies, [tensor.clone() for tensor in tensors_in(step())]
 
+def _run_once(step: Callable[[], Any], text: str) -> tuple[Policies, list[Any]]:
+    policies = Policies(PolicyFile("tuned.policy", text))
+    policies._deployed = []  # As in every tuning.
+    with policies:
+        return policies, [tensor.clone() for tensor in tensors_in(step())]
+
+
+def _tune(step: Callable[[], Any], saved: Saved, named: list[View], search: Search | None) -> StepTuning:
     text = "version 1\n"
-    prepared(text)  # Inductor records its own graphs on a second call, which the next one refuses.
-    policies, outputs = prepared(text)
-    if not policies._codes or not (outputs or state):
-        raise InvalidArgument("the step must run a kernel of torch.compile's, and return or mutate a tensor")
+    _run_once(step, text)  # Inductor records its own graphs on a second call, which the next one refuses.
+    saved.keep_objects()
+    policies, outputs = _run_once(step, text)
+    saved.rewind()
+    written = [*named, *map(view_of_storage, saved.written()), *views_in(outputs, "the step's result")]
+    if not policies._codes or all(view.on_host for view in written):
+        raise InvalidArgument(
+            "the step must run a kernel of torch.compile's, and return or mutate a tensor on the GPU"
+        )
     tunings: dict[str, Tuning] = {}
     for tuner, code in list(policies._codes.items()):
         if code.name in tunings:
@@ -191,8 +212,10 @@ def tune(step: Callable[[], Any], mutates: Sequence[Any] = (), search: Search | 
                 for output, result in zip(outputs, tensors_in(step()), strict=True):
                     output.detach().copy_(result)
 
-        tunings[code.name] = tuning = tune_function(code, work, state + storages_of(outputs), search)
+        tuning = tune_function(code, work, written, search, captured=partial(saved.rewind, devices=False))
+        tunings[code.name] = tuning
         if tuning.policies:
             text += tuning.policy_file.text.split("\n", 1)[1]
-            policies, _ = prepared(text)
+            policies, _ = _run_once(step, text)
+            saved.rewind()
     return StepTuning(PolicyFile("tuned.policy", text), tunings)

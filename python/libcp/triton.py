@@ -5,14 +5,21 @@ import hashlib
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import triton
 
+from ._handles import ProcessLocal
+from ._mutates import items_of, require_covered, views_in
+from ._reach import is_tensor
+from ._saved import Saved
 from ._triton_code import Code
 from .errors import InvalidArgument, InvalidPolicy, Unsupported
+from .policy_file import PolicyFile, deployed
+from .program import Operand
 from .tuning import Search, Tuning
 
 
@@ -28,7 +35,7 @@ def _innermost(kernel: Any) -> Any:
     return kernel
 
 
-def _with_policies(compiled: Any, rules: Sequence[str]) -> Any:
+def _with_policies(compiled: Any, rules: Sequence[str], files: Sequence[PolicyFile]) -> Any:
     """A copy of a CompiledKernel. Its `report` tells what the policies did, and `original` is its Code."""
     code = Code.of(compiled)
     for rule in rules:
@@ -39,8 +46,8 @@ def _with_policies(compiled: Any, rules: Sequence[str]) -> Any:
             raise InvalidPolicy(f"the argument {name} of {code.name} is no pointer in this launch: {why}")
     changed = copy.copy(compiled)
     changed.original = code
-    if rules:
-        lowered = code.lower([f"{code.name}:{rule}" for rule in rules])
+    if rules or files:
+        lowered = code.lower([f"{code.name}:{rule}" for rule in rules], files)
         changed.hash, path = code.assemble(lowered.ptx)
         changed.kernel, changed.report = Path(path).read_bytes(), lowered.report
         changed.asm = type(compiled.asm)(compiled.asm, ptx=lowered.ptx, cubin=changed.kernel)
@@ -61,17 +68,18 @@ def _rewrapped(stack: Any, function: Any) -> Any:
 
 
 def _clone(kernel: Any, rules: Sequence[str]) -> Any:
-    """A copy of a JITFunction that applies the rules to whatever it compiles."""
-    clone = copy.copy(kernel)
+    """A copy of a JITFunction that applies the rules and CP_POLICY_FILE to whatever it compiles."""
+    clone, files = copy.copy(kernel), deployed()
 
     def create_binder() -> Any:
         binder = clone.create_binder()
         plain = clone.compile
-        clone.compile = lambda *args, **kwargs: _with_policies(plain(*args, **kwargs), rules)
+        clone.compile = lambda *args, **kwargs: _with_policies(plain(*args, **kwargs), rules, files)
         return binder
 
     # The autotuner's disk cache and asynchronous compiles tell kernels apart by this key alone.
-    base, suffix = type(kernel), hashlib.sha256(repr(rules).encode()).hexdigest() if rules else ""
+    base = type(kernel)
+    suffix = hashlib.sha256(repr([*rules, *files]).encode()).hexdigest() if rules or files else ""
     cache_key = property(lambda self: base.cache_key.fget(self) + suffix)
     clone.__class__ = type(base.__name__, (base,), {"cache_key": cache_key})
     clone.device_caches = defaultdict(create_binder)
@@ -79,7 +87,7 @@ def _clone(kernel: Any, rules: Sequence[str]) -> Any:
     return clone
 
 
-class Kernel:
+class Kernel(ProcessLocal):
     """A Triton kernel with policies. `kernel[grid](...)` launches it, and returns Triton's CompiledKernel.
 
     It is no JITFunction, so nothing can inline its source and lose the policies.
@@ -93,6 +101,12 @@ class Kernel:
         self.tuning = tuning
         self.arg_names = _innermost(kernel).arg_names
         self._kernel = _rewrapped(kernel, _clone(_innermost(kernel), self.rules))
+
+    def __copy__(self) -> "Kernel":
+        return Kernel(self.plain, self.rules, self.tuning)
+
+    def __deepcopy__(self, _memo: Any) -> "Kernel":
+        return self.__copy__()
 
     def run(self, *args: Any, **kwargs: Any) -> Any:
         torch = sys.modules.get("torch")
@@ -136,9 +150,9 @@ def _first_code(trial: Kernel, grid: Any, args: Sequence[Any], kwargs: dict[str,
     return code
 
 
-def _require_direct_writes(code: Code) -> None:
+def _require_direct_writes(code: Code, operands: Sequence[Operand]) -> None:
     arguments = {str(at) for positions in code.positions.values() for at in positions}
-    for operand in code.build(None).operands():
+    for operand in operands:
         written = operand.stores + operand.atomics > operand.uncertain
         if written and operand.path not in arguments and not code.is_scratch(operand.path):
             raise InvalidArgument(
@@ -147,35 +161,54 @@ def _require_direct_writes(code: Code) -> None:
             )
 
 
+def _contents(code: Code, by_name: Mapping[str, Any], root: str, _nested: bool) -> bytes:
+    """As require_covered asks for them."""
+    for name, positions in code.positions.items():
+        if [str(at) for at in positions] == [root] and is_tensor(by_name.get(name)):
+            values = by_name[name].detach().cpu().contiguous().flatten()
+            return bytes(values.view(sys.modules["torch"].uint8).numpy())
+    return b""
+
+
 def tune(
     kernel: Any,
     grid: Any,
     /,
     *args: Any,
     search: Search | None = None,
-    mutates: Sequence[Any] = (),
+    mutates: Any = (),
     **kwargs: Any,
 ) -> Kernel:
     """The kernel with the fastest policies for the launch `kernel[grid](*args, **kwargs)`.
 
     The tensors are left as they were. `mutates` has those that the kernel writes through addresses that it
-    loads or casts. The result's `tuning` has the ranking.
+    loads or casts, or any objects that hold them. The result's `tuning` has the ranking.
     """
-    from ._triton_trials import Saved, storages_of, tensors_in, tune_function
+    from ._triton_trials import tensors_in, tune_function
 
-    trial = Kernel(kernel, [])
-    storages = storages_of(tensors_in([args, kwargs, list(mutates)]))
-    if not mutates:
-        _require_direct_writes(_first_code(trial, grid, args, kwargs))
-    with Saved(storages):
+    trial, given, items = Kernel(kernel, []), tensors_in([args, kwargs]), items_of(mutates)
+    for tensor in given:
+        if not tensor.is_cuda:
+            raise InvalidArgument(f"tuning takes tensors on the GPU, and one is on {tensor.device}")
+    named = views_in(items, "`mutates`")
+    kept = views_in(given, "an argument") + named
+    first = _first_code(trial, grid, args, kwargs)
+    operands = first.build(None).operands()
+    if not named:
+        _require_direct_writes(first, operands)
+    by_name = dict(zip(trial.arg_names, args, strict=False), **kwargs)
+    require_covered(first.name, operands, partial(_contents, first, by_name), kept)
+
+    with Saved({"an argument": given, "`mutates`": items}) as saved:
         compiled = trial[grid](*args, **kwargs)  # This lets Triton's autotuner choose first.
-    code: Code = compiled.original
+        saved.rewind()
+        code: Code = compiled.original
 
-    def work(function: int) -> None:
-        compiled.function = function
-        trial[grid](*args, **kwargs)
+        def work(function: int) -> None:
+            compiled.function = function
+            trial[grid](*args, **kwargs)
 
-    tuning = tune_function(code, work, storages, search, [f"{code.name}:{rule}" for rule in trial.rules])
+        tuning = tune_function(code, work, kept, search, [f"{code.name}:{rule}" for rule in trial.rules])
     # The policies were chosen for the configuration that the trial's autotuner picked.
     settled = _rewrapped(trial._kernel, _innermost(trial.plain))
     return Kernel(settled, trial.rules + [line.split(":", 1)[1] for line in tuning.policies], tuning)

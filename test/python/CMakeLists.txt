@@ -7,10 +7,14 @@ elseif(NOT CP_TEST_PYTHON)
 endif()
 
 set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python TRITON_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/triton)
-cp_add_pytest(python "test_c.py;test_host.py" ${environment} CP_ADAPTER=host CP_HOST_DEVICES=2 CP_LAYERS=validate
-              CC=${CMAKE_C_COMPILER})
+cp_add_pytest(python "test_c.py;test_host.py;test_copies.py;test_mutates.py" ${environment} CP_ADAPTER=host
+              CP_HOST_DEVICES=2 CP_LAYERS=validate CC=${CMAKE_C_COMPILER})
+if(TARGET cpctl)
+  cp_add_pytest(npy test_npy.py CP_ADAPTER=host CP_TEST_CPCTL=$<TARGET_FILE:cpctl>)
+endif()
 if(TARGET cp_adapter_cuda)
   cp_add_pytest(python-triton test_triton.py ${environment})
+  cp_add_pytest(python-signals test_signals.py ${environment})
   execute_process(COMMAND ${CP_TEST_PYTHON} -c "import torch, cupy; assert torch.cuda.is_available()"
                   RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
   if(status EQUAL 0)

@@ -1,5 +1,7 @@
 """What Triton compiles for sm_90 under policies. A stand-in driver names the target; nothing runs."""
 
+import copy
+import pickle
 import runpy
 import subprocess
 import sys
@@ -123,3 +125,18 @@ def test_policy_files_name_arguments():
         code.by_name("sm_90 add:2=keep\n1.5x  2=keep 0=stream") == "sm_90 add:y=keep\n1.5x  y=keep 0=stream"
     )
     assert code.lower(files=[libcp.PolicyFile("file", "other:y=keep")]).ptx == code.ptx
+
+
+def test_cp_policy_file_applies_by_argument_name(tmp_path, monkeypatch):
+    (tmp_path / "deployed").write_text("add:y=keep\nother:y=stream\n")
+    monkeypatch.setenv("CP_POLICY_FILE", str(tmp_path / "deployed"))
+    kernel = compiled(libcp.triton.policies(pair="stream")(add))
+    assert {operand for operand, _, _ in reached(kernel)} == {"0", "1", "2"}
+
+
+def test_a_kernel_is_copied_whole_and_never_pickled():
+    kernel = libcp.triton.policies(y="keep")(add)
+    for duplicate in (copy.copy, copy.deepcopy):
+        assert compiled(duplicate(kernel)).kernel == compiled(kernel).kernel
+    with pytest.raises(TypeError, match="cannot pickle"):
+        pickle.dumps(kernel)
