@@ -114,6 +114,11 @@ class Arguments:
             )
         # A library's stream comes before the package's own queue.
         streams = dict.fromkeys(view.stream for _, view in self.arrays if not view.on_host)
+        if self.capturing and len(streams) > 1:
+            raise InvalidArgument(
+                "a graph cannot capture a launch with a libcp.Buffer, or with arrays of several streams: "
+                "nothing would order its replays against their other uses"
+            )
         ordered = sorted(streams, key=lambda stream: stream is None) or [None]
         self.queue, *self._other_queues = [queue_of(context, self.device, stream) for stream in ordered]
 

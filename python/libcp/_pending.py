@@ -32,9 +32,9 @@ def hold(queue: int, used: object) -> None:
         _retire(wait=False)
 
 
-def hold_for_good(*used: object) -> None:
-    """For a kernel and its Buffers, which a captured graph may replay at any time."""
-    _captured.update(used)
+def hold_for_good(kernel: object) -> None:
+    """A captured graph may replay the kernel at any time."""
+    _captured.add(kernel)
 
 
 @atexit.register

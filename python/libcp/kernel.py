@@ -16,7 +16,7 @@ from ._ffi import text
 from ._handles import ProcessLocal
 from ._mutates import items_of, require_covered, views_in
 from ._saved import wait_for_devices
-from .arrays import Buffer, View, view_of
+from .arrays import View, view_of
 from .device import Device
 from .errors import Error, InvalidArgument, InvalidLaunch, NotFound, Unsupported
 from .tuning import Search, Tuning, run_search
@@ -110,7 +110,7 @@ class Kernel(ProcessLocal):
             with arguments.in_use():
                 c.cpEnqueueLaunch(arguments.queue, self.handle, desc)
             if arguments.capturing:
-                _pending.hold_for_good(self, *(value for value in values if isinstance(value, Buffer)))
+                _pending.hold_for_good(self)
             elif self.program.host_variables:
                 c.cpQueueWait(arguments.queue)
             elif not arguments.on_host:

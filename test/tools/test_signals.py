@@ -58,7 +58,9 @@ class Signals(ProgramTest):
         return set(self.folder.rglob("*"))
 
     def wait_until(self, process: subprocess.Popen[bytes], condition: Callable[[], object]) -> None:
+        deadline = time.monotonic() + 120  # Only so that a failure ends.
         while not condition():
+            self.assertLess(time.monotonic(), deadline)
             self.assertIsNone(process.poll())
             time.sleep(0.01)
 

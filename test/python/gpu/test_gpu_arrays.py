@@ -96,6 +96,18 @@ def test_is_captured_in_a_graph(add):
     assert y.tolist() == [2] * 256
 
 
+def test_refuses_what_a_graph_would_leave_out(add):
+    x, y = add.program.upload(numpy.ones(256, "f4")), torch.zeros(256, device="cuda")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        for target in (x, y):
+            with pytest.raises(libcp.InvalidArgument, match="captur"):
+                add.launch(1, 256, x, target, 1)
+        add.launch(1, 256, y, y, 1)
+    graph.replay()
+    assert (x.download().tolist(), y.tolist()) == ([1] * 256, [1] * 256)
+
+
 @pytest.mark.parametrize("zeros", [lambda *a: torch.zeros(*a, device="cuda"), lambda n: cupy.zeros(n, "f")])
 def test_refuses_arrays_that_do_not_fit(add, zeros):
     with pytest.raises(libcp.InvalidArgument, match="contiguous"):

@@ -1,14 +1,11 @@
 """Tuning leaves PyTorch's modules, optimisers, caches and random generators as they were."""
 
 import copy
-import gc
 import types
-import weakref
 
 import libcp
 import libcp.torch
 import libcp.triton
-import numpy
 import pytest
 import torch
 import triton
@@ -92,20 +89,3 @@ def test_a_module_that_is_written_through_a_table(tune):
     tune(table, [norm])
     assert not norm.running_mean.any()
     assert not norm.bias.any()
-
-
-def test_a_graph_holds_its_buffers_and_leaves_no_launch_out():
-    program = libcp.build(
-        "__global__ void add(const float* x, float* y) { y[threadIdx.x] += x[threadIdx.x]; }"
-    )
-    add, x, y = program.kernel("add"), program.upload(numpy.ones(4, "f4")), torch.zeros(4, device="cuda")
-    graph, alive = torch.cuda.CUDAGraph(), weakref.ref(x)
-    with torch.cuda.graph(graph):
-        add.launch(1, 4, x, y)
-        with pytest.raises(libcp.InvalidArgument, match="capturing"):
-            add.launch(1, 4, x, x)
-    del x
-    gc.collect()
-    graph.replay()
-    assert alive() is not None
-    assert y.tolist() == [1] * 4
