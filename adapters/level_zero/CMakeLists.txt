@@ -14,7 +14,7 @@ if(NOT CP_LEVEL_ZERO_INCLUDE OR NOT TARGET cp_spirv_toolchain)
 endif()
 
 cp_add_adapter(level_zero
-  SOURCES adapter.cpp command_list.cpp driver.cpp events.cpp graph.cpp module.cpp queue.cpp runtime.cpp sharing.cpp
-          transfer.cpp
+  SOURCES adapter.cpp advice.cpp backlog.cpp command_list.cpp driver.cpp events.cpp graph.cpp module.cpp queue.cpp
+          runtime.cpp sharing.cpp timing.cpp transfer.cpp
   LIBRARIES cp_intel_toolchain Threads::Threads)
 target_include_directories(cp_adapter_level_zero SYSTEM PRIVATE ${CP_LEVEL_ZERO_INCLUDE})

@@ -114,9 +114,12 @@ std::unique_ptr<Device> make_device(Driver& driver, ze_device_handle_t handle, u
   if (external.memoryAllocationExportTypes & external.memoryAllocationImportTypes &
       ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF)
     info.features |= bit(CP_FEATURE_MEMORY_EXPORT);
-  const Facts facts{static_cast<uint32_t>(group - groups.begin()), group->maxMemoryFillPatternSize,
-                    device.maxMemAllocSize, std::max<uint64_t>(1, device.timerResolution),
-                    std::clamp(device.kernelTimestampValidBits, 1U, 64U)};
+  const Facts facts{static_cast<uint32_t>(group - groups.begin()),
+                    group->maxMemoryFillPatternSize,
+                    device.maxMemAllocSize,
+                    std::max<uint64_t>(1, device.timerResolution),
+                    std::clamp(device.kernelTimestampValidBits, 1U, 64U),
+                    (device.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) != 0};
   return std::make_unique<Device>(std::move(info), facts, driver, handle);
 }
 

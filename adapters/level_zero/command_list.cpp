@@ -5,10 +5,32 @@
 #include "level_zero/device.hpp"
 
 namespace cp::level_zero {
+namespace {
+
+// The driver lets one thread at a time use a list, and several CommandLists may have imported the same one.
+std::mutex& mutex_for(ze_command_list_handle_t shared) {
+  static constinit std::array<std::mutex, 61> mutexes;
+  return mutexes[reinterpret_cast<uintptr_t>(shared) % mutexes.size()];
+}
+
+}  // namespace
+
+// Releases the batches that have ended only after it has unlocked the list, since the last release of a
+// program may free memory, and so use the list again.
+class CommandList::Lock {
+ public:
+  explicit Lock(CommandList& list) : list_(list), lock_(list.mutex_) {}
+  ~Lock() { ended_.swap(list_.ended_); }
+
+ private:
+  CommandList& list_;
+  std::list<Batch> ended_;
+  std::scoped_lock<std::mutex> lock_;
+};
 
 CommandList::CommandList(ze_context_handle_t context, const Device& device, EventPools& pools,
                          ze_command_list_handle_t imported)
-    : pools_(pools), reserve_(pools, false), unmarked_(imported != nullptr) {
+    : pools_(pools), reserve_(pools, false), shared_(imported != nullptr) {
   handle_ = imported;
   if (imported) return;
   const ze_command_queue_desc_t desc = device.queue_desc();
@@ -17,16 +39,35 @@ CommandList::CommandList(ze_context_handle_t context, const Device& device, Even
 }
 
 CommandList::~CommandList() {
-  const bool busy = unmarked_ || !running_.empty() || !open_.objects.empty() || !open_.programs.empty();
-  if (busy) core::finish("releasing a queue", [&] { wait(); });
+  if (shared_ || unmarked_ || !running_.empty() || !open_.objects.empty() || !open_.programs.empty())
+    core::finish("releasing a queue", [&] { wait(); });
 }
 
-// Waits for the commands so far without allocating. If the driver refuses even this, the device is lost.
+void CommandList::call_driver(std::string_view what, const Command& command) {
+  const auto lock = shared_ ? std::unique_lock(mutex_for(handle_)) : std::unique_lock<std::mutex>();
+  check(command(handle_), what);
+}
+
+void CommandList::issue(Backlog::Step step) {
+  if (shared_) {
+    if (step.awaited) Backlog::flush_up_to(*step.awaited);
+  } else if (!backlog_.is_empty() || (step.awaited && step.awaited->is_withheld())) {
+    return backlog_.add(std::move(step));
+  }
+  call_driver(step.what, step.command);
+  if (step.signalled) step.signalled->failure = backlog_.failure();
+}
+
+// Waits for the commands so far without getting an event. If the driver refuses even this, the device is
+// lost.
 void CommandList::drain() noexcept {
   unmarked_ = true;
-  if (ze.CommandListAppendBarrier(handle_, reserve_.handle(), 0, nullptr) != ZE_RESULT_SUCCESS) return;
-  log_failure(ze.EventHostSynchronize(reserve_.handle(), UINT64_MAX), "waiting for a queue");
-  log_failure(ze.EventHostReset(reserve_.handle()), "resetting an event");
+  backlog_.wait_until_empty();
+  core::finish("waiting for a queue", [&] {
+    call_driver("appending a barrier", barrier(reserve_.handle()));
+    log_failure(ze.EventHostSynchronize(reserve_.handle(), UINT64_MAX), "waiting for a queue");
+    log_failure(ze.EventHostReset(reserve_.handle()), "resetting an event");
+  });
 }
 
 // Whoever catches a failure may free what the commands use.
@@ -40,12 +81,20 @@ auto CommandList::or_drain(Work work) {
   }
 }
 
-void CommandList::end_command(core::Program* program, const std::shared_ptr<const void>& object) {
+void CommandList::append(std::string_view what, const Command& command, const Needs& needs) {
+  const Lock lock(*this);
+  // The application need not have put a barrier after its own last command.
+  if (shared_) call_driver("ordering commands", barrier(nullptr));
+  if (backlog_.is_empty()) {
+    call_driver(what, command);
+  } else {
+    backlog_.add({what, needs.make_lasting ? needs.make_lasting() : command});
+  }
   unmarked_ = true;
   or_drain([&] {
-    barrier(nullptr, "ordering commands");
-    if (program) keep(*program);
-    if (object) open_.objects.push_back(object);
+    issue({"ordering commands", barrier(nullptr)});
+    if (needs.program) keep(*needs.program);
+    if (needs.object) open_.objects.push_back(needs.object);
     limit_batch();
   });
 }
@@ -62,7 +111,7 @@ void CommandList::limit_batch() {
 }
 
 void CommandList::hold(core::Program& program) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(*this);
   or_drain([&] {
     keep(program);
     limit_batch();
@@ -72,75 +121,95 @@ void CommandList::hold(core::Program& program) {
 std::shared_ptr<Signal> CommandList::end_batch(bool timed) {
   retire();
   auto end = std::make_shared<Signal>(pools_, timed);
-  running_.emplace_back();
-  const ze_result_t result = ze.CommandListAppendBarrier(handle_, end->handle(), 0, nullptr);
-  if (result != ZE_RESULT_SUCCESS) running_.pop_back();
-  check(result, "recording an event");
+  std::list<Batch> batch(1);  // Made first, so that nothing can fail once the event is in the list.
+  issue({"recording an event", barrier(end->handle()), nullptr, end});
   open_.end = end;
-  std::swap(running_.back(), open_);
+  std::swap(batch.front(), open_);
+  running_.splice(running_.end(), batch);
   unmarked_ = false;
   return end;
 }
 
 void CommandList::retire() {
-  while (!running_.empty() && running_.front().end->is_done()) running_.pop_front();
+  while (!running_.empty() && running_.front().end->is_done())
+    ended_.splice(ended_.end(), running_, running_.begin());
 }
 
 std::shared_ptr<Signal> CommandList::mark(bool timed) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(*this);
   return end_batch(timed);
 }
 
-void CommandList::append_wait(const Signal& signal, std::shared_ptr<const void> owner) {
-  ze_event_handle_t event = signal.handle();
-  open_.objects.push_back(std::move(owner));
-  check(ze.CommandListAppendWaitOnEvents(handle_, 1, &event), "enqueueing a wait");
+void CommandList::append_wait(const std::shared_ptr<Signal>& signal) {
+  open_.objects.push_back(signal);
+  issue({"enqueueing a wait", wait_on(signal->handle()), signal});
   unmarked_ = true;
 }
 
 void CommandList::wait_for(const std::shared_ptr<Signal>& signal) {
-  const std::scoped_lock lock(mutex_);
-  append_wait(*signal, signal);
+  const Lock lock(*this);
+  append_wait(signal);
   limit_batch();
 }
 
-std::pair<std::shared_ptr<Signal>, std::shared_ptr<Signal>> CommandList::pause() {
+CommandList::Pause CommandList::pause() {
   const auto resume = std::make_shared<Signal>(pools_, false);
-  const std::scoped_lock lock(mutex_);
+  resume->withhold(nullptr);
+  const Lock lock(*this);
   const std::shared_ptr<Signal> stopped = end_batch(false);
-  append_wait(*resume, resume);
+  append_wait(resume);
   return {stopped, resume};
 }
 
-std::shared_ptr<Signal> CommandList::hand_over(const Signal& start, const std::function<void()>& submit,
-                                               const Signal& end, std::shared_ptr<const void> work) {
-  const std::scoped_lock lock(mutex_);
-  open_.objects.push_back(work);
-  barrier(start.handle(), "starting a graph");
+std::shared_ptr<Signal> CommandList::hand_over(const Signal& start, const Command& submit, const Signal& end,
+                                               std::shared_ptr<const void> work) {
+  const Lock lock(*this);
+  open_.objects.push_back(std::move(work));
+  issue({"starting a graph", barrier(start.handle())});
   unmarked_ = true;
-  submit();
-  append_wait(end, std::move(work));
-  return end_batch(false);
+  return or_drain([&] {
+    issue({"launching a graph", submit});
+    issue({"enqueueing a wait", wait_on(end.handle())});
+    return end_batch(false);
+  });
 }
 
 // Always with a new mark, since the handle's other users may have added commands.
 void CommandList::wait() {
-  std::unique_lock lock(mutex_);
-  const std::shared_ptr<Signal> end = or_drain([&] { return end_batch(false); });
-  lock.unlock();
+  const std::shared_ptr<Signal> end = [&] {
+    const Lock lock(*this);
+    return or_drain([&] { return end_batch(false); });
+  }();
   end->wait();
-  lock.lock();
-  const auto last = std::ranges::find(running_, end, &Batch::end);
-  if (last == running_.end()) return;
-  std::for_each(running_.begin(), last, [](const Batch& earlier) { earlier.end->assume_done(); });
-  running_.erase(running_.begin(), last + 1);
+  const Lock lock(*this);
+  if (const auto last = std::ranges::find(running_, end, &Batch::end); last != running_.end()) {
+    std::for_each(running_.begin(), last, [](const Batch& earlier) { earlier.end->assume_done(); });
+    ended_.splice(ended_.end(), running_, running_.begin(), std::next(last));
+  }
+  end->require_no_failure();
 }
 
 bool CommandList::is_done() {
-  const std::scoped_lock lock(mutex_);
-  if (unmarked_) end_batch(false);
-  retire();
-  return running_.empty();
+  std::shared_ptr<Signal> probe;
+  {
+    const Lock lock(*this);
+    if (unmarked_) end_batch(false);
+    retire();
+    if (!running_.empty()) return false;
+    if (const std::exception_ptr failure = backlog_.failure()) std::rethrow_exception(failure);
+    if (!shared_) return true;
+    probe = end_batch(false);
+  }
+  // A list cannot be asked about the application's commands, and even in an idle one a mark takes a moment.
+  // If this mark is late, later calls find it in `running_`, and do not wait.
+  return probe->wait_at_most(std::chrono::milliseconds(100));
+}
+
+ze_command_list_handle_t CommandList::share() {
+  const Lock lock(*this);
+  backlog_.flush();
+  shared_ = true;
+  return handle_;
 }
 
 }  // namespace cp::level_zero

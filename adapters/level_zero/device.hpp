@@ -30,6 +30,7 @@ struct Facts {
   uint64_t largest_allocation = 0;  // Without the extension that lifts this limit.
   uint64_t ticks_per_second = 1;
   uint32_t timestamp_bits = 64;
+  bool integrated = false;  // Its memory is the host's.
 };
 
 class Device final : public core::Device {

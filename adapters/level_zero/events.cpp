@@ -15,17 +15,31 @@ Signal::~Signal() {
 // An imported event's owner may reset it, so only libcp's own stay done.
 void Signal::wait() {
   if (done_) return;
+  withheld_.wait(true);
   check(ze.EventHostSynchronize(handle_, UINT64_MAX), "waiting for an event");
   done_ = pools_ != nullptr;
 }
 
-bool Signal::is_done() {
+bool Signal::wait_at_most(std::chrono::nanoseconds patience) {
   if (done_) return true;
-  const ze_result_t result = ze.EventQueryStatus(handle_);
+  if (withheld_) return false;
+  const ze_result_t result =
+      patience.count() ? ze.EventHostSynchronize(handle_, patience.count()) : ze.EventQueryStatus(handle_);
   if (result == ZE_RESULT_NOT_READY) return false;
   check(result, "asking about an event");
   done_ = pools_ != nullptr;
   return true;
+}
+
+void Signal::withhold(Backlog* holder) {
+  holder_ = holder;
+  withheld_ = true;
+}
+
+void Signal::release() {
+  holder_ = nullptr;
+  withheld_ = false;
+  withheld_.notify_all();
 }
 
 void EventPools::grow(bool timed) {

@@ -3,12 +3,15 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
+#include <exception>
 #include <mutex>
 
 #include "level_zero/driver.hpp"
 
 namespace cp::level_zero {
 
+class Backlog;
 class EventPools;
 
 // One use of an event. It must outlive the commands that signal it or wait for it.
@@ -22,15 +25,31 @@ class Signal {
 
   ze_event_handle_t handle() const { return handle_; }
   void wait();
-  bool is_done();
+  bool wait_at_most(std::chrono::nanoseconds patience);
+  bool is_done() { return wait_at_most({}); }
   // For an event of libcp's own, when a later one of its list is done.
   void assume_done() { done_ = true; }
+
+  // An event is withheld while the driver knows nothing that will signal it: its command is in `holder`, or,
+  // where that is null, it waits for a host function to end. holder() needs the backlogs' lock.
+  void withhold(Backlog* holder);
+  void release();
+  bool is_withheld() const { return withheld_; }
+  Backlog* holder() const { return holder_; }
+
+  // For an event that is done: throws `failure`, that of an earlier command which had been held back.
+  void require_no_failure() const {
+    if (failure) std::rethrow_exception(failure);
+  }
+  std::exception_ptr failure;
 
  private:
   EventPools* pools_ = nullptr;
   bool timed_ = false;
   ze_event_handle_t handle_;
   std::atomic<bool> done_ = false;
+  std::atomic<bool> withheld_ = false;
+  Backlog* holder_ = nullptr;
 };
 
 // The events serve every device of the context.

@@ -25,8 +25,7 @@ class Recording final : public List, public std::enable_shared_from_this<Recordi
     check(ze.CommandQueueCreate(runtime.context(), device.handle(), &desc, &queue),
           "creating a graph's command queue");
     queue_.reset(queue);
-    ze_event_handle_t start = start_.handle();
-    check(ze.CommandListAppendWaitOnEvents(handle_, 1, &start), "beginning a graph");
+    check(wait_on(start_.handle())(handle_), "beginning a graph");
   }
 
   ~Recording() override { finish(); }
@@ -36,8 +35,15 @@ class Recording final : public List, public std::enable_shared_from_this<Recordi
   }
 
   void close() {
-    barrier(end_.handle(), "ending a graph");
+    check(barrier(end_.handle())(handle_), "ending a graph");
     check(ze.CommandListClose(handle_), "closing a graph's command list");
+  }
+
+  void append(std::string_view what, const Command& command, const Needs& needs) override {
+    check(command(handle_), what);
+    check(barrier(nullptr)(handle_), "ordering commands");
+    if (needs.program) hold(*needs.program);
+    if (needs.object) objects_.push_back(needs.object);
   }
 
   void hold(core::Program& program) { programs_.try_emplace(&program, program); }
@@ -54,19 +60,13 @@ class Recording final : public List, public std::enable_shared_from_this<Recordi
       for (const Signal* signal : {&start_, &end_})
         check(ze.EventHostReset(signal->handle()), "resetting an event");
     }
-    const auto execute = [&] {
-      check(ze.CommandQueueExecuteCommandLists(queue_.get(), 1, &handle_, nullptr), "launching a graph");
+    const auto execute = [this](ze_command_list_handle_t /*waiting*/) {
+      return ze.CommandQueueExecuteCommandLists(queue_.get(), 1, &handle_, nullptr);
     };
     passed_ = on.hand_over(start_, execute, end_, shared_from_this());
   }
 
  private:
-  void end_command(core::Program* program, const std::shared_ptr<const void>& object) override {
-    barrier(nullptr, "ordering commands");
-    if (program) hold(*program);
-    if (object) objects_.push_back(object);
-  }
-
   std::map<const core::Program*, core::Ref<core::Program>> programs_;
   std::vector<std::shared_ptr<const void>> objects_;
   Signal start_;

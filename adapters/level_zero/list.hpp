@@ -1,16 +1,28 @@
 // A command list whose commands run in order: a queue's, or a graph's.
 #pragma once
 
-#include <mutex>
+#include <functional>
 
 #include "core/program.hpp"
 #include "level_zero/driver.hpp"
 
 namespace cp::level_zero {
 
-// Any thread may call any of these.
 class List {
  public:
+  // Appends one command to the driver's list, and returns the driver's result.
+  using Command = std::function<ze_result_t(ze_command_list_handle_t)>;
+
+  // What a command needs after the call that appends it has returned.
+  struct Needs {
+    // These two live until the command ends.
+    core::Program* program = nullptr;
+    std::shared_ptr<const void> object;
+    // A list may call a copy of the command later, on another thread. For a command that refers to its
+    // caller's data, this makes one that does not.
+    std::function<Command()> make_lasting;
+  };
+
   List() = default;
   List(const List&) = delete;
   List& operator=(const List&) = delete;
@@ -18,27 +30,23 @@ class List {
 
   ze_command_list_handle_t handle() const { return handle_; }
 
-  // `command` takes the list's handle and returns the driver's result. A barrier follows it, since the
-  // commands of a list may otherwise overlap. `program` and `object` live until the command ends.
-  template <class Command>
-  void append(std::string_view what, Command command, core::Program* program = nullptr,
-              const std::shared_ptr<const void>& object = nullptr) {
-    const std::scoped_lock lock(mutex_);
-    check(command(handle_), what);
-    end_command(program, object);
-  }
-
+  // `what` is a literal. A barrier follows the command, since those of a list may otherwise overlap.
+  virtual void append(std::string_view what, const Command& command, const Needs& needs) = 0;
   virtual void wait() = 0;
 
  protected:
-  // These need the lock.
-  virtual void end_command(core::Program* program, const std::shared_ptr<const void>& object) = 0;
-  void barrier(ze_event_handle_t signal, const char* what) const {
-    check(ze.CommandListAppendBarrier(handle_, signal, 0, nullptr), what);
+  // `signal` may be null.
+  static Command barrier(ze_event_handle_t signal) {
+    return
+        [=](ze_command_list_handle_t list) { return ze.CommandListAppendBarrier(list, signal, 0, nullptr); };
+  }
+  static Command wait_on(ze_event_handle_t event) {
+    return [=](ze_command_list_handle_t list) mutable {
+      return ze.CommandListAppendWaitOnEvents(list, 1, &event);
+    };
   }
 
   ze_command_list_handle_t handle_ = nullptr;
-  std::mutex mutex_;
 };
 
 }  // namespace cp::level_zero

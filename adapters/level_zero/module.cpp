@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/launch_copy.hpp"
 #include "spirv/interface.hpp"
 #include "spirv/toolchain.hpp"
 
@@ -140,18 +141,32 @@ void Function::set_arguments(const cp_launch_desc_t& desc) {
           "sizing shared memory");
 }
 
-void Function::launch(List& list, const cp_launch_desc_t& desc) {
-  const ze_group_count_t grid{desc.grid.x, desc.grid.y, desc.grid.z};
-  const auto append = desc.flags & CP_LAUNCH_COOPERATIVE ? ze.CommandListAppendLaunchCooperativeKernel
-                                                         : ze.CommandListAppendLaunchKernel;
-  const std::scoped_lock lock(mutex_);
+void Function::prepare(const cp_launch_desc_t& desc) {
   set_block(desc.block);
   set_offset(find_extension<cp_launch_offset_t>(desc.next, CP_EXTENSION_LAUNCH_OFFSET));
   set_arguments(desc);
-  list.append(
-      "launching a kernel",
-      [&](ze_command_list_handle_t own) { return append(own, handle(), &grid, nullptr, 0, nullptr); },
-      program);
+}
+
+List::Command Function::command_for(const cp_launch_desc_t& desc) {
+  return [this, &desc](ze_command_list_handle_t list) {
+    const ze_group_count_t grid{desc.grid.x, desc.grid.y, desc.grid.z};
+    const auto append = desc.flags & CP_LAUNCH_COOPERATIVE ? ze.CommandListAppendLaunchCooperativeKernel
+                                                           : ze.CommandListAppendLaunchKernel;
+    const std::scoped_lock lock(mutex_);
+    prepare(desc);
+    return append(list, handle(), &grid, nullptr, 0, nullptr);
+  };
+}
+
+void Function::launch(List& list, const cp_launch_desc_t& desc) {
+  const auto make_lasting = [&]() -> List::Command {
+    // The caller, and not a later wait, should hear of a launch that the driver refuses.
+    const std::scoped_lock lock(mutex_);
+    prepare(desc);
+    return [this, copy = std::make_shared<const core::LaunchCopy>(*this, desc)](
+               ze_command_list_handle_t own) { return command_for(copy->desc())(own); };
+  };
+  list.append("launching a kernel", command_for(desc), {.program = program, .make_lasting = make_lasting});
 }
 
 uint32_t Function::occupancy(uint32_t block_threads, uint32_t shared_bytes) {

@@ -18,6 +18,10 @@ class Function final : public core::Function {
   ze_kernel_handle_t handle() const { return handle_.get(); }
 
  private:
+  // The command refers to `desc`.
+  List::Command command_for(const cp_launch_desc_t& desc);
+  // These need the lock.
+  void prepare(const cp_launch_desc_t& desc);
   void set_block(const cp_dim3_t& block);
   void set_offset(const cp_launch_offset_t* offset);
   void set_arguments(const cp_launch_desc_t& desc);

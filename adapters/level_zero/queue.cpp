@@ -19,31 +19,38 @@ namespace {
 
 class Event final : public core::Event {
  public:
-  Event(core::Context& context, uint32_t index, cp_event_flags_t flags, std::shared_ptr<Signal> signal)
-      : core::Event(context, index, flags), signal_(std::move(signal)) {}
+  // An imported event has no `keeper`. `recorded` is a time at which the event had not completed.
+  Event(core::Context& context, uint32_t index, cp_event_flags_t flags, std::shared_ptr<Signal> signal,
+        Timekeeper* keeper = nullptr, std::chrono::steady_clock::time_point recorded = {})
+      : core::Event(context, index, flags),
+        signal_(std::move(signal)),
+        moment_(signal_, timed() ? keeper : nullptr, recorded) {}
 
   const std::shared_ptr<Signal>& signal() const { return signal_; }
-  void wait() override { signal_->wait(); }
-  bool is_done() override { return signal_->is_done(); }
-  void* native() const override { return signal_->handle(); }
 
-  // The device's counter wraps, so the nearer way round is taken.
+  void wait() override {
+    signal_->wait();
+    signal_->require_no_failure();
+  }
+
+  bool is_done() override {
+    if (!signal_->is_done()) return false;
+    signal_->require_no_failure();
+    return true;
+  }
+
+  void* native() const override {
+    Backlog::flush_up_to(*signal_);
+    return signal_->handle();
+  }
+
   double seconds_since(core::Event& start) override {
-    const Facts& facts = static_cast<Device&>(device()).facts();
-    const uint32_t unused = 64 - facts.timestamp_bits;
-    const int64_t elapsed =
-        static_cast<int64_t>((ticks() - static_cast<Event&>(start).ticks()) << unused) >> unused;
-    return static_cast<double>(elapsed) / static_cast<double>(facts.ticks_per_second);
+    return moment_.seconds_since(static_cast<Event&>(start).moment_, static_cast<Device&>(device()).facts());
   }
 
  private:
-  uint64_t ticks() const {
-    ze_kernel_timestamp_result_t stamp{};
-    check(ze.EventQueryKernelTimestamp(signal_->handle(), &stamp), "timing events");
-    return stamp.global.kernelEnd;
-  }
-
   std::shared_ptr<Signal> signal_;
+  Moment moment_;
 };
 
 // Level Zero has no host commands. The list pauses, and this thread runs the function and lets it go on.
@@ -56,20 +63,14 @@ class HostThread {
     if (!thread_.joinable()) thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
     std::list<Call> next(1);  // Nothing may fail once the list has paused, or it would never go on.
     next.front().function = std::move(function);
-    std::tie(next.front().stopped, next.front().resume) = list_.pause();
+    next.front().pause = list_.pause();
     calls_.splice(calls_.end(), next);
     changed_.notify_one();
   }
 
-  // A call that could not be made is a lasting failure.
-  void require_none_lost() const {
-    if (failed_) std::rethrow_exception(failure_);
-  }
-
  private:
   struct Call {
-    std::shared_ptr<Signal> stopped;
-    std::shared_ptr<Signal> resume;
+    CommandList::Pause pause;
     std::function<void()> function;
   };
 
@@ -80,14 +81,15 @@ class HostThread {
       const Call next = std::move(calls_.front());
       calls_.pop_front();
       lock.unlock();
+      std::exception_ptr failure;
       try {
-        next.stopped->wait();
+        next.pause.stopped->wait();
+        next.pause.stopped->require_no_failure();
         next.function();
       } catch (...) {
-        if (!failed_) failure_ = std::current_exception();
-        failed_ = true;
+        failure = std::current_exception();
       }
-      log_failure(ze.EventHostSignal(next.resume->handle()), "resuming a queue");
+      list_.resume(next.pause, failure);
       lock.lock();
     }
   }
@@ -96,18 +98,22 @@ class HostThread {
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::list<Call> calls_;
-  std::exception_ptr failure_;
-  std::atomic<bool> failed_ = false;
   std::jthread thread_;
 };
 
 class Queue final : public core::Queue {
  public:
-  Queue(core::Context& context, uint32_t index, Runtime& runtime, ze_command_list_handle_t imported)
+  Queue(core::Context& context, uint32_t index, Runtime& runtime, std::shared_ptr<CommandList> list)
       : core::Queue(context, index),
         runtime_(runtime),
-        list_(runtime.context(), runtime.device(), runtime.events(), imported),
+        owner_(std::move(list)),
+        list_(*owner_),
         transfers_(runtime, context.memory(), list_) {}
+
+  // The list waits for its commands when it ends, but the default list may outlive this queue.
+  ~Queue() override {
+    if (owner_.use_count() > 1) core::finish("releasing a queue", [&] { list_.wait(); });
+  }
 
   // The driver checks few of a launch's limits.
   void launch(core::Function& function, const cp_launch_desc_t& desc) override {
@@ -131,7 +137,7 @@ class Queue final : public core::Queue {
     const auto command = [=](ze_command_list_handle_t list) {
       return ze.CommandListAppendMemoryPrefetch(list, pointer, size);
     };
-    if (location == &device()) return list_.append("prefetching", command);
+    if (location == &device()) return list_.append("prefetching", command, {});
     host_.call([=, this] {
       if (location) return runtime_.run(*static_cast<const Device*>(location), "prefetching", command);
       const auto page = static_cast<size_t>(getpagesize());
@@ -145,29 +151,23 @@ class Queue final : public core::Queue {
   }
 
   core::Event& record(cp_event_flags_t flags) override {
-    return *new Event(context(), index(), flags, list_.mark(flags & CP_EVENT_TIMED));
+    const auto now = std::chrono::steady_clock::now();
+    return *new Event(context(), index(), flags, list_.mark(flags & CP_EVENT_TIMED), &runtime_.timekeeper(),
+                      now);
   }
 
   void wait_for(core::Event& event) override { list_.wait_for(static_cast<Event&>(event).signal()); }
   void hold(core::Program& program) override { list_.hold(program); }
 
-  void wait() override {
-    list_.wait();
-    host_.require_none_lost();
-  }
-
-  bool is_done() override {
-    const bool done = list_.is_done();
-    host_.require_none_lost();
-    return done;
-  }
-
-  void* native() const override { return list_.handle(); }
+  void wait() override { list_.wait(); }
+  bool is_done() override { return list_.is_done(); }
+  void* native() const override { return list_.share(); }
   CommandList& commands() { return list_; }
 
  private:
   Runtime& runtime_;
-  CommandList list_;
+  std::shared_ptr<CommandList> owner_;
+  CommandList& list_;
   Once cooperates_;
   std::optional<CommandList> cooperative_;
   Transfers transfers_;
@@ -179,12 +179,18 @@ class Queue final : public core::Queue {
 CommandList& commands_of(core::Queue& queue) { return static_cast<Queue&>(queue).commands(); }
 
 core::Queue& Runtime::create_queue(core::Context& context, uint32_t index) {
-  return *new Queue(context, index, *this, nullptr);
+  return *new Queue(context, index, *this, make_list(nullptr));
 }
 
-// Level Zero has no default queue, so NULL gives a new list.
+// Level Zero has no default list, so libcp keeps one, which orders all the queues that imported NULL.
 core::Queue& Runtime::import_queue(core::Context& context, uint32_t index, void* native) {
-  return *new Queue(context, index, *this, static_cast<ze_command_list_handle_t>(native));
+  if (native)
+    return *new Queue(context, index, *this, make_list(static_cast<ze_command_list_handle_t>(native)));
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<CommandList> list = default_list_.lock();
+  if (!list) default_list_ = list = make_list(nullptr);
+  lock.unlock();
+  return *new Queue(context, index, *this, std::move(list));
 }
 
 core::Event& Runtime::import_event(core::Context& context, uint32_t index, void* native,

@@ -2,12 +2,6 @@
 
 namespace cp::level_zero {
 
-ze_device_mem_alloc_desc_t device_memory_desc(cp_access_flags_t policy, const void* extensions) {
-  ze_device_mem_alloc_desc_t desc{ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, extensions};
-  if (policy & CP_ACCESS_BYPASS_L2) desc.flags = ZE_DEVICE_MEM_ALLOC_FLAG_BIAS_UNCACHED;
-  return desc;
-}
-
 CommandList& Runtime::service_list(const Device& where) {
   const std::scoped_lock lock(mutex_);
   return service_lists_.try_emplace(&where, context_, where, events_, nullptr).first->second;
@@ -25,7 +19,8 @@ void* Runtime::allocate_with(cp_memory_kind_t kind, size_t size, cp_access_flags
                                                         extensions,
                                                         ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE};
   const void* next = size > device_.facts().largest_allocation ? &relaxed : extensions;
-  const ze_device_mem_alloc_desc_t on_device = device_memory_desc(policy, next);
+  ze_device_mem_alloc_desc_t on_device{ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, next};
+  if (policy & CP_ACCESS_BYPASS_L2) on_device.flags = ZE_DEVICE_MEM_ALLOC_FLAG_BIAS_UNCACHED;
   const ze_host_mem_alloc_desc_t on_host{ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC, next};
   // Shared memory that names no device is for all of them.
   ze_device_handle_t sharer = device_.driver().devices.size() == 1 ? device_.handle() : nullptr;
@@ -59,32 +54,6 @@ cp_memory_info_t Runtime::describe(const void* pointer) {
     if (info.kind == CP_MEMORY_KIND_DEVICE && device->handle() == owner)
       info.device = core::handle_of(*device);
   return info;
-}
-
-void Runtime::advise(const void* pointer, size_t size, cp_advice_t advice, const core::Device* location,
-                     const core::Context& context) {
-  const auto give = [&](const core::Device& to, ze_memory_advice_t what) {
-    const auto& device = static_cast<const Device&>(to);
-    run(device, "advising on managed memory", [&](ze_command_list_handle_t list) {
-      return ze.CommandListAppendMemAdvise(list, device.handle(), pointer, size, what);
-    });
-  };
-  if (advice == CP_ADVICE_ACCESSED_BY) {
-    // The host can always reach shared memory.
-    if (location)
-      check(ze.ContextMakeMemoryResident(context_, device_.handle(), const_cast<void*>(pointer), size),
-            "mapping managed memory");
-    return;
-  }
-  if (advice == CP_ADVICE_PREFERRED_LOCATION && location)
-    return give(*location, ZE_MEMORY_ADVICE_SET_PREFERRED_LOCATION);
-  // Advice is for one device. Memory that no device prefers stays where the host last used it.
-  for (uint32_t index = 0; index < context.size(); ++index) {
-    const core::Device& device = context.device(index);
-    give(device, advice == CP_ADVICE_READ_MOSTLY ? ZE_MEMORY_ADVICE_SET_READ_MOSTLY
-                                                 : ZE_MEMORY_ADVICE_CLEAR_PREFERRED_LOCATION);
-    if (advice == CP_ADVICE_NONE) give(device, ZE_MEMORY_ADVICE_CLEAR_READ_MOSTLY);
-  }
 }
 
 }  // namespace cp::level_zero

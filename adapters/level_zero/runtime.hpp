@@ -3,30 +3,29 @@
 
 #include "level_zero/command_list.hpp"
 #include "level_zero/device.hpp"
+#include "level_zero/timing.hpp"
 
 namespace cp::level_zero {
-
-ze_device_mem_alloc_desc_t device_memory_desc(cp_access_flags_t policy, const void* extensions);
 
 class Runtime final : public core::Runtime {
  public:
   Runtime(Device& device, ze_context_handle_t context)
-      : device_(device), context_(context), events_(context) {}
+      : device_(device), context_(context), events_(context), timekeeper_(device.facts()) {}
 
   Device& device() const { return device_; }
   ze_context_handle_t context() const { return context_; }
   EventPools& events() { return events_; }
+  Timekeeper& timekeeper() { return timekeeper_; }
 
   // A list on any of the driver's devices, for work that is of no queue.
   CommandList& service_list(const Device& where);
   // Pinned memory for the adapter's own use.
   std::shared_ptr<char> pinned(size_t size);
 
-  // Runs a command as CommandList::append takes it, on a service list, and waits for it.
-  template <class Command>
-  void run(const Device& where, std::string_view what, Command command) {
+  // Runs a command on a service list, and waits for it.
+  void run(const Device& where, std::string_view what, const List::Command& command) {
     CommandList& list = service_list(where);
-    list.append(what, command);
+    list.append(what, command, {});
     list.wait();
   }
 
@@ -56,11 +55,17 @@ class Runtime final : public core::Runtime {
                                      const std::map<std::string, void*>& addresses) override;
 
  private:
+  std::shared_ptr<CommandList> make_list(ze_command_list_handle_t imported) {
+    return std::make_shared<CommandList>(context_, device_, events_, imported);
+  }
+
   Device& device_;
   ze_context_handle_t context_;
   EventPools events_;
+  Timekeeper timekeeper_;
   std::mutex mutex_;
   std::map<const Device*, CommandList> service_lists_;
+  std::weak_ptr<CommandList> default_list_;  // The queues that imported NULL own it.
 };
 
 }  // namespace cp::level_zero

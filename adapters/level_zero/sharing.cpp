@@ -5,6 +5,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <cstring>
+
 #include "level_zero/runtime.hpp"
 #include "support/files.hpp"
 
@@ -91,28 +93,45 @@ class Exported final : public core::SharedMemory {
 
 class Imported final : public core::SharedMemory {
  public:
-  explicit Imported(Runtime& runtime) : runtime_(runtime) {}
+  Imported(Runtime& runtime, bool uncached) : runtime_(runtime), uncached_(uncached) {}
   ~Imported() override {
-    if (pointer) log_failure(ze.MemFree(runtime_.context(), pointer), "unmapping another process's memory");
+    if (!pointer) return;
+    ze_context_handle_t context = runtime_.context();
+    log_failure(uncached_ ? ze.MemCloseIpcHandle(context, pointer) : ze.MemFree(context, pointer),
+                "unmapping another process's memory");
   }
 
   void open(const Handle& other, size_t size) {
     // Another import of this file must not get the descriptor's number between the driver's close and ours.
     static std::mutex mutex;
     const std::scoped_lock lock(mutex);
-    const ze_external_memory_import_fd_t file{ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD, nullptr, dma_buf,
-                                              take_descriptor(other)};
-    const ze_device_mem_alloc_desc_t desc = device_memory_desc(other.policy, &file);
+    const int descriptor = take_descriptor(other);
     void* start = nullptr;
-    const ze_result_t result =
-        ze.MemAllocDevice(runtime_.context(), &desc, size, 0, runtime_.device().handle(), &start);
-    close_if_open(file.fd, other.file);
+    const ze_result_t result = uncached_ ? map_uncached(descriptor, &start) : map(descriptor, size, &start);
+    close_if_open(descriptor, other.file);
     check(result, "mapping another process's memory");
     pointer = start;
   }
 
  private:
+  ze_result_t map(int descriptor, size_t size, void** start) const {
+    const ze_external_memory_import_fd_t file{ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD, nullptr, dma_buf,
+                                              descriptor};
+    const ze_device_mem_alloc_desc_t desc{ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, &file};
+    return ze.MemAllocDevice(runtime_.context(), &desc, size, 0, runtime_.device().handle(), start);
+  }
+
+  // Intel's drivers ignore the flags of an allocation that imports, but not those of an IPC handle. In each
+  // of their layouts, a descriptor and then zeros stand for the whole of a device's allocation.
+  ze_result_t map_uncached(int descriptor, void** start) const {
+    ze_ipc_mem_handle_t ipc{};
+    std::memcpy(ipc.data, &descriptor, sizeof descriptor);
+    return ze.MemOpenIpcHandle(runtime_.context(), runtime_.device().handle(), ipc,
+                               ZE_IPC_MEMORY_FLAG_BIAS_UNCACHED, start);
+  }
+
   Runtime& runtime_;
+  bool uncached_;
 };
 
 }  // namespace
@@ -143,7 +162,7 @@ std::unique_ptr<core::SharedMemory> Runtime::allocate_exportable(size_t size, cp
 std::unique_ptr<core::SharedMemory> Runtime::open_exported(std::string_view handle, size_t size) {
   Handle other{};
   handle.copy(reinterpret_cast<char*>(&other), sizeof other);
-  auto memory = std::make_unique<Imported>(*this);
+  auto memory = std::make_unique<Imported>(*this, (other.policy & CP_ACCESS_BYPASS_L2) != 0);
   memory->open(other, size);
   return memory;
 }

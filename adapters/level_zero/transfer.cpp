@@ -17,22 +17,37 @@ void append_copy(List& list, const core::Rows& to, const core::Rows& from,
   // A region counts in 32 bits.
   if (to.height == 1 || std::max(to.pitch, from.pitch) > UINT32_MAX / to.height) {
     for (size_t y = 0; y < to.height; ++y) {
-      list.append(
-          "copying",
-          [&](ze_command_list_handle_t own) {
-            return ze.CommandListAppendMemoryCopy(own, to.row(y), from.row(y), to.width, nullptr, 0, nullptr);
-          },
-          nullptr, source);
+      list.append("copying",
+                  [=](ze_command_list_handle_t own) {
+                    return ze.CommandListAppendMemoryCopy(own, to.row(y), from.row(y), to.width, nullptr, 0,
+                                                          nullptr);
+                  },
+                  {.object = source});
     }
     return;
   }
   const ze_copy_region_t region{0, 0, 0, static_cast<uint32_t>(to.width), static_cast<uint32_t>(to.height),
                                 1};
-  list.append("copying rows", [&](ze_command_list_handle_t own) {
-    return ze.CommandListAppendMemoryCopyRegion(own, to.start, &region, to.pitch, to.pitch * to.height,
-                                                from.start, &region, from.pitch, from.pitch * from.height,
-                                                nullptr, 0, nullptr);
-  });
+  list.append("copying rows",
+              [=](ze_command_list_handle_t own) {
+                return ze.CommandListAppendMemoryCopyRegion(
+                    own, to.start, &region, to.pitch, to.pitch * to.height, from.start, &region, from.pitch,
+                    from.pitch * from.height, nullptr, 0, nullptr);
+              },
+              {});
+}
+
+// The pattern's size is a power of two. Intel's driver counts parts of a fill in 32 bits, and so would put
+// the end of one of over 4 GiB in the wrong place, and cut one of 16 GiB short.
+void append_fill(List& list, char* start, size_t size, std::string_view pattern) {
+  constexpr size_t longest = size_t{2} << 30;
+  for (size_t done = 0; done < size; done += longest) {
+    const auto command = [=, bytes = std::string(pattern)](ze_command_list_handle_t own) {
+      return ze.CommandListAppendMemoryFill(own, start + done, bytes.data(), bytes.size(),
+                                            std::min(longest, size - done), nullptr, 0, nullptr);
+    };
+    list.append("filling", command, {});
+  }
 }
 
 }  // namespace
@@ -86,10 +101,7 @@ void Transfers::fill_row(char* start, size_t size, std::string_view pattern) {
   if (carrier_of(start) == &own && std::has_single_bit(pattern.size()) &&
       pattern.size() <= own.facts().longest_fill_pattern &&
       reinterpret_cast<uintptr_t>(start) % pattern.size() == 0) {
-    return list_.append("filling", [&](ze_command_list_handle_t list) {
-      return ze.CommandListAppendMemoryFill(list, start, pattern.data(), pattern.size(), size, nullptr, 0,
-                                            nullptr);
-    });
+    return append_fill(list_, start, size, pattern);
   }
   // Any other fill starts from a piece made here, and doubles it.
   constexpr size_t longest_piece = 64 << 10;

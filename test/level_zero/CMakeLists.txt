@@ -22,11 +22,17 @@ cp_add_conformance_run(level_zero-no-peers ENVIRONMENT CP_ADAPTER=level_zero ${s
 cp_add_parity_run(level_zero CP_ADAPTER=level_zero ${stand_in})
 cp_add_lifetime_run(level_zero CP_ADAPTER=level_zero ${stand_in})
 
-cp_add_test(level_zero SOURCES execution.cpp ../support/native_graphs.cpp LIBRARIES cp::loader cp_support)
+cp_add_test(level_zero SOURCES execution.cpp memory.cpp queues.cpp ../support/native_graphs.cpp LIBRARIES cp::loader cp_support)
 target_compile_definitions(test-level_zero PRIVATE OCLOC="${CP_OCLOC}" COUNTED_DRIVER="$<TARGET_FILE:ze_stand_in>")
 target_include_directories(test-level_zero SYSTEM PRIVATE ${CP_LEVEL_ZERO_INCLUDE})
 add_dependencies(test-level_zero cp_adapter_level_zero ze_stand_in)
-set_property(TEST level_zero APPEND PROPERTY ENVIRONMENT CP_ADAPTER=level_zero ${stand_in})
+set_property(TEST level_zero APPEND PROPERTY ENVIRONMENT CP_ADAPTER=level_zero ${stand_in} STAND_IN_ONE_ENGINE=1
+                                                         STAND_IN_SHORT_COUNTER=1)
+
+# An older validation layer rejects what a newer driver takes.
+add_test(NAME level_zero-1.5 COMMAND test-level_zero "[api-1.5]")
+set_property(TEST level_zero-1.5 PROPERTY ENVIRONMENT CP_ADAPTER=level_zero STAND_IN_API_1_5=1
+                                                      ZE_ENABLE_ALT_DRIVERS=$<TARGET_FILE:ze_stand_in>)
 
 # With no GPU a wait returns at once but no event is ever written, which the tests left out ask about.
 cp_add_conformance_run(level_zero-intel LAUNCHER ${CMAKE_CURRENT_SOURCE_DIR}/without_gpu ENVIRONMENT ${validated}

@@ -1,33 +1,15 @@
 // What the conformance suite cannot know about this adapter, on the stand-in driver.
-#include <level_zero/ze_api.h>
-
 #include <algorithm>
-#include <cp/cp.hpp>
 #include <random>
 #include <set>
 
-#include "catch.hpp"
-#include "failure.hpp"
+#include "rig.hpp"
 #include "support/files.hpp"
-#include "support/library.hpp"
 #include "support/process.hpp"
 
 namespace {
 
 using Bytes = std::vector<uint8_t>;
-
-struct Rig {
-  cp::Device device = cp::Device::best();
-  cp::Context context{device};
-  cp::Buffer<uint32_t> words{context, 8};
-  cp::Queue queue{context};
-};
-
-bool is_uncached(const void* pointer) {
-  bool (*ask)(const void*) = nullptr;
-  cp::Library(COUNTED_DRIVER).bind(ask, "stand_in_is_uncached");
-  return ask(pointer);
-}
 
 constexpr const char* fixed_block = R"(
   kernel __attribute__((reqd_work_group_size(4, 2, 1))) void number(global uint* out, uint first) {
@@ -84,12 +66,6 @@ TEST_CASE("A binary from ocloc itself runs, with the block that it requires") {
   CHECK_FAILS(compiled("-exclude_ir"), CP_RESULT_ERROR_INVALID_IMAGE, "SPIR-V");
 }
 
-TEST_CASE("An allocation that bypasses the shared cache is uncached in the driver") {
-  const Rig rig;
-  CHECK(is_uncached(cp::Buffer<char>(rig.context, 1, {.policy = CP_ACCESS_BYPASS_L2}).data()));
-  CHECK_FALSE(is_uncached(rig.words.data()));
-}
-
 TEST_CASE("Peer access starts on, with the atomics that the driver reports") {
   const std::vector<cp::Device> devices = cp::Device::all();
   const cp::Context context(devices);
@@ -100,30 +76,12 @@ TEST_CASE("Peer access starts on, with the atomics that the driver reports") {
   }
 }
 
-TEST_CASE("An exportable allocation of any size leaves no descriptor open, and may be uncached") {
-  const Rig rig;
-  const auto open_files = [] { return cp::list_folder("/proc/self/fd").size(); };
-  const size_t before = open_files();
-  for (const size_t size : {1, 40 << 20}) {
-    cp_memory_desc_t desc{.flags = CP_MEMORY_EXPORTABLE};
-    desc.policy = CP_ACCESS_BYPASS_L2;
-    const cp::Buffer<char> memory(rig.context, size, desc);
-    CHECK(is_uncached(memory.data()));
-    CHECK(open_files() == before + 1);
-  }
-  CHECK(open_files() == before);
-}
-
 TEST_CASE("Intel's validation layer is on") {
   const Rig rig;
   // The stand-in would take this size, which the layer forbids.
-  void* context = nullptr;
   void* pointer = nullptr;
-  cp::check(cpContextGetNative(rig.context.get(), rig.device.get(), &context));
   const ze_host_mem_alloc_desc_t desc{ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
-  const cp::Library loader("libze_loader.so.1");
-  CHECK(CP_FUNCTION(loader, zeMemAllocHost)(static_cast<ze_context_handle_t>(context), &desc, 0, 8,
-                                            &pointer) == ZE_RESULT_ERROR_UNSUPPORTED_SIZE);
+  CHECK(ZE(MemAllocHost)(rig.native_context(), &desc, 0, 8, &pointer) == ZE_RESULT_ERROR_UNSUPPORTED_SIZE);
 }
 
 TEST_CASE("Events are used again") {

@@ -7,6 +7,8 @@
 namespace stand_in {
 namespace {
 
+std::atomic<size_t> filled_bytes = 0;
+
 ze_result_t copy_region(ze_command_list_handle_t handle, void* to, const ze_copy_region_t* to_region,
                         uint32_t to_pitch, uint32_t, const void* from, const ze_copy_region_t* from_region,
                         uint32_t from_pitch, uint32_t, ze_event_handle_t signal, uint32_t waits,
@@ -31,6 +33,9 @@ ze_result_t fill(ze_command_list_handle_t handle, void* to, const void* pattern,
   if (!std::has_single_bit(pattern_size) || pattern_size > 128) return ZE_RESULT_ERROR_INVALID_SIZE;
   List& list = object<List>(handle);
   require_reach(list.device, to, size);
+  // Intel's driver counts the words of a fill in 32 bits.
+  if (pattern_size > 1) size %= size_t{16} << 30;
+  filled_bytes += size;
   const auto fill = [=, bytes = std::string(static_cast<const char*>(pattern), pattern_size)] {
     std::memcpy(to, bytes.data(), bytes.size());
     for (size_t done = bytes.size(); done < size; done *= 2)
@@ -51,6 +56,9 @@ ze_result_t launch(ze_command_list_handle_t handle, ze_kernel_handle_t kernel, c
 }  // namespace stand_in
 
 using namespace stand_in;
+
+// Of all the fills that were appended, whether or not they ran.
+extern "C" [[gnu::visibility("default")]] size_t stand_in_filled_bytes() { return filled_bytes; }
 
 ze_result_t zeGetCommandListProcAddrTable(ze_api_version_t, ze_command_list_dditable_t* table) {
   table->pfnCreateImmediate = [](ze_context_handle_t, ze_device_handle_t device,
@@ -92,8 +100,9 @@ ze_result_t zeGetCommandListProcAddrTable(ze_api_version_t, ze_command_list_ddit
     return require_reach(object<List>(list).device, pointer, size), success;
   };
   table->pfnAppendMemAdvise = [](ze_command_list_handle_t, ze_device_handle_t device, const void* pointer,
-                                 size_t size, ze_memory_advice_t) {
-    return require_reach(object<Device>(device), pointer, size), success;
+                                 size_t size, ze_memory_advice_t advice) {
+    require_reach(object<Device>(device), pointer, size);
+    return advise(object<Device>(device), pointer, advice);
   };
   table->pfnAppendLaunchKernel = launch<false>;
   table->pfnAppendLaunchCooperativeKernel = launch<true>;

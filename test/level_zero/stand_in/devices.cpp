@@ -29,7 +29,9 @@ void require(bool kept, const char* rule) {
   std::abort();
 }
 
-bool has_peers() { return std::getenv("STAND_IN_NO_PEERS") == nullptr; }
+bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
+
+bool has_peers() { return !is_set("STAND_IN_NO_PEERS"); }
 
 }  // namespace stand_in
 
@@ -45,7 +47,8 @@ ze_result_t zeGetDriverProcAddrTable(ze_api_version_t, ze_driver_dditable_t* tab
     return list(count, drivers, {reinterpret_cast<ze_driver_handle_t>(&devices)});
   };
   table->pfnGetApiVersion = [](ze_driver_handle_t, ze_api_version_t* version) {
-    *version = ZE_API_VERSION_1_3;
+    const uint32_t minor = is_set("STAND_IN_API_1_5") ? 5 : 3;
+    *version = static_cast<ze_api_version_t>(ZE_MAKE_VERSION(1, minor));
     return success;
   };
   table->pfnGetProperties = [](ze_driver_handle_t, ze_driver_properties_t* properties) {
@@ -73,7 +76,7 @@ ze_result_t zeGetDeviceProcAddrTable(ze_api_version_t, ze_device_dditable_t* tab
         .numSubslicesPerSlice = 1,
         .numSlices = 1,
         .timerResolution = properties->stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 ? 10000000U : 100U,
-        .kernelTimestampValidBits = 32};
+        .kernelTimestampValidBits = timestamp_bits()};
     properties->uuid.id[0] = 1 + object<Device>(device).index;
     std::strcpy(properties->name, "Level Zero stand-in on PoCL");
     return success;

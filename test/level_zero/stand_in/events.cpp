@@ -23,8 +23,8 @@ ze_result_t zeGetEventProcAddrTable(ze_api_version_t, ze_event_dditable_t* table
   };
   table->pfnDestroy = destroy<Event>;
   table->pfnHostSignal = [](ze_event_handle_t event) { return object<Event>(event).signal(false), success; };
-  table->pfnHostSynchronize = [](ze_event_handle_t event, uint64_t) {
-    return object<Event>(event).wait(false), success;
+  table->pfnHostSynchronize = [](ze_event_handle_t event, uint64_t nanoseconds) {
+    return object<Event>(event).wait_at_most(nanoseconds);
   };
   table->pfnHostReset = [](ze_event_handle_t event) { return object<Event>(event).reset(), success; };
   table->pfnQueryStatus = [](ze_event_handle_t event) { return object<Event>(event).status(); };

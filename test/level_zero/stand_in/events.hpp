@@ -34,6 +34,7 @@ class Event {
     require(!signalled_, "an event is signalled twice with no reset");
     signalled_ = true;
     ticks_ = std::chrono::steady_clock::now().time_since_epoch() / std::chrono::nanoseconds(100);
+    ticks_ &= UINT32_MAX >> (32 - timestamp_bits());
     commands_ -= by_command;
     changed_.notify_all();
   }
@@ -42,6 +43,14 @@ class Event {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return signalled_; });
     commands_ -= by_command;
+  }
+
+  ze_result_t wait_at_most(uint64_t nanoseconds) {
+    if (nanoseconds == UINT64_MAX) return wait(false), success;
+    std::unique_lock lock(mutex_);
+    return changed_.wait_for(lock, std::chrono::nanoseconds(nanoseconds), [&] { return signalled_; })
+               ? success
+               : ZE_RESULT_NOT_READY;
   }
 
   void reset() {

@@ -7,12 +7,28 @@ namespace stand_in {
 namespace {
 
 struct Queue {
-  explicit Queue(const Device& device) : device(device) {}
+  explicit Queue(const Device& device) : device(device), engine(device) {}
   ~Queue() { require(engine.is_empty(), "a command queue is destroyed before its lists end"); }
 
   const Device& device;
   Engine engine;
 };
+
+// The commands of one device, numbered in the order that they were submitted.
+struct Turns {
+  std::atomic<uint64_t> given = 0;
+  std::atomic<uint64_t> taken = 0;
+};
+std::array<Turns, 2> turns;
+
+std::function<void()> in_turn(Turns& all, std::function<void()> command) {
+  return [&all, own = all.given++, command = std::move(command)] {
+    for (uint64_t now = all.taken; now != own; now = all.taken) all.taken.wait(now);
+    command();
+    ++all.taken;
+    all.taken.notify_all();
+  };
+}
 
 }  // namespace
 
@@ -23,6 +39,7 @@ void require_compute(uint32_t group, uint32_t index) {
 void Engine::submit(Command command) {
   if (command.event) command.event->claim();
   const std::scoped_lock lock(mutex_);
+  if (is_set("STAND_IN_ONE_ENGINE")) command.run = in_turn(turns[device_.index], std::move(command.run));
   ready_.push_back(std::move(command));
   ++unfinished_;
   changed_.notify_all();
@@ -51,7 +68,7 @@ void Engine::serve(const std::stop_token& stop) {
 }
 
 List::List(const Device& device, bool immediate) : device(device) {
-  if (immediate) engine_.emplace();
+  if (immediate) engine_.emplace(device);
 }
 
 List::~List() {

@@ -14,9 +14,11 @@ struct Command {
   Event* event = nullptr;  // The one that it signals or waits for.
 };
 
-// Runs commands in order, on a thread of its own.
+// Runs the commands of one list or queue in order, on a thread of its own.
 class Engine {
  public:
+  explicit Engine(const Device& device) : device_(device) {}
+
   void submit(Command command);
   void wait();
   // Whether it has begun all of its commands.
@@ -25,6 +27,7 @@ class Engine {
  private:
   void serve(const std::stop_token& stop);
 
+  const Device& device_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::deque<Command> ready_;

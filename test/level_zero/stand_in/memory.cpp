@@ -1,5 +1,6 @@
 // Allocations, also those that processes share.
 #include <cstdlib>
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -19,6 +20,7 @@ struct Allocation {
   bool is_mapped = false;
   int file = -1;  // If it can be exported.
   bool file_given = false;
+  std::array<uint32_t, 2> advice{};  // For each device, the bit of each ZE_MEMORY_ADVICE_SET_ that holds.
 };
 std::mutex mutex;
 auto& allocations = *new std::map<const void*, Allocation, std::greater<>>;  // Also used at exit.
@@ -44,13 +46,14 @@ Extension* dma_buf_in(const void* chain, ze_structure_type_t type) {
   return found;
 }
 
-bool closes_descriptors() { return std::getenv("STAND_IN_CLOSES_DESCRIPTORS") != nullptr; }
+bool closes_descriptors() { return is_set("STAND_IN_CLOSES_DESCRIPTORS"); }
 
 ze_result_t allocate(const void* extensions, size_t size, size_t alignment, ze_memory_type_t type,
                      ze_device_handle_t device, void** pointer, ze_device_mem_alloc_flags_t flags = 0) {
   Allocation made{nullptr, size, type, device, flags};
   if (const auto* imported = dma_buf_in<ze_external_memory_import_fd_t>(
           extensions, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD)) {
+    made.flags = 0;  // Intel's driver ignores them.
     made.size = lseek(imported->fd, 0, SEEK_END);
     made.start = map_shared_file(imported->fd, made.size);
     made.is_mapped = true;
@@ -73,6 +76,18 @@ ze_result_t allocate(const void* extensions, size_t size, size_t alignment, ze_m
   const std::scoped_lock lock(mutex);
   *pointer = allocations.emplace(made.start, made).first->second.start;
   return success;
+}
+
+ze_result_t open_ipc_handle(ze_context_handle_t, ze_device_handle_t device, ze_ipc_mem_handle_t handle,
+                            ze_ipc_memory_flags_t flags, void** pointer) {
+  ze_external_memory_import_fd_t file{ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD, nullptr,
+                                      ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF};
+  std::memcpy(&file.fd, handle.data, sizeof file.fd);
+  const ze_result_t result = allocate(&file, 0, 0, ZE_MEMORY_TYPE_DEVICE, device, pointer);
+  const std::scoped_lock lock(mutex);
+  if (result == success && (flags & ZE_IPC_MEMORY_FLAG_BIAS_UNCACHED))
+    allocations.at(*pointer).flags = ZE_DEVICE_MEM_ALLOC_FLAG_BIAS_UNCACHED;
+  return result;
 }
 
 ze_result_t free_allocation(ze_context_handle_t, void* pointer) {
@@ -100,12 +115,39 @@ void require_reach(const Device& device, const void* pointer, size_t size) {
           "a command uses the memory of a device that is no peer");
 }
 
+// Each advice that sets something is even, and the next one clears it.
+ze_result_t advise(const Device& device, const void* pointer, ze_memory_advice_t advice) {
+  if (advice > ZE_MEMORY_ADVICE_BIAS_UNCACHED && !is_set("STAND_IN_API_1_5"))
+    return ZE_RESULT_ERROR_INVALID_ENUMERATION;
+  const std::optional<Allocation> found = allocation_at(pointer);
+  if (!found) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  const std::scoped_lock lock(mutex);
+  uint32_t& held = allocations.at(found->start).advice[device.index];
+  held = advice % 2 ? held & ~(1U << (advice - 1)) : held | 1U << advice;
+  constexpr uint32_t both =
+      1U << ZE_MEMORY_ADVICE_SET_READ_MOSTLY | 1U << ZE_MEMORY_ADVICE_SET_PREFERRED_LOCATION;
+  require((held & both) != both,
+          "memory is read-mostly and preferred on a device, and so no longer migrates");
+  return success;
+}
+
 }  // namespace stand_in
 
 using namespace stand_in;
 
 extern "C" [[gnu::visibility("default")]] bool stand_in_is_uncached(const void* pointer) {
   return allocation_at(pointer).value_or(Allocation{}).flags & ZE_DEVICE_MEM_ALLOC_FLAG_BIAS_UNCACHED;
+}
+
+extern "C" [[gnu::visibility("default")]] uint32_t stand_in_advice(const void* pointer, uint32_t device) {
+  return allocation_at(pointer).value_or(Allocation{}).advice[device];
+}
+
+// Takes addresses that the caller has reserved for an allocation, larger than this machine could back.
+// zeMemFree unmaps them.
+extern "C" [[gnu::visibility("default")]] void stand_in_adopt(char* start, size_t size) {
+  const std::scoped_lock lock(mutex);
+  allocations.emplace(start, Allocation{start, size, ZE_MEMORY_TYPE_HOST, nullptr, 0, true});
 }
 
 ze_result_t zeGetMemProcAddrTable(ze_api_version_t, ze_mem_dditable_t* table) {
@@ -123,6 +165,10 @@ ze_result_t zeGetMemProcAddrTable(ze_api_version_t, ze_mem_dditable_t* table) {
     return allocate(desc->pNext, size, alignment, ZE_MEMORY_TYPE_SHARED, device, pointer);
   };
   table->pfnFree = free_allocation;
+  table->pfnOpenIpcHandle = open_ipc_handle;
+  table->pfnCloseIpcHandle = [](ze_context_handle_t context, const void* pointer) {
+    return free_allocation(context, const_cast<void*>(pointer));
+  };
   table->pfnGetAllocProperties = [](ze_context_handle_t, const void* pointer,
                                     ze_memory_allocation_properties_t* properties,
                                     ze_device_handle_t* device) {

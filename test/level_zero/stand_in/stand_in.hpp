@@ -3,6 +3,9 @@
 //
 //   STAND_IN_NO_PEERS=1             the devices cannot reach each other's memory
 //   STAND_IN_CLOSES_DESCRIPTORS=1   it closes those of shared memory itself, as Intel's later drivers do
+//   STAND_IN_ONE_ENGINE=1           a device's lists take turns in the order of their commands, as on
+//   hardware STAND_IN_SHORT_COUNTER=1        timestamps wrap every 1.7 s, and not every 429 s
+//   STAND_IN_API_1_5=1              it reports that version, and knows advice that prefers the host
 #pragma once
 
 #include <level_zero/ze_ddi.h>
@@ -25,6 +28,8 @@ struct Device {
 };
 extern std::array<Device, 2> devices;
 bool has_peers();
+bool is_set(const char* variable);
+inline uint32_t timestamp_bits() { return is_set("STAND_IN_SHORT_COUNTER") ? 24 : 32; }
 
 template <class Object, class Handle>
 Object& object(Handle handle) {
@@ -47,6 +52,9 @@ void require(bool kept, const char* rule);
 
 // Fails the process unless the device may use this memory.
 void require_reach(const Device& device, const void* pointer, size_t size);
+
+// Notes the advice, and fails the process if it would make Intel's driver stop migrating the allocation.
+ze_result_t advise(const Device& device, const void* pointer, ze_memory_advice_t advice);
 
 // What a launch does, with the kernel's values as they are now.
 std::function<void()> launch_of(ze_kernel_handle_t kernel, const Device& device, ze_group_count_t grid);
