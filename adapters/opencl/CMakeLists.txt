@@ -6,6 +6,6 @@ endif()
 
 cp_add_adapter(opencl
   SOURCES adapter.cpp command_buffers.cpp device.cpp driver.cpp graph.cpp heap.cpp host_functions.cpp module.cpp
-          program.cpp queue.cpp runtime.cpp toolchain.cpp
+          outcomes.cpp program.cpp queue.cpp runtime.cpp toolchain.cpp
   LIBRARIES cp_intel_toolchain Threads::Threads)
 target_include_directories(cp_adapter_opencl SYSTEM PRIVATE ${CP_OPENCL_INCLUDE})

@@ -87,11 +87,14 @@ core::Limits limits_of(cl_device_id device) {
           .shared_cache_bytes = device_info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE)};
 }
 
+bool is_intel_gpu(cl_device_id device) {
+  constexpr cl_uint intel = 0x8086;
+  return type_of(device) == CP_DEVICE_TYPE_GPU && device_info<cl_uint>(device, CL_DEVICE_VENDOR_ID) == intel;
+}
+
 // Level Zero's name for an Intel GPU. Empty for any other device.
 std::string intel_target_of(cl_device_id device) {
-  constexpr cl_uint intel = 0x8086;
-  if (type_of(device) != CP_DEVICE_TYPE_GPU || device_info<cl_uint>(device, CL_DEVICE_VENDOR_ID) != intel)
-    return "";
+  if (!is_intel_gpu(device)) return "";
   const auto pci_id = device_info<cl_uint>(device, CL_DEVICE_ID_INTEL);
   return pci_id ? level_zero::target_of(pci_id) : "";
 }
@@ -180,6 +183,8 @@ Device::Device(core::DeviceInfo info, std::shared_ptr<Platform> platform, cl_dev
     : core::Device(std::move(info)),
       platform_(std::move(platform)),
       id_(id),
+      // Intel's driver accepts any offset, and gives the kernel its low 32 bits.
+      largest_offset_(is_intel_gpu(id) ? UINT32_MAX : UINT64_MAX),
       toolchain_(std::move(toolchain)) {
   platform_->listed[id] = this;
 }

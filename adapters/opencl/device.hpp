@@ -52,6 +52,8 @@ class Device final : public core::Device {
 
   cl_device_id id() const { return id_; }
   Platform& platform() const { return *platform_; }
+  // Of a launch, in each dimension.
+  uint64_t largest_offset() const { return largest_offset_; }
 
   std::shared_ptr<core::Runtime> open(void* native) override;
   void require_peer(const core::Device& other) const override;
@@ -62,6 +64,7 @@ class Device final : public core::Device {
  private:
   std::shared_ptr<Platform> platform_;
   cl_device_id id_;
+  uint64_t largest_offset_;
   std::unique_ptr<core::Toolchain> toolchain_;
 };
 

@@ -77,8 +77,8 @@ class Graph final : public core::NativeGraph {
   void launch(core::Queue& queue) override {
     // A recorded kernel may follow pointers into the allocations of that time, and only those.
     if (heap_seen_ != runtime_.heap().generation()) record();
-    const auto enqueue = [&](cl_command_queue handle) {
-      check(calls_.enqueue(1, &handle, buffer_.get(), 0, nullptr, nullptr), "launching a graph");
+    const auto enqueue = [&](cl_command_queue handle, cl_event* event) {
+      check(calls_.enqueue(1, &handle, buffer_.get(), 0, nullptr, event), "launching a graph");
     };
     if (!issue_if_alike(queue, enqueue)) replay_(queue);
   }

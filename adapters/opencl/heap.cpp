@@ -124,10 +124,11 @@ size_t Heap::longest_pattern(const void* to, size_t most) {
   return std::min(std::bit_floor(most), size_t{1} << std::countr_zero(address_of(to) | longest));
 }
 
-void Heap::fill(cl_command_queue queue, void* to, std::string_view pattern, size_t size) const {
+void Heap::fill(cl_command_queue queue, void* to, std::string_view pattern, size_t size,
+                cl_event* event) const {
   // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size follows.
   check((usm_ ? usm_->fill : api.clEnqueueSVMMemFill)(queue, to, pattern.data(), pattern.size(), size, 0,
-                                                      nullptr, nullptr),
+                                                      nullptr, event),
         "enqueueing a fill");
 }
 

@@ -45,10 +45,10 @@ class Heap {
   // Changes with the list of allocations, and is never zero.
   uint64_t generation() const { return generation_; }
 
-  void copy(cl_command_queue queue, void* to, const void* from, size_t size, cl_event* event = nullptr) const;
+  void copy(cl_command_queue queue, void* to, const void* from, size_t size, cl_event* event) const;
   // The driver's fills take a pattern whose size is a power of two, up to 128, that divides the address.
   static size_t longest_pattern(const void* to, size_t most);
-  void fill(cl_command_queue queue, void* to, std::string_view pattern, size_t size) const;
+  void fill(cl_command_queue queue, void* to, std::string_view pattern, size_t size, cl_event* event) const;
 
   cl_int set_pointer(cl_kernel kernel, cl_uint index, const void* pointer) const;
   // Lets a kernel follow pointers that it finds in memory. `seen` is the kernel's own, and starts at zero.

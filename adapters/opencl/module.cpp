@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "opencl/outcomes.hpp"
 #include "opencl/program.hpp"
 #include "policy/names.hpp"
 #include "spirv/interface.hpp"
@@ -65,11 +66,16 @@ class Module final : public core::Module {
     void* const pointer = memory.get();
     const void* const arguments[] = {static_cast<const void*>(&pointer)};
     const core::KernelInfo kernel{spirv::bind_kernel, {{.size = sizeof pointer, .pointer = true}}};
-    heap.copy(queue.get(), pointer, static_cast<void*>(table.data()), bytes);
-    Function(runtime_, program_.get(), kernel)
-        .enqueue(queue.get(), {.grid = {1, 1, 1}, .block = {1, 1, 1}, .arguments = arguments});
-    heap.copy(queue.get(), static_cast<void*>(table.data()), pointer, bytes);
+    Function binder(runtime_, program_.get(), kernel);
+    void* const entries = static_cast<void*>(table.data());
+    Outcomes outcomes;
+    outcomes.watch([&](cl_event* event) { heap.copy(queue.get(), pointer, entries, bytes, event); });
+    outcomes.watch([&](cl_event* event) {
+      binder.enqueue(queue.get(), {.grid = {1, 1, 1}, .block = {1, 1, 1}, .arguments = arguments}, event);
+    });
+    outcomes.watch([&](cl_event* event) { heap.copy(queue.get(), entries, pointer, bytes, event); });
     check(api.clFinish(queue.get()), "binding variables");
+    outcomes.require_no_failure();
   }
 
   Runtime& runtime_;
@@ -125,10 +131,10 @@ uint32_t Function::occupancy(uint32_t block_threads, uint32_t shared_bytes) {
   return std::max<uint64_t>(std::min(by_threads, by_memory), 1);
 }
 
-void Function::enqueue(cl_command_queue queue, const cp_launch_desc_t& desc) {
+void Function::enqueue(cl_command_queue queue, const cp_launch_desc_t& desc, cl_event* event) {
   launch(desc, [&](cl_kernel kernel, const Range& range) {
     return api.clEnqueueNDRangeKernel(queue, kernel, 3, range.offset, range.threads, range.block, 0, nullptr,
-                                      nullptr);
+                                      event);
   });
 }
 
@@ -163,6 +169,10 @@ void Function::launch(const cp_launch_desc_t& desc,
                     {size_t{desc.block.x} * desc.grid.x, size_t{desc.block.y} * desc.grid.y,
                      size_t{desc.block.z} * desc.grid.z},
                     {desc.block.x, desc.block.y, desc.block.z}};
+  if (std::ranges::max(range.offset) > runtime_.device().largest_offset()) {
+    fail(CP_RESULT_ERROR_INVALID_LAUNCH, "'", policy::display_name(kernel_info_.symbol),
+         "' has an offset past 32 bits, which the driver of ", runtime_.device().label(), " would cut short");
+  }
   check_launch(submit(kernel, range), "launching");
 }
 

@@ -20,7 +20,7 @@ class Function final : public core::Function {
 
   // The launch fits the kernel. `submit` enqueues or records it, while the kernel holds its arguments.
   void launch(const cp_launch_desc_t& desc, const std::function<cl_int(cl_kernel, const Range&)>& submit);
-  void enqueue(cl_command_queue queue, const cp_launch_desc_t& desc);
+  void enqueue(cl_command_queue queue, const cp_launch_desc_t& desc, cl_event* event);
 
  private:
   Runtime& runtime_;

@@ -8,17 +8,10 @@
 #include "core/kernel.hpp"
 #include "opencl/host_functions.hpp"
 #include "opencl/module.hpp"
+#include "opencl/outcomes.hpp"
 
 namespace cp::opencl {
 namespace {
-
-bool has_completed(cl_event event) {
-  cl_int state = CL_QUEUED;
-  check(api.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr),
-        "asking about an event");
-  if (state < 0) fail(CP_RESULT_ERROR_DEVICE_FAULT, "a command failed (", status_text(state), ')');
-  return state == CL_COMPLETE;
-}
 
 Owned<cl_event> retained(cl_event event) {
   check(api.clRetainEvent(event), "retaining an event");
@@ -27,14 +20,26 @@ Owned<cl_event> retained(cl_event event) {
 
 class Event final : public core::Event {
  public:
-  Event(core::Context& context, uint32_t index, cp_event_flags_t flags, Owned<cl_event> event)
-      : core::Event(context, index, flags), event_(std::move(event)) {}
+  // `outcomes` are those of its queue, whose first `commands` come before it. An imported event has none.
+  Event(core::Context& context, uint32_t index, cp_event_flags_t flags, Owned<cl_event> event,
+        std::shared_ptr<Outcomes> outcomes = nullptr, uint64_t commands = 0)
+      : core::Event(context, index, flags),
+        event_(std::move(event)),
+        outcomes_(std::move(outcomes)),
+        commands_(commands) {}
 
   void wait() override {
     cl_event event = event_.get();
     check(api.clWaitForEvents(1, &event), "waiting for an event");
+    if (outcomes_) outcomes_->require_no_failure(commands_);
   }
-  bool is_done() override { return has_completed(event_.get()); }
+
+  bool is_done() override {
+    const bool done = has_completed(event_.get());
+    if (outcomes_) outcomes_->require_no_failure(commands_);
+    return done;
+  }
+
   void* native() const override { return event_.get(); }
 
   double seconds_since(core::Event& start) override {
@@ -52,6 +57,8 @@ class Event final : public core::Event {
   }
 
   Owned<cl_event> event_;
+  std::shared_ptr<Outcomes> outcomes_;
+  uint64_t commands_;
 };
 
 cl_command_queue_properties properties_of(cl_command_queue queue) {
@@ -75,12 +82,12 @@ class Queue final : public core::Queue {
 
   void launch(core::Function& function, const cp_launch_desc_t& desc) override {
     core::require_fit(device(), function, desc);  // Not every driver checks.
-    issue([&] { static_cast<Function&>(function).enqueue(handle(), desc); });
+    issue_one([&](cl_event* event) { static_cast<Function&>(function).enqueue(handle(), desc, event); });
   }
 
   void copy(const core::Rows& to, const core::Rows& from) override {
     issue([&] {
-      for (size_t y = 0; y < to.height; ++y) runtime_.heap().copy(handle(), to.row(y), from.row(y), to.width);
+      for (size_t y = 0; y < to.height; ++y) copy_bytes(to.row(y), from.row(y), to.width);
     });
   }
 
@@ -90,11 +97,12 @@ class Queue final : public core::Queue {
     const bool plain = is_drivers && Heap::longest_pattern(to.start, pattern.size()) == pattern.size();
     issue([&] {
       if (plain) {
-        runtime_.heap().fill(handle(), to.start, pattern, to.width);
+        outcomes_->watch(
+            [&](cl_event* event) { runtime_.heap().fill(handle(), to.start, pattern, to.width, event); });
       } else {
         fill_by_copies(to.start, pattern, to.width);
       }
-      for (size_t y = 1; y < to.height; ++y) runtime_.heap().copy(handle(), to.row(y), to.start, to.width);
+      for (size_t y = 1; y < to.height; ++y) copy_bytes(to.row(y), to.start, to.width);
     });
   }
 
@@ -106,13 +114,18 @@ class Queue final : public core::Queue {
     if ((flags & CP_EVENT_TIMED) && !(properties_ & CL_QUEUE_PROFILING_ENABLE))
       fail(CP_RESULT_ERROR_UNSUPPORTED,
            "the imported queue lacks CL_QUEUE_PROFILING_ENABLE, so its events have no time");
-    return *new Event(context(), index(), flags, mark());
+    const uint64_t commands = outcomes_->count();
+    return *new Event(context(), index(), flags, mark(), outcomes_, commands);
   }
 
   void wait_for(core::Event& event) override {
     auto* const awaited = static_cast<cl_event>(event.native());
-    issue([&] {
+    // A driver may pass over an event that has failed already. This fails for one, and if it fails later, its
+    // failure becomes this queue's.
+    event.is_done();
+    issue_one([&](cl_event* watched) {
       check(api.clEnqueueBarrierWithWaitList(handle(), 1, &awaited, nullptr), "enqueueing a wait");
+      *watched = retained(awaited).release();
     });
   }
 
@@ -122,18 +135,17 @@ class Queue final : public core::Queue {
       ++submitted_;  // So that polling asks the driver too.
       raise(status, "waiting for a queue");
     }
-    host_functions_.require_all_ran();
+    require_no_failure();
     finished_ = submitted;
   }
 
   // OpenCL cannot be asked, so a marker after the last command stands for the queue.
   bool is_done() override {
     const uint64_t submitted = submitted_;
-    if (finished_ != submitted) {
-      if (!has_completed(last_marker().get())) return false;
-      finished_ = submitted;
-    }
-    host_functions_.require_all_ran();
+    const bool finished = finished_ == submitted || has_completed(last_marker().get());
+    require_no_failure();
+    if (!finished) return false;
+    finished_ = submitted;
     if (!exported_) return true;
     // Others may have enqueued since, and even in an idle queue a new marker takes a moment.
     const Owned<cl_event> marker = mark();
@@ -153,23 +165,38 @@ class Queue final : public core::Queue {
     return handle();
   }
 
-  bool issue_if_alike(const std::function<void(cl_command_queue)>& commands) {
+  bool issue_if_alike(const std::function<void(cl_command_queue, cl_event*)>& command) {
     if (properties_ != CL_QUEUE_PROFILING_ENABLE) return false;
-    issue([&] { commands(handle()); });
+    issue_one([&](cl_event* event) { command(handle(), event); });
     return true;
   }
 
  private:
   cl_command_queue handle() const { return queue_.get(); }
 
+  void require_no_failure() const {
+    host_functions_.require_all_ran();
+    outcomes_->require_no_failure();
+  }
+
   // Without a flush a driver may hold commands back until someone waits.
   template <class Commands>
   void issue(Commands commands) {
     const std::scoped_lock lock(mutex_);
+    require_no_failure();
     commands();
     last_marker_.reset();
     ++submitted_;
     check(api.clFlush(handle()), "flushing a queue");
+  }
+
+  template <class Enqueue>
+  void issue_one(Enqueue enqueue) {
+    issue([&] { outcomes_->watch(enqueue); });
+  }
+
+  void copy_bytes(void* to, const void* from, size_t size) {
+    outcomes_->watch([&](cl_event* event) { runtime_.heap().copy(handle(), to, from, size, event); });
   }
 
   Owned<cl_event> mark() {
@@ -195,13 +222,13 @@ class Queue final : public core::Queue {
     const size_t seeded = std::min(size, pattern.size() * most_repeats);
     auto seed = std::make_unique<std::string>(seeded, '\0');
     core::fill_on_host({seed->data(), seeded, seeded, 1}, pattern);
-    cl_event copied = nullptr;
-    runtime_.heap().copy(handle(), start, seed->data(), seeded, &copied);
-    const Owned<cl_event> owned(copied);
     const auto release = [](cl_event, cl_int, void* bytes) { delete static_cast<std::string*>(bytes); };
-    check(api.clSetEventCallback(copied, CL_COMPLETE, release, seed.release()), "enqueueing a fill");
+    outcomes_->watch([&](cl_event* copied) {
+      runtime_.heap().copy(handle(), start, seed->data(), seeded, copied);
+      check(api.clSetEventCallback(*copied, CL_COMPLETE, release, seed.release()), "enqueueing a fill");
+    });
     core::repeat_bytes(start, seeded, size, [&](const core::Rows& into, const core::Rows& from) {
-      runtime_.heap().copy(handle(), into.start, from.start, into.width);
+      copy_bytes(into.start, from.start, into.width);
     });
   }
 
@@ -210,6 +237,7 @@ class Queue final : public core::Queue {
   cl_command_queue_properties properties_;
   std::mutex mutex_;
   HostFunctions host_functions_;
+  std::shared_ptr<Outcomes> outcomes_ = std::make_shared<Outcomes>();  // Its events may outlive the queue.
 
   std::atomic<uint64_t> submitted_ = 0;
   std::atomic<uint64_t> finished_ = 0;
@@ -219,8 +247,8 @@ class Queue final : public core::Queue {
 
 }  // namespace
 
-bool issue_if_alike(core::Queue& queue, const std::function<void(cl_command_queue)>& commands) {
-  return static_cast<Queue&>(queue).issue_if_alike(commands);
+bool issue_if_alike(core::Queue& queue, const std::function<void(cl_command_queue, cl_event*)>& command) {
+  return static_cast<Queue&>(queue).issue_if_alike(command);
 }
 
 core::Queue& Runtime::create_queue(core::Context& context, uint32_t index) {

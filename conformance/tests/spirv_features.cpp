@@ -124,3 +124,20 @@ TEST_CASE("A global offset moves global indices, for one launch", "[launch]") {
   offset.x = UINT64_MAX - 2;
   fails(launch(queue(), last, desc, out.at()), CP_RESULT_ERROR_INVALID_LAUNCH, {"offset"});
 }
+
+TEST_CASE("A global offset past 32 bits is exact, or refused", "[launch]") {
+  NEEDS(CP_FEATURE_GLOBAL_OFFSET, source());
+  const Kernel high = get_kernel(built(R"(
+    CP_KERNEL void high(CP_GLOBAL uint32_t* out) { out[cp_thread_id(0)] = cp_global_id(0) >> 32; })"),
+                                 "high");
+  const Buffer out(Words(2));
+  cp_launch_offset_t offset{nullptr, CP_EXTENSION_LAUNCH_OFFSET, UINT32_MAX};
+  cp_launch_desc_t desc = shape(1, 2);
+  desc.next = &offset;
+  ok(launch(queue(), high, desc, out.at()));
+  same(out.words(), {0, 1});
+  offset.x = uint64_t{5} << 32;
+  const cp_result_t result = launch(queue(), high, desc, out.at());
+  if (result != CP_RESULT_SUCCESS) return fails(result, CP_RESULT_ERROR_INVALID_LAUNCH, {"32 bits"});
+  same(out.words(), {5, 5});
+}

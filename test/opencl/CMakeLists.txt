@@ -22,7 +22,7 @@ cp_add_conformance_run(opencl-three-devices ENVIRONMENT ${on_pocl} "POCL_DEVICES
 cp_add_conformance_run(opencl-coarse-svm ENVIRONMENT ${on_pocl} OPENCL_LAYERS=${layer} HIDE=usm,fine
                        ARGUMENTS "[memory],[transfer]~[large],[queue],[graph]~[variable],[native],[refusal]")
 
-cp_add_test(opencl SOURCES discovery.cpp native.cpp opencl_c.cpp spirv.cpp ../support/native_graphs.cpp
+cp_add_test(opencl SOURCES discovery.cpp intel.cpp native.cpp opencl_c.cpp spirv.cpp ../support/native_graphs.cpp
             LIBRARIES cp::loader cp_core)
 target_compile_definitions(test-opencl PRIVATE POCL="${CP_POCL_FOLDER}" CPCTL="$<TARGET_FILE:cpctl>" LAYER="${layer}"
   COUNTED_DRIVER="${layer}")
@@ -39,7 +39,9 @@ if(NOT CP_INTEL_ICD)
   cp_leave_out("the opencl adapter's test on Intel's driver" "it is not installed; run scripts/setup --tests")
   return()
 endif()
-cp_add_conformance_run(opencl-intel LAUNCHER ${PROJECT_SOURCE_DIR}/test/level_zero/without_gpu
-  ENVIRONMENT INTEL_ADAPTER=opencl OCL_ICD_VENDORS=${CP_INTEL_ICD} EnableTimestampWaitForQueues=0
-              EnableTimestampWaitForEvents=0
-  ARGUMENTS "[no-results]")
+set(without_gpu ${PROJECT_SOURCE_DIR}/test/level_zero/without_gpu)
+set(on_intel INTEL_ADAPTER=opencl OCL_ICD_VENDORS=${CP_INTEL_ICD} EnableTimestampWaitForQueues=0
+             EnableTimestampWaitForEvents=0)
+cp_add_conformance_run(opencl-intel LAUNCHER ${without_gpu} ENVIRONMENT ${on_intel} ARGUMENTS "[no-results]")
+add_test(NAME opencl-intel COMMAND ${without_gpu} $<TARGET_FILE:test-opencl> "[intel]")
+set_property(TEST opencl-intel PROPERTY ENVIRONMENT ${on_intel} CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)

@@ -86,3 +86,41 @@ TEST_CASE_METHOD(Native, "A graph runs on a queue unlike the one that its comman
   cp::check(cpQueueWait(imported.get()));
   CHECK(queue.read(words) == Words{7, 7});
 }
+
+// A user event that is given an error makes the driver end the commands that wait for it.
+TEST_CASE_METHOD(Native, "A command that failed fails every later wait", "[any-driver]") {
+  auto* const shared =
+      static_cast<cl_context>(cp::detail::fetch<void*>(cpContextGetNative, context.get(), device.get()));
+  const std::shared_ptr<_cl_event> doomed(CL(clCreateUserEvent)(shared, nullptr), CL(clReleaseEvent));
+  const cp::Buffer<uint32_t> words(context, 4);
+  const cp::Kernel kernel = build({opencl_c("kernel void k(global uint* out) { *out = 1; }")}).kernel("k");
+  const cp::Event before = queue.record();
+  cp_event_handle_t imported = nullptr;
+  cp::check(cpEventImportNative(context.get(), device.get(), doomed.get(), 0, &imported));
+  const std::shared_ptr<cp_event_s> holder(imported, cpEventRelease);
+  SECTION("a wait") { cp::check(cpEnqueueWaitEvent(queue.get(), imported)); }
+  SECTION("a command behind the application's own wait") {
+    cl_event awaited = doomed.get();
+    auto* const native =
+        static_cast<cl_command_queue>(cp::detail::fetch<void*>(cpQueueGetNative, queue.get()));
+    REQUIRE(CL(clEnqueueBarrierWithWaitList)(native, 1, &awaited, nullptr) == CL_SUCCESS);
+    const int command = GENERATE(0, 1, 2);
+    if (command == 0) queue.launch(kernel, {}, words);
+    if (command == 1) queue.fill(words, 7);
+    if (command == 2) queue.copy(words.data(), words.data() + 2, 8);
+  }
+  REQUIRE(CL(clSetUserEventStatus)(doomed.get(), CL_OUT_OF_RESOURCES) == CL_SUCCESS);
+
+  const cp::Queue other(context);
+  const auto fault = CP_RESULT_ERROR_DEVICE_FAULT;
+  bool done = false;
+  for (int turn = 0; turn < 2; ++turn) {
+    CHECK_FAILS(queue.wait(), fault, "a command failed");
+    CHECK(cpQueueIsDone(queue.get(), &done) == fault);
+    CHECK_FAILS(queue.record().wait(), fault, "a command failed");
+    CHECK_FAILS(other.wait_for(queue.record()), fault, "a command failed");
+    CHECK(cpEnqueueWaitEvent(other.get(), imported) == fault);
+  }
+  CHECK_NOTHROW(before.wait());
+  CHECK_NOTHROW(other.wait());
+}
