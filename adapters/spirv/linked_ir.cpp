@@ -94,6 +94,20 @@ void lengthen_arrays(ir::Instruction& instruction) {
   instruction = ir::Instruction(text, instruction.line);
 }
 
+// An atomic with no scope, such as that of __atomic_load_n, holds for the whole system in LLVM. llvm-spirv 19
+// would narrow it to the device, unless the scope has OpenCL's name.
+void name_system_scope(ir::Instruction& instruction) {
+  if (!is_one_of(instruction.opcode, {"load", "store", "atomicrmw", "cmpxchg"}) ||
+      instruction.text.find("syncscope(") != std::string::npos)
+    return;
+  for (const std::string_view word : split(instruction.text, ' ')) {
+    if (!is_one_of(word.substr(0, word.find(',')), {"monotonic", "acquire", "release", "acq_rel", "seq_cst"}))
+      continue;
+    instruction.text.insert(word.data() - instruction.text.data(), R"(syncscope("all_svm_devices") )");
+    return;
+  }
+}
+
 void tidy_functions(ir::Module& module) {
   for (ir::Function& function : module.functions) {
     const bool is_kernel = ir::has_word(function.prefix, "spir_kernel");
@@ -102,6 +116,7 @@ void tidy_functions(ir::Module& module) {
     function.suffix = ir::without_words(function.suffix, {"comdat"});
     if (defined && is_kernel) tidy_parameters(function);
     for_each_instruction(function, lengthen_arrays);
+    for_each_instruction(function, name_system_scope);
   }
 }
 

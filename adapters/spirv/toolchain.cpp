@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "api/bundle_magic.hpp"
+#include "clang/static_variables.hpp"
 #include "core/bundle.hpp"
 #include "policy/names.hpp"
+#include "spirv/addresses.hpp"
 #include "spirv/front_end.hpp"
 #include "spirv/interface.hpp"
 #include "support/error.hpp"
@@ -43,7 +45,12 @@ void require_options_used(const core::Job& job, bool binary) {
 }  // namespace
 
 core::Unit Toolchain::translate(const core::Unit& unit, const core::Job& job, std::string& log) const {
-  if (unit.format != CP_FORMAT_BINARY) return translate_unit(unit, job.options, log);
+  if (unit.format != CP_FORMAT_BINARY) {
+    core::Unit translated = translate_unit(unit, job.options, log);
+    if (unit.format == CP_FORMAT_SOURCE)
+      translated.code = clang::with_single_statics(std::move(translated.code), unit.name);
+    return translated;
+  }
   if (!unit.code.starts_with(described_binary_magic)) return unit;
   if (const core::Artifact built = unpack(unit.code, unit.name); !runs_on(built, job.target))
     fail(CP_RESULT_ERROR_INVALID_IMAGE, unit.name, " is for ", built.target, ", not for ", job.target);
@@ -65,7 +72,8 @@ void Toolchain::link(const core::Job& job, core::Artifact& artifact) const {
     artifact.variables = std::move(built.variables);
     native = std::move(built.binary);
   } else {
-    artifact.lowered = lower(link_units(job, artifact.log), job, artifact.report);
+    artifact.lowered =
+        lower(with_sound_addresses(link_units(job, artifact.log), job.units[0].name), job, artifact.report);
     Prepared prepared = prepare(artifact.lowered, job.units[0].name, job.managed);
     artifact.kernels = std::move(prepared.kernels);
     artifact.variables = std::move(prepared.variables);

@@ -145,6 +145,34 @@ TEST_CASE_METHOD(Rig, "OpenCL C has variables, and takes structs by value") {
   CHECK(queue.read<uint32_t>(program.variable("counter")) == 8);
 }
 
+TEST_CASE_METHOD(Rig, "A static variable that host code mentions has one copy") {
+  const cp::Program program = build({source(R"(
+    static CP_VARIABLE uint32_t hidden;
+    static CP_CONSTANT uint32_t factor = 1;
+    void* host_code(int which) { return which ? &hidden : &factor; }
+    CP_KERNEL void k(uint32_t* out) { *out = hidden * factor; })")});
+  CHECK(program.variables(device).size() == 2);
+  queue.write(program.variable("hidden"), 5U);
+  queue.write(program.variable("factor"), 3U);
+  CHECK(run(program.kernel("k"), 1, {}) == Words{15});
+}
+
+TEST_CASE_METHOD(Rig, "An initial value may point into another variable") {
+  const cp::Image image = GENERATE(opencl_c(R"(
+    global uint table[4] = {10, 20, 30, 40};
+    global uint* global cursor = &table[2];
+    constant uint fixed[3] = {5, 6, 7};
+    constant uint* constant ends[2] = {&fixed[2], &fixed[1]};
+    kernel void k(global uint* out) { out[2] = *ends[out[2]]; out[0] = *cursor; out[1] = cursor - table; })"),
+                                   source(R"(
+    CP_VARIABLE uint32_t table[4] = {10, 20, 30, 40};
+    CP_VARIABLE uint32_t* cursor = &table[2];
+    struct Span { uint32_t size; const char* text; };
+    CP_CONSTANT Span span = {1, &"\5\6\7"[2]};
+    CP_KERNEL void k(uint32_t* out) { out[0] = *cursor; out[1] = cursor - table; out[2] = *span.text; })"));
+  CHECK(run(build({image}).kernel("k"), 3, {}) == Words{30, 2, 7});
+}
+
 TEST_CASE_METHOD(Rig, "What cannot become a module for the driver is refused") {
   CHECK_FAILS(build({source("CP_EXTERN_VARIABLE int x; CP_VARIABLE int* p = &x;")}),
               CP_RESULT_ERROR_UNSUPPORTED, "initialiser");

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "intel.hpp"
+#include "support/elf.hpp"
 #include "support/text.hpp"
 
 namespace {
@@ -143,6 +144,33 @@ TEST_CASE("An order at system scope gets the system's fence, or is refused where
     CHECK_NOTHROW(Built("acm-g10", image(statement)));
   }
   CHECK_NOTHROW(Built("intel-9a49", image(statement)));  // It is integrated.
+}
+
+TEST_CASE("The compiler's own atomics, and so cp_load_acquire and cp_store_release, have system scope") {
+  const auto [statement, fence] = GENERATE(table<std::string, std::string>(
+      {{"p[1] = cp_load_acquire(p)", "sysacq"},
+       {"cp_store_release(p, 1u)", "sysrel"},
+       {"__atomic_fetch_add(p, 1u, __ATOMIC_RELEASE)", "sysrel"},
+       {"__atomic_compare_exchange_n(p, p + 1, 2u, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)", "sysacq"}}));
+  INFO(statement);
+  const cp::Image image = cp::Image::from_code(
+      "#include <cp/kernel.h>\nCP_KERNEL void k(uint32_t* p) { " + statement + "; }", "test.cu");
+  CHECK(Built("pvc", image).output(CP_OUTPUT_ASSEMBLY).find(fence) != std::string::npos);
+  CHECK_FAILS(Built("acm-g10", image), CP_RESULT_ERROR_UNSUPPORTED, "system scope");
+}
+
+TEST_CASE("An initial value that points into a variable is its offset, and a relocation") {
+  const cp::Image image =
+      GENERATE(opencl_c("global long table[4] = {1}; global long* global cursor = &table[3];"
+                        "kernel void k(global long* out) { *out = *cursor; }"),
+               cp::Image::from_code("__device__ long table[4] = {1}; __device__ long* cursor = &table[3];"
+                                    "__global__ void k(long* out) { *out = *cursor; }",
+                                    "test.cu"));
+  const std::string binary = Built("pvc", image).output(CP_OUTPUT_BINARY);
+  const cp::Elf file(cp::Bytes(std::string_view(binary).substr(binary.find(ELFMAG)), "the binary"));
+  const std::optional<cp::Bytes> relocations = file.contents(".rel.data.global");
+  REQUIRE(relocations);
+  CHECK(file.contents(".data.global")->at<uint64_t>(relocations->at<Elf64_Rel>(0).r_offset) == 24);
 }
 
 TEST_CASE("What a target cannot do is unsupported") {
