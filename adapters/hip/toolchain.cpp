@@ -1,9 +1,11 @@
 #include "hip/toolchain.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "clang/driver.hpp"
+#include "clang/static_variables.hpp"
 #include "compile/client.hpp"
 #include "hip/code_object.hpp"
 #include "hip/module.hpp"
@@ -57,9 +59,60 @@ Words compile_ir(const char* command, const Job& job, Words inputs, std::string&
   return run_comgr(command, job.target, options, std::move(inputs), log);
 }
 
+// A variable in this list is neither removed nor replaced by its initial value.
+ir::Global* kept_list(ir::Module& module) {
+  const auto found = std::ranges::find(module.globals, "@llvm.compiler.used", &ir::Global::name);
+  return found == module.globals.end() ? nullptr : &*found;
+}
+
+bool is_static(const ir::Global& global) { return ir::has_word(global.prefix, "internal"); }
+
+bool host_may_write(const ir::Global& global) {
+  constexpr uint32_t shared_space = 3;
+  return global.address_space() != shared_space &&
+         (global.kind == "global" || ir::has_word(global.prefix, "externally_initialized"));
+}
+
+// hiprtc is told to keep every variable, since the host may write a static one. That also keeps the constants
+// of every header, which this lets go again.
+std::string without_kept_constants(const std::string& text, const std::string& name) {
+  ir::Module module = ir::parse(name, text);
+  ir::Global* const list = kept_list(module);
+  if (!list) return text;
+  std::set<std::string_view> constants;
+  for (const ir::Global& global : module.globals) {
+    if (global.kind != "constant") continue;
+    if (ir::has_word(global.prefix, "linkonce_odr") || (is_static(global) && !host_may_write(global)))
+      constants.insert(global.name);
+  }
+  std::vector<std::string_view> items = ir::split_list(ir::inside(list->value));
+  std::erase_if(items, [&](std::string_view item) {
+    bool constant = false;
+    ir::for_each_name(item, "@", [&](std::string_view each) { constant |= constants.contains(each); });
+    return constant;
+  });
+  list->type = cat('[', items.size(), " x ", module.member(list->type, 0).first, ']');
+  list->value = cat('[', join(items), ']');
+  if (items.empty()) module.globals.erase(module.globals.begin() + (list - module.globals.data()));
+  return print(module);
+}
+
+// Gives static variables symbols that the host can look up. The program is linked, so their names are unique.
+void export_static_variables(ir::Module& module) {
+  const ir::Global* const list = kept_list(module);
+  if (!list) return;
+  std::set<std::string> kept;
+  ir::for_each_name(list->value, "@", [&](std::string_view name) { kept.emplace(name); });
+  for (ir::Global& global : module.globals) {
+    if (!kept.contains(global.name) || !is_static(global) || !host_may_write(global)) continue;
+    global.prefix = cat("protected addrspace(", global.address_space(), ") externally_initialized");
+  }
+}
+
 Unit compile_source(const Unit& source, const Job& job, std::string& log) {
   Options options = own_options(job);
   options.source.insert(options.source.begin(), "-std=c++17");  // hiprtc's own default is C++14.
+  options.source.emplace_back("-fkeep-persistent-storage-variables");
   options.source.push_back("-iquote" + parent_folder(source.name));
   Words inputs{options.preamble + clang::named_source(source.name, source.code)};
   // hiprtc has what these two declare built in.
@@ -68,7 +121,9 @@ Unit compile_source(const Unit& source, const Job& job, std::string& log) {
   const Words libraries{require_part(rocm().comgr, "libamd_comgr"), require_part(rocm().hiprtc, "libhiprtc")};
   const Words output = compile::run({"hip-translate", job.target, libraries, options.source, inputs}, log);
   const Words given(job.options.begin() + job.inherited_options, job.options.end());
-  return {source.name + ".ll", CP_FORMAT_LLVM_IR, cat(unfinished, tidy(output.at(0), source, given))};
+  const std::string name = source.name + ".ll";
+  const std::string code = clang::with_single_statics(tidy(output.at(0), source, given), name);
+  return {name, CP_FORMAT_LLVM_IR, cat(unfinished, without_kept_constants(code, name))};
 }
 
 const Unit* binary_of(const Job& job) {
@@ -137,6 +192,7 @@ void generate(const Job& job, core::Artifact& artifact) {
   // Until the disassembly has borne the report out, a failure must not leave it standing.
   std::vector<policy::Entry> planned = std::exchange(artifact.report.entries, {});
   require_definitions(module);
+  export_static_variables(module);
   const std::set<std::string> initialised = place_variables(module, job.managed);
   Words output =
       compile_ir(traced ? "amd-generate-traced" : "amd-generate", job, {print(module)}, artifact.log);

@@ -17,8 +17,7 @@ const std::map<std::string, std::map<std::string, Expected>> table{
      {{"cached", {"", ""}},
       {"stream", {"glc slc", "glc slc"}},
       {"bypass_l1", {"glc", ""}},
-      {"volatile", {"glc", ""}},
-      {"stream,volatile", {"glc slc", "glc slc"}}}},
+      {"stream,bypass_l1", {"glc slc", "glc slc"}}}},
     {"gfx942",
      {{"cached", {"", ""}},
       {"stream", {"nt", "nt"}},
@@ -30,8 +29,7 @@ const std::map<std::string, std::map<std::string, Expected>> table{
      {{"cached", {"", ""}},
       {"stream", {"slc dlc", "glc slc dlc"}},
       {"bypass_l1", {"glc", ""}},
-      {"volatile", {"glc dlc", "dlc"}},
-      {"stream,volatile", {"glc slc dlc", "glc slc dlc"}}}},
+      {"stream,bypass_l1", {"glc slc dlc", "glc slc dlc"}}}},
     {"gfx1200",
      {{"cached", {"", ""}},
       {"stream", {"th:TH_LOAD_NT", "th:TH_STORE_NT"}},
@@ -166,6 +164,18 @@ TEST_CASE("What a target lacks is unsupported, as its query says") {
   CHECK(entry.outcome == CP_OUTCOME_APPROXIMATED);
   CHECK(entry.applied == CP_ACCESS_STREAM);
   CHECK_THAT(entry.after, contains(" nt"));
+}
+
+TEST_CASE("A target whose L2 is not coherent refuses volatile, even as a best effort") {
+  const cp::Image marked = cp::Image::from_code(R"(#include <cp/kernel.h>
+    CP_KERNEL void k(int* p) { cp_store<CP_ACCESS_VOLATILE | CP_ACCESS_BEST_EFFORT>(p, 1); })",
+                                                "marked.hip");
+  for (const char* target : {"gfx90a", "gfx1100"}) {
+    INFO(target);
+    CHECK_FAILS(Built(target, input("shapes.ll"), {.policies = {"vector:in=stream,volatile,best_effort"}}),
+                CP_RESULT_ERROR_UNSUPPORTED, "use bypass_l1");
+    CHECK_FAILS(Built(target, marked), CP_RESULT_ERROR_UNSUPPORTED, "use bypass_l1");
+  }
 }
 
 TEST_CASE("Where the compiler drops the bits, the policy is not honoured") {

@@ -87,6 +87,38 @@ TEST_CASE("A code object alone tells its parameters and kinds of variable") {
   CHECK(cp::cat(kernel.parameters[1].name, ' ', kernel.parameters[1].size) == "pair 16");
 }
 
+TEST_CASE("Static variables keep storage that the host can name, and constants do not") {
+  const cp::Image image = source(R"(
+    static CP_VARIABLE int hidden;
+    static CP_CONSTANT int factor = 3;
+    static CP_VARIABLE const int table[2] = {1, 2};
+    namespace { CP_VARIABLE int pair[2]; }
+    void* host_code(int which) { return which ? &hidden : pair; }
+    CP_KERNEL void k(int* out) {
+      static CP_SHARED int staged;
+      staged = *out;
+      cp_barrier();
+      *out = hidden * factor + pair[1] + table[staged];
+    })");
+  const cp::Image twin = cp::Image::from_code(R"(#include <cp/kernel.h>
+    static CP_VARIABLE double hidden;
+    double* more_host_code() { return &hidden; }
+    CP_KERNEL void other(double* out) { *out = hidden; })",
+                                              "twin.hip");
+  const cp::Device device = cp::Device::offline("gfx942");
+  const cp::Program program(cp::Context(device), {image, twin});
+  program.build();
+  std::multiset<std::string> found;
+  for (const cp_variable_info_t& each : program.variables(device)) {
+    const std::string_view symbol = each.symbol;
+    found.insert(cp::cat(symbol.substr(0, symbol.find('.')), ' ', each.size,
+                         each.kind == CP_VARIABLE_KIND_CONSTANT ? " constant" : ""));
+  }
+  CHECK(found == std::multiset<std::string>{"_ZL6hidden 4", "_ZL6hidden 8", "_ZL6factor 4 constant",
+                                            "_ZN12_GLOBAL__N_14pairE 8"});
+  CHECK(program.variable("factor").info(device).size == 4);
+}
+
 TEST_CASE("Equal builds give equal binaries, with the device libraries in them") {
   const cp::Image image =
       source(R"(CP_KERNEL void k(float* p) { p[0] = sinf(p[1]); printf("%f\n", p[2]); })");

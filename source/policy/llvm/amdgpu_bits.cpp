@@ -40,13 +40,20 @@ Family::Family(std::string_view target) {
 
 Policy Family::supported() const {
   if (kind_ == Kind::other) return {CP_ACCESS_CACHED, CP_ACCESS_CACHED};
-  cp_access_flags_t both = CP_ACCESS_CACHED | CP_ACCESS_STREAM | CP_ACCESS_BYPASS_L1 | CP_ACCESS_VOLATILE;
+  cp_access_flags_t both = CP_ACCESS_CACHED | CP_ACCESS_STREAM | CP_ACCESS_BYPASS_L1;
+  // The older families have no bit that takes an access past their L2, where ordinary memory is not coherent.
+  if (kind_ == Kind::cdna2 || kind_ == Kind::rdna3) return {both, both};
+  both |= CP_ACCESS_VOLATILE;
   if (kind_ == Kind::rdna4) both |= CP_ACCESS_KEEP | CP_ACCESS_BYPASS_L2;
-  return {both, kind_ == Kind::cdna3 || kind_ == Kind::rdna4 ? both | CP_ACCESS_WRITE_THROUGH : both};
+  return {both, both | CP_ACCESS_WRITE_THROUGH};
 }
 
 std::string Family::why_unsupported(cp_access_flags_t flags) const {
   if (kind_ == Kind::other) return "libcp does not know the cache bits of this target";
+  if (flags & CP_ACCESS_VOLATILE) {
+    return "no instruction makes its L2 coherent with the host or a peer for ordinary memory; use bypass_l1, "
+           "on memory that is exportable or allocated with bypass_l2";
+  }
   if (flags & CP_ACCESS_BYPASS_L2)
     return "no instruction bypasses its L2 for ordinary memory; allocate the memory with bypass_l2 instead";
   return flags & CP_ACCESS_KEEP ? "no instruction raises a line's priority in its caches"
@@ -59,14 +66,13 @@ Bits Family::bits(cp_access_kind_t kind, cp_access_flags_t flags) const {
   // Before CDNA 3 and RDNA 4, a store needs no bit to pass the first caches: they are written through.
   switch (kind_) {
     case Kind::cdna2:
-      return given(CP_ACCESS_STREAM, glc | slc) |
-             given(CP_ACCESS_BYPASS_L1 | CP_ACCESS_VOLATILE, loads ? glc : 0);
+      return given(CP_ACCESS_STREAM, glc | slc) | given(CP_ACCESS_BYPASS_L1, loads ? glc : 0);
     case Kind::cdna3:
       return given(CP_ACCESS_STREAM, nt) | given(CP_ACCESS_BYPASS_L1, sc1) |
              given(CP_ACCESS_VOLATILE | CP_ACCESS_WRITE_THROUGH, sc0 | sc1);
     case Kind::rdna3:
       return given(CP_ACCESS_STREAM, loads ? slc | dlc : glc | slc | dlc) |
-             given(CP_ACCESS_BYPASS_L1, loads ? glc : 0) | given(CP_ACCESS_VOLATILE, loads ? glc | dlc : dlc);
+             given(CP_ACCESS_BYPASS_L1, loads ? glc : 0);
     case Kind::rdna4:
       return given(CP_ACCESS_STREAM, non_temporal) | given(CP_ACCESS_KEEP, high_temporal) |
              given(CP_ACCESS_BYPASS_L1, device_scope) | given(CP_ACCESS_VOLATILE, system_scope) |
