@@ -88,7 +88,10 @@ void CommandList::append(std::string_view what, const Command& command, const Ne
   if (backlog_.is_empty()) {
     call_driver(what, command);
   } else {
-    backlog_.add({what, needs.make_lasting ? needs.make_lasting() : command});
+    // The batch owns the copy, so that what it holds is not released under the backlogs' lock.
+    const auto copy = std::make_shared<const Command>(needs.make_lasting ? needs.make_lasting() : command);
+    open_.objects.push_back(copy);
+    backlog_.add({what, std::cref(*copy)});
   }
   unmarked_ = true;
   or_drain([&] {

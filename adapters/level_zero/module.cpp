@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/launch_copy.hpp"
 #include "spirv/interface.hpp"
 #include "spirv/toolchain.hpp"
 
@@ -112,8 +111,7 @@ void Function::set_block(const cp_dim3_t& block) {
   block_ = wanted;
 }
 
-void Function::set_offset(const cp_launch_offset_t* offset) {
-  const auto wanted = offset ? std::array{offset->x, offset->y, offset->z} : std::array<uint64_t, 3>{};
+void Function::set_offset(const std::array<uint64_t, 3>& wanted) {
   if (wanted == offset_) return;
   if (std::ranges::max(wanted) > UINT32_MAX)
     fail(CP_RESULT_ERROR_INVALID_LAUNCH, "'", info->symbol,
@@ -122,51 +120,71 @@ void Function::set_offset(const cp_launch_offset_t* offset) {
   offset_ = wanted;
 }
 
-void Function::set_arguments(const cp_launch_desc_t& desc) {
-  for (uint32_t i = 0; i < parameter_count; ++i) {
-    const size_t size = desc.arguments[i] ? info->parameters[i].size : desc.argument_sizes[i];
-    // Intel's driver takes a null pointer only as no value at all.
-    constexpr void* null = nullptr;
-    const bool is_null =
-        info->parameters[i].pointer && std::memcmp(desc.arguments[i], &null, sizeof null) == 0;
-    const ze_result_t result =
-        ze.KernelSetArgumentValue(handle(), i, size, is_null ? nullptr : desc.arguments[i]);
-    if (result == ZE_RESULT_SUCCESS) continue;
-    raise(result,
-          cat("setting argument ", i, " of '", info->symbol, "'",
-              info->parameters[i].pointer ? ", which must point to memory that the device reaches" : ""));
-  }
+// Null bytes are shared memory of that size.
+void Function::set_argument(uint32_t index, size_t size, const void* bytes) {
+  // Intel's driver takes a null pointer only as no value at all.
+  constexpr void* null = nullptr;
+  const bool is_pointer = info->parameters[index].pointer;
+  const bool is_null = is_pointer && std::memcmp(bytes, &null, sizeof null) == 0;
+  const ze_result_t result = ze.KernelSetArgumentValue(handle(), index, size, is_null ? nullptr : bytes);
+  if (result == ZE_RESULT_SUCCESS) return;
+  raise(result, cat("setting argument ", index, " of '", info->symbol, "'",
+                    is_pointer ? ", which must point to memory that the device reaches" : ""));
+}
+
+void Function::set_shape(const Shape& shape) {
+  set_block(shape.block);
+  set_offset(shape.offset);
   if (info->shared_parameter)
-    check(ze.KernelSetArgumentValue(handle(), parameter_count, std::max(desc.shared_bytes, 1U), nullptr),
+    check(ze.KernelSetArgumentValue(handle(), parameter_count, std::max(shape.shared_bytes, 1U), nullptr),
           "sizing shared memory");
 }
 
-void Function::prepare(const cp_launch_desc_t& desc) {
-  set_block(desc.block);
-  set_offset(find_extension<cp_launch_offset_t>(desc.next, CP_EXTENSION_LAUNCH_OFFSET));
-  set_arguments(desc);
-}
-
-List::Command Function::command_for(const cp_launch_desc_t& desc) {
-  return [this, &desc](ze_command_list_handle_t list) {
-    const ze_group_count_t grid{desc.grid.x, desc.grid.y, desc.grid.z};
-    const auto append = desc.flags & CP_LAUNCH_COOPERATIVE ? ze.CommandListAppendLaunchCooperativeKernel
-                                                           : ze.CommandListAppendLaunchKernel;
-    const std::scoped_lock lock(mutex_);
-    prepare(desc);
-    return append(list, handle(), &grid, nullptr, 0, nullptr);
-  };
+ze_result_t Function::append_to(ze_command_list_handle_t list, const Shape& shape) const {
+  const auto append =
+      shape.cooperative ? ze.CommandListAppendLaunchCooperativeKernel : ze.CommandListAppendLaunchKernel;
+  return append(list, handle(), &shape.grid, nullptr, 0, nullptr);
 }
 
 void Function::launch(List& list, const cp_launch_desc_t& desc) {
-  const auto make_lasting = [&]() -> List::Command {
-    // The caller, and not a later wait, should hear of a launch that the driver refuses.
-    const std::scoped_lock lock(mutex_);
-    prepare(desc);
-    return [this, copy = std::make_shared<const core::LaunchCopy>(*this, desc)](
-               ze_command_list_handle_t own) { return command_for(copy->desc())(own); };
+  Shape shape{{desc.grid.x, desc.grid.y, desc.grid.z},
+              desc.block,
+              {},
+              desc.shared_bytes,
+              (desc.flags & CP_LAUNCH_COOPERATIVE) != 0};
+  if (const auto* offset = find_extension<cp_launch_offset_t>(desc.next, CP_EXTENSION_LAUNCH_OFFSET))
+    shape.offset = {offset->x, offset->y, offset->z};
+  const auto size_of = [&](uint32_t i) -> size_t {
+    return desc.arguments[i] ? info->parameters[i].size : desc.argument_sizes[i];
   };
-  list.append("launching a kernel", command_for(desc), {.program = program, .make_lasting = make_lasting});
+  const auto set_values = [&] {
+    set_shape(shape);
+    for (uint32_t i = 0; i < parameter_count; ++i) set_argument(i, size_of(i), desc.arguments[i]);
+  };
+  const auto now = [&](ze_command_list_handle_t own) {
+    const std::scoped_lock lock(mutex_);
+    set_values();
+    return append_to(own, shape);
+  };
+  const auto make_lasting = [&]() -> List::Command {
+    const std::scoped_lock lock(mutex_);
+    set_values();  // The caller, and not a later wait, should hear of what the driver refuses.
+    std::vector<std::pair<size_t, std::string>> arguments(parameter_count);
+    for (uint32_t i = 0; i < parameter_count; ++i) {
+      arguments[i].first = size_of(i);
+      if (desc.arguments[i])
+        arguments[i].second.assign(static_cast<const char*>(desc.arguments[i]), size_of(i));
+    }
+    return [this, shape, arguments = std::move(arguments)](ze_command_list_handle_t own) {
+      const std::scoped_lock later(mutex_);
+      set_shape(shape);
+      for (uint32_t i = 0; const auto& [size, bytes] : arguments)
+        set_argument(i++, size, bytes.empty() ? nullptr : bytes.data());
+      return append_to(own, shape);
+    };
+  };
+  list.append("launching a kernel", std::cref(now),
+              {.program = program, .make_lasting = std::cref(make_lasting)});
 }
 
 uint32_t Function::occupancy(uint32_t block_threads, uint32_t shared_bytes) {

@@ -18,13 +18,21 @@ class Function final : public core::Function {
   ze_kernel_handle_t handle() const { return handle_.get(); }
 
  private:
-  // The command refers to `desc`.
-  List::Command command_for(const cp_launch_desc_t& desc);
+  // All of a launch but its arguments.
+  struct Shape {
+    ze_group_count_t grid;
+    cp_dim3_t block;
+    std::array<uint64_t, 3> offset;
+    uint32_t shared_bytes;
+    bool cooperative;
+  };
+
   // These need the lock.
-  void prepare(const cp_launch_desc_t& desc);
+  void set_shape(const Shape& shape);
   void set_block(const cp_dim3_t& block);
-  void set_offset(const cp_launch_offset_t* offset);
-  void set_arguments(const cp_launch_desc_t& desc);
+  void set_offset(const std::array<uint64_t, 3>& wanted);
+  void set_argument(uint32_t index, size_t size, const void* bytes);
+  ze_result_t append_to(ze_command_list_handle_t list, const Shape& shape) const;
 
   const Device& device_;
   Owned<ze_kernel_handle_t, &Api::KernelDestroy> handle_;
