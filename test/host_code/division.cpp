@@ -72,13 +72,13 @@ TEST_CASE("division gives a GPU's results, also where the first thread is inacti
 
 // This needs no processor with AVX-512, where the vectoriser is most apt to divide under a mask.
 TEST_CASE("a division leaves its loop vectorised") {
-  const core::Artifact narrow = build(job_for({source}, {"-DNUMBER=unsigned", "-march=x86-64-v4"}));
-  CHECK_THAT(machine_code(narrow, "divide"), contains("vdivpd"));
-  CHECK_THAT(machine_code(narrow, "guarded"), contains("%zmm") && !contains("\tdiv"));
-  const core::Artifact wide = build(job_for({source}, {"-DNUMBER=size_t", "-march=x86-64-v4"}));
-  CHECK_THAT(machine_code(wide, "divide"), contains("%zmm"));
-  CHECK_THAT(machine_code(wide, "guarded_row"),
-             contains("%zmm") && !contains("\tdiv") && !contains("gather"));
+  for (const std::string type : {"unsigned", "size_t"}) {
+    INFO(type);
+    const core::Artifact artifact = build(job_for({source}, {"-DNUMBER=" + type, "-march=x86-64-v4"}));
+    CHECK_THAT(machine_code(artifact, "divide"), contains("%zmm"));
+    CHECK_THAT(machine_code(artifact, "guarded_row"),
+               contains("%zmm") && !contains("\tdiv") && !contains("gather"));
+  }
 }
 
 }  // namespace cp::test

@@ -58,6 +58,12 @@ enum class WarpOperation : uint32_t {
   active,  // The lanes that are at the same place. It has no mask, and waits for no one.
 };
 
+// A thread's request packs three things, since each store is slow in a loop where some threads are inactive:
+// a shuffle's source lane in the low five bits, a flag that stands for a mask of all lanes, and the
+// operation.
+inline constexpr uint32_t request_full_mask = 32;
+inline constexpr uint32_t request_operation_unit = 64;
+
 // A little more than a block can have, so that arrays for all threads fall into different cache sets.
 inline constexpr uint32_t thread_array_size = 1024 + 16;
 
@@ -67,9 +73,8 @@ struct PausedThreads {
   using Each = std::array<Element, thread_array_size>;
 
   Each<int32_t> state;
-  Each<WarpOperation> operation;
+  Each<uint32_t> request;
   Each<uint32_t> mask;
-  Each<uint32_t> source_lane;  // Of a shuffle.
   Each<uint32_t> value;
   Each<uint64_t> wide_value;
 };

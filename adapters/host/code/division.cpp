@@ -6,95 +6,83 @@
 namespace cp::host {
 namespace {
 
-constexpr unsigned vector_lengths[] = {2, 4, 8, 16};
-
+// One of LLVM's four division instructions, on one type of scalar or vector.
 struct Division {
-  bool is_signed;
+  std::string opcode;
   std::string type;
 
-  std::string_view opcode() const { return is_signed ? "sdiv" : "udiv"; }
-  std::string helper() const { return cat("@cp.", opcode(), '.', type); }
+  bool is_signed() const { return opcode[0] == 's'; }
+  bool is_remainder() const { return opcode.ends_with("rem"); }
+  uint64_t lanes() const { return ir::lanes_of(type).first; }
+  std::string element() const { return ir::lanes_of(type).second; }
+  Division with_lanes(uint64_t count) const { return {opcode, cat('<', count, " x ", element(), '>')}; }
+  // The symbol of the function that replaces it.
+  std::string symbol() const { return cat("cp.", opcode, '.', element(), '.', lanes()); }
+
   auto operator<=>(const Division&) const = default;
 };
 
-std::string with_lanes_of(std::string_view type, std::string_view element) {
-  const uint64_t lanes = ir::lanes_of(type).first;
-  return lanes == 0 ? std::string(element) : cat('<', lanes, " x ", element, '>');
-}
-
-// Writes lines of IR whose values are named after one stem.
-class Lines {
- public:
-  explicit Lines(std::string_view result) : stem_(ir::symbol_of(result)) {}
-
-  template <class... Parts>
-  std::string add(const Parts&... parts) {
-    std::string name = ir::name_of('%', cat(stem_, ".cp.", count_++));
-    text += cat(name, " = ", parts..., '\n');
-    return name;
-  }
-
-  std::string text;
-
- private:
-  std::string stem_;
-  size_t count_ = 0;
-};
-
-// Returns a / b for any a and b, with all bits set if b is 0. The type may be a vector.
-std::string guarded_quotient(Lines& lines, const Division& division, const std::string& a,
-                             const std::string& b) {
+// The body that divides %a by %b with the processor's instruction. A divisor of 0 gives all ones.
+std::string scalar_body(const Division& division) {
   const std::string& type = division.type;
-  const std::string flag = with_lanes_of(type, "i1");
-  const auto number = [&](int value) {
-    return type.starts_with('<') ? cat("splat (", ir::lanes_of(type).second, ' ', value, ')') : cat(value);
-  };
-  const auto choose = [&](const std::string& test, const std::string& yes, const std::string& no) {
-    return lines.add("select ", flag, ' ', test, ", ", type, ' ', yes, ", ", type, ' ', no);
-  };
-  const std::string is_zero = lines.add("icmp eq ", type, ' ', b, ", ", number(0));
-  const std::string negates =
-      division.is_signed ? lines.add("icmp eq ", type, ' ', b, ", ", number(-1)) : is_zero;
-  const std::string divisor = choose(lines.add("or ", flag, ' ', is_zero, ", ", negates), number(1), b);
-  std::string quotient;
-  if (const auto bits = parse_number(ir::lanes_of(type).second.substr(1)); bits <= 32) {
-    // A double holds these exactly, and its rounding never lifts their quotient to the next whole number.
-    const std::string real = with_lanes_of(type, "double");
-    const char sign = division.is_signed ? 's' : 'u';
-    const std::string above = lines.add(sign, "itofp ", type, ' ', a, " to ", real);
-    const std::string below = lines.add(sign, "itofp ", type, ' ', divisor, " to ", real);
-    const std::string ratio = lines.add("fdiv ", real, ' ', above, ", ", below);
-    quotient = lines.add("fpto", sign, "i ", real, ' ', ratio, " to ", type);
-  } else {
-    quotient = lines.add(division.opcode(), ' ', type, ' ', a, ", ", divisor);
-  }
-  if (division.is_signed)
-    quotient = choose(negates, lines.add("sub ", type, ' ', number(0), ", ", a), quotient);
-  return choose(is_zero, number(-1), quotient);
+  return cat("%zero = icmp eq ", type, " %b, 0\n%negates = icmp eq ", type, " %b, ",
+             division.is_signed() ? -1 : 0,
+             "\n%special = or i1 %zero, %negates\nbr i1 %special, label %edge, label %usual\n",
+             "usual:\n%result = ", division.opcode, ' ', type, " %a, %b\nret ", type, " %result\n",
+             "edge:\n%negated = sub ", type, " 0, %a\n%value = select i1 %zero, ", type, " -1, ", type,
+             division.is_remainder() ? " 0" : " %negated", "\nret ", type, " %value\n");
 }
 
-// Wider numbers need the processor's division. It stays out of the vectoriser's sight in a function, which
-// is declared safe to call for any thread, and has a form for each length of vector.
-bool needs_helper(const std::string& type) { return parse_number(type.substr(1)) > 32; }
+// Lines that define %whole as the vector %a divided by %divisor. Doubles hold 32-bit numbers exactly, and
+// rounding never lifts their quotient to the next whole number.
+std::string vector_quotient(const Division& division) {
+  const std::string& type = division.type;
+  const char sign = division.opcode[0];
+  if (parse_number(division.element().substr(1)) > 32)
+    return cat("%whole = ", sign, "div ", type, " %a, %divisor\n");
+  const std::string reals = cat('<', division.lanes(), " x double>");
+  return cat("%above = ", sign, "itofp ", type, " %a to ", reals, "\n%below = ", sign, "itofp ", type,
+             " %divisor to ", reals, "\n%ratio = fdiv ", reals, " %above, %below\n%whole = fpto", sign, "i ",
+             reals, " %ratio to ", type, '\n');
+}
 
-void add_helpers(ir::Module& module, const Division& division) {
-  const auto add = [&](const std::string& name, const std::string& type, const std::string& attributes) {
-    Lines lines("%quotient");
-    const std::string quotient = guarded_quotient(lines, {division.is_signed, type}, "%a", "%b");
-    module.functions.push_back(
-        ir::parse_function(cat("define hidden ", type, ' ', name, '(', type, " %a, ", type,
-                               " %b) noinline speculatable willreturn ", "memory(none) ", host_attributes,
-                               attributes, " {\n", lines.text, "ret ", type, ' ', quotient, "\n}\n")));
+// The same as scalar_body, for a vector.
+std::string vector_body(const Division& division) {
+  const std::string& type = division.type;
+  const std::string flags = cat('<', division.lanes(), " x i1>");
+  const auto all = [&](int number) { return cat("splat (", division.element(), ' ', number, ')'); };
+  const auto choose = [&](std::string_view test, const std::string& yes, std::string_view no) {
+    return cat("select ", flags, ' ', test, ", ", type, ' ', yes, ", ", type, ' ', no, '\n');
   };
-  std::vector<std::string> forms;
-  for (const unsigned lanes : vector_lengths) {
-    if (division.type != "i64") break;
-    const std::string name = cat(division.helper(), ".x", lanes);
-    add(name, cat('<', lanes, " x i64>"), "");
-    forms.push_back(cat("_ZGV_LLVM_N", lanes, "vv_", division.helper().substr(1), '(', name.substr(1), ')'));
+  return cat("%zero = icmp eq ", type, " %b, ", all(0), "\n%negates = icmp eq ", type, " %b, ",
+             all(division.is_signed() ? -1 : 0), "\n%special = or ", flags, " %zero, %negates\n",
+             "%divisor = ", choose("%special", all(1), "%b"), vector_quotient(division), "%negated = sub ",
+             type, ' ', all(0), ", %a\n%quotient = ", choose("%negates", "%negated", "%whole"),
+             "%product = mul ", type, " %quotient, %b\n%remainder = sub ", type, " %a, %product\n%result = ",
+             choose("%zero", all(-1), division.is_remainder() ? "%remainder" : "%quotient"), "ret ", type,
+             " %result\n");
+}
+
+// Adds the function for a division. It is never inlined, so the vectoriser sees only a call that is safe to
+// make for any thread, and that has a form for each length of vector.
+void define(ir::Module& module, const Division& division) {
+  if (module.function('@' + division.symbol()) != nullptr) return;
+  const bool is_scalar = division.lanes() == 0;
+  std::string attributes;
+  if (is_scalar) {
+    std::vector<std::string> forms;
+    for (const uint64_t lanes : {4, 8, 16}) {
+      const Division vector = division.with_lanes(lanes);
+      define(module, vector);
+      forms.push_back(cat("_ZGV_LLVM_N", lanes, "vv_", division.symbol(), '(', vector.symbol(), ')'));
+    }
+    attributes = cat(R"( "vector-function-abi-variant"=")", join(forms, ","), '"');
   }
-  add(division.helper(), division.type,
-      forms.empty() ? "" : cat(R"( "vector-function-abi-variant"=")", join(forms, ","), '"'));
+  const std::string& type = division.type;
+  module.functions.push_back(ir::parse_function(
+      cat("define hidden ", type, " @", division.symbol(), '(', type, " %a, ", type,
+          " %b) noinline speculatable willreturn memory(none) ", host_attributes, attributes, " {\n",
+          is_scalar ? scalar_body(division) : vector_body(division), "}\n")));
 }
 
 bool is_replaced(const ir::Instruction& instruction) {
@@ -104,41 +92,21 @@ bool is_replaced(const ir::Instruction& instruction) {
   return divisor.find_first_not_of("-0123456789") != std::string::npos || divisor == "0" || divisor == "-1";
 }
 
-std::string replacement(const ir::Instruction& instruction, std::set<Division>& helpers) {
-  const Division division{instruction.opcode[0] == 's', instruction.operands[0].type};
-  const std::string& type = division.type;
-  const std::string& a = instruction.operands[0].text;
-  const std::string& b = instruction.operands.back().text;
-  Lines lines(instruction.result);
-  if (needs_helper(type)) helpers.insert(division);
-  std::string result = needs_helper(type) ? lines.add("call ", type, ' ', division.helper(), '(', type, ' ',
-                                                      a, ", ", type, ' ', b, ')')
-                                          : guarded_quotient(lines, division, a, b);
-  if (instruction.opcode.ends_with("rem")) {
-    const std::string rest =
-        lines.add("sub ", type, ' ', a, ", ", lines.add("mul ", type, ' ', result, ", ", b));
-    const std::string is_zero = lines.add("icmp eq ", type, ' ', b, ", zeroinitializer");
-    result = lines.add("select ", with_lanes_of(type, "i1"), ' ', is_zero, ", ", type, ' ', result, ", ",
-                       type, ' ', rest);
-  }
-  return cat(lines.text, instruction.result, " = bitcast ", type, ' ', result, " to ", type);
-}
-
 }  // namespace
 
 void replace_divisions(ir::Module& module) {
-  std::set<Division> helpers;
+  std::set<Division> used;
   for (ir::Function& function : module.functions) {
-    for (ir::Block& block : function.blocks) {
-      for (size_t at = block.instructions.size(); at-- > 0;) {
-        if (!is_replaced(block.instructions[at])) continue;
-        const std::string lines = replacement(block.instructions[at], helpers);
-        block.instructions.erase(block.instructions.begin() + static_cast<ptrdiff_t>(at));
-        insert_lines(block, at, lines);
-      }
-    }
+    for_each_instruction(function, [&](ir::Instruction& instruction) {
+      if (!is_replaced(instruction)) return;
+      const auto& [type, dividend] = instruction.operands[0];
+      const Division& division = *used.insert({instruction.opcode, type}).first;
+      instruction =
+          ir::Instruction(cat(instruction.result, " = call ", type, " @", division.symbol(), '(', type, ' ',
+                              dividend, ", ", type, ' ', instruction.operands.back().text, ')'));
+    });
   }
-  for (const Division& division : helpers) add_helpers(module, division);
+  for (const Division& division : used) define(module, division);
 }
 
 }  // namespace cp::host

@@ -100,20 +100,22 @@ std::string store_arguments(const ir::Instruction& call, const Pause& pause) {
     lines += cat("store ", value.type, ' ', value.text, ", ptr ", address, '\n');
   };
   const auto& arguments = call.operands;
-  // Where all lanes are there, the mask matters only to an operation that combines several of them.
-  if (!pause.together || pause.operation > WarpOperation::wide_shuffle) {
-    store(offsetof(PausedThreads, operation), {"i32", cat(pause.operation)});
-    store(offsetof(PausedThreads, mask), arguments.empty() ? ir::Value{"i32", "-1"} : arguments[0]);
-  }
+  const bool full = arguments.empty() || arguments[0].text == "-1";
+  const std::string request = pause.label + ".request";
+  lines += cat(
+      request, ".lane = and i32 ", arguments.size() > 2 ? arguments[2].text : "0", ", 31\n", request,
+      " = or i32 ", request, ".lane, ",
+      static_cast<uint32_t>(pause.operation) * request_operation_unit + (full ? request_full_mask : 0), '\n');
+  store(offsetof(PausedThreads, request), {"i32", request});
+  if (!full) store(offsetof(PausedThreads, mask), arguments[0]);
   if (arguments.size() > 1) store(value_array(arguments[1].type), arguments[1]);
-  if (arguments.size() > 2) store(offsetof(PausedThreads, source_lane), arguments[2]);
   return lines;
 }
 
 void replace_mark(ir::Block& before, ir::Block& after, const Pause& pause) {
   const ir::Instruction call = after.instructions[0];
   after.instructions.erase(after.instructions.begin());
-  if (pause.wait != Wait::warp) return;
+  if (pause.wait != Wait::warp || (pause.together && pause.operation == WarpOperation::none)) return;
   insert_lines(before, before.instructions.size() - 1, store_arguments(call, pause));
   if (call.result.empty()) return;
   const std::string address = pause.label + ".from";

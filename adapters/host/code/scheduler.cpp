@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <thread>
 
 namespace cp::host {
@@ -16,14 +17,32 @@ void for_each_lane(Lanes lanes, Visit visit) {
   for (; lanes != 0; lanes &= lanes - 1) visit(std::countr_zero(lanes));
 }
 
-bool waits_for(int32_t state, Wait wait) { return state / region_limit == static_cast<int32_t>(wait); }
+// Loops over all lanes look a lane's bit up here, since they are vectorised only if they have no shift.
+constexpr auto lane_bits = [] {
+  std::array<Lanes, warp_size> bits{};
+  for (uint32_t lane = 0; lane < warp_size; ++lane) bits[lane] = 1U << lane;
+  return bits;
+}();
+
+// `yes` for a lane that is one of `lanes`, and otherwise `no`. It has no branch, for the same reason.
+template <class Value>
+Value blend(Lanes lanes, size_t lane, Value yes, Value no) {
+  return no ^ ((yes ^ no) & -static_cast<Value>((lanes & lane_bits[lane]) != 0));
+}
+
+bool waits_for(int32_t state, Wait wait) { return (state & -region_limit) == state_of(wait); }
+
+WarpOperation operation_of(uint32_t request) { return WarpOperation{request / request_operation_unit}; }
 
 class Warp {
  public:
-  Warp(PausedThreads& threads, uint32_t first, uint32_t count)
-      : threads_(threads), first_(first), size_(std::min(warp_size, count - first)) {}
+  Warp(PausedThreads& threads, size_t first, size_t count)
+      : threads_(threads),
+        first_(first),
+        all_(~0U >> (warp_size - std::min<size_t>(warp_size, count - first))) {}
 
-  Lanes all() const { return ~0U >> (warp_size - size_); }
+  // The lanes that the block has threads for.
+  Lanes all() const { return all_; }
 
   // Carries out a warp function for the lanes that have met in it.
   void compute(WarpOperation operation, Lanes met) {
@@ -56,13 +75,13 @@ class Warp {
   // Splits `lanes` into the groups that can meet: those with one operation and mask, wherever they call it.
   template <class Visit>
   void for_each_group(Lanes lanes, Visit visit) {
+    for (size_t thread = first_; thread < first_ + warp_size; ++thread)
+      threads_.mask[thread] |= (threads_.request[thread] & request_full_mask) != 0 ? ~0U : 0;
     while (lanes != 0) {
-      const uint32_t leader = first_ + std::countr_zero(lanes);
-      const WarpOperation operation = threads_.operation[leader];
+      const auto operation = operation_of(threads_.request[first_ + std::countr_zero(lanes)]);
+      const auto asks_the_same = [=](uint32_t request) { return operation_of(request) == operation; };
       const Lanes group =
-          lanes & those([&](uint32_t thread) {
-            return threads_.operation[thread] == operation && threads_.mask[thread] == threads_.mask[leader];
-          });
+          lanes & those_with(threads_.request, asks_the_same) & those(threads_.mask, mask_of(lanes));
       visit(operation, group);
       lanes &= ~group;
     }
@@ -70,9 +89,10 @@ class Warp {
 
   // Ends each warp function whose lanes have all arrived or finished.
   void release_complete() {
-    const Lanes waiting = those([&](uint32_t thread) { return waits_for(state(thread), Wait::warp); });
+    const Lanes waiting =
+        those_with(threads_.state, [](int32_t state) { return waits_for(state, Wait::warp); });
     if (waiting == 0) return;
-    const Lanes running = those([&](uint32_t thread) { return state(thread) != finished; });
+    const Lanes running = waiting == all_ ? all_ : all_ & ~those(threads_.state, finished);
     for_each_group(waiting, [&](WarpOperation operation, Lanes group) {
       // A turn comes just before `active`, so the lanes that ask for it at one time are at one place.
       if (operation == WarpOperation::active || (mask_of(group) & running & ~group) == 0)
@@ -82,65 +102,82 @@ class Warp {
 
   // Ends the warp function for the lanes in that state, without the others that its mask names.
   void release_incomplete(int32_t stuck) {
-    for_each_group(those([&](uint32_t thread) { return state(thread) == stuck; }),
+    for_each_group(those(threads_.state, stuck),
                    [&](WarpOperation operation, Lanes group) { release(operation, group); });
   }
 
  private:
-  int32_t& state(uint32_t thread) { return threads_.state[thread]; }
   Lanes mask_of(Lanes group) const { return threads_.mask[first_ + std::countr_zero(group)]; }
 
-  template <class Test>
-  Lanes those(Test test) const {
+  // The lanes whose element passes a test, or equals a value.
+  template <class Element, class Test>
+  Lanes those_with(const PausedThreads::Each<Element>& elements, Test test) const {
     Lanes lanes = 0;
-    for (uint32_t lane = 0; lane < size_; ++lane) lanes |= Lanes{test(first_ + lane)} << lane;
-    return lanes;
+    for (size_t lane = 0; lane < warp_size; ++lane)
+      lanes |= lane_bits[lane] & -Lanes{test(elements[first_ + lane])};
+    return lanes & all_;
+  }
+  template <class Element>
+  Lanes those(const PausedThreads::Each<Element>& elements, Element value) const {
+    return those_with(elements, [=](Element each) { return each == value; });
+  }
+
+  // Replaces the element of each of `lanes` with a function of it.
+  template <class Element, class Change>
+  void change(PausedThreads::Each<Element>& elements, Lanes lanes, Change changed) const {
+    Element* own = &elements[first_];
+    for (size_t lane = 0; lane < warp_size; ++lane)
+      own[lane] = blend<Element>(lanes, lane, changed(own[lane]), own[lane]);
   }
 
   void release(WarpOperation operation, Lanes group) {
     compute(operation, group);
-    for_each_lane(
-        group, [&](uint32_t lane) { state(first_ + lane) += state_of(Wait::turn) - state_of(Wait::warp); });
+    change(threads_.state, group,
+           [](int32_t state) { return state - state_of(Wait::warp) + state_of(Wait::turn); });
   }
 
   void give(Lanes lanes, uint32_t result) {
-    for_each_lane(lanes, [&](uint32_t lane) { threads_.value[first_ + lane] = result; });
+    change(threads_.value, lanes, [=](uint32_t) { return result; });
   }
 
   // A source lane that takes no part gives 0.
   template <class Value>
   void shuffle(Value* values, Lanes met) {
-    const uint32_t* sources = &threads_.source_lane[first_];
-    std::array<Value, warp_size> offered{};
+    const uint32_t* sources = &threads_.request[first_];
+    std::array<Value, warp_size> offered;
+    std::memcpy(offered.data(), values, sizeof offered);
     if (met == ~0U) {
-      std::copy_n(values, warp_size, offered.begin());
-      for (uint32_t lane = 0; lane < warp_size; ++lane) values[lane] = offered[sources[lane] % warp_size];
+#pragma GCC unroll 32
+      for (size_t lane = 0; lane < warp_size; ++lane) values[lane] = offered[sources[lane] % warp_size];
       return;
     }
-    for_each_lane(met, [&](uint32_t lane) { offered[lane] = values[lane]; });
+    for_each_lane(~met, [&](uint32_t lane) { offered[lane] = 0; });
     for_each_lane(met, [&](uint32_t lane) { values[lane] = offered[sources[lane] % warp_size]; });
   }
 
   template <class Combine>
   void reduce(Lanes met, uint32_t result, Combine combine) {
-    for_each_lane(met & mask_of(met),
-                  [&](uint32_t lane) { result = combine(result, threads_.value[first_ + lane]); });
+    const Lanes counted = met & mask_of(met);
+    const uint32_t neutral = result;
+    for (size_t lane = 0; lane < warp_size; ++lane) {
+      const uint32_t value = threads_.value[first_ + lane];
+      result = combine(result, blend(counted, lane, value, neutral));
+    }
     give(met, result);
   }
 
   void match(Lanes met) {
     auto& values = threads_.wide_value;
     for (Lanes left = met; left != 0;) {
-      const uint64_t value = values[first_ + std::countr_zero(left)];
-      const Lanes equal = left & those([&](uint32_t thread) { return values[thread] == value; });
-      for_each_lane(equal, [&](uint32_t lane) { values[first_ + lane] = equal & mask_of(met); });
+      const Lanes equal = left & those(values, values[first_ + std::countr_zero(left)]);
+      change(values, equal, [result = equal & mask_of(met)](uint64_t) { return result; });
       left &= ~equal;
     }
   }
 
   PausedThreads& threads_;
-  uint32_t first_;  // The thread that is lane 0.
-  uint32_t size_;
+  size_t first_;  // The thread that is lane 0.
+  Lanes all_;
 };
 
 template <class Visit>
@@ -150,10 +187,11 @@ void for_each_warp(PausedThreads& threads, uint32_t count, Visit visit) {
 
 // The least state that is `lowest` or more.
 int32_t least_from(const PausedThreads& threads, uint32_t count, int32_t lowest) {
-  int32_t least = finished;
-  for (uint32_t thread = 0; thread < count; ++thread)
-    least = std::min(least, threads.state[thread] < lowest ? finished : threads.state[thread]);
-  return least;
+  // With its sign bit cleared, the distance to a lower state is greater than that to any other.
+  int32_t distance = finished - lowest;
+  for (size_t thread = 0; thread < count; ++thread)
+    distance = std::min(distance, (threads.state[thread] - lowest) & INT32_MAX);
+  return lowest + distance;
 }
 
 // What a kernel polls may be written by another block, which may need this processor.
