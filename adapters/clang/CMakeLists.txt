@@ -6,5 +6,5 @@ foreach(header kernel kernel/accesses kernel/atomics heap_type)
   cp_embed(cp_kernel_headers ${name}_h ${PROJECT_SOURCE_DIR}/include/cp/${header}.h)
 endforeach()
 
-add_library(cp_clang STATIC driver.cpp)
-target_link_libraries(cp_clang PUBLIC cp_kernel_headers)
+add_library(cp_clang STATIC denormals.cpp driver.cpp math_options.cpp rewriter.cpp)
+target_link_libraries(cp_clang PUBLIC cp_kernel_headers cp_policy_llvm)

@@ -78,15 +78,7 @@ std::string without_file_name(std::string ir) {
 
 std::string respelled(const std::string& option) {
   static constexpr std::pair<std::string_view, std::string_view> spellings[] = {
-      {"--use_fast_math", "-ffast-math"},
-      {"-use_fast_math", "-ffast-math"},
-      {"--fmad=false", "-ffp-contract=off"},
-      {"-fmad=false", "-ffp-contract=off"},
-      {"--fmad=true", "-ffp-contract=on"},
-      {"-fmad=true", "-ffp-contract=on"},
-      {"--include-path=", "-I"},
-      {"--pre-include=", "--include="},
-      {"--disable-warnings", "-w"}};
+      {"--include-path=", "-I"}, {"--pre-include=", "--include="}, {"--disable-warnings", "-w"}};
   for (const auto& [theirs, ours] : spellings) {
     if (option.starts_with(theirs)) return cat(ours, option.substr(theirs.size()));
   }

@@ -31,7 +31,7 @@ void write_headers(const TemporaryFolder& folder, std::span<const Header> header
 // Source whose diagnostics carry `name`.
 std::string named_source(std::string_view name, std::string_view code);
 
-// Clang's spelling of an NVRTC option.
+// Clang's spelling of an NVRTC option. Those for arithmetic are in math_options.hpp.
 std::string respelled(const std::string& option);
 
 // Returns the output. Adds the diagnostics to `log`, and fails with BUILD_FAILED and the same text.

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "clang/math_options.hpp"
 #include "support/error.hpp"
 
 namespace cp::hip {
@@ -22,7 +23,14 @@ std::string definition(std::string macro) {
 
 }  // namespace
 
-Options::Options(std::span<const std::string> given, const std::string& target) {
+Options::Options(std::span<const std::string> options, const std::string& target) {
+  const clang::MathOptions math(options);
+  source = math.for_clang();
+  // Clang has one switch for the two.
+  if (!math.exact_division && !math.exact_root)
+    source.emplace_back("-fno-hip-fp32-correctly-rounded-divide-sqrt");
+  source_only = math.given;
+  const std::vector<std::string>& given = math.others;
   for (size_t at = 0; at < given.size(); ++at) {
     std::string option = given[at];
     const auto next = [&]() -> const std::string& {

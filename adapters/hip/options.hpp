@@ -8,7 +8,7 @@
 namespace cp::hip {
 
 struct Options {
-  Options(std::span<const std::string> given, const std::string& target);
+  Options(std::span<const std::string> options, const std::string& target);
 
   // -D, -U and -include, as directives. On the command line they would come before hiprtc's own header, which
   // a macro as plain as V breaks.

@@ -27,6 +27,8 @@ class Entry {
  public:
   virtual ~Entry() = default;
   virtual uint32_t static_shared_bytes() const = 0;
+  virtual uint32_t max_threads()
+      const = 0;  // Of a block: the kernel's launch bound, or else the host's limit.
 
   // Runs blocks [first, end), x fastest, on the calling thread, which needs no more than the default stack.
   // Many threads may run blocks of one launch at once. A failed assertion or trap in the kernel fails with

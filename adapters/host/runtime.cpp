@@ -37,7 +37,7 @@ std::pair<void*, size_t> pages_of(const void* pointer, size_t size) {
 }  // namespace
 
 uint64_t Function::property(cp_kernel_property_t property) const {
-  if (property == CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS) return max_block_threads;
+  if (property == CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS) return entry.max_threads();
   if (property == CP_KERNEL_PROPERTY_STATIC_SHARED_BYTES) return entry.static_shared_bytes();
   if (property == CP_KERNEL_PROPERTY_MAX_DYNAMIC_SHARED_BYTES)
     return max_shared_bytes - entry.static_shared_bytes();

@@ -5,7 +5,9 @@
 #include <set>
 
 #include "api/names.hpp"
+#include "clang/denormals.hpp"
 #include "clang/driver.hpp"
+#include "clang/math_options.hpp"
 #include "embedded/prelude_h.hpp"
 #include "policy/spirv/module.hpp"
 #include "spirv/linked_ir.hpp"
@@ -86,8 +88,9 @@ bool is_for_driver_alone(std::string_view option) {
 }
 
 Words source_options(const Words& options) {
-  Words kept;
-  for (const std::string& option : options) {
+  const MathOptions math(options);
+  Words kept = math.for_clang();
+  for (const std::string& option : math.others) {
     if (option.starts_with("-g") && option != "-g0")
       fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", option, ": libcp's SPIR-V has no debug information");
     if (!is_for_driver_alone(option)) kept.push_back(respelled(option));
@@ -163,6 +166,16 @@ struct Dialect {
   }
 };
 
+// Takes and returns the path of optimised bitcode. It adds instructions that flush, since SPIR-V's own mode
+// for that is an extension, and OpenCL's option is only a hint and covers double too.
+std::string with_flushing(const std::string& bitcode, Workshop& workshop, const std::string& subject) {
+  ir::Module module = ir::parse(subject, read_file(workshop.run("opt", {"-S", bitcode}, subject)));
+  for (ir::Function& function : module.functions) {
+    if (flushes_denormals(function, module)) flush_denormals(function, module, Flush::everything);
+  }
+  return workshop.run("opt", {workshop.put(print(module))}, subject);
+}
+
 std::string link_through_ir(const core::Job& job, Specializer& specializer, std::string& log) {
   Workshop workshop(log);
   Dialect dialect;
@@ -185,11 +198,13 @@ std::string link_through_ir(const core::Job& job, Specializer& specializer, std:
       parts.size() == 1 ? parts[0]
                         : workshop.run("llvm-link", Words{"-S", "--suppress-warnings"} + parts, subject));
   // Vectors are the driver's business: it runs threads side by side.
-  const std::string optimised =
+  std::string optimised =
       workshop.run("opt",
                    {level_in(job.options), "-vectorize-loops=false", "-vectorize-slp=false",
                     workshop.put(as_whole_program(linked, names[0]))},
                    subject);
+  if (linked.find(flush_attribute) != std::string::npos)
+    optimised = with_flushing(optimised, workshop, subject);
   return read_file(workshop.run("llvm-spirv", dialect.options() + Words{optimised}, subject));
 }
 

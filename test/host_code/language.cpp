@@ -1,5 +1,9 @@
 #include <unistd.h>
+#ifdef __x86_64__
+#include <pmmintrin.h>
+#endif
 
+#include <cfenv>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -65,7 +69,10 @@ __global__ void indirect(int* out) {
 }
 }
 
-CP_KERNEL void say(int n) { printf("%d%% %5.2f %s %lld %c|%*d\n", n, 1.5f, "text", 1LL << 40, 'x', 3, 7); }
+CP_KERNEL void say(int n) {
+  printf("%d%% %5.2f %s %lld %c|%*d\n", n, 1.5f, "text", 1LL << 40, 'x', 3, 7);
+  printf("%.*f|%s|%hd|%5%|%y|%d\n", -1, 1.5, (const char*)nullptr, 70000, 3);
+}
 
 CP_KERNEL void check(int limit) {
   if (limit < 0) __trap();
@@ -149,6 +156,42 @@ TEST_CASE("mathematical functions match the C library") {
   CHECK(out == std::vector{2.F, std::exp(x), std::tanh(x), 64.F, 0.5F, 38.F});
 }
 
+#ifdef __x86_64__
+TEST_CASE("kernels do not inherit the application's floating-point mode, and leave it as it was") {
+  const Program built(job_for({R"(
+__global__ void k(float* all, float tiny, float one) {
+  float* out = all + 5 * blockIdx.x;
+  out[0] = tiny * one, out[1] = one + 0x1p-30f, out[2] = one / (one - 1), out[3] = logf(one - 1), out[4] = rintf(one / 2);
+  if (one > 1) __trap();
+})"}));
+  const bool whole = GENERATE(false, true);  // Whether the x87 unit's mode changes too.
+  std::fenv_t original;
+  std::fegetenv(&original);
+  std::feclearexcept(FE_ALL_EXCEPT);
+  if (whole) {
+    std::fesetround(FE_UPWARD);
+    feenableexcept(FE_DIVBYZERO | FE_INVALID);
+  }
+  const unsigned mode =
+      (_MM_MASK_MASK & ~_MM_MASK_DIV_ZERO) | _MM_ROUND_UP | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON;
+  _mm_setcsr(mode);
+  std::vector<float> out(10);
+  // One block runs on this thread, and one on a thread that inherits its mode.
+  built.run("k", line_of(2, 1), out.data(), 0x1p-140F, 1.F);
+  const unsigned after_success = _mm_getcsr();
+  std::vector<float> unused(5);
+  check_fails([&] { built.run("k", {}, unused.data(), 0.F, 2.F); }, CP_RESULT_ERROR_DEVICE_FAULT,
+              {"trapped"});
+  const unsigned after_fault = _mm_getcsr();
+  const int rounding = std::fegetround();
+  std::fesetenv(&original);
+  CHECK(out == table(10, [](int i) { return std::array{0x1p-140F, 1.F, INFINITY, -INFINITY, 0.F}[i % 5]; }));
+  CHECK(after_success == mode);
+  CHECK(after_fault == mode);
+  CHECK(rounding == (whole ? FE_UPWARD : FE_TONEAREST));
+}
+#endif
+
 TEST_CASE("printf writes to standard output") {
   const Program& built = program();
   const TemporaryFolder folder;
@@ -157,7 +200,7 @@ TEST_CASE("printf writes to standard output") {
   REQUIRE(std::freopen((folder / "out").c_str(), "w", stdout) != nullptr);
   built.run("say", {}, 42);
   dup2(original.get(), STDOUT_FILENO);
-  CHECK(read_file(folder / "out") == "42%  1.50 text 1099511627776 x|  7\n");
+  CHECK(read_file(folder / "out") == "42%  1.50 text 1099511627776 x|  7\n1.500000|(null)|4464|%|%y|3\n");
 }
 
 TEST_CASE("an assertion or trap is a fault, and the code runs again afterwards") {
@@ -174,13 +217,13 @@ TEST_CASE("options, includes and odd text reach the compiler") {
   write_file(far / "far.h", "consteval int far() { return 20; }\n");
   core::Job job =
       job_for({"\xEF\xBB\xBF#include \"near.h\"\r\n#include <far.h>\r\n#ifdef GONE\n#error\n#endif\n"
-               "extern \"C\" __global__ void k(int* größe) { *größe = NEAR + far() + V + __FAST_MATH__; }"},
+               "extern \"C\" __global__ void k(int* größe) { *größe = NEAR + far() + V; }"},
               {"-D", "V=3", "-DGONE", "-UGONE", "-I" + far.path(), "-std=c++20", "--use_fast_math"});
   job.units[0].name = near / "a \"kernel\".cu";
   const Program built(job);
   int result = 0;
   built.run("k", {}, &result);
-  CHECK(result == 124);
+  CHECK(result == 123);
   CHECK(built.kernel("k").parameters[0].name == "größe");
 }
 

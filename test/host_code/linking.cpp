@@ -108,6 +108,39 @@ TEST_CASE("the host can change a static variable that no kernel writes") {
   CHECK(seen == 9);
 }
 
+TEST_CASE("a static variable that host code names has one copy") {
+  const Program program(job_for({R"(
+static __device__ int hidden;
+static __constant__ int fixed = 1;
+namespace { __device__ int nameless; }
+static __device__ int größe;
+__device__ int* alias = &hidden;
+void* address(int i) { void* all[] = {&hidden, &fixed, &nameless, &größe}; return all[i]; }
+__global__ void k(int* out) { *alias += 10000; *out = hidden + fixed + nameless + größe; })"}));
+  CHECK(program.artifact.variables.size() == 5);
+  program.variable<int>("_ZL6hidden") = 5;
+  program.variable<int>("_ZL5fixed") = 60;
+  program.variable<int>("_ZN12_GLOBAL__N_18namelessE") = 700;
+  program.variable<int>("_ZL7größe") = 8000;
+  int seen = 0;
+  program.run("k", {}, &seen);
+  CHECK(seen == 18765);
+}
+
+TEST_CASE("a function that only the C library has is missing") {
+  for (const std::string name : {"gamma", "getpid", "sinl", "__popcountdi2"}) {
+    const std::string source = "extern \"C\" __device__ float " + name +
+                               "(float); __global__ void k(float* p) { *p = " + name + "(*p); }";
+    check_fails([&] { build(job_for({source})); }, CP_RESULT_ERROR_BUILD_FAILED, {name, "no image defines"});
+  }
+  const Program own(
+      job_for({"extern \"C\" __device__ float gamma(float); __global__ void k(float* p) { *p = gamma(*p); }",
+               "extern \"C\" __device__ float gamma(float x) { return x + 1; }"}));
+  float value = 4;
+  own.run("k", {}, &value);
+  CHECK(value == 5);
+}
+
 TEST_CASE("a managed variable is known by its name in the source") {
   core::Job job =
       job_for({"namespace ns { __managed__ int total; } __global__ void k() { ns::total += 2; }"});

@@ -1,9 +1,12 @@
 add_library(cp_host_code STATIC
   architecture.cpp binary.cpp clang.cpp context.cpp control_flow.cpp load.cpp manifest.cpp merge.cpp
   pauses.cpp private_memory.cpp regions.cpp retarget.cpp runtime.cpp thread_loops.cpp toolchain.cpp)
+target_sources(cp_host_code PRIVATE arithmetic.cpp c_library.cpp constant_shifts.cpp float_mode.cpp)
 target_include_directories(cp_host_code PUBLIC ..)
 target_link_libraries(cp_host_code PUBLIC cp_policy_llvm cp_clang)
 cp_embed(cp_host_code assert_h builtin/assert.h)
+cp_embed(cp_host_code cp_host_integers_h builtin/cp_host_integers.h)
+cp_embed(cp_host_code cp_host_intrinsics_h builtin/cp_host_intrinsics.h)
 cp_embed(cp_host_code cp_host_math_h builtin/cp_host_math.h)
 cp_embed(cp_host_code cp_host_warp_h builtin/cp_host_warp.h)
 cp_embed(cp_host_code prelude_h builtin/prelude.h)

@@ -3,8 +3,14 @@
 #include <algorithm>
 
 #include "architecture.hpp"
+#include "arithmetic.hpp"
 #include "clang/driver.hpp"
+#include "clang/math_options.hpp"
+#include "clang/static_variables.hpp"
+#include "constant_shifts.hpp"
 #include "embedded/assert_h.hpp"
+#include "embedded/cp_host_integers_h.hpp"
+#include "embedded/cp_host_intrinsics_h.hpp"
 #include "embedded/cp_host_math_h.hpp"
 #include "embedded/cp_host_warp_h.hpp"
 #include "embedded/prelude_h.hpp"
@@ -20,6 +26,8 @@ using namespace clang;
 // The vendors' headers are empty, since the prelude has what device code takes from them.
 std::vector<Header> headers() {
   return kernel_headers({{"cp_host_prelude.h", embedded::prelude_h},
+                         {"cp_host_integers.h", embedded::cp_host_integers_h},
+                         {"cp_host_intrinsics.h", embedded::cp_host_intrinsics_h},
                          {"cp_host_math.h", embedded::cp_host_math_h},
                          {"cp_host_warp.h", embedded::cp_host_warp_h},
                          {"assert.h", embedded::assert_h},
@@ -50,9 +58,26 @@ Words device_options(const std::string& level) {
           "+ptx60"};
 }
 
+// Those that set the language, and none that defines a macro, includes a file or changes the warnings.
+Words options_after_preprocessing(const Words& options) {
+  Words kept;
+  for (size_t i = 0; i < options.size(); ++i) {
+    if (options[i] == "-Xclang" && i + 1 < options.size()) {
+      kept = kept + Words{options[i], options[i + 1]};
+      ++i;
+    } else if (options[i].starts_with("-f") || options[i].find("-std=") <= 1) {
+      kept.push_back(options[i]);
+    }
+  }
+  return kept;
+}
+
 }  // namespace
 
-Clang::Clang(const Words& options, std::string& log) : architecture_(native_architecture()), log_(log) {
+Clang::Clang(const Words& given, std::string& log) : architecture_(native_architecture()), log_(log) {
+  const MathOptions math(given);
+  source_options_ = math.for_clang();
+  const Words& options = math.others;
   for (size_t i = 0; i < options.size(); ++i) {
     const std::string option = respelled(options[i]);
     if (option.starts_with("-O")) {
@@ -71,44 +96,68 @@ Clang::Clang(const Words& options, std::string& log) : architecture_(native_arch
       fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", option, ": host kernels have no debug information");
     } else {
       source_options_.push_back(option);
-      if (option.ends_with("unroll-loops")) host_options_.push_back(option);
+      if (option.ends_with("unroll-loops")) host_options_.push_back(unrolling_.emplace_back(option));
     }
   }
 }
 
 std::string Clang::identity() { return clang::identity(headers()); }
 
-std::string Clang::compile_source(const core::Unit& unit) const {
+ir::Module Clang::run_front_end(const core::Unit& unit) const {
   const TemporaryFolder folder;
   write_headers(folder, headers());
   // Contraction is decided by each expression, not by what the optimiser happens to see.
-  const Words language{"-x",
-                       "cuda",
-                       "--cuda-device-only",
-                       "--cuda-gpu-arch=sm_60",
-                       "--cuda-path=" + folder.path(),
-                       "-nocudainc",
-                       "-nocudalib",
-                       "-fgpu-rdc",
-                       "-cuid=libcp",
-                       "-std=c++17",
-                       "-ffp-contract=on",
-                       "-fno-math-errno",
-                       "-fkeep-persistent-storage-variables",
-                       "-isystem",
-                       folder / "include",
-                       "-include",
-                       folder / "include/cp_host_prelude.h",
-                       "-iquote",
-                       parent_folder(unit.name)};
-  return without_file_name(run_clang(folder, named_source(unit.name, unit.code),
-                                     language + device_options(level_) + source_options_, log_));
+  const Words language = Words{"-x",
+                               "cuda",
+                               "--cuda-device-only",
+                               "--cuda-gpu-arch=sm_60",
+                               "--cuda-path=" + folder.path(),
+                               "-nocudainc",
+                               "-nocudalib",
+                               "-fgpu-rdc",
+                               "-cuid=libcp",
+                               "-std=c++17",
+                               "-ffp-contract=on",
+                               "-fno-math-errno",
+                               "-fkeep-persistent-storage-variables",
+                               std::string(casts_as_calls),
+                               "-Xclang",
+                               "-disable-llvm-passes",
+                               "-isystem",
+                               folder / "include",
+                               "-iquote",
+                               parent_folder(unit.name)} +
+                         device_options(level_);
+  const auto compile = [&](std::string_view source, const Words& options, std::string& log) {
+    std::string text = without_file_name(run_clang(folder, source, options, log));
+    return ir::parse(unit.name, with_single_statics(std::move(text), unit.name, "__static__"));
+  };
+  const std::string source = named_source(unit.name, unit.code);
+  const Words options = language + Words{"-include", folder / "include/cp_host_prelude.h"} + source_options_;
+  ir::Module module = compile(source, options, log_);
+  if (!has_poison(module)) return module;
+
+  // Clang's warnings say where it folded a shift. The log has the user's own diagnostics already.
+  std::string warnings;
+  const std::string expanded = run_clang(folder, source, options + Words{"-E"}, warnings);
+  const Words again = language + options_after_preprocessing(source_options_) +
+                      Words{"-Wno-everything", "-Wshift-count-overflow", "-Wshift-count-negative", "-Xclang",
+                            "-fno-diagnostics-use-presumed-location"};
+  warnings.clear();
+  compile(expanded, again, warnings);
+  return compile(with_unfolded_shifts(expanded, warnings), again, warnings);
+}
+
+std::string Clang::compile_source(const core::Unit& unit) const {
+  ir::Module module = run_front_end(unit);
+  define_arithmetic(module, SaturatingCalls::are_casts);
+  return without_file_name(inline_calls(print(module)));
 }
 
 std::string Clang::inline_calls(std::string_view ir) const {
   const Words language{"-x",           "ir",        cat("--target=", device_triple),
                        "-march=sm_60", "-nogpulib", "-Wno-unknown-cuda-version"};
-  return run_clang(TemporaryFolder(), ir, language + device_options(level_), log_);
+  return run_clang(TemporaryFolder(), ir, language + device_options(level_) + unrolling_, log_);
 }
 
 Words Clang::host_options() const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/toolchain.hpp"
+#include "policy/llvm/ir.hpp"
 
 namespace cp::host {
 
@@ -15,7 +16,7 @@ inline constexpr std::string_view device_triple = "nvptx64-nvidia-cuda";
 
 class Clang {
  public:
-  Clang(const std::vector<std::string>& options, std::string& log);
+  Clang(const std::vector<std::string>& given, std::string& log);
 
   // The compiler and the built-in headers.
   static std::string identity();
@@ -23,7 +24,8 @@ class Clang {
   const std::string& architecture() const { return architecture_; }
   void set_architecture(const std::string& architecture) { architecture_ = architecture; }
 
-  // These two give device IR, which describes one thread.
+  // These two give device IR, which describes one thread. The first has defined its arithmetic
+  // (arithmetic.hpp).
   std::string compile_source(const core::Unit& unit) const;
   std::string inline_calls(std::string_view ir) const;
 
@@ -33,12 +35,14 @@ class Clang {
   std::string make_library(std::string_view ir, Passes passes) const;
 
  private:
+  policy::llvm::Module run_front_end(const core::Unit& unit) const;
   std::vector<std::string> host_options() const;
 
   std::string architecture_;
   std::string level_ = "-O3";
   std::vector<std::string> source_options_;
   std::vector<std::string> host_options_;
+  std::vector<std::string> unrolling_;  // For every step that optimises.
   std::string& log_;
 };
 

@@ -1,14 +1,17 @@
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <filesystem>
 #include <tuple>
 
 #include "architecture.hpp"
 #include "binary.hpp"
 #include "code.hpp"
+#include "float_mode.hpp"
 #include "runtime.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -28,6 +31,9 @@ class LoadedEntry : public Entry {
       : kernel_(std::move(kernel)), function_(function) {}
 
   uint32_t static_shared_bytes() const override { return kernel_.shared_bytes; }
+  uint32_t max_threads() const override {
+    return kernel_.launch_bound != 0 ? kernel_.launch_bound : max_block_threads;
+  }
 
   void run(const Launch& launch, uint64_t first, uint64_t end) const override {
     const uint64_t threads = uint64_t{launch.block[0]} * launch.block[1] * launch.block[2];
@@ -38,6 +44,7 @@ class LoadedEntry : public Entry {
     }
     BlockState state{launch.grid, launch.block};
     give_memory(state, threads, launch.shared_bytes);
+    const FloatMode mode(kernel_.flushes);
     while (first < end) {
       const uint64_t row = first / launch.grid[0];
       state.block_id = {static_cast<uint32_t>(first % launch.grid[0]),
@@ -66,13 +73,18 @@ class LoadedEntry : public Entry {
   EntryFunction* function_;
 };
 
-// dlopen returns the library that it already has for a path, and a descriptor's number is soon used again. So
-// each load spells the path in its own way.
-std::string unique_path(int descriptor) {
+// The path of the open file `file`, given the open folder /proc/self. Three things shape it:
+//   - A debugger opens the path too, so it has this process's number; "self" would be the debugger.
+//   - A debugger may attach once both are closed, and would hang if the file's number were a pipe's by then.
+//     The way through the folder then leads nowhere.
+//   - dlopen returns the library that it already has for a path, so each load spells it in its own way.
+std::string unique_path(const FileDescriptor& process, const FileDescriptor& file) {
   static std::atomic<uint64_t> loads;
-  std::string path = "/proc/self/fd/";
+  std::error_code unreadable;  // dlopen then reports the path.
+  std::string path = cat("/proc/", std::filesystem::read_symlink("/proc/self", unreadable).string(), "/fd/",
+                         process.get(), "/fd/");
   for (uint64_t bits = ++loads; bits != 0; bits /= 2) path += bits % 2 == 0 ? "./" : ".//";
-  return cat(path, descriptor);
+  return cat(path, file.get());
 }
 
 // A library may get the addresses of one that another thread unloaded. The dynamic linker's lock orders the
@@ -90,7 +102,9 @@ std::unique_ptr<void, Unload> open_library(std::string_view library) {
   const FileDescriptor file(memfd_create("libcp-kernels", MFD_CLOEXEC));
   if (file.get() < 0) fail(CP_RESULT_ERROR_SYSTEM, "memfd_create: ", system_message(errno));
   file.write_all(library, "the kernels' memory file");
-  std::unique_ptr<void, Unload> handle(dlopen(unique_path(file.get()).c_str(), RTLD_NOW | RTLD_LOCAL));
+  const FileDescriptor process(open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC));
+  if (process.get() < 0) fail(CP_RESULT_ERROR_SYSTEM, "cannot open /proc/self: ", system_message(errno));
+  std::unique_ptr<void, Unload> handle(dlopen(unique_path(process, file).c_str(), RTLD_NOW | RTLD_LOCAL));
   if (!handle) fail(CP_RESULT_ERROR_SYSTEM, "cannot load the kernels: ", dlerror());
   std::ignore = unloads.load(std::memory_order_acquire);
   return handle;

@@ -25,8 +25,10 @@ std::string in_quotes(std::string_view name) {
 
 std::string to_string(const Manifest& manifest) {
   std::string text = cat(magic, ' ', version, ' ', manifest.architecture, '\n');
-  for (const auto& [info, shared_bytes, private_bytes] : manifest.kernels) {
+  for (const auto& [info, shared_bytes, private_bytes, flushes, launch_bound] : manifest.kernels) {
     text += cat("; kernel ", in_quotes(info.symbol), ' ', shared_bytes, ' ', private_bytes, '\n');
+    if (flushes) text += "; flushes\n";
+    if (launch_bound != 0) text += cat("; bound ", launch_bound, '\n');
     for (const auto& [name, offset, size, pointer] : info.parameters) {
       text += cat("; parameter ", in_quotes(name), ' ', offset, ' ', size, '\n');
     }
@@ -54,8 +56,12 @@ Manifest parse_manifest(std::string_view text, std::string_view name) {
   for (std::string mark, kind; in >> mark >> kind && mark == ";";) {
     if (kind == "end") return manifest;
     if (kind == "kernel") {
-      auto& [info, shared_bytes, private_bytes] = manifest.kernels.emplace_back();
-      in >> std::quoted(info.symbol) >> shared_bytes >> private_bytes;
+      Manifest::Kernel& kernel = manifest.kernels.emplace_back();
+      in >> std::quoted(kernel.info.symbol) >> kernel.shared_bytes >> kernel.private_bytes;
+    } else if (kind == "flushes" && !manifest.kernels.empty()) {
+      manifest.kernels.back().flushes = true;
+    } else if (kind == "bound" && !manifest.kernels.empty()) {
+      in >> manifest.kernels.back().launch_bound;
     } else if (kind == "parameter" && !manifest.kernels.empty()) {
       auto& parameter = manifest.kernels.back().info.parameters.emplace_back();
       in >> std::quoted(parameter.name) >> parameter.offset >> parameter.size;

@@ -15,6 +15,8 @@ struct Manifest {
     core::KernelInfo info;
     uint64_t shared_bytes = 0;   // Static.
     uint64_t private_bytes = 0;  // For each thread.
+    bool flushes = false;        // It runs in the processor's mode that flushes denormals to zero.
+    uint32_t launch_bound = 0;   // The most threads of a block; 0 if the kernel sets no limit.
   };
   std::string architecture;
   std::vector<Kernel> kernels;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "clang.hpp"
+#include "clang/denormals.hpp"
 #include "policy/names.hpp"
 #include "support/error.hpp"
 
@@ -11,6 +12,15 @@ namespace cp::host {
 namespace {
 
 constexpr std::string_view constant_section = R"(, section "cp.constant")";
+
+constexpr std::string_view bound_attribute = R"("nvvm.maxntid"=")";
+
+std::optional<uint64_t> launch_bound_in(std::string_view attributes) {
+  const size_t at = attributes.find(bound_attribute);
+  if (at == std::string_view::npos) return {};
+  attributes.remove_prefix(at + bound_attribute.size());
+  return parse_number(attributes.substr(0, attributes.find('"')));
+}
 
 bool is_local(std::string_view prefix) {
   return ir::has_word(prefix, "internal") || ir::has_word(prefix, "private");
@@ -67,6 +77,18 @@ void mark_kernels(ir::Module& unit) {
   }
 }
 
+// Up to LLVM 20, metadata holds a kernel's launch bound; after it, an attribute does.
+void mark_launch_bounds(ir::Module& unit) {
+  for (const auto& [name, node] : unit.metadata) {
+    const auto parts = ir::split_list(ir::inside(node));
+    if (parts.size() != 3 || parts[1] != "!\"maxntidx\"") continue;
+    const auto kernel =
+        std::ranges::find(unit.functions, ir::typed_value(parts[0]).text, &ir::Function::name);
+    if (kernel != unit.functions.end())
+      kernel->suffix += cat(' ', bound_attribute, ir::typed_value(parts[2]).text, '"');
+  }
+}
+
 // The prelude annotates the constants that it cannot put in their own address space.
 void mark_constants(ir::Module& unit) {
   const auto annotations = std::ranges::find(unit.globals, "@llvm.global.annotations", &ir::Global::name);
@@ -100,6 +122,7 @@ class Merger {
                            [](const std::string& line) { return line.starts_with("target "); });
     }
     mark_kernels(unit);
+    mark_launch_bounds(unit);
     mark_constants(unit);
     std::erase_if(unit.metadata, [](const auto& entry) { return !parse_number(entry.first.substr(1)); });
     std::erase_if(unit.globals, [](const ir::Global& global) { return global.name.starts_with("@llvm."); });
@@ -228,13 +251,14 @@ void set_linkage(ir::Global& global) {
 
 void set_linkage(ir::Function& function, const ir::Module& module) {
   if (function.blocks.empty()) return;
-  bool noinline = false;
-  ir::for_each_name(function.suffix, "#", [&](std::string_view name) {
-    const auto group = module.attributes.find(name);
-    noinline = group != module.attributes.end() && ir::has_word(ir::inside(group->second), "noinline");
-  });
+  const std::string attributes = clang::attributes_of(function, module);
+  const bool flushes = clang::flushes_denormals(function, module);
   function.prefix = cat(is_kernel(function) ? "" : "internal ", without_linkage(function.prefix));
-  function.suffix = noinline ? "convergent nounwind noinline" : "convergent nounwind";
+  function.suffix =
+      ir::has_word(attributes, "noinline") ? "convergent nounwind noinline" : "convergent nounwind";
+  if (flushes) function.suffix += cat(' ', clang::flush_attribute);
+  if (const auto bound = launch_bound_in(attributes))
+    function.suffix += cat(' ', bound_attribute, *bound, '"');
 }
 
 }  // namespace
@@ -242,6 +266,8 @@ void set_linkage(ir::Function& function, const ir::Module& module) {
 bool is_kernel(const ir::Function& function) {
   return !function.blocks.empty() && ir::has_word(function.prefix, "ptx_kernel");
 }
+
+std::optional<uint64_t> launch_bound(const ir::Function& kernel) { return launch_bound_in(kernel.suffix); }
 
 bool is_constant(const ir::Global& variable) {
   return variable.address_space() == constant_space || variable.suffix.starts_with(constant_section);

@@ -1,6 +1,7 @@
 // Linking device IR.
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -22,5 +23,7 @@ ir::Module merge(std::vector<ir::Module> units);
 bool is_kernel(const ir::Function& function);
 bool is_variable(const ir::Global& global);
 bool is_constant(const ir::Global& variable);
+std::optional<uint64_t> launch_bound(
+    const ir::Function& kernel);  // The threads that __launch_bounds__ allows.
 
 }  // namespace cp::host

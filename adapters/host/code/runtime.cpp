@@ -34,10 +34,17 @@ BlockState* current_state() { return running.state; }
   siglongjmp(running.escape, 1);
 }
 
+// An abstract class's table of virtual functions names this.
+[[noreturn]] void pure_virtual() { fault("it called a pure virtual function", nullptr, 0); }
+
+uint64_t now() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
 // What a kernel waits for may need this processor: ranks can outnumber them.
 uint64_t yield() {
   std::this_thread::yield();
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+  return now();
 }
 
 // Device code packs printf's arguments into a buffer, each at its natural alignment.
@@ -85,6 +92,9 @@ class Printer {
   void convert(std::string_view written) {
     std::string conversion;
     for (const char c : written) conversion += c == '*' ? std::to_string(next<int>()) : std::string(1, c);
+    // A negative precision counts as none.
+    if (const size_t at = conversion.find(".-"); at != npos)
+      conversion.erase(at, conversion.find_first_not_of("0123456789", at + 2) - at);
     const auto is_one_of = [&](std::string_view kinds) { return kinds.find(written.back()) != npos; };
     if (is_one_of("diouxX") && written.find_first_of("lzjt") != npos) {
       put<long long>(conversion);
@@ -95,7 +105,7 @@ class Printer {
     } else if (is_one_of("sp")) {
       put<const char*>(conversion);
     } else {
-      text_ += written == "%%" ? "%" : written;
+      text_ += written.back() == '%' ? "%" : written;
     }
   }
 
@@ -123,6 +133,8 @@ void* runtime_function(const std::string& symbol) {
   if (symbol == print_symbol) return reinterpret_cast<void*>(&print);
   if (symbol == schedule_symbol) return reinterpret_cast<void*>(&schedule);
   if (symbol == exchange_symbol) return reinterpret_cast<void*>(&exchange);
+  if (symbol == "__cp_clock") return reinterpret_cast<void*>(&now);
+  if (symbol == "__cxa_pure_virtual") return reinterpret_cast<void*>(&pure_virtual);
   // libm leads to libc too.
   static const Library math("libm.so.6");
   if (void* function = math.find(symbol.c_str())) return function;

@@ -4,8 +4,11 @@
 #include <utility>
 
 #include "architecture.hpp"
+#include "arithmetic.hpp"
 #include "binary.hpp"
+#include "c_library.hpp"
 #include "code.hpp"
+#include "float_mode.hpp"
 #include "policy/llvm/x86.hpp"
 #include "policy/names.hpp"
 #include "retarget.hpp"
@@ -16,6 +19,9 @@
 
 namespace cp::host {
 namespace {
+
+// Ends the device IR that this toolchain writes. Any other has yet to have its arithmetic defined.
+constexpr std::string_view defined_mark = "; Shifts and conversions give NVIDIA's results.\n";
 
 void check_target(const std::string& target) {
   if (target != "host")
@@ -35,6 +41,7 @@ ir::Module parse_device_ir(const core::Unit& unit) {
     fail(CP_RESULT_ERROR_INVALID_IMAGE, unit.name, " is LLVM IR for '", module.triple,
          "'; the host takes the IR that its own builds give, or clang's for CUDA device code");
   }
+  if (!unit.code.ends_with(defined_mark)) define_arithmetic(module, SaturatingCalls::are_llvm);
   return module;
 }
 
@@ -117,8 +124,7 @@ std::string make_binary(HostCode code, const Clang& clang, Clang::Passes passes)
     const auto& variables = binary.manifest.variables;
     if (std::ranges::find(variables, symbol, &core::VariableInfo::symbol) == variables.end() &&
         runtime_function(symbol) == nullptr) {
-      fail(CP_RESULT_ERROR_BUILD_FAILED, "the function '", policy::display_name(symbol),
-           "' is used, but no image defines it");
+      fail_undefined(symbol);
     }
     return nullptr;
   });
@@ -129,6 +135,22 @@ ir::Module merge_units(const core::Job& job) {
   std::vector<ir::Module> modules;
   std::ranges::transform(job.units, std::back_inserter(modules), parse_device_ir);
   return merge(std::move(modules));
+}
+
+HostCode for_host(ir::Module merged, const core::Job& job, const Clang& clang) {
+  check_library_calls(merged);
+  const std::set<std::string> flushing = arrange_flushing(merged);
+  std::map<std::string, uint32_t> bounds;
+  for (const ir::Function& function : merged.functions) {
+    if (const auto bound = launch_bound(function))
+      bounds[ir::symbol_of(function.name)] = std::min<uint64_t>(*bound, max_block_threads);
+  }
+  HostCode code = retarget(std::move(merged), job.managed, clang);
+  for (Manifest::Kernel& kernel : code.manifest.kernels) {
+    kernel.flushes = flushing.contains(kernel.info.symbol);
+    kernel.launch_bound = bounds[kernel.info.symbol];
+  }
+  return code;
 }
 
 // Host IR is optimised once: a second time could change what its policies were applied to.
@@ -145,8 +167,8 @@ class Build {
       optimised_ = true;
     } else {
       ir::Module merged = merge_units(job);
-      if (job.units.size() > 1) lowered = print(merged);
-      code_ = retarget(std::move(merged), job.managed, clang_);
+      if (job.units.size() > 1) lowered = cat(print(merged), defined_mark);
+      code_ = for_host(std::move(merged), job, clang_);
     }
     name_parameters(code_.manifest, job);
   }
@@ -229,7 +251,7 @@ class HostToolchain : public core::Toolchain {
   core::Unit translate(const core::Unit& unit, const core::Job& job, std::string& log) const override {
     check_target(job.target);
     if (unit.format == CP_FORMAT_SOURCE) {
-      return {unit.name, CP_FORMAT_LLVM_IR, Clang(job.options, log).compile_source(unit),
+      return {unit.name, CP_FORMAT_LLVM_IR, cat(Clang(job.options, log).compile_source(unit), defined_mark),
               unit.parameter_names};
     }
     if (unit.format == CP_FORMAT_BINARY) {

@@ -1,19 +1,44 @@
-// CUDA's mathematical and integer functions, on the compiler's built-ins and the C library.
+// CUDA's mathematical functions, on the compiler's built-ins and the C library.
+//
+// A function has NVRTC's overloads, so that arguments convert as they do on the cuda adapter. A call that
+// NVRTC finds ambiguous, such as sqrt(2) or fmin(1.f, 2.), computes in double, as it does with nvcc.
 #pragma clang system_header
 
-#define __CP_UNARY_AS(R32, R64, name, name32)                       \
-  __CP_INLINE R32 name32(float x) { return __builtin_##name32(x); } \
-  __CP_INLINE R32 name(float x) { return __builtin_##name32(x); }   \
-  __CP_INLINE R64 name(double x) { return __builtin_##name(x); }
-#define __CP_UNARY(name)                       \
-  __CP_UNARY_AS(float, double, name, name##f); \
-  __CP_INLINE double name(int x) { return __builtin_##name(x); }
-#define __CP_BINARY(name)                                                           \
-  __CP_INLINE float name##f(float x, float y) { return __builtin_##name##f(x, y); } \
-  __CP_INLINE float name(float x, float y) { return __builtin_##name##f(x, y); }    \
-  __CP_INLINE double name(double x, double y) { return __builtin_##name(x, y); }    \
-  __CP_INLINE double name(double x, float y) { return __builtin_##name(x, y); }     \
-  __CP_INLINE double name(float x, double y) { return __builtin_##name(x, y); }
+template <bool, class _R>
+struct __cp_if {};
+template <class _R>
+struct __cp_if<true, _R> {
+  typedef _R type;
+};
+
+// The result type `_R`, if arguments of these types leave the choice between float and double open.
+template <class _R, class... _T>
+using __cp_promoted = typename __cp_if<(__is_arithmetic(_T) && ...) &&
+                                           ((__is_same(_T, long double) || ...) ||
+                                            (__is_same(_T, float) || ...) == (__is_same(_T, double) || ...)),
+                                       _R>::type;
+
+// Each of these three defines name##f, and the overloads of `name`. `f` is the suffix for float.
+#define __CP_UNARY_AS(R32, R64, name, body32, body64) \
+  __CP_INLINE R32 name##f(float x) { return body32; } \
+  __CP_INLINE R32 name(float x) { return body32; }    \
+  __CP_INLINE R64 name(double x) { return body64; }   \
+  template <class _A>                                 \
+  __CP_INLINE __cp_promoted<R64, _A> name(_A x) {     \
+    return name(double(x));                           \
+  }
+#define __CP_UNARY(name) __CP_UNARY_AS(float, double, name, __builtin_##name##f(x), __builtin_##name(x))
+#define __CP_BINARY_AS(name, body32, body64)                     \
+  __CP_INLINE float name##f(float x, float y) { return body32; } \
+  __CP_INLINE float name(float x, float y) { return body32; }    \
+  __CP_INLINE double name(double x, double y) { return body64; } \
+  template <class _A, class _B>                                  \
+  __CP_INLINE __cp_promoted<double, _A, _B> name(_A x, _B y) {   \
+    return name(double(x), double(y));                           \
+  }
+#define __CP_BINARY(name) __CP_BINARY_AS(name, __builtin_##name##f(x, y), __builtin_##name(x, y))
+
+// What the C library has
 
 __CP_UNARY(sqrt);
 __CP_UNARY(cbrt);
@@ -49,14 +74,8 @@ __CP_UNARY(erf);
 __CP_UNARY(erfc);
 __CP_UNARY(lgamma);
 __CP_UNARY(tgamma);
-__CP_UNARY_AS(long, long, lrint, lrintf);
-__CP_UNARY_AS(long, long, lround, lroundf);
-__CP_UNARY_AS(long long, long long, llrint, llrintf);
-__CP_UNARY_AS(long long, long long, llround, llroundf);
-__CP_UNARY_AS(int, int, ilogb, ilogbf);
+__CP_UNARY_AS(int, int, ilogb, __builtin_ilogbf(x), __builtin_ilogb(x));
 __CP_BINARY(pow);
-__CP_BINARY(fmin);
-__CP_BINARY(fmax);
 __CP_BINARY(fmod);
 __CP_BINARY(remainder);
 __CP_BINARY(atan2);
@@ -64,107 +83,127 @@ __CP_BINARY(hypot);
 __CP_BINARY(copysign);
 __CP_BINARY(fdim);
 __CP_BINARY(nextafter);
-#define __CP_REAL(T, f)                                                        \
-  __CP_INLINE T fma##f(T x, T y, T z) { return __builtin_fma##f(x, y, z); }    \
-  __CP_INLINE T rsqrt##f(T x) { return 1 / __builtin_sqrt##f(x); }             \
-  __CP_INLINE T ldexp##f(T x, int n) { return __builtin_ldexp##f(x, n); }      \
-  __CP_INLINE T scalbn##f(T x, int n) { return __builtin_ldexp##f(x, n); }     \
-  __CP_INLINE T frexp##f(T x, int* n) { return __builtin_frexp##f(x, n); }     \
-  __CP_INLINE T modf##f(T x, T* whole) { return __builtin_modf##f(x, whole); } \
-  __CP_INLINE void sincos##f(T x, T* s, T* c) { *s = sin(x), *c = cos(x); }    \
-  __CP_INLINE T pow(T x, int n) { return __builtin_pow##f(x, n); }             \
-  __CP_INLINE T abs(T x) { return __builtin_fabs##f(x); }                      \
-  __CP_INLINE T min(T x, T y) { return __builtin_fmin##f(x, y); }              \
-  __CP_INLINE T max(T x, T y) { return __builtin_fmax##f(x, y); }              \
-  __CP_INLINE bool isnan(T x) { return __builtin_isnan(x); }                   \
-  __CP_INLINE bool isinf(T x) { return __builtin_isinf(x); }                   \
-  __CP_INLINE bool isfinite(T x) { return __builtin_isfinite(x); }             \
-  __CP_INLINE bool signbit(T x) { return __builtin_signbit(x); }
+
+// The conversion to an integer saturates, which the C library's own functions do not.
+__CP_UNARY_AS(long, long, lrint, rint(x), rint(x));
+__CP_UNARY_AS(long, long, lround, round(x), round(x));
+__CP_UNARY_AS(long long, long long, llrint, rint(x), rint(x));
+__CP_UNARY_AS(long long, long long, llround, round(x), round(x));
+
+// A GPU orders -0 below +0. Of two zeros, the sum is the greater.
+__CP_BINARY_AS(fmin, (x == 0) & (y == 0) ? -(-x - y) : __builtin_fminf(x, y),
+               (x == 0) & (y == 0) ? -(-x - y) : __builtin_fmin(x, y));
+__CP_BINARY_AS(fmax, (x == 0) & (y == 0) ? x + y : __builtin_fmaxf(x, y),
+               (x == 0) & (y == 0) ? x + y : __builtin_fmax(x, y));
+
+// The functions with other parameters. `name` is the suffix of their names, and `f` that of the built-ins.
+#define __CP_OTHERS(T, name, f)                                                         \
+  __CP_INLINE T fma##name(T x, T y, T z) { return __builtin_fma##f(x, y, z); }          \
+  __CP_INLINE T ldexp##name(T x, int n) { return __builtin_ldexp##f(x, n); }            \
+  __CP_INLINE T scalbn##name(T x, int n) { return __builtin_ldexp##f(x, n); }           \
+  __CP_INLINE T scalbln##name(T x, long n) { return __builtin_scalbln##f(x, n); }       \
+  __CP_INLINE T modf##name(T x, T* whole) { return __builtin_modf##f(x, whole); }       \
+  __CP_INLINE T remquo##name(T x, T y, int* n) { return __builtin_remquo##f(x, y, n); } \
+  __CP_INLINE void sincos##name(T x, T* s, T* c) { *s = sin(x), *c = cos(x); }          \
+  __CP_INLINE T frexp##name(T x, int* n) {                                              \
+    const T fraction = __builtin_frexp##f(x, n);                                        \
+    if (!__builtin_isfinite(x)) *n = 0;                                                 \
+    return fraction;                                                                    \
+  }
+__CP_OTHERS(float, f, f);
+__CP_OTHERS(float, , f);
+__CP_OTHERS(double, , );
+template <class _A, class _B, class _C>
+__CP_INLINE __cp_promoted<double, _A, _B, _C> fma(_A x, _B y, _C z) {
+  return fma(double(x), double(y), double(z));
+}
+template <class _A>
+__CP_INLINE __cp_promoted<double, _A> ldexp(_A x, int n) {
+  return ldexp(double(x), n);
+}
+
+#define __CP_CLASSIFY(name)                                       \
+  __CP_INLINE bool name(float x) { return __builtin_##name(x); }  \
+  __CP_INLINE bool name(double x) { return __builtin_##name(x); } \
+  template <class _A>                                             \
+  __CP_INLINE __cp_promoted<bool, _A> name(_A x) {                \
+    return name(double(x));                                       \
+  }
+__CP_CLASSIFY(isnan);
+__CP_CLASSIFY(isinf);
+__CP_CLASSIFY(isfinite);
+__CP_CLASSIFY(signbit);
+
+// NVRTC raises to an int's power by repeated squaring, and so does the built-in.
+#define __CP_REAL(T, f)                                             \
+  __CP_INLINE T pow(T x, int n) { return __builtin_powi##f(x, n); } \
+  __CP_INLINE T abs(T x) { return fabs(x); }                        \
+  __CP_INLINE T min(T x, T y) { return fmin(x, y); }                \
+  __CP_INLINE T max(T x, T y) { return fmax(x, y); }                \
+  __CP_INLINE T nan##f(const char*) { return __builtin_nan##f(""); }
 __CP_REAL(float, f);
 __CP_REAL(double, );
-__CP_INLINE
-float fma(float x, float y, float z) { return fmaf(x, y, z); }
-__CP_INLINE float rsqrt(float x) { return rsqrtf(x); }
-
-#define __CP_MIN_MAX(R, A, B)                                 \
-  __CP_INLINE R min(A x, B y) { return (R)x < (R)y ? x : y; } \
-  __CP_INLINE R max(A x, B y) { return (R)x > (R)y ? x : y; }
-#define __CP_INTEGER(T)                             \
-  __CP_MIN_MAX(T, T, T);                            \
-  __CP_MIN_MAX(unsigned T, unsigned T, unsigned T); \
-  __CP_MIN_MAX(unsigned T, T, unsigned T);          \
-  __CP_MIN_MAX(unsigned T, unsigned T, T);          \
-  __CP_INLINE T abs(T x) { return x < 0 ? -x : x; }
-__CP_INTEGER(int);
-__CP_INTEGER(long);
-__CP_INTEGER(long long);
 __CP_INLINE double min(float x, double y) { return fmin(x, y); }
 __CP_INLINE double min(double x, float y) { return fmin(x, y); }
 __CP_INLINE double max(float x, double y) { return fmax(x, y); }
 __CP_INLINE double max(double x, float y) { return fmax(x, y); }
-__CP_INLINE long labs(long x) { return abs(x); }
-__CP_INLINE long long llabs(long long x) { return abs(x); }
 
-// The GPU's approximate functions are the exact ones here.
-__CP_INLINE float __expf(float x) { return expf(x); }
-__CP_INLINE float __exp10f(float x) { return exp10f(x); }
-__CP_INLINE float __logf(float x) { return logf(x); }
-__CP_INLINE float __log2f(float x) { return log2f(x); }
-__CP_INLINE float __log10f(float x) { return log10f(x); }
-__CP_INLINE float __sinf(float x) { return sinf(x); }
-__CP_INLINE float __cosf(float x) { return cosf(x); }
-__CP_INLINE float __tanf(float x) { return tanf(x); }
-__CP_INLINE float __powf(float x, float y) { return powf(x, y); }
-__CP_INLINE void __sincosf(float x, float* s, float* c) { sincosf(x, s, c); }
-__CP_INLINE float __fdividef(float x, float y) { return x / y; }
-__CP_INLINE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
+// What the C library lacks. The forms for float compute in double, and round once.
 
-#define __CP_ROUNDED(T, p)                                \
-  __CP_INLINE T __##p##add_rn(T x, T y) { return x + y; } \
-  __CP_INLINE T __##p##sub_rn(T x, T y) { return x - y; } \
-  __CP_INLINE T __##p##mul_rn(T x, T y) { return x * y; } \
-  __CP_INLINE T __##p##div_rn(T x, T y) { return x / y; } \
-  __CP_INLINE T __##p##rcp_rn(T x) { return 1 / x; }      \
-  __CP_INLINE T __##p##sqrt_rn(T x) { return sqrt(x); }
-__CP_ROUNDED(float, f);
-__CP_ROUNDED(double, d);
-__CP_INLINE float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
-__CP_INLINE double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
-__CP_INLINE float __int2float_rn(int x) { return x; }
-__CP_INLINE float __uint2float_rn(unsigned x) { return x; }
-__CP_INLINE int __float2int_rz(float x) {
-  return x != x ? 0 : x >= 0x1p31f ? __INT_MAX__ : int(fmaxf(x, -0x1p31f));
-}
-__CP_INLINE int __float2int_rn(float x) { return __float2int_rz(rintf(x)); }
-__CP_INLINE int __float2int_rd(float x) { return __float2int_rz(floorf(x)); }
-__CP_INLINE int __float2int_ru(float x) { return __float2int_rz(ceilf(x)); }
+#define __CP_THROUGH_DOUBLE(name) __CP_UNARY_AS(float, double, name, __cp_##name(x), __cp_##name(x))
 
-__CP_INLINE int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
-__CP_INLINE unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
-__CP_INLINE float __int_as_float(int x) { return __builtin_bit_cast(float, x); }
-__CP_INLINE float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
-__CP_INLINE long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
-__CP_INLINE double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
+__CP_UNARY_AS(float, double, rsqrt, 1 / sqrt(x), 1 / sqrt(x));
+__CP_UNARY_AS(float, double, rcbrt, 1 / cbrt(double(x)), 1 / cbrt(x));
 
-__CP_INLINE int __popc(unsigned x) { return __builtin_popcount(x); }
-__CP_INLINE int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
-__CP_INLINE int __clz(int x) { return x == 0 ? 32 : __builtin_clz(x); }
-__CP_INLINE int __clzll(long long x) { return x == 0 ? 64 : __builtin_clzll(x); }
-__CP_INLINE int __ffs(int x) { return __builtin_ffs(x); }
-__CP_INLINE int __ffsll(long long x) { return __builtin_ffsll(x); }
-__CP_INLINE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
-__CP_INLINE unsigned long long __brevll(unsigned long long x) { return __builtin_bitreverse64(x); }
-__CP_INLINE int __mulhi(int x, int y) { return (long long)x * y >> 32; }
-__CP_INLINE unsigned __umulhi(unsigned x, unsigned y) { return (unsigned long long)x * y >> 32; }
-__CP_INLINE long long __mul64hi(long long x, long long y) { return (__int128)x * y >> 64; }
-__CP_INLINE unsigned long long __umul64hi(unsigned long long x, unsigned long long y) {
-  return (unsigned __int128)x * y >> 64;
+// The argument is reduced exactly, to within a quarter turn of zero, before it is multiplied by pi.
+__CP_INLINE double __cp_sinpi(double x) {
+  const double turn = remainder(x, 2.0), size = fabs(turn), near = fmin(size, 1 - size);
+  return copysign(sin(3.141592653589793 * near), near == 0 ? x : turn);
 }
-__CP_INLINE int __mul24(int x, int y) {
-  return unsigned(int(unsigned(x) << 8) >> 8) * (int(unsigned(y) << 8) >> 8);
+__CP_INLINE double __cp_cospi(double x) { return sin(3.141592653589793 * (0.5 - fabs(remainder(x, 2.0)))); }
+__CP_THROUGH_DOUBLE(sinpi);
+__CP_THROUGH_DOUBLE(cospi);
+__CP_INLINE void sincospif(float x, float* s, float* c) { *s = sinpi(x), *c = cospi(x); }
+__CP_INLINE void sincospi(float x, float* s, float* c) { sincospif(x, s, c); }
+__CP_INLINE void sincospi(double x, double* s, double* c) { *s = sinpi(x), *c = cospi(x); }
+
+// erfc(-x / sqrt(2)) / 2. Far below zero erfc magnifies the quotient's rounding error, so that is made good.
+__CP_INLINE double __cp_normcdf(double x) {
+  const double high = -0x1.6a09e667f3bcdp-1, low = 0x1.bdd3413b26456p-55;  // Their sum is -1 / sqrt(2).
+  const double t = x * high, result = erfc(t) / 2;
+  return x < -1 && x > -40 ? result - 2 * t * (fma(x, high, -t) + x * low) * result : result;
 }
-__CP_INLINE unsigned __umul24(unsigned x, unsigned y) { return (x & 0xffffff) * (y & 0xffffff); }
-__CP_INLINE int __dp4a(int x, int y, int sum) {
-  for (int i = 0; i < 32; i += 8) sum = unsigned(sum) + (signed char)(x >> i) * (signed char)(y >> i);
-  return sum;
+__CP_THROUGH_DOUBLE(normcdf);
+
+// Solves erfc(x) = y for 0 < y < 1, by Newton's method on the logarithm, which converges from above.
+inline __device__ double __cp_upper_erfcinv(double y) {
+  double x = sqrt(-log(y));
+  for (int step = 0; step < 7; ++step) {
+    if (y > 1e-290) {
+      const double value = erfc(x);
+      x += log1p((value - y) / y) * 0.886226925452758 * exp(log(value) + x * x);
+    } else {  // erfc's own result would be denormal and lose digits, so this inverts its asymptotic series.
+      const double t = 0.5 / (x * x), series = 1 - t * (1 - 3 * t * (1 - 5 * t * (1 - 7 * t * (1 - 9 * t))));
+      x = sqrt(log(series / (1.772453850905516 * x)) - log(y));
+    }
+  }
+  return x;
 }
+// Solves erf(x) = y for |y| <= 0.5, by Newton's method.
+inline __device__ double __cp_central_erfinv(double y) {
+  double x = y * 0.886226925452758;  // sqrt(pi) / 2, the inverse of erf's slope at 0.
+  for (int step = 0; step < 4; ++step) x -= (erf(x) - y) * 0.886226925452758 * exp(x * x);
+  return x;
+}
+inline __device__ double __cp_erfcinv(double y) {
+  if (!(y > 0 && y < 2)) return y == 0 ? __builtin_inf() : y == 2 ? -__builtin_inf() : nan("");
+  if (y >= 0.5 && y <= 1.5) return __cp_central_erfinv(1 - y);
+  return copysign(__cp_upper_erfcinv(fmin(y, 2 - y)), 1 - y);
+}
+__CP_INLINE double __cp_erfinv(double y) {
+  return copysign(fabs(y) <= 0.5 ? __cp_central_erfinv(y) : __cp_erfcinv(1 - fabs(y)), y);
+}
+__CP_INLINE double __cp_normcdfinv(double p) { return -1.4142135623730951 * __cp_erfcinv(2 * p) + 0; }
+__CP_THROUGH_DOUBLE(erfinv);
+__CP_THROUGH_DOUBLE(erfcinv);
+__CP_THROUGH_DOUBLE(normcdfinv);

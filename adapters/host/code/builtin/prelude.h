@@ -18,13 +18,17 @@
 #endif
 #define __managed__ __attribute__((device))
 #define __grid_constant__
-#define __launch_bounds__(...)
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #define __forceinline__ __inline__ __attribute__((always_inline))
 #define __align__(n) __attribute__((aligned(n)))
 #define __CP_INLINE __device__ __forceinline__
 
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
+#define NULL __null
+
+// libcp adds this to a constant shift's amount that is out of range, so that clang does not fold the shift.
+__host__ __CP_INLINE constexpr int __cp_zero() { return 0; }
 
 // Vector types
 
@@ -148,18 +152,54 @@ extern "C" {
 __device__ int printf(const char*, ...);
 __device__ void* malloc(size_t) noexcept;
 __device__ void free(void*) noexcept;
+__device__ long long __cp_clock();
 __device__ __attribute__((noreturn)) void __cp_fault(const char* what, const char* file, unsigned line);
 }
 __CP_INLINE void* memcpy(void* to, const void* from, size_t size) { return __builtin_memcpy(to, from, size); }
 __CP_INLINE void* memset(void* to, int byte, size_t size) { return __builtin_memset(to, byte, size); }
 __CP_INLINE void __trap() { __builtin_trap(); }
 __CP_INLINE void __nanosleep(unsigned) {}  // CUDA promises a sleep of between none and twice the argument.
+__CP_INLINE long long clock64() { return __cp_clock(); }
 
-template <class T>
-__CP_INLINE T __ldg(const T* p) {
+// Accesses with a hint for a GPU's caches
+
+template <class _T>
+struct __cp_same {
+  typedef _T type;
+};
+#define __CP_LOAD(name)              \
+  template <class _T>                \
+  __CP_INLINE _T name(const _T* p) { \
+    return *p;                       \
+  }
+#define __CP_STORE(name)                                             \
+  template <class _T>                                                \
+  __CP_INLINE void name(_T* p, typename __cp_same<_T>::type value) { \
+    *p = value;                                                      \
+  }
+__CP_LOAD(__ldg);
+__CP_LOAD(__ldca);
+__CP_LOAD(__ldcs);
+__CP_LOAD(__ldlu);
+__CP_STORE(__stwb);
+__CP_STORE(__stcg);
+__CP_STORE(__stcs);
+__CP_STORE(__stwt);
+
+// Programs use these two to read what another block has written meanwhile, so each call must read memory.
+template <class _T>
+__CP_INLINE _T __ldcg(const _T* p) {
+  asm volatile("" ::: "memory");
   return *p;
+}
+template <class _T>
+__CP_INLINE _T __ldcv(const _T* p) {
+  return __ldcg(p);
 }
 
 #include <assert.h>
+#include <cp_host_integers.h>
 #include <cp_host_math.h>
+// The rest use the mathematics.
+#include <cp_host_intrinsics.h>
 #include <cp_host_warp.h>
