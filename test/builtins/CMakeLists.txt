@@ -1,0 +1,17 @@
+include(${PROJECT_SOURCE_DIR}/cmake/PythonTests.cmake)
+if(CP_SANITIZE)
+  return() # An interpreter that was built without a sanitizer cannot load libraries that were built with one.
+elseif(NOT CP_TEST_PYTHON)
+  cp_leave_out("the table of built-ins" "no python3 has its packages; run scripts/setup --tests")
+  return()
+endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/Pocl.cmake)
+set(python PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+cp_add_pytest(builtins test_builtins.py ${python} CC=${CMAKE_C_COMPILER})
+cp_add_pytest(builtins-arithmetic test_arithmetic.py ${python})
+cp_add_pytest(builtins-debugger test_debugger.py CPCTL=$<TARGET_FILE:cpctl>)
+cp_add_pytest(builtins-options test_options.py ${python} CP_OFFLINE_TARGETS=${CP_OFFLINE_TARGETS})
+if(CP_ON_POCL AND CP_LLVM_SPIRV AND TARGET cp_adapter_opencl)
+  cp_add_pytest(builtins-options-opencl "test_options.py;-k;opencl" ${python} CP_ADAPTER=opencl ${CP_ON_POCL})
+endif()
