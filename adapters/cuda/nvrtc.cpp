@@ -3,6 +3,8 @@
 #include <nvrtc.h>
 
 #include <algorithm>
+#include <array>
+#include <csignal>
 #include <map>
 #include <memory>
 
@@ -13,16 +15,12 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/library.hpp"
-#include "support/signals.hpp"
 
 namespace cp::cuda {
 namespace {
 
 struct Nvrtc {
   Nvrtc() {
-    // During its first compile NVRTC would handle SIGINT and SIGTERM itself, and then put the application's
-    // handlers back without their flags.
-    deny_signal_handlers(library.require("nvrtcCompileProgram"));
     int major = 0;
     int minor = 0;
     CP_FUNCTION(library, nvrtcVersion)(&major, &minor);
@@ -42,10 +40,30 @@ const Nvrtc& nvrtc() {
   return loaded;
 }
 
+// From 12.9 NVRTC would start the driver, to use its cache.
+bool has_own_cache() { return nvrtc().version >= 1209; }
+constexpr const char* no_driver_option = "--no-cache";
+
+// During its first compile NVRTC handles these signals itself, and it then puts the application's handlers
+// back without their flags. So the first compile is a short one, after which they are put back whole.
+void compile_nothing(const Library& library) {
+  constexpr std::array signals{SIGINT, SIGTERM, SIGXFSZ};
+  const auto create = CP_FUNCTION(library, nvrtcCreateProgram);
+  const auto compile = CP_FUNCTION(library, nvrtcCompileProgram);
+  const auto destroy = CP_FUNCTION(library, nvrtcDestroyProgram);
+  nvrtcProgram program = nullptr;
+  if (create(&program, "", "empty.cu", 0, nullptr, nullptr) != NVRTC_SUCCESS) return;
+  std::array<struct sigaction, signals.size()> actions{};
+  for (size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], nullptr, &actions[i]);
+  const char* option = no_driver_option;
+  compile(program, has_own_cache() ? 1 : 0, &option);
+  for (size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &actions[i], nullptr);
+  destroy(&program);
+}
+
 std::vector<std::string> arguments_for(const Options& options) {
   std::vector<std::string> arguments = {"-arch=compute" + options.target.name().substr(2), "-rdc=true"};
-  // From 12.9 NVRTC would start the driver, to use its cache.
-  if (nvrtc().version >= 1209) arguments.emplace_back("--no-cache");
+  if (has_own_cache()) arguments.emplace_back(no_driver_option);
   for (const std::string& option : options.nvrtc) {
     if (option != "-rdc=true" && option != "--relocatable-device-code=true") arguments.push_back(option);
   }
@@ -83,6 +101,7 @@ Headers without_marks(const core::Unit& source, const Options& options) {
 
 std::string compile(const core::Unit& source, const Options& options, Headers given, std::string& log) {
   const Library& library = nvrtc().library;
+  [[maybe_unused]] static const bool started = (compile_nothing(library), true);
   const auto check = [&](nvrtcResult result) {
     if (result == NVRTC_SUCCESS) return;
     fail(result == NVRTC_ERROR_OUT_OF_MEMORY ? CP_RESULT_ERROR_OUT_OF_MEMORY : CP_RESULT_ERROR_BUILD_FAILED,

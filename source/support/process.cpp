@@ -73,7 +73,11 @@ ProcessResult run_process(const std::vector<std::string>& command,
   sigemptyset(&defaults);
   sigaddset(&defaults, SIGCHLD);
   posix_spawnattr_setsigdefault(&attributes, &defaults);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+  // Nor should it inherit the signals that the calling thread blocks.
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  posix_spawnattr_setsigmask(&attributes, &blocked);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
   pid_t child = 0;
   const int error =
       posix_spawn(&child, arguments[0], &actions, &attributes, arguments.data(), child_environment.data());

@@ -12,6 +12,7 @@
 #include <csignal>
 #include <filesystem>
 #include <span>
+#include <thread>
 
 #include "support/cache_folder.hpp"
 #include "support/error.hpp"
@@ -84,6 +85,8 @@ void clean_up_on_signals(const std::vector<std::string>& outputs) {
   // Never destroyed: a signal may come during exit.
   static auto& kept =
       *new std::array<std::pair<std::vector<std::string>, std::vector<const char*>>, kSignals.size()>;
+  sigset_t awaited;
+  sigemptyset(&awaited);
   for (size_t index = 0; index < kSignals.size(); ++index) {
     auto& [strings, pointers] = kept[index];
     strings = words;
@@ -93,8 +96,17 @@ void clean_up_on_signals(const std::vector<std::string>& outputs) {
     cleaner_arguments[index] = pointers.data();
     struct sigaction before{};
     sigaction(kSignals[index], nullptr, &before);
-    if (before.sa_handler != SIG_IGN) sigaction(kSignals[index], &action, nullptr);
+    if (before.sa_handler == SIG_IGN) continue;
+    sigaction(kSignals[index], &action, nullptr);
+    if (kSignals[index] != SIGPIPE) sigaddset(&awaited, kSignals[index]);
   }
+  // NVRTC installs handlers of its own for a moment, so every thread blocks the signals, and one waits for
+  // them. That does not work for SIGPIPE, which goes to the thread that writes.
+  pthread_sigmask(SIG_BLOCK, &awaited, nullptr);
+  std::thread([awaited] {
+    int signal = 0;
+    if (sigwait(&awaited, &signal) == 0) start_cleaner(signal);
+  }).detach();
 }
 
 void finish_if_signalled(int argc, char** argv) {

@@ -7,7 +7,8 @@
 namespace cp::tools {
 
 // From now on those signals clean up, and then end the process as they would have. `outputs` are the files
-// that the command may write. A signal that is ignored, as under nohup, stays so.
+// that the command may write. A signal that is ignored, as under nohup, stays so. Call it before any other
+// thread starts.
 void clean_up_on_signals(const std::vector<std::string>& outputs);
 
 // Call this first in main. If a signal started this run of cpctl to clean up, it does that and never returns.

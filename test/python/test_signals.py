@@ -11,7 +11,8 @@ def actions():
     found = [(ctypes.c_uint64 * 19)() for _ in range(32)]
     for number, action in enumerate(found):
         ctypes.CDLL(None).sigaction(number, None, action)
-    return [(action[0], action[17] & 0xFFFFFFFF) for action in found]  # The handler and the flags.
+    # The handler and the flags, but for SA_RESTORER, which the C library adds to whatever it installs.
+    return [(action[0], action[17] & 0xFBFFFFFF) for action in found]
 
 before = actions()
 libcp.build("__global__ void k() {}", libcp.offline_device("sm_90"))
