@@ -56,7 +56,7 @@ class Strip {
     for (float* grid : grids_) queue_.copy(grid, start.data(), start.size() * sizeof(float));
     queue_.wait();
     heap_.open(group_.rank(), group_.gather(heap_.ticket()),
-               {.loads = CP_ACCESS_CACHED, .stores = CP_ACCESS_VOLATILE});
+               {.loads = CP_ACCESS_CACHED, .stores = CP_ACCESS_BYPASS_L1 | CP_ACCESS_BEST_EFFORT});
 
     const std::vector<int> members = group_.gather(world.rank());
     for (const uint32_t side : {0, 1}) {

@@ -12,7 +12,8 @@ CP_KERNEL void relax(CP_GLOBAL float* next, CP_GLOBAL const float* now, uint32_t
 CP_KERNEL void put_row(cp_heap_t heap, CP_GLOBAL float* halo, uint32_t rank, CP_GLOBAL const float* row,
                        uint32_t width) {
   const uint64_t x = cp_global_id(0);
-  if (x < width) cp_put<CP_ACCESS_CACHED, CP_ACCESS_VOLATILE>(heap, halo + x, rank, row + x);
+  if (x < width)
+    cp_put<CP_ACCESS_CACHED, CP_ACCESS_BYPASS_L1 | CP_ACCESS_BEST_EFFORT>(heap, halo + x, rank, row + x);
 }
 
 CP_KERNEL void announce(cp_heap_t heap, CP_GLOBAL uint32_t* flag, uint32_t rank, uint32_t step) {
