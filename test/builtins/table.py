@@ -87,6 +87,9 @@ def mathematics():
         for name in ("sincos", "sincospi"):
             yield from (row(f"({name}{f}(a, &s, &t), {part})", real, ulps=2) for part in "st")
     for real, f in REALS:
+        yield call(f"rhypot{f}", real, real, ulps=2)
+        yield from (call(f"{name}3d{f}", real, real, real, ulps=3) for name in ("norm", "rnorm"))
+        yield from (call(f"{name}4d{f}", real, real, real, real, ulps=3) for name in ("norm", "rnorm"))
         yield from (row(f"{name}(a) != 0", real) for name in ("isnan", "isinf", "isfinite", "signbit"))
         yield row(f'nan{f}("")', real)
         yield call("abs", real)
@@ -99,6 +102,7 @@ def mixed_arguments():
         yield call(name, D, U, ulps=BINARY[name][1]) if name != "pow" else call(name, U, D, ulps=2)
     yield call("fma", F, F, INT)
     yield call("ldexp", F, L)
+    yield call("rhypot", F, F, ulps=2)
     yield from (call("copysign", *pair) for pair in ((F, D), (D, F)))
     pairs = [(x, y) for group in ((INT, U), (L, UL), (LL, ULL), (F, D)) for x in group for y in group]
     for name in ("min", "max"):

@@ -12,7 +12,7 @@ from devices import device_of, run, values_of
 INT_MAX, INT_MIN, ALL = 2**31 - 1, -(2**31), 2**32 - 1
 
 
-@pytest.mark.parametrize("options", [[], ["-O0"], ["-w", "-DWIDTH=32", "-std=c++20"]])
+@pytest.mark.parametrize("options", [[], ["-O0"], ["-w", "-std=c++20"], ["-Werror", "-Wno-parentheses"]])
 def test_constants_out_of_range_give_what_variables_do(options):
     wanted = {
         "(int)3e9f": INT_MAX,
@@ -25,6 +25,9 @@ def test_constants_out_of_range_give_what_variables_do(options):
         "1ull << -1": 0,
         "mask<32>()": ALL,
         "mask<4>()": 15,
+        "named<32>()": ALL,
+        "everything": ALL,
+        "1u >> 34 - 2": 0,
         "MASK(32)": ALL,
         "n << 32": 0,
         "mask(32)": ALL,
@@ -35,6 +38,8 @@ def test_constants_out_of_range_give_what_variables_do(options):
     preamble = """
         #define MASK(n) ((1u << (n)) - 1)
         template <int N> __device__ unsigned mask() { return (1u << N) - 1; }
+        template <int N> __device__ unsigned named() { const unsigned m = (1u << N) - 1; return m; }
+        __device__ unsigned everything = MASK(32);
         __device__ unsigned mask(int n) { return (1u << n) - 1; }"""
     assert values_of(wanted, device_of("host"), preamble, options) == wanted
 
@@ -90,3 +95,13 @@ def test_conversions_and_shifts_are_vectorised():
     program = libcp.build(source, libcp.offline_device("host"), options=["-march=x86-64-v3"])
     code = program.output("assembly").decode()
     assert re.search("vcvttps2dq .*%ymm", code) and re.search("vpsllvd .*%ymm", code)
+
+
+def test_unoptimised_virtual_calls_and_the_clock():
+    preamble = """
+        struct Base { __device__ virtual int get() = 0; };
+        struct Seven : Base { __device__ int get() override { return 7; } };
+        __device__ int ask(Base&& base) { return base.get(); }
+        __device__ bool ticks() { for (long long start = clock64(); clock64() == start;) {} return true; }"""
+    wanted = {"ask(Seven())": 7, "ticks()": 1}
+    assert values_of(wanted, device_of("host"), preamble, ["-O0"]) == wanted

@@ -82,6 +82,9 @@ Clang::Clang(const Words& given, std::string& log) : architecture_(native_archit
     const std::string option = respelled(options[i]);
     if (option.starts_with("-O")) {
       level_ = option;
+    } else if (option == "-w") {  // That would also silence the warnings that constant_shifts.hpp needs.
+      quiet_ = true;
+      source_options_.emplace_back("-Wno-everything");
     } else if (option.starts_with("-march=")) {
       if (option != "-march=native") architecture_ = option.substr(option.find('=') + 1);
       check_known(architecture_);
@@ -103,7 +106,7 @@ Clang::Clang(const Words& given, std::string& log) : architecture_(native_archit
 
 std::string Clang::identity() { return clang::identity(headers()); }
 
-ir::Module Clang::run_front_end(const core::Unit& unit) const {
+std::string Clang::run_front_end(const core::Unit& unit) const {
   const TemporaryFolder folder;
   write_headers(folder, headers());
   // Contraction is decided by each expression, not by what the optimiser happens to see.
@@ -128,28 +131,29 @@ ir::Module Clang::run_front_end(const core::Unit& unit) const {
                                "-iquote",
                                parent_folder(unit.name)} +
                          device_options(level_);
-  const auto compile = [&](std::string_view source, const Words& options, std::string& log) {
-    std::string text = without_file_name(run_clang(folder, source, options, log));
-    return ir::parse(unit.name, with_single_statics(std::move(text), unit.name, "__static__"));
-  };
   const std::string source = named_source(unit.name, unit.code);
-  const Words options = language + Words{"-include", folder / "include/cp_host_prelude.h"} + source_options_;
-  ir::Module module = compile(source, options, log_);
-  if (!has_poison(module)) return module;
+  const Words options = language + Words{"-include", folder / "include/cp_host_prelude.h"} + source_options_ +
+                        shift_warning_options();
+  const size_t logged = log_.size();
+  std::string text = run_clang(folder, source, options, log_);
+  const bool has_long_shifts = warns_of_shifts(std::string_view(log_).substr(logged));
+  if (quiet_) log_.resize(logged);
+  if (!has_long_shifts) return text;
 
-  // Clang's warnings say where it folded a shift. The log has the user's own diagnostics already.
-  std::string warnings;
-  const std::string expanded = run_clang(folder, source, options + Words{"-E"}, warnings);
+  // In preprocessed source a warning's place is the operator itself, even one that came from a macro.
+  std::string messages;
+  const std::string expanded = run_clang(folder, source, options + Words{"-E"}, messages);
   const Words again = language + options_after_preprocessing(source_options_) +
-                      Words{"-Wno-everything", "-Wshift-count-overflow", "-Wshift-count-negative", "-Xclang",
-                            "-fno-diagnostics-use-presumed-location"};
-  warnings.clear();
-  compile(expanded, again, warnings);
-  return compile(with_unfolded_shifts(expanded, warnings), again, warnings);
+                      Words{"-Wno-everything", "-Xclang", "-fno-diagnostics-use-presumed-location"} +
+                      shift_warning_options();
+  messages.clear();
+  run_clang(folder, expanded, again, messages);
+  return run_clang(folder, with_defined_shifts(expanded, messages), again, messages);
 }
 
 std::string Clang::compile_source(const core::Unit& unit) const {
-  ir::Module module = run_front_end(unit);
+  ir::Module module = ir::parse(
+      unit.name, with_single_statics(without_file_name(run_front_end(unit)), unit.name, "__static__"));
   define_arithmetic(module, SaturatingCalls::are_casts);
   return without_file_name(inline_calls(print(module)));
 }

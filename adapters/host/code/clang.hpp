@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "core/toolchain.hpp"
-#include "policy/llvm/ir.hpp"
 
 namespace cp::host {
 
@@ -35,7 +34,7 @@ class Clang {
   std::string make_library(std::string_view ir, Passes passes) const;
 
  private:
-  policy::llvm::Module run_front_end(const core::Unit& unit) const;
+  std::string run_front_end(const core::Unit& unit) const;
   std::vector<std::string> host_options() const;
 
   std::string architecture_;
@@ -43,6 +42,7 @@ class Clang {
   std::vector<std::string> source_options_;
   std::vector<std::string> host_options_;
   std::vector<std::string> unrolling_;  // For every step that optimises.
+  bool quiet_ = false;
   std::string& log_;
 };
 

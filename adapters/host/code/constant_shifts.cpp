@@ -1,27 +1,28 @@
 #include "constant_shifts.hpp"
 
-#include <algorithm>
+#include <set>
 
 #include "support/text.hpp"
 
 namespace cp::host {
 
-bool has_poison(const ir::Module& module) {
-  const auto uses_poison = [](const ir::Instruction& instruction) {
-    return std::ranges::any_of(instruction.operands, [](const ir::Value& operand) {
-      return operand.text == "poison" && !operand.type.starts_with('<') && !operand.type.starts_with('{');
-    });
-  };
-  return std::ranges::any_of(module.functions,
-                             [&](const auto& function) { return any_instruction(function, uses_poison); });
+constexpr std::string_view warning_start = ": warning: shift count";
+
+std::vector<std::string> shift_warning_options() {
+  return {"-Wshift-count-overflow", "-Wshift-count-negative", "-Wno-error=shift-count-overflow",
+          "-Wno-error=shift-count-negative"};
 }
 
-std::string with_unfolded_shifts(std::string_view source, std::string_view warnings) {
+bool warns_of_shifts(std::string_view messages) {
+  return messages.find(warning_start) != std::string_view::npos;
+}
+
+std::string with_defined_shifts(std::string_view source, std::string_view messages) {
   const auto lines = split(source, '\n');
   // The offsets of the shifts' operators, the last first. A template's may be reported several times.
   std::set<size_t, std::greater<>> operators;
-  for (const std::string_view warning : split(warnings, '\n')) {
-    const size_t end = warning.find(": warning: shift count");
+  for (const std::string_view warning : split(messages, '\n')) {
+    const size_t end = warning.find(warning_start);
     const auto place = split(warning.substr(0, end), ':');  // File, line and column.
     if (end == std::string_view::npos || place.size() < 3) continue;
     const uint64_t line = parse_number(place[place.size() - 2]).value_or(0) - 1;
@@ -33,7 +34,7 @@ std::string with_unfolded_shifts(std::string_view source, std::string_view warni
   for (const size_t at : operators) {
     // An addition binds tighter than a shift, so it joins the amount without brackets.
     if (is_one_of(source.substr(at, 2), {"<<", ">>"}) && source.substr(at + 2, 1) != "=")
-      changed.insert(at + 2, " __cp_zero() + ");
+      changed.insert(at + 2, " __cp_amount() + ");
   }
   return changed;
 }

@@ -20,6 +20,22 @@ __CP_MIN_MAX(ull, unsigned long long, unsigned long long, unsigned long long);
 __CP_INLINE long labs(long x) { return abs(x); }
 __CP_INLINE long long llabs(long long x) { return abs(x); }
 
+// Where a constant amount is out of range, libcp's build turns `x << n` into `x << __cp_amount() + n`.
+
+struct __cp_amount {
+  unsigned bits = 0;
+  constexpr __cp_amount operator+(unsigned more) const { return {bits + more}; }
+  constexpr __cp_amount operator-(unsigned less) const { return {bits - less}; }
+};
+template <class _T>
+constexpr auto operator<<(_T x, __cp_amount n) {
+  return n.bits < 8 * sizeof(+x) ? x << n.bits : 0;
+}
+template <class _T>
+constexpr auto operator>>(_T x, __cp_amount n) {
+  return n.bits < 8 * sizeof(+x) ? x >> n.bits : x >> (8 * sizeof(+x) - 1) >> 1;
+}
+
 // Bits
 
 __CP_INLINE int __popc(unsigned x) { return __builtin_popcount(x); }

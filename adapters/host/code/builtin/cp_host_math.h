@@ -207,3 +207,24 @@ __CP_INLINE double __cp_normcdfinv(double p) { return -1.4142135623730951 * __cp
 __CP_THROUGH_DOUBLE(erfinv);
 __CP_THROUGH_DOUBLE(erfcinv);
 __CP_THROUGH_DOUBLE(normcdfinv);
+
+// Lengths of vectors. Where a step overflows, they start again with a quarter of each element.
+#define __CP_LENGTHS(T, f)                                                            \
+  __CP_INLINE T rhypot##f(T x, T y) { return __cp_inverse_length(x, y, 0, 0); }       \
+  __CP_INLINE T norm3d##f(T x, T y, T z) { return __cp_length(x, y, z, 0); }          \
+  __CP_INLINE T rnorm3d##f(T x, T y, T z) { return __cp_inverse_length(x, y, z, 0); } \
+  __CP_INLINE T norm4d##f(T x, T y, T z, T w) { return __cp_length(x, y, z, w); }     \
+  __CP_INLINE T rnorm4d##f(T x, T y, T z, T w) { return __cp_inverse_length(x, y, z, w); }
+__CP_INLINE double __cp_hypot(double x, double y, double z, double w, double scale) {
+  return hypot(hypot(x * scale, y * scale), hypot(z * scale, w * scale));
+}
+__CP_INLINE double __cp_length(double x, double y, double z, double w) {
+  const double length = __cp_hypot(x, y, z, w, 1);
+  return isinf(length) ? 4 * __cp_hypot(x, y, z, w, 0.25) : length;
+}
+__CP_INLINE double __cp_inverse_length(double x, double y, double z, double w) {
+  const double length = __cp_hypot(x, y, z, w, 1);
+  return isinf(length) ? 0.25 / __cp_hypot(x, y, z, w, 0.25) : 1 / length;
+}
+__CP_LENGTHS(float, f);
+__CP_LENGTHS(double, );

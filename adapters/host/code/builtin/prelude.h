@@ -27,9 +27,6 @@ typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
 #define NULL __null
 
-// libcp adds this to a constant shift's amount that is out of range, so that clang does not fold the shift.
-__host__ __CP_INLINE constexpr int __cp_zero() { return 0; }
-
 // Vector types
 
 #define __CP_VECTORS(N, T)                                                     \
@@ -186,10 +183,11 @@ __CP_STORE(__stcg);
 __CP_STORE(__stcs);
 __CP_STORE(__stwt);
 
-// Programs use these two to read what another block has written meanwhile, so each call must read memory.
+// Programs use these two to wait for what another thread writes, so each call must read memory.
 template <class _T>
 __CP_INLINE _T __ldcg(const _T* p) {
-  asm volatile("" ::: "memory");
+  if constexpr (__is_scalar(_T)) return *(const volatile _T*)p;
+  __threadfence_block();
   return *p;
 }
 template <class _T>
