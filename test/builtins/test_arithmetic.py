@@ -105,3 +105,16 @@ def test_unoptimised_virtual_calls_and_the_clock():
         __device__ bool ticks() { for (long long start = clock64(); clock64() == start;) {} return true; }"""
     wanted = {"ask(Seven())": 7, "ticks()": 1}
     assert values_of(wanted, device_of("host"), preamble, ["-O0"]) == wanted
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it reads x86 code")
+@pytest.mark.parametrize("options", [[], ["-ffp-contract=fast"]])
+def test_operators_fuse_and_rounded_intrinsics_do_not(options):
+    def fuses(expression):
+        source = f"__global__ void k(float* p) {{ p[0] = {expression}; }}"
+        program = libcp.build(source, libcp.offline_device("host"), options=["-march=x86-64-v3", *options])
+        return b"vfmadd" in program.output("assembly")
+
+    assert fuses("p[1] * p[2] + p[3]")
+    assert not fuses("__fmul_rn(p[1], p[2]) + p[3]")
+    assert not fuses("__fadd_rn(p[1] * p[2], p[3])")

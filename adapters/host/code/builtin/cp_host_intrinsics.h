@@ -20,18 +20,16 @@ __CP_INLINE float fdividef(float x, float y) { return x / y; }
 __CP_INLINE float __saturatef(float x) { return x > 0 ? fminf(x, 1) : 0; }
 
 // These never fuse with another operation, whatever the build's options.
-#pragma float_control(push)
-#pragma clang fp contract(off)
-#define __CP_ROUNDED(T, p)                                \
-  __CP_INLINE T __##p##add_rn(T x, T y) { return x + y; } \
-  __CP_INLINE T __##p##sub_rn(T x, T y) { return x - y; } \
-  __CP_INLINE T __##p##mul_rn(T x, T y) { return x * y; } \
-  __CP_INLINE T __##p##div_rn(T x, T y) { return x / y; } \
-  __CP_INLINE T __##p##rcp_rn(T x) { return 1 / x; }      \
+#define __CP_UNFUSED _Pragma("clang fp contract(off)")
+#define __CP_ROUNDED(T, p)                                             \
+  __CP_INLINE T __##p##add_rn(T x, T y) { __CP_UNFUSED return x + y; } \
+  __CP_INLINE T __##p##sub_rn(T x, T y) { __CP_UNFUSED return x - y; } \
+  __CP_INLINE T __##p##mul_rn(T x, T y) { __CP_UNFUSED return x * y; } \
+  __CP_INLINE T __##p##div_rn(T x, T y) { return x / y; }              \
+  __CP_INLINE T __##p##rcp_rn(T x) { return 1 / x; }                   \
   __CP_INLINE T __##p##sqrt_rn(T x) { return sqrt(x); }
 __CP_ROUNDED(float, f);
 __CP_ROUNDED(double, d);
-#pragma float_control(pop)
 __CP_INLINE float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
 __CP_INLINE double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
 __CP_INLINE float __frsqrt_rn(float x) { return 1 / sqrt(double(x)); }
