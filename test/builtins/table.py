@@ -219,5 +219,7 @@ FLUSHING = [
     call("__float2int_ru", F),
     call("__float_as_int", F),
     row("a", F),
+    # With a double in the kernel, the host cannot leave the flushing to the processor.
     row("(double)(a * a) + b * b", F, D, ulps=1),
+    *(row(f"(a {op} (float)b) * 2.", F, D) for op in ("+", "*", "/", "<", "==")),
 ]
