@@ -1,4 +1,5 @@
 // What pauses cost, and where they are impossible. test/warps checks their results.
+#include "code/abi.hpp"
 #include "harness.hpp"
 #include "support/text.hpp"
 
@@ -17,6 +18,13 @@ extern "C" __global__ void sums(const float* in, float* out, int n) {
 #pragma unroll
     for (int i = 0; i < N; ++i) out[i] = a[i];
 })";
+
+// How often the machine code of a source has some text.
+size_t count_in_code(const std::string& source, const std::string& option, std::string_view wanted) {
+  const std::string text = host::toolchain().disassemble(build(job_for({source}, {option})));
+  return std::ranges::count_if(
+      split(text, '\n'), [&](std::string_view line) { return line.find(wanted) != std::string_view::npos; });
+}
 
 // The lines of the longest function in a disassembly.
 size_t longest_function(const core::Artifact& artifact) {
@@ -41,6 +49,76 @@ TEST_CASE("many shuffles make many short functions, which take a policy") {
   program.run("sums", line_of(1, 32), in.data(), out.data(), 32);
   CHECK(out == table(12, [](int i) { return static_cast<float>(32 * i + 16); }));
   CHECK_THAT(host::toolchain().disassemble(program.artifact), contains("prefetchnta"));
+}
+
+TEST_CASE("the code after a pause in a branch is not copied for each such pause") {
+  const char* source = R"(
+    extern "C" __global__ void k(int* p) {
+      int value = 0;
+      #pragma unroll
+      for (int i = 0; i < N; ++i) {
+        if (p[i]) value = __shfl_xor_sync(~0u, value, 1);
+        atomicAdd(p + N, value);
+      }
+    })";
+  const size_t copies = count_in_code(source, "-DN=24", "lock ");
+  CHECK(copies >= 24);
+  CHECK(copies <= 4 * 24);
+}
+
+TEST_CASE("atomics that wait for nothing are not copied") {
+  const char* retries = R"(
+    extern "C" __global__ void k(unsigned* p) {
+      #pragma unroll
+      for (int i = 0; i < N; ++i) atomicInc(p + i, 100);
+    })";
+  CHECK(count_in_code(retries, "-DN=8", "lock cmpxchg") <= 2 * 8);  // LLVM may peel a round off each loop.
+  const char* calls = R"(
+    template <int depth>
+    __device__ __attribute__((noinline)) int add(int* p, int value) {
+      if constexpr (depth == 0) return atomicAdd(p, value);
+      else return add<depth - 1>(p, value * 3) + add<depth - 1>(p, value + depth);
+    }
+    extern "C" __global__ void k(int* p) { p[1] = add<N>(p, p[2]); })";
+  CHECK(count_in_code(calls, "-DN=5", "lock xadd") == 1);
+}
+
+// Programs signal the next block and then reset their own flag. They lose the answer if the reset is late.
+TEST_CASE("the scheduler does not run between two stores of flags") {
+  const char* source = R"(
+    extern "C" __global__ void k(volatile int* flags) {
+      if (threadIdx.x != 5) return;
+      flags[blockIdx.x + 1] = 1;
+      flags[SECOND] = 0;
+    })";
+  CHECK(count_in_code(source, "-DSECOND=blockIdx.x", host::schedule_symbol) == 0);
+  CHECK(count_in_code(source, "-DSECOND=threadIdx.y", host::schedule_symbol) > 0);
+}
+
+TEST_CASE("a wait is found across functions that are not inlined") {
+  const Program program(job_for({R"(
+    __device__ __attribute__((noinline)) int peek(int* flag) { return atomicAdd(flag, 0); }
+    __device__ __attribute__((noinline)) void wait(int* flag) { while (peek(flag) == 0) continue; }
+    extern "C" __global__ void k(int* p) {
+      if (threadIdx.x == 0) wait(p);
+      atomicAdd(p + 1, 1);
+      if (threadIdx.x == 32) atomicExch(p, 1);
+    })"}));
+  std::array values{0, 0};
+  program.run("k", line_of(1, 33), values.data());
+  CHECK(values == std::array{1, 33});
+}
+
+TEST_CASE("a vote whose mask names only the lanes below counts those") {
+  const Program program(job_for({R"(
+    extern "C" __global__ void k(int* out) {
+      const unsigned t = threadIdx.x, below = (1u << t % 32) - 1;
+      out[t] = __popc(__ballot_sync(below, t % 2));
+      if (t >= 32) out[t] += __popc(__ballot_sync(below, 1));
+    })"}));
+  std::vector<int> out(64);
+  program.run("k", line_of(1, 64), out.data());
+  CHECK(out == table(64, [](int t) { return t % 32 / 2 + (t < 32 ? 0 : t - 32); }));
 }
 
 TEST_CASE("a policy follows a pointer through a shuffle") {

@@ -78,7 +78,45 @@ extern "C" __global__ void plain_sum(int* out) {
   out[t] = s[t - lane];
 }
 
+// The lanes that skip the branch must wait for the store, although the branch goes on after it.
+extern "C" __global__ void store_in_branch(int* out) {
+  __shared__ volatile int s[2];
+  int t = thread(), own = 0;
+  if (t % 32 == 0) s[t / 32] = 0;
+  __syncthreads();
+  if (t % 32 == 7) {
+    s[t / 32] = 100 + t;
+    own = s[t / 32];
+  }
+  out[t] = s[t / 32] + own;
+}
+
+// The first lanes go round once more, and the others must wait for them. The loop reads its bound in each
+// round, as one that waits would, and the extra round is the one in which the host lets other threads run.
+extern "C" __global__ void uneven_rounds(int* out) {
+  __shared__ volatile int s[64];
+  int t = thread();
+  s[t] = 0;
+  for (int i = t % 32; i < 997 + ((volatile int*)out)[64]; i += 32) s[t] += 1;
+  for (int d = 16; d > 0; d /= 2) s[t] += s[t ^ d];
+  out[t] = s[t];
+}
+
 // Threads that wait for each other
+
+// One lane waits for the other warp. The rest of its warp must not add up their values without it.
+extern "C" __global__ void sum_after_wait(int* out) {
+  __shared__ volatile int s[64];
+  int t = thread();
+  s[t] = 0;
+  if (t == 5) {
+    while (atomicAdd(out + 64, 0) == 0) continue;
+  }
+  s[t] = 1;
+  for (int d = 16; d > 0; d /= 2) s[t] += s[t ^ d];
+  out[t] = s[t];
+  if (t == 63) atomicExch(out + 64, 1);
+}
 
 extern "C" __global__ void last_to_first(int* out) {
   __shared__ volatile int turn;

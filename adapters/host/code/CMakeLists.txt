@@ -10,7 +10,7 @@ cp_embed(cp_host_code cp_host_intrinsics_h builtin/cp_host_intrinsics.h)
 cp_embed(cp_host_code cp_host_math_h builtin/cp_host_math.h)
 cp_embed(cp_host_code cp_host_warp_h builtin/cp_host_warp.h)
 cp_embed(cp_host_code prelude_h builtin/prelude.h)
-target_sources(cp_host_code PRIVATE division.cpp neighbours.cpp scheduler.cpp turns.cpp yields.cpp)
+target_sources(cp_host_code PRIVATE accesses.cpp division.cpp neighbours.cpp polls.cpp scheduler.cpp turns.cpp yields.cpp)
 # The scheduler runs at most pauses of a kernel, and its loops are written to be vectorised.
 if(NOT CP_SANITIZE)
   set_source_files_properties(scheduler.cpp PROPERTIES COMPILE_OPTIONS -O3)

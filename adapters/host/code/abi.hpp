@@ -29,7 +29,7 @@ inline constexpr uint32_t memory_alignment = 128;
 enum class Wait : int32_t {
   yield,    // The next round of a strided loop.
   warp,     // The other lanes that its warp function names.
-  turn,     // Nothing but the threads that are at an earlier place in the kernel.
+  turn,     // The threads that are at an earlier place in the kernel, until they have caught up.
   poll,     // A chance for all other threads to run, since one may write what this one keeps reading.
   barrier,  // All threads of the block.
 };
@@ -67,6 +67,13 @@ inline constexpr uint32_t request_operation_unit = 64;
 // A little more than a block can have, so that arrays for all threads fall into different cache sets.
 inline constexpr uint32_t thread_array_size = 1024 + 16;
 
+// How long a warp has kept lanes from going on, because others of its lanes poll earlier in the kernel.
+struct Hold {
+  int32_t state;   // That of the lanes that are held furthest on, or 0 if none are.
+  uint32_t times;  // How often they were held.
+  int64_t since;   // In nanoseconds of processor time.
+};
+
 // The threads of one block, while they are paused. A warp function's result replaces the thread's value.
 struct PausedThreads {
   template <class Element>
@@ -77,6 +84,7 @@ struct PausedThreads {
   Each<uint32_t> mask;
   Each<uint32_t> value;
   Each<uint64_t> wide_value;
+  std::array<Hold, thread_array_size / 32> holds;  // One for each warp. They start as zeros.
 };
 
 // Functions that the loader binds.

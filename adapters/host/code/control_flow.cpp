@@ -89,6 +89,26 @@ std::vector<size_t> ControlFlow::forward_order() const {
   return order;
 }
 
+// One pass in forward order is enough, unless a loop has a second entry.
+std::vector<size_t> ControlFlow::dominators() const {
+  std::vector<size_t> dominator(exit);
+  std::vector<size_t> depth(exit);  // From 1 at the entry, and 0 for a block that has not been visited.
+  for (const size_t block : forward_order()) {
+    std::optional<size_t> common;
+    for (size_t other : predecessors[block]) {
+      if (depth[other] == 0) continue;
+      while (common && *common != other) {
+        size_t& deeper = depth[*common] > depth[other] ? *common : other;
+        deeper = dominator[deeper];
+      }
+      common = other;
+    }
+    dominator[block] = common.value_or(0);
+    depth[block] = depth[dominator[block]] + 1;
+  }
+  return dominator;
+}
+
 // A block's place lists the ranks of its loops' headers, outermost first, and then its own rank.
 Loops::Loops(const ControlFlow& flow) : places_(flow.exit + 1) {
   const std::vector<size_t> order = flow.forward_order();

@@ -24,6 +24,9 @@ class ControlFlow {
   // The blocks that can be reached, each before those that it leads to, except around a loop.
   std::vector<size_t> forward_order() const;
 
+  // For each block, the last other block that every way from the entry to it goes through. The entry has 0.
+  std::vector<size_t> dominators() const;
+
   const size_t exit;  // Stands after every return.
   std::vector<std::vector<size_t>> successors;
   std::vector<std::vector<size_t>> predecessors;

@@ -57,7 +57,7 @@ class Sums {
     if (opcode == "add" || (opcode == "or" && ir::has_word(definition->text, "disjoint")))
       return operand(0).add(operand(1));
     if (opcode == "sub") return operand(0).add(operand(1), -1);
-    // t ^ d is t plus some distance.
+    // Lane t ^ d is a neighbour of lane t, so the result counts as t plus an unknown distance.
     if (opcode == "xor") return operand(operand(0).lane_stride != 0 ? 0 : 1).add(itself);
     const auto number = parse_number(definition->operands[1].text);
     if (number && opcode == "mul") return Sum().add(operand(0), *number);

@@ -38,6 +38,32 @@ const Mark* mark_of(const ir::Instruction& instruction) {
   return found == std::end(marks) ? nullptr : found;
 }
 
+// Each pause's region gets a copy of all the code up to the next pause that cannot be avoided. So a run of n
+// pauses inside branches would make n * n / 2 copies. This marks a turn where too many regions would meet.
+void limit_copies(ir::Function& kernel) {
+  constexpr size_t most_copies = 3;
+  const ControlFlow flow(kernel);
+  const auto pauses = [&](size_t block) {
+    return std::ranges::any_of(kernel.blocks[block].instructions, is_pause);
+  };
+  std::set<size_t> in_plain_loops;  // A turn would make each round of such a loop slow.
+  for (const Loops::Loop& loop : Loops(flow).list) {
+    if (std::ranges::none_of(loop.blocks, pauses))
+      in_plain_loops.insert(loop.blocks.begin(), loop.blocks.end());
+  }
+  std::vector<std::set<size_t>> regions(flow.exit + 1);  // Those that reach a block, each by its first block.
+  for (const size_t block : flow.forward_order()) {
+    ir::Block& code = kernel.blocks[block];
+    const bool only_ends = code.instructions.size() == 1 && code.instructions[0].labels.empty();
+    if (regions[block].size() > most_copies && !in_plain_loops.contains(block) && !pauses(block) &&
+        !only_ends)
+      insert_lines(code, count_phis(code), call_of(turn_mark).str());
+    if (block == 0 || pauses(block)) regions[block] = {block};
+    for (const size_t next : flow.successors[block])
+      regions[next].insert(regions[block].begin(), regions[block].end());
+  }
+}
+
 // Makes each mark the first instruction of a block of its own, which follows the rest of its old block.
 Pauses split_at_marks(ir::Function& kernel) {
   Pauses pauses{{kernel.blocks[0].label}};
@@ -52,7 +78,8 @@ Pauses split_at_marks(ir::Function& kernel) {
   return pauses;
 }
 
-// Lanes that took different ways then meet again, as on a GPU: those that are behind always run first.
+// The scheduler resumes the earliest pause first. With the pauses in program order, lanes that are behind
+// catch up, so lanes that took different ways meet again as on a GPU.
 void sort_in_program_order(Pauses& pauses, const ir::Function& kernel, const ControlFlow& flow) {
   const Loops loops(flow);
   std::ranges::stable_sort(pauses.begin() + 1, pauses.end(), {}, [&](const Pause& pause) {
@@ -74,7 +101,8 @@ void find_those_reached_together(Pauses& pauses, const ControlFlow& flow, const 
     if (pause.wait == Wait::poll || (pause.wait == Wait::warp && is_divergent(pause)))
       needing_others.push_back(flow.index(pause.label));
   }
-  // Until the next barrier, a thread that waits for another may need that one to go past a pause alone.
+  // A thread that polls, or waits in a warp function, may need another to get past a later pause first. That
+  // pause therefore cannot wait for all threads. This holds up to the next barrier.
   const std::vector<size_t> held_up =
       flow.reach(needing_others, [&](size_t block) { return barriers.contains(block); });
   for (Pause& pause : pauses)
@@ -126,9 +154,12 @@ void replace_mark(ir::Block& before, ir::Block& after, const Pause& pause) {
 
 }  // namespace
 
+ir::Instruction call_of(std::string_view mark) { return ir::Instruction(cat("call void ", mark, "()")); }
+
 bool is_pause(const ir::Instruction& instruction) { return mark_of(instruction) != nullptr; }
 
 Pauses split_at_pauses(ir::Function& kernel, const std::set<std::string, std::less<>>& fixed) {
+  limit_copies(kernel);
   Pauses pauses = split_at_marks(kernel);
   const ControlFlow flow(kernel);
   sort_in_program_order(pauses, kernel, flow);

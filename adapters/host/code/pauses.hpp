@@ -18,13 +18,13 @@ struct Pause {
   // the start of the next. At any other pause a thread records its state, and the scheduler resumes it.
   bool together = false;
 
-  // That of a thread which stops here, where `region` is this pause's number.
+  // The state of a thread that stops here, where `region` is this pause's number.
   int32_t state(size_t region) const {
     return state_of(together ? Wait::barrier : wait, static_cast<int32_t>(region));
   }
 };
 
-// The first stands for the kernel's entry. Of two pauses that wait for the same, the first is resumed first.
+// Element 0 stands for the kernel's entry. Among pauses with the same Wait, the earlier is resumed first.
 using Pauses = std::vector<Pause>;
 
 // A call of one of these marks a pause. The prelude calls the barrier, and warp functions of its own.
@@ -34,6 +34,7 @@ inline constexpr std::string_view round_mark = "@cp.round";  // A turn that come
 inline constexpr std::string_view poll_mark = "@cp.poll";
 inline constexpr std::string_view active_lanes_mark = "@__cp_warp_active";
 
+ir::Instruction call_of(std::string_view mark);
 bool is_pause(const ir::Instruction& instruction);
 
 // Starts a basic block at each mark, and turns the warp functions' arguments and results into accesses to

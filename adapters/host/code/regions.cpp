@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "control_flow.hpp"
+#include "polls.hpp"
 #include "private_memory.hpp"
 #include "support/error.hpp"
 #include "turns.hpp"

@@ -2,14 +2,15 @@
 
 #include <algorithm>
 
+#include "accesses.hpp"
 #include "code.hpp"
 #include "context.hpp"
 #include "division.hpp"
 #include "pauses.hpp"
 #include "policy/names.hpp"
+#include "polls.hpp"
 #include "support/error.hpp"
 #include "thread_loops.hpp"
-#include "turns.hpp"
 
 namespace cp::host {
 namespace {
@@ -44,11 +45,18 @@ bool intersect(const Names& some, const Names& others) {
 // Only a kernel can pause, and only there are indices cheap. So whatever may need either is inlined.
 ir::Module inline_context_users(ir::Module module, const Clang& clang) {
   Names users = context_users(module);
+  Names communicating;
   for (const ir::Function& function : module.functions) {
-    if (!is_kernel(function) && may_communicate(function)) users.insert(function.name);
+    if (!is_kernel(function) && may_communicate(function)) communicating.insert(function.name);
+  }
+  const ir::References references(module);
+  for (const ir::Function& function : module.functions) {
+    if (is_kernel(function) || !intersect(references.from({function.name}), communicating)) continue;
+    if ((effects_of(function, module) & (reads_volatile | writes_volatile)) != 0 ||
+        may_wait(function, module))
+      users.insert(function.name);
   }
   if (users.empty()) return module;
-  const ir::References references(module);
   for (ir::Function& function : module.functions) {
     if (!is_kernel(function) && !function.blocks.empty() &&
         intersect(references.from({function.name}), users)) {
@@ -56,6 +64,15 @@ ir::Module inline_context_users(ir::Module module, const Clang& clang) {
     }
   }
   return merge({ir::parse(module.name, clang.inline_calls(print(module)))});
+}
+
+// Says what would need a pause in a function that is not a kernel, and so cannot have one. Empty if nothing.
+std::string_view why_it_must_pause(const ir::Function& function, const ir::Module& module) {
+  if (any_instruction(function, is_pause)) return "has a barrier or a warp function";
+  if (!may_communicate(function)) return {};
+  const Effects all = effects_of(function, module);
+  if ((all & reads_volatile) != 0 && (all & writes_volatile) != 0) return "reads and writes volatile memory";
+  return waits_for_write(function, module) ? "waits in a loop for a write" : "";
 }
 
 void check_runnable(const ir::Module& module) {
@@ -73,7 +90,7 @@ void check_runnable(const ir::Module& module) {
       }
       return false;
     });
-    if (const std::string why = is_kernel(function) ? "" : why_it_must_pause(function, module);
+    if (const std::string_view why = is_kernel(function) ? "" : why_it_must_pause(function, module);
         !why.empty()) {
       fail(CP_RESULT_ERROR_UNSUPPORTED, shown(function.name), ' ', why,
            ", and is reached through recursion or a function pointer, where the host cannot switch threads");

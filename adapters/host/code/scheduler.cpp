@@ -1,8 +1,10 @@
 #include "scheduler.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstring>
+#include <ctime>
 #include <thread>
 
 namespace cp::host {
@@ -33,6 +35,19 @@ Value blend(Lanes lanes, size_t lane, Value yes, Value no) {
 bool waits_for(int32_t state, Wait wait) { return (state & -region_limit) == state_of(wait); }
 
 WarpOperation operation_of(uint32_t request) { return WarpOperation{request / request_operation_unit}; }
+
+// Counts that lanes were held once more, and returns whether that has gone on for too long. It goes by the
+// processor time of this thread, so that a busy machine does not cut the wait short.
+bool has_lasted_too_long(Hold& hold) {
+  constexpr uint32_t holds_between_readings = 64;
+  constexpr int64_t most_nanoseconds = 250'000'000;
+  if (++hold.times % holds_between_readings != 0) return false;
+  timespec clock{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &clock);
+  const int64_t now = clock.tv_sec * 1'000'000'000 + clock.tv_nsec;
+  if (hold.times == holds_between_readings) hold.since = now;
+  return now - hold.since > most_nanoseconds;
+}
 
 class Warp {
  public:
@@ -80,8 +95,8 @@ class Warp {
     while (lanes != 0) {
       const auto operation = operation_of(threads_.request[first_ + std::countr_zero(lanes)]);
       const auto asks_the_same = [=](uint32_t request) { return operation_of(request) == operation; };
-      const Lanes group =
-          lanes & those_with(threads_.request, asks_the_same) & those(threads_.mask, mask_of(lanes));
+      Lanes group = lanes & those_with(threads_.request, asks_the_same);
+      if (names_itself(lanes)) group &= those(threads_.mask, mask_of(lanes));
       visit(operation, group);
       lanes &= ~group;
     }
@@ -94,7 +109,7 @@ class Warp {
     if (waiting == 0) return;
     const Lanes running = waiting == all_ ? all_ : all_ & ~those(threads_.state, finished);
     for_each_group(waiting, [&](WarpOperation operation, Lanes group) {
-      // A turn comes just before `active`, so the lanes that ask for it at one time are at one place.
+      // `active` waits for no one: a turn just before it has gathered the lanes that are at that place.
       if (operation == WarpOperation::active || (mask_of(group) & running & ~group) == 0)
         release(operation, group);
     });
@@ -106,8 +121,29 @@ class Warp {
                    [&](WarpOperation operation, Lanes group) { release(operation, group); });
   }
 
+  // Makes the lanes whose turn is `due` poll instead, if another lane polls earlier in the kernel. Returns
+  // false once they have waited too long.
+  bool hold_for_earlier_lanes(int32_t due) {
+    const Lanes lanes = those(threads_.state, due);
+    if (lanes == 0) return true;
+    const int32_t held = state_of(Wait::poll, due % region_limit);
+    const auto polls_earlier = [=](int32_t state) { return waits_for(state, Wait::poll) && state < held; };
+    Hold& hold = threads_.holds[first_ / warp_size];
+    if (those_with(threads_.state, polls_earlier) == 0) {
+      if (hold.state == held) hold = {};
+      return true;
+    }
+    change(threads_.state, lanes, [=](int32_t) { return held; });
+    if (held > hold.state) hold = {.state = held};
+    return held != hold.state || !has_lasted_too_long(hold);
+  }
+
  private:
   Lanes mask_of(Lanes group) const { return threads_.mask[first_ + std::countr_zero(group)]; }
+
+  // Whether the first of `lanes` is in its own mask, as CUDA requires. Programs break that rule to take a
+  // vote among the lanes below each one. Such a lane meets all the others, whatever their masks.
+  bool names_itself(Lanes lanes) const { return (mask_of(lanes) & lanes & -lanes) != 0; }
 
   // The lanes whose element passes a test, or equals a value.
   template <class Element, class Test>
@@ -156,14 +192,18 @@ class Warp {
   }
 
   template <class Combine>
-  void reduce(Lanes met, uint32_t result, Combine combine) {
-    const Lanes counted = met & mask_of(met);
-    const uint32_t neutral = result;
-    for (size_t lane = 0; lane < warp_size; ++lane) {
-      const uint32_t value = threads_.value[first_ + lane];
-      result = combine(result, blend(counted, lane, value, neutral));
-    }
-    give(met, result);
+  void reduce(Lanes met, uint32_t neutral, Combine combine) {
+    uint32_t* values = &threads_.value[first_];
+    const auto total = [&](Lanes counted) {
+      uint32_t result = neutral;
+      for (size_t lane = 0; lane < warp_size; ++lane)
+        result = combine(result, blend(counted, lane, values[lane], neutral));
+      return result;
+    };
+    if (names_itself(met)) return give(met, total(met & mask_of(met)));
+    std::array<uint32_t, warp_size> results{};
+    for_each_lane(met, [&](uint32_t lane) { results[lane] = total(met & threads_.mask[first_ + lane]); });
+    for_each_lane(met, [&](uint32_t lane) { values[lane] = results[lane]; });
   }
 
   void match(Lanes met) {
@@ -201,9 +241,8 @@ void share_processor() {
   if (++polls % polls_between_yields == 0) std::this_thread::yield();
 }
 
-}  // namespace
-
-int32_t schedule(PausedThreads* threads, uint32_t count, int32_t least) noexcept {
+// Does what `schedule` does, except that it holds no lanes.
+int32_t next_turn(PausedThreads* threads, uint32_t count, int32_t least) {
   if (waits_for(least, Wait::warp)) {
     const int32_t first_in_warp = least;
     for_each_warp(*threads, count, [](Warp warp) { warp.release_complete(); });
@@ -225,6 +264,18 @@ int32_t schedule(PausedThreads* threads, uint32_t count, int32_t least) noexcept
     state += state >= first && state < first + region_limit ? change : 0;
   }
   return least + change;
+}
+
+}  // namespace
+
+int32_t schedule(PausedThreads* threads, uint32_t count, int32_t least, uint32_t* rejoins) noexcept {
+  const int32_t due = next_turn(threads, count, least);
+  const std::atomic_ref holds_lanes(*rejoins);
+  if (holds_lanes.load(std::memory_order_relaxed) == 0) return due;
+  for_each_warp(*threads, count, [&](Warp warp) {
+    if (!warp.hold_for_earlier_lanes(due)) holds_lanes.store(0, std::memory_order_relaxed);
+  });
+  return due;
 }
 
 void exchange(PausedThreads* threads, uint32_t count, WarpOperation operation) noexcept {

@@ -50,6 +50,9 @@ class LoopWriter {
                  loops(index, own), inlined);
       if (!step.text.empty()) add_helper(name("step", index), inputs(step), step.text);
     }
+    const bool polls =
+        std::ranges::any_of(regions_.list, [](const Region& each) { return each.pause.wait == Wait::poll; });
+    module_.globals.push_back({rejoins(), "internal", "global", "i32", polls ? "1" : "0", ", align 4"});
     const std::string body = prologue() + blocks();
     module_.functions.push_back(ir::parse_function(cat("define hidden void ", kernel_.name, '(', parameters(),
                                                        ") noinline ", host_attributes, " {\n", body, "}\n")));
@@ -77,6 +80,9 @@ class LoopWriter {
   std::string name(std::string_view kind, size_t region) const {
     return ir::name_of('@', cat(ir::symbol_of(kernel_.name), ".cp.", kind, region));
   }
+
+  // The kernel's variable that `schedule` takes under this name.
+  std::string rejoins() const { return name("rejoins", 0); }
 
   // The first parameters of the helper that holds some code, which are also the arguments for them.
   std::string inputs(const RegionCode& code, std::string_view slot_type = "ptr ") const {
@@ -124,6 +130,9 @@ class LoopWriter {
             "\n%cp.threads = and i64 %cp.padded, -", memory_alignment, "\n%cp.paused = alloca [",
             sizeof(PausedThreads), " x i8], align 64\n%cp.rounds = alloca i64\nstore i64 0, ptr %cp.rounds\n",
             "%cp.stepping = alloca i32\n%cp.least = alloca i32\n");
+    text += cat("%cp.holds = getelementptr inbounds i8, ptr %cp.paused, i64 ", offsetof(PausedThreads, holds),
+                "\ncall void @llvm.memset.p0.i64(ptr %cp.holds, i8 0, i64 ", sizeof(PausedThreads::holds),
+                ", i1 false)\n");
     uint64_t on_stack = 0;
     for (const auto& [slot, type, uniform] : regions_.slots) {
       const uint64_t size = module_.layout(type).size;
@@ -189,8 +198,8 @@ class LoopWriter {
                   regions_.in_step ? state_of(Wait::barrier) : finished,
                   "\n%cp.is.plain = or i1 %cp.is.yield, %cp.is.over\n",
                   "br i1 %cp.is.plain, label %cp.resume, label %cp.ask\ncp.ask:\n%cp.answer = call i32 @",
-                  schedule_symbol, "(ptr %cp.paused, i32 %cp.volume, i32 %cp.first.state)\n",
-                  "store i32 %cp.answer, ptr %cp.least\n");
+                  schedule_symbol, "(ptr %cp.paused, i32 %cp.volume, i32 %cp.first.state, ptr ", rejoins(),
+                  ")\n", "store i32 %cp.answer, ptr %cp.least\n");
     }
     return cat(text, "br label %cp.resume\ncp.resume:\n%cp.due = load i32, ptr %cp.least\n",
                choose("%cp.due", due, "%cp.step"), "cp.step:\n%cp.postponed = load i32, ptr %cp.stepping\n",
@@ -285,13 +294,14 @@ class LoopWriter {
 }  // namespace
 
 uint64_t add_thread_loops(ir::Module& module, const ir::Function& kernel, bool shares_state) {
-  module.declare(
-      cat("declare i32 @", schedule_symbol, "(ptr nocapture, i32, i32) nounwind memory(argmem: readwrite)"));
+  module.declare(cat("declare i32 @", schedule_symbol,
+                     "(ptr nocapture, i32, i32, ptr nocapture) nounwind memory(argmem: readwrite)"));
   module.declare(
       cat("declare void @", exchange_symbol, "(ptr nocapture, i32, i32) nounwind memory(argmem: readwrite)"));
   module.declare("declare void @llvm.assume(i1)");
   module.declare("declare i32 @llvm.smin.i32(i32, i32)");
   module.declare("declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)");
+  module.declare("declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)");
   return LoopWriter(module, kernel, shares_state).write();
 }
 

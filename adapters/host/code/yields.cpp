@@ -101,7 +101,7 @@ class LoopFinder {
     return std::ranges::any_of(loop, spoils) ? Blocks() : loop;
   }
 
-  // None unless one of them makes the loop stride.
+  // The loop's counters, or none unless one of them takes long strides.
   std::vector<Counter> strided_counters(size_t header, const Blocks& loop) const {
     Inside inside;
     for (const size_t block : loop) {
@@ -157,7 +157,7 @@ class LoopFinder {
     return step.starts_with('%') || parse_number(step) >= long_stride;
   }
 
-  // As k is in b[k * n + column].
+  // Whether the loop multiplies the counter by a long stride, as k is multiplied in b[k * n + column].
   static bool is_scaled(const std::string& counter, const Inside& inside) {
     const auto is_counter = [&](const std::string& name) {
       const auto cast = inside.find(name);

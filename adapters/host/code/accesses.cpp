@@ -1,0 +1,74 @@
+#include "accesses.hpp"
+
+#include <algorithm>
+
+#include "pauses.hpp"
+#include "policy/llvm/access.hpp"
+#include "support/text.hpp"
+
+namespace cp::host {
+namespace {
+
+bool is_volatile(const ir::Access& access) {
+  return (access.requested & CP_ACCESS_VOLATILE) != 0 || ir::has_word(access.instruction->text, "volatile");
+}
+
+}  // namespace
+
+Effects Accesses::effects(const ir::Instruction& instruction) const {
+  const auto access = ir::access_of(instruction);
+  if (!access) return calls_kernel_code(instruction) ? reads | writes : 0;
+  const auto effect = [&](const std::optional<ir::Value>& pointer, Effects plain,
+                          Effects in_step) -> Effects {
+    if (!pointer || is_local(pointer->text)) return 0;
+    return is_volatile(*access) || as_volatile_.contains(pointer->text) ? in_step : plain;
+  };
+  return effect(access->source, reads, reads_volatile) | effect(access->destination, writes, writes_volatile);
+}
+
+Effects Accesses::effects(const ir::Block& block) const {
+  Effects all = 0;
+  for (const ir::Instruction& instruction : block.instructions) all |= effects(instruction);
+  return all;
+}
+
+bool Accesses::reads_afresh(const ir::Instruction& instruction) const {
+  const auto access = ir::access_of(instruction);
+  if (!access || (!access->ordered && access->requested == 0)) return false;
+  return access->shape == ir::Access::Shape::atomic || (access->source && !is_local(access->source->text));
+}
+
+bool Accesses::lets_writes_show(const ir::Instruction& instruction) const {
+  return reads_afresh(instruction) || instruction.opcode == "fence" || instruction.callee == "asm" ||
+         instruction.callee == cat('@', yield_symbol) || calls_kernel_code(instruction) ||
+         (is_pause(instruction) && instruction.callee != barrier_mark);
+}
+
+bool Accesses::is_local(const std::string& pointer) const {
+  return std::ranges::all_of(definitions_.origins(pointer), [&](const std::string& origin) {
+    const ir::Instruction* definition = definitions_.find(origin);
+    return definition != nullptr && definition->opcode == "alloca";
+  });
+}
+
+bool Accesses::calls_kernel_code(const ir::Instruction& instruction) const {
+  if (!instruction.is_call("@")) return instruction.is_call("%");
+  const ir::Function* callee = module_.function(instruction.callee);
+  return callee != nullptr && !callee->blocks.empty();
+}
+
+Effects effects_of(const ir::Function& function, const ir::Module& module) {
+  const Accesses accesses(function, module);
+  Effects all = 0;
+  for (const ir::Block& block : function.blocks) all |= accesses.effects(block);
+  return all;
+}
+
+bool may_communicate(const ir::Function& function) {
+  return any_instruction(function, [](const ir::Instruction& instruction) {
+    const auto access = ir::access_of(instruction);
+    return instruction.opcode == "fence" || (access && (access->ordered || access->requested != 0));
+  });
+}
+
+}  // namespace cp::host

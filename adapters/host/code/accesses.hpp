@@ -1,0 +1,48 @@
+// What a function's instructions do to memory that other threads can reach.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "control_flow.hpp"
+
+namespace cp::host {
+
+using Effects = unsigned;  // Any of these four bits.
+inline constexpr Effects reads = 1;
+inline constexpr Effects writes = 2;
+inline constexpr Effects reads_volatile = 4;
+inline constexpr Effects writes_volatile = 8;
+
+// It points into the function, so it must not be used after the function has changed.
+class Accesses {
+ public:
+  // An access through one of the pointers in `as_volatile` counts as volatile.
+  Accesses(const ir::Function& function, const ir::Module& module, std::set<std::string> as_volatile = {})
+      : module_(module), definitions_(function), as_volatile_(std::move(as_volatile)) {}
+
+  const Definitions& definitions() const { return definitions_; }
+
+  Effects effects(const ir::Instruction& instruction) const;
+  Effects effects(const ir::Block& block) const;
+  // Whether the instruction is a read that the compiler must repeat each time.
+  bool reads_afresh(const ir::Instruction& instruction) const;
+  // Whether a loop that holds the instruction can see what other threads write meanwhile.
+  bool lets_writes_show(const ir::Instruction& instruction) const;
+
+ private:
+  bool is_local(const std::string& pointer) const;
+  bool calls_kernel_code(const ir::Instruction& instruction) const;
+
+  const ir::Module& module_;
+  Definitions definitions_;
+  std::set<std::string> as_volatile_;
+};
+
+// The effects of all the function's instructions together.
+Effects effects_of(const ir::Function& function, const ir::Module& module);
+
+// Whether the function has a volatile or atomic access or a fence, with which threads can signal each other.
+bool may_communicate(const ir::Function& function);
+
+}  // namespace cp::host
