@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 
-add_executable(cp-bench-runtime builds.cpp count.cpp main.cpp transfers.cpp)
+add_executable(cp-bench-runtime builds.cpp count.cpp frees.cpp main.cpp transfers.cpp)
 target_link_libraries(cp-bench-runtime PRIVATE cp::loader cp_support nlohmann_json::nlohmann_json)
 add_dependencies(cp-bench-runtime cp_adapters cp-bench-startup cp_adapter_empty)
 if(CP_CUDA_INCLUDE)

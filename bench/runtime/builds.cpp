@@ -73,6 +73,25 @@ struct Registered {
   Image image;
 };
 
+// Two builds in turn, from the disk cache, each launched once.
+void rebuilds(const Context& context) {
+  const Program program(context, Image::from_code("#include <cp/kernel.h>\nCP_KERNEL void k() {}", "k.cu"));
+  const Queue queue(context);
+  size_t turn = 0;
+  const Sample hundred = [&] {
+    return seconds_each(100, [&] {
+      program.build({.options = {cat("-DTURN=", turn++ % 2)}});
+      queue.launch(program.kernel("k"), {});
+    });
+  };
+  compare("a rebuild and a launch, the first 1,000", 9, hundred);
+  const size_t heap_before = mallinfo2().uordblks;
+  while (turn < 19000) hundred();
+  compare("a rebuild and a launch, the last of 20,000", 9, hundred);
+  std::printf("heap kept for each rebuild: %.1f bytes\n",
+              (static_cast<double>(mallinfo2().uordblks) - static_cast<double>(heap_before)) / 19000);
+}
+
 double startup_seconds() {
   const ProcessResult result =
       run_process({own_folder() + "/cp-bench-startup", own_folder() + "/../lib/libcp_loader.so"});
@@ -104,6 +123,7 @@ void builds() {
         [&] { return build_seconds(context, devices, false); },
         [&] { return build_seconds(context, one, false); });
   }
+  rebuilds(Context(devices[0]));
   for (const bool shuffled : {false, true}) {
     Registered variables(100000, shuffled);
     compare(shuffled ? "registering 100,000 variables, in a random order"

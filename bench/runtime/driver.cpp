@@ -29,12 +29,6 @@ struct Rig {
     succeed(launch(function, 1, 1, 1, 32, 1, 1, 0, on, const_cast<void**>(arguments.data()), nullptr));
   }
 
-  void allocate_and_free(size_t size) const {
-    void* pointer = nullptr;
-    check(cpMemAlloc(context.get(), size, nullptr, &pointer));
-    check(cpMemFree(context.get(), pointer));
-  }
-
   // The time that the host spends on each of a burst of calls, which is too short to fill the driver's queue.
   template <class Enqueue>
   Sample burst(Enqueue enqueue) const {
@@ -50,7 +44,7 @@ struct Rig {
   Program program{context, Image::from_code(source, "small.cu")};
   Kernel kernel;
   Buffer<float> data{context, 64};
-  Queue queue{context};
+  Queue queue{context};  // The driver's calls use its stream too, so libcp must reckon with their work.
   CUstream stream = stream_of(queue);
   CUcontext native = make_current(library, context, device);
   CUfunction function = nullptr;
@@ -84,8 +78,9 @@ void allocations(const Rig& rig) {
   const Library& library = rig.library;
   const auto allocate = DRIVER(cuMemAlloc);
   const auto free = DRIVER(cuMemFree);
+  const IdleContext idle;
   for (const size_t size : {size_t{4} << 10, size_t{16} << 20}) {
-    const auto ours = [&] { rig.allocate_and_free(size); };
+    const auto ours = [&] { idle.allocate_and_free(size); };
     const auto raw = [&] {
       CUdeviceptr address = 0;
       succeed(allocate(&address, size));
@@ -95,6 +90,8 @@ void allocations(const Rig& rig) {
         cat("allocate and free ", size >> 10, " KiB"), 201, [&] { return seconds_each(10000, ours); },
         [&] { return seconds_each(10, raw); });
   }
+  compare("allocate and free 4 KiB, with a stream handed out", 201,
+          rig.burst([&] { static_cast<void>(Buffer<char>(rig.context, 4096)); }));
 }
 
 void graphs(const Rig& rig) {
@@ -165,16 +162,20 @@ void against_driver() {
 
 void count_on_driver(const std::string& what, size_t times) {
   const Rig rig;
+  const IdleContext idle;
+  const Queue own(rig.context);
   rig.ours(rig.queue);
   reinterpret_cast<void (*)()>(rig.library.require("stand_in_idle"))();
   if (what == "launch") {
     for (; times > 0; --times) rig.ours(rig.queue);
+  } else if (what == "own-launch") {
+    for (; times > 0; --times) rig.ours(own);
   } else if (what == "raw-launch") {
     for (; times > 0; --times) rig.raw(rig.stream);
   } else if (what == "event") {
     for (; times > 0; --times) rig.queue.record();
   } else if (what == "allocate") {
-    for (; times > 0; --times) rig.allocate_and_free(4096);
+    for (; times > 0; --times) idle.allocate_and_free(4096);
   } else {
     throw std::invalid_argument("there is no loop called " + what);
   }

@@ -70,7 +70,7 @@ int main(int argc, char** argv) try {
     count(words[1], std::stoul(words[2]));
     return 0;
   }
-  std::map<std::string, void (*)()> groups = {{"builds", builds}, {"transfers", transfers}};
+  std::map<std::string, void (*)()> groups = {{"builds", builds}, {"frees", frees}, {"transfers", transfers}};
 #ifdef CP_BENCH_CUDA
   groups["driver"] = against_driver;
   groups["copies"] = copies;
@@ -78,8 +78,9 @@ int main(int argc, char** argv) try {
   const bool with_json = words.size() == 3 && words[1] == "--json";
   if ((words.size() != 1 && !with_json) || !groups.contains(words[0])) {
     std::fputs(
-        "usage: cp-bench-runtime builds|transfers|driver|copies [--json FILE]\n       cp-bench-runtime count "
-        "empty|launch|raw-launch|event|allocate TIMES\n",
+        "usage: cp-bench-runtime builds|frees|transfers|driver|copies [--json FILE]\n       cp-bench-runtime "
+        "count "
+        "empty|launch|own-launch|raw-launch|event|allocate TIMES\n",
         stderr);
     return 2;
   }

@@ -22,7 +22,24 @@ double seconds_each(size_t times, Work work) {
 // Prints and keeps a row: both medians, and the quartiles of each round's difference and ratio.
 void compare(const std::string& name, int rounds, const Sample& ours, const Sample& baseline = {});
 
+// A context whose queues have been used and waited for, and whose native handles only libcp has.
+class IdleContext {
+ public:
+  IdleContext();
+
+  void allocate_and_free(size_t size) const {
+    void* pointer = nullptr;
+    check(cpMemAlloc(context_.get(), size, nullptr, &pointer));
+    check(cpMemFree(context_.get(), pointer));
+  }
+
+ private:
+  Context context_{Device::best()};
+  std::vector<Queue> queues_;
+};
+
 void builds();
+void frees();
 void transfers();
 void against_driver();
 void copies();
