@@ -64,7 +64,7 @@ functions:
   - name: cpMemFree
     id: 18
     feature: EXECUTION
-    doc: Frees an allocation, or gives up an imported one. Work that uses it must have finished.
+    doc: Frees an allocation once the context's work so far has ended. For an imported one it waits.
     params:
       - cp_context_handle_t context
       - void* pointer [optional, frees]
@@ -90,7 +90,7 @@ functions:
   - name: cpMemUnregister
     id: 21
     feature: HOST_REGISTRATION
-    doc: Undoes cpMemRegister. Work that uses the range must have finished.
+    doc: Waits for the context's work so far, and undoes cpMemRegister.
     params:
       - cp_context_handle_t context
       - void* pointer
@@ -111,7 +111,7 @@ functions:
     feature: NATIVE_HANDLES
     doc: |
       Makes a range of the driver's memory known to the context, for queries and bounds checks. It stays the
-      caller's: cpMemFree only forgets it.
+      caller's: cpMemFree waits for the context's work, and forgets it.
     params:
       - cp_context_handle_t context
       - uint64_t native: A CUdeviceptr on cuda.

@@ -13,7 +13,7 @@ structs:
       - uint64_t limit_bytes: The most that it keeps for reuse.
       - uint64_t used_bytes: Allocated, and not yet freed.
       - uint64_t cached_bytes: Ready for reuse.
-      - uint64_t pending_bytes: Freed in a queue whose work is not over.
+      - uint64_t pending_bytes: Freed, and waiting for the work that was then in flight.
       - uint64_t reuses: Allocations that it served.
       - uint64_t misses: Allocations that went to the driver.
 
@@ -32,7 +32,7 @@ functions:
   - name: cpEnqueueFree
     id: 88
     feature: MEMORY_POOLS
-    doc: Frees any allocation once the queue's earlier commands have ended. The call does not wait for them.
+    doc: Like cpMemFree, but the call never waits. A queue that is being captured refuses it.
     params:
       - cp_queue_handle_t queue
       - void* pointer [optional, frees]

@@ -130,7 +130,7 @@ functions:
 
   - name: cpProgramRelease
     id: 60
-    doc: Drops a reference. Kernels that are still enqueued finish first.
+    doc: Drops a reference. Enqueued kernels still run; with host variables, the last one waits for them.
     params:
       - cp_program_handle_t program [releases]
 

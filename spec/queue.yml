@@ -4,8 +4,8 @@ doc: |
   A queue runs its commands in order on one device; the calls return before the work is done. Memory that a
   command uses, pageable memory too, must stay valid until it ends. A copy or fill of pageable memory keeps
   its place in the order, but its call may block until then. A command of zero size succeeds and does nothing.
-  A call that fails in the driver or for want of memory may have left a part of its work in the queue, so wait
-  for the queue before freeing what it was given.
+  A call that fails in the driver or for want of memory may have enqueued a part of its work, so it waits for
+  the queue before it returns. What it was given may then be freed.
 
 handles:
   - name: queue
@@ -14,7 +14,7 @@ handles:
 
 callbacks:
   - name: cp_host_function_t
-    doc: A function that a queue calls. It must not call libcp or the driver.
+    doc: A function that a queue calls. Of libcp it may call only cpMemFree, retains and releases.
     params:
       - void* data
 

@@ -41,8 +41,8 @@ functions:
     id: 104
     feature: PEER_ACCESS
     doc: |
-      Lets `device` reach the memory of `peer`, or stops that once the work that relies on it has finished. It
-      starts off where it has a cost, as on cuda and hip.
+      Lets `device` reach the memory of `peer`, or makes the context's later work do without. It starts off where
+      it has a cost, as on cuda and hip. The driver's own switch is never turned off.
     params:
       - cp_context_handle_t context
       - cp_device_handle_t device

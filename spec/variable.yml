@@ -30,7 +30,7 @@ structs:
       - cp_memory_kind_t memory: A host variable's is REGISTERED or PAGEABLE.
       - bool imported: It is another program's.
       - size_t size
-      - void* address: What kernels use. NULL on an offline device.
+      - void* address: What kernels use, until a different build replaces this one. NULL on an offline device.
       - void* host_address: As registered, or NULL.
 
 functions:

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/captured_graph.hpp"
 #include "cuda/cubin.hpp"
 #include "support/library.hpp"
 
@@ -56,6 +57,7 @@ void load_driver() {
 #define CP_BIND(member, symbol) library.bind(api.member, CP_TEXT(symbol));
   CP_CUDA_FUNCTIONS(CP_BIND)
   library.bind(api.event_elapsed, "cuEventElapsedTime");
+  library.bind(api.capture_info, "cuStreamGetCaptureInfo_v2");
 }
 
 void raise(Result result, std::string_view doing) {
@@ -116,16 +118,57 @@ void DriverContext::require_stream(DriverStream stream) const {
 }
 
 Current::Current(CUcontext context) {
-  CUcontext current = nullptr;
-  if (api.context_current(&current) == success && current == context) return;
-  const Result result = api.context_push(context);
-  check_release(result, "making a context current");
-  pushed_ = result == success;
+  core::require_outside_host_function();
+  if (CUcontext current = nullptr; api.context_current(&current) != success || current != context) {
+    const Result result = api.context_push(context);
+    check_release(result, "making a context current");
+    pushed_ = result == success;
+  }
+  api.exchange_capture_mode(&mode_);
 }
 
 Current::~Current() {
+  if (mode_ != capture_relaxed) api.exchange_capture_mode(&mode_);
   CUcontext popped = nullptr;
   if (pushed_) api.context_pop(&popped);
+}
+
+bool is_being_captured(DriverStream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  const Result result = api.capture_status(stream, &status);
+  if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return true;
+  check_release(result, "asking whether a stream is captured");
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+uint64_t capture_id(DriverStream stream) {
+  CUstreamCaptureStatus status{};
+  cuuint64_t id = 0;
+  const Result result = api.capture_info(stream, &status, &id, nullptr, nullptr, nullptr);
+  return result == success && status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? id : 0;
+}
+
+// The driver destroys a user object after the graph, all its executables and all their launches.
+core::CapturedGraph& Captures::graph_of(DriverStream stream) {
+  CUstreamCaptureStatus status{};
+  cuuint64_t id = 0;
+  CUgraph graph = nullptr;
+  check(api.capture_info(stream, &status, &id, &graph, nullptr, nullptr), "asking about a capture");
+  if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE)
+    fail(CP_RESULT_ERROR_DRIVER, "the capture of the queue's stream has ended, or was invalidated");
+  if (graph_ && id == id_) return *graph_;
+
+  auto made = core::Ref<core::CapturedGraph>::make();
+  CUuserObject object = nullptr;
+  check(api.user_object_create(&object, &*made, core::CapturedGraph::on_destroyed, 1,
+                               CU_USER_OBJECT_NO_DESTRUCTOR_SYNC),
+        "creating a user object");
+  core::CapturedGraph& attached = made.detach();
+  const Result result = api.graph_retain_object(graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE);
+  if (result != success) api.user_object_release(object, 1);
+  check(result, "attaching a user object to a captured graph");
+  id_ = id;
+  return *(graph_ = &attached);
 }
 
 cp_memory_info_t describe_pointer(const void* pointer) {

@@ -1,12 +1,13 @@
-// What others must mind of the captures that graphs are made by.
+// What an adapter's graph_recorder.hpp builds on.
 #pragma once
 
-#include "driver.hpp"
+#include "gpu/runtime.hpp"
 
 namespace cp::gpu {
 
-// Waits for all work of the current context. Both drivers refuse that while any of its streams is captured,
-// and spoil the capture, so the two take turns.
-Result wait_for_device();
+using OwnedGraph = std::unique_ptr<std::remove_pointer_t<DriverGraph>, decltype(api.graph_destroy)>;
+
+// From now on any pageable memory may be written by a command, which copies from it must mind.
+void note_host_function();
 
 }  // namespace cp::gpu

@@ -1,7 +1,6 @@
 #include "gpu/module.hpp"
 
 #include "core/slots.hpp"
-#include "gpu/graph.hpp"
 
 namespace cp::gpu {
 namespace {
@@ -34,8 +33,6 @@ class Module final : public core::Module {
   ~Module() override {
     core::finish("unloading a program", [&] {
       const Current current(runtime_.context());
-      // No document promises that unloading waits for running kernels. A fault is for the queues to report.
-      static_cast<void>(wait_for_device());
       check_release(api.module_unload(handle_), "unloading a module");
     });
   }

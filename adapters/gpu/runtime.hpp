@@ -24,7 +24,7 @@ class Stream {
   DriverStream handle_{};
 };
 
-class Runtime final : public core::Runtime, public std::enable_shared_from_this<Runtime> {
+class Runtime final : public core::Runtime {
  public:
   Runtime(const Device& device, void* native) : context_(device, native) {}
   ~Runtime() override;

@@ -1,61 +1,8 @@
 // Memory of other devices and of other processes.
-#include <map>
-
-#include "gpu/graph.hpp"
 #include "gpu/runtime.hpp"
 
 namespace cp::gpu {
 namespace {
-
-// The driver has one switch for each pair of its contexts, which all of libcp's contexts share with the
-// caller.
-class PeerAccess final : public core::PeerAccess {
- public:
-  PeerAccess(std::shared_ptr<Runtime> runtime, std::shared_ptr<Runtime> peer)
-      : runtime_(std::move(runtime)), peer_(std::move(peer)) {
-    const std::scoped_lock lock(switches().mutex);
-    Switch& own = switches().all[key()];
-    if (own.holders == 0) {
-      const Current current(runtime_->context());
-      const Result result = enable_peer(peer_->context());
-      own.was_on = result == peer_already_enabled;
-      if (!own.was_on) check(result, "turning peer access on");
-    }
-    ++own.holders;
-  }
-
-  ~PeerAccess() override {
-    core::finish("turning peer access off", [&] {
-      const std::scoped_lock lock(switches().mutex);
-      Switch& own = switches().all.at(key());
-      if (--own.holders > 0 || own.was_on) return;
-      const Current current(runtime_->context());
-      const Result waited = wait_for_device();
-      check_release(disable_peer(peer_->context()), "disabling a peer");
-      check_release(waited, "waiting for a device");
-    });
-  }
-
- private:
-  using Key = std::pair<void*, void*>;
-  struct Switch {
-    size_t holders = 0;
-    bool was_on = false;  // Someone else turned it on, and relies on that.
-  };
-  struct Switches {
-    std::mutex mutex;
-    std::map<Key, Switch> all;
-  };
-
-  static Switches& switches() {
-    static auto& all = *new Switches;  // Never destroyed: a static object may release a context.
-    return all;
-  }
-  Key key() const { return {runtime_->native(), peer_->native()}; }
-
-  std::shared_ptr<Runtime> runtime_;
-  std::shared_ptr<Runtime> peer_;
-};
 
 class Mapping final : public core::SharedMemory {
  public:
@@ -86,8 +33,13 @@ core::Link Device::link_to(const core::Device& other) const {
   return {.accessible = accessible != 0, .atomics = atomics != 0, .driver_stages = true};
 }
 
+// The driver has one switch for each pair of its contexts, and counts no users. The application may have come
+// to rely on it, so it is never turned off.
 std::shared_ptr<core::PeerAccess> Runtime::reach(const std::shared_ptr<core::Runtime>& peer) {
-  return std::make_shared<PeerAccess>(shared_from_this(), std::static_pointer_cast<Runtime>(peer));
+  const Current current(context_);
+  const Result result = enable_peer(static_cast<Runtime&>(*peer).context());
+  if (result != peer_already_enabled) check(result, "turning peer access on");
+  return std::make_shared<core::PeerAccess>();
 }
 
 std::unique_ptr<core::SharedMemory> Runtime::allocate_exportable(size_t size, cp_access_flags_t policy) {

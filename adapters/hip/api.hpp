@@ -36,6 +36,7 @@ namespace cp::hip {
   X(cooperative_too_large, hipErrorCooperativeLaunchTooLarge, 720)           \
   X(not_supported, hipErrorNotSupported, 801)                                \
   X(capture_unsupported, hipErrorStreamCaptureUnsupported, 900)              \
+  X(capture_implicit, hipErrorStreamCaptureImplicit, 906)                    \
   X(concurrent_managed_access, hipDeviceAttributeConcurrentManagedAccess, 9) \
   X(cooperative_launch, hipDeviceAttributeCooperativeLaunch, 10)             \
   X(l2_bytes, hipDeviceAttributeL2CacheSize, 19)                             \
@@ -94,6 +95,7 @@ struct Module;
 struct Function;
 struct Graph;
 struct GraphExec;
+struct GraphNode;
 
 // hipDeviceProp_tR0600, the only place that names a device's architecture.
 struct alignas(8) Properties {
@@ -120,6 +122,48 @@ struct PointerAttributes {
   unsigned flags;
 };
 
+// hipKernelNodeParams. Its function may be a module's.
+struct KernelNode {
+  unsigned block[3];
+  void** extra;
+  void* function;
+  unsigned grid[3];
+  void** arguments;
+  unsigned shared_bytes;
+};
+
+// hipHostNodeParams
+struct HostNode {
+  void (*function)(void*);
+  void* data;
+};
+
+// hipMemsetParams
+struct FillNode {
+  void* start;
+  unsigned word_size;
+  size_t height;
+  size_t pitch;
+  unsigned word;
+  size_t width;  // In words.
+};
+
+// hipMemcpy3DParms
+struct CopyNode {
+  struct Side {
+    void* array;
+    size_t position[3];
+    void* start;
+    size_t pitch;
+    size_t width;
+    size_t height;
+  };
+  Side from;
+  Side to;
+  size_t extent[3];
+  int direction;
+};
+
 // X(member, symbol, parameters...). Each returns a Result.
 // clang-format off
 #define CP_HIP_FUNCTIONS(X) \
@@ -133,14 +177,12 @@ struct PointerAttributes {
   X(can_access_peer, hipDeviceCanAccessPeer, int*, int device, int peer) \
   X(peer_attribute, hipDeviceGetP2PAttribute, int*, int attribute, int device, int peer) \
   X(peer_enable, hipDeviceEnablePeerAccess, int peer, unsigned) \
-  X(peer_disable, hipDeviceDisablePeerAccess, int peer) \
   X(ipc_export, hipIpcGetMemHandle, IpcHandle*, void*) \
   X(ipc_open, hipIpcOpenMemHandle, void**, IpcHandle, unsigned) \
   X(ipc_close, hipIpcCloseMemHandle, void*) \
   X(get_device, hipGetDevice, int*) \
   X(set_device, hipSetDevice, int) \
   X(primary_context, hipDevicePrimaryCtxRetain, void**, int) \
-  X(context_synchronize, hipDeviceSynchronize, ) \
   X(memory_info, hipMemGetInfo, size_t* free, size_t* total) \
   X(device_alloc, hipMalloc, void**, size_t) \
   X(device_alloc_as, hipExtMallocWithFlags, void**, size_t, unsigned) \
@@ -173,9 +215,16 @@ struct PointerAttributes {
   X(event_query, hipEventQuery, Event*) \
   X(event_synchronize, hipEventSynchronize, Event*) \
   X(event_elapsed, hipEventElapsedTime, float*, Event*, Event*) \
-  X(begin_capture, hipStreamBeginCapture, Stream*, int mode) \
-  X(end_capture, hipStreamEndCapture, Stream*, Graph**) \
   X(capture_status, hipStreamIsCapturing, Stream*, int*) \
+  X(capture_info, hipStreamGetCaptureInfo, Stream*, int* status, unsigned long long* id) \
+  X(exchange_capture_mode, hipThreadExchangeStreamCaptureMode, int*) \
+  X(graph_create, hipGraphCreate, Graph**, unsigned) \
+  X(add_kernel_node, hipGraphAddKernelNode, GraphNode**, Graph*, GraphNode* const* after, size_t, const KernelNode*) \
+  X(add_host_node, hipGraphAddHostNode, GraphNode**, Graph*, GraphNode* const* after, size_t, const HostNode*) \
+  X(add_fill_node, hipGraphAddMemsetNode, GraphNode**, Graph*, GraphNode* const* after, size_t, const FillNode*) \
+  X(add_copy_node, hipGraphAddMemcpyNode, GraphNode**, Graph*, GraphNode* const* after, size_t, const CopyNode*) \
+  X(add_row_copy_node, hipGraphAddMemcpyNode1D, GraphNode**, Graph*, GraphNode* const* after, size_t, void* to, \
+    const void* from, size_t size, int direction) \
   X(graph_destroy, hipGraphDestroy, Graph*) \
   X(graph_instantiate, hipGraphInstantiateWithFlags, GraphExec**, Graph*, unsigned long long) \
   X(graph_launch, hipGraphLaunch, GraphExec*, Stream*) \

@@ -1,5 +1,6 @@
 #include "driver.hpp"
 
+#include "core/captured_graph.hpp"
 #include "policy/names.hpp"
 #include "support/library.hpp"
 
@@ -81,9 +82,7 @@ void DriverContext::require_stream(DriverStream stream) const {
 // The devices advertise no other attribute.
 Result DriverContext::launch_with_attributes(DriverStream stream, DriverFunction function,
                                              const cp_launch_desc_t& desc) {
-  int status = hip::not_capturing;
-  if (stream) check(api.capture_status(stream, &status), "asking whether a stream is captured");
-  if (status != hip::not_capturing) {
+  if (stream && is_being_captured(stream)) {
     fail(CP_RESULT_ERROR_UNSUPPORTED,
          "the stream is being captured, and ROCm 6 would run a cooperative launch instead of recording it");
   }
@@ -92,15 +91,38 @@ Result DriverContext::launch_with_attributes(DriverStream stream, DriverFunction
 }
 
 Current::Current(int device) {
+  core::require_outside_host_function();
   int current = device;
   check_release(api.get_device(&current), "asking for the current device");
-  if (current == device) return;
-  check(api.set_device(device), "making a device current");
-  earlier_ = current;
+  if (current != device) {
+    check(api.set_device(device), "making a device current");
+    earlier_ = current;
+  }
+  api.exchange_capture_mode(&mode_);
 }
 
 Current::~Current() {
+  if (mode_ != capture_relaxed) api.exchange_capture_mode(&mode_);
   if (earlier_) api.set_device(*earlier_);
+}
+
+bool is_being_captured(DriverStream stream) {
+  int status = hip::not_capturing;
+  const Result result = api.capture_status(stream, &status);
+  if (result == hip::capture_implicit) return true;
+  check_release(result, "asking whether a stream is captured");
+  return status != hip::not_capturing;
+}
+
+uint64_t capture_id(DriverStream stream) {
+  int status = hip::not_capturing;
+  unsigned long long id = 0;
+  return stream && api.capture_info(stream, &status, &id) == success && status != hip::not_capturing ? id : 0;
+}
+
+core::CapturedGraph& Captures::graph_of(DriverStream /*stream*/) {
+  static auto& all = *new core::CapturedGraph;
+  return all;
 }
 
 // Without HMM in the kernel's driver, registered memory has another address on the device.

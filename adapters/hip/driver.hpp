@@ -29,8 +29,10 @@ using hip::unset_read_mostly, hip::unset_preferred_location, hip::unset_accessed
 inline constexpr bool driver_checks_shapes = false;
 // A query or wait reads the stream that the event was recorded on, even if that was destroyed.
 inline constexpr bool events_read_their_stream = true;
-// ROCm 6.0 deletes an executable graph under its launches, and 6.2 minds only the last one's stream.
-inline constexpr bool driver_keeps_running_graphs = false;
+// A prefetch on the null stream goes to the null stream of the device that it moves the memory to.
+inline constexpr bool default_stream_keeps_prefetches = false;
+// At exit the runtime may have shut down first, and taken everything with it.
+inline constexpr Result shut_down = hip::deinitialised;
 inline constexpr std::array function_attributes = {
     std::pair{CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS, hip::function_block_threads},
     std::pair{CP_KERNEL_PROPERTY_STATIC_SHARED_BYTES, hip::function_shared_bytes},
@@ -49,9 +51,8 @@ inline void check(Result result, const char* doing) {
     raise(result, doing);
 }
 
-// At exit the runtime may have shut down first, and taken everything with it.
 inline void check_release(Result result, const char* doing) {
-  if (result != hip::deinitialised) check(result, doing);
+  if (result != shut_down) check(result, doing);
 }
 
 inline DevicePointer device_pointer(const void* pointer) { return const_cast<void*>(pointer); }
@@ -75,7 +76,9 @@ class DriverContext {
   void* context_ = nullptr;
 };
 
-// Makes a device current, and restores the caller's.
+// Prepares the thread for the runtime's calls, and restores the caller's state: it makes a device current,
+// and relaxes the capture mode. In the default mode a free, a load or a query ends the application's
+// captures.
 class Current {
  public:
   explicit Current(const DriverContext& context) : Current(context.device().handle()) {}
@@ -86,10 +89,26 @@ class Current {
 
  private:
   std::optional<int> earlier_;
+  int mode_ = capture_relaxed;
 };
 
 // Launches and events are documented for the current device only.
 inline bool stream_knows_context(DriverStream /*stream*/) { return false; }
+
+// HIP defines hipStreamPerThread as this number.
+inline bool is_per_thread(DriverStream stream) { return reinterpret_cast<uintptr_t>(stream) == 2; }
+
+// Also true of the default stream while a stream that it would wait for is captured.
+bool is_being_captured(DriverStream stream);
+// Tells the captures of a process apart. 0 if the stream is in none.
+uint64_t capture_id(DriverStream stream);
+inline int capture_or_failure(DriverStream stream) { return is_being_captured(stream); }
+
+// What stands for the application's graphs. libcp does not learn from HIP when the last executable of one is
+// gone, so one object that never ends stands for all.
+struct Captures {
+  static core::CapturedGraph& graph_of(DriverStream stream);
+};
 
 // hipGraphExecUpdate would change what the launches in flight read.
 inline bool update_graph(DriverGraphExec /*executable*/, DriverGraph /*graph*/) { return false; }
@@ -99,7 +118,6 @@ inline void lift_launch_limits(DriverFunction /*function*/, const Device& /*devi
 
 // These need a current device. A null location is the host.
 inline Result enable_peer(const DriverContext& peer) { return api.peer_enable(peer.device().handle(), 0); }
-inline Result disable_peer(const DriverContext& peer) { return api.peer_disable(peer.device().handle()); }
 void* address_for_kernels(void* pointer);
 Result allocate_on_device(DevicePointer* address, size_t size, cp_access_flags_t policy);
 cp_memory_info_t describe_pointer(const void* pointer);

@@ -113,7 +113,7 @@ class Queue final : public core::Queue {
                        nullptr};
     const bool cooperative = desc.flags & CP_LAUNCH_COOPERATIVE;
     push([launch = shape, cooperative, &entry = static_cast<Function&>(function).entry,
-          arguments = pack(*function.info, desc), held = core::Ref(*function.program)]() mutable {
+          arguments = pack(*function.info, desc)]() mutable {
       launch.arguments = arguments.data();
       const uint64_t blocks = uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2];
       const Pool::Work work = [&](uint64_t first, uint64_t end) { entry.run(launch, first, end); };
@@ -163,10 +163,6 @@ class Queue final : public core::Queue {
       signal->wait();
       source.require_healthy();
     });
-  }
-
-  void hold(core::Program& program) override {
-    push([held = core::Ref(program)] {});
   }
 
   void wait() override {

@@ -707,7 +707,7 @@ struct cp_memory_info_t {
 CP_API cp_result_t cpMemAlloc(cp_context_handle_t context, size_t size, const cp_memory_desc_t* desc,
     void** pointer);
 
-/* Frees an allocation, or gives up an imported one. Work that uses it must have finished. Needs
+/* Frees an allocation once the context's work so far has ended. For an imported one it waits. Needs
  * CP_FEATURE_EXECUTION.
  *
  * pointer: Optional. */
@@ -722,7 +722,7 @@ CP_API cp_result_t cpMemGetInfo(cp_context_handle_t context, const void* pointer
  * Needs CP_FEATURE_HOST_REGISTRATION. */
 CP_API cp_result_t cpMemRegister(cp_context_handle_t context, void* pointer, size_t size);
 
-/* Undoes cpMemRegister. Work that uses the range must have finished. Needs CP_FEATURE_HOST_REGISTRATION. */
+/* Waits for the context's work so far, and undoes cpMemRegister. Needs CP_FEATURE_HOST_REGISTRATION. */
 CP_API cp_result_t cpMemUnregister(cp_context_handle_t context, void* pointer);
 
 /* Advises on a range of managed memory. Needs CP_FEATURE_MEMORY_ADVICE.
@@ -732,7 +732,7 @@ CP_API cp_result_t cpMemAdvise(cp_context_handle_t context, const void* pointer,
     cp_advice_t advice, cp_device_handle_t location);
 
 /* Makes a range of the driver's memory known to the context, for queries and bounds checks. It stays the
- * caller's: cpMemFree only forgets it. Needs CP_FEATURE_NATIVE_HANDLES.
+ * caller's: cpMemFree waits for the context's work, and forgets it. Needs CP_FEATURE_NATIVE_HANDLES.
  *
  * native: A CUdeviceptr on cuda. */
 CP_API cp_result_t cpMemImportNative(cp_context_handle_t context, uint64_t native, size_t size,
@@ -746,10 +746,10 @@ CP_API cp_result_t cpMemGetNative(cp_context_handle_t context, const void* point
  * A queue runs its commands in order on one device; the calls return before the work is done. Memory that
  * a command uses, pageable memory too, must stay valid until it ends. A copy or fill of pageable memory
  * keeps its place in the order, but its call may block until then. A command of zero size succeeds and
- * does nothing. A call that fails in the driver or for want of memory may have left a part of its work in
- * the queue, so wait for the queue before freeing what it was given. */
+ * does nothing. A call that fails in the driver or for want of memory may have enqueued a part of its
+ * work, so it waits for the queue before it returns. What it was given may then be freed. */
 
-/* A function that a queue calls. It must not call libcp or the driver. */
+/* A function that a queue calls. Of libcp it may call only cpMemFree, retains and releases. */
 typedef void (*cp_host_function_t)(void* data);
 
 /* How to make a queue. */
@@ -1030,7 +1030,7 @@ CP_API cp_result_t cpProgramCombine(cp_context_handle_t context, uint32_t part_c
 /* Adds a reference. */
 CP_API cp_result_t cpProgramRetain(cp_program_handle_t program);
 
-/* Drops a reference. Kernels that are still enqueued finish first. */
+/* Drops a reference. Enqueued kernels still run; with host variables, the last one waits for them. */
 CP_API cp_result_t cpProgramRelease(cp_program_handle_t program);
 
 /* Compiles and links, with one descriptor for each group of devices; none builds all with the defaults.
@@ -1198,7 +1198,7 @@ struct cp_variable_info_t {
   /* It is another program's. */
   bool imported;
   size_t size;
-  /* What kernels use. NULL on an offline device. */
+  /* What kernels use, until a different build replaces this one. NULL on an offline device. */
   void* address;
   /* As registered, or NULL. */
   void* host_address;
@@ -1277,7 +1277,7 @@ struct cp_pool_info_t {
   uint64_t used_bytes;
   /* Ready for reuse. */
   uint64_t cached_bytes;
-  /* Freed in a queue whose work is not over. */
+  /* Freed, and waiting for the work that was then in flight. */
   uint64_t pending_bytes;
   /* Allocations that it served. */
   uint64_t reuses;
@@ -1289,8 +1289,8 @@ struct cp_pool_info_t {
  * is still using, so other queues must wait for this point first. Needs CP_FEATURE_MEMORY_POOLS. */
 CP_API cp_result_t cpEnqueueAlloc(cp_queue_handle_t queue, size_t size, void** pointer);
 
-/* Frees any allocation once the queue's earlier commands have ended. The call does not wait for them.
- * Needs CP_FEATURE_MEMORY_POOLS.
+/* Like cpMemFree, but the call never waits. A queue that is being captured refuses it. Needs
+ * CP_FEATURE_MEMORY_POOLS.
  *
  * pointer: Optional. */
 CP_API cp_result_t cpEnqueueFree(cp_queue_handle_t queue, void* pointer);
@@ -1414,8 +1414,9 @@ struct cp_import_desc_t {
 CP_API cp_result_t cpContextGetPeerInfo(cp_context_handle_t context, cp_device_handle_t device,
     cp_device_handle_t peer, cp_peer_info_t* info);
 
-/* Lets `device` reach the memory of `peer`, or stops that once the work that relies on it has finished. It
- * starts off where it has a cost, as on cuda and hip. Needs CP_FEATURE_PEER_ACCESS. */
+/* Lets `device` reach the memory of `peer`, or makes the context's later work do without. It starts off
+ * where it has a cost, as on cuda and hip. The driver's own switch is never turned off. Needs
+ * CP_FEATURE_PEER_ACCESS. */
 CP_API cp_result_t cpContextSetPeerAccess(cp_context_handle_t context, cp_device_handle_t device,
     cp_device_handle_t peer, bool on);
 

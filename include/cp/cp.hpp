@@ -130,8 +130,8 @@ class Context : public detail::Counted<cp_context_handle_t, cpContextRetain, cpC
                                                    detail::handles(devices).data())) {}
 };
 
-// Uninitialised memory. Work that uses it must have ended when it does: wait for the queue, or declare the
-// queue after it, since a queue's destructor waits.
+// Uninitialised memory. It may end while work still uses it: the memory serves nothing else until all that
+// was enqueued by then, on any queue of the context, has ended.
 template <class Element>
 class Buffer {
  public:
@@ -371,7 +371,7 @@ class Queue : public detail::Counted<cp_queue_handle_t, cpQueueRetain, cpQueueRe
 
   // The calls below wait for the queue, so that the host's memory is free to use when they return or throw.
 
-  // Takes the result of a cpEnqueue function. One that failed may have left a part of its work in the queue.
+  // Takes the result of a cpEnqueue function. It waits after a failure too, for the earlier commands.
   void wait_after(cp_result_t enqueued) const {
     try {
       check(enqueued);

@@ -78,7 +78,7 @@ class Heap {
     }
   }
 
-  // Unmaps the other ranks' heaps. Work that uses them must have finished.
+  // Waits for the context's work so far, and unmaps the other ranks' heaps.
   void close() noexcept {
     for (uint32_t rank = 0; rank < view_.size; ++rank) {
       if (rank != view_.rank) cpMemFree(context_.get(), reinterpret_cast<void*>(view_.bases[rank]));

@@ -31,13 +31,14 @@ Attempt::Attempt(std::vector<std::string> given, std::shared_ptr<const Product> 
 
 Build::Build(Program& program, uint32_t device, std::shared_ptr<const Attempt> attempt, std::string key,
              bool cached)
-    : program_(program),
-      toolchain_(program.context().device(device).toolchain()),
+    : toolchain_(program.context().device(device).toolchain()),
       attempt_(std::move(attempt)),
       key_(std::move(key)),
       cached_(cached),
       variables_(product().artifact, program.registrations(), program.context(), device,
-                 [&](const std::string& symbol) { return program.find_import(device, symbol); }) {
+                 [&](const std::string& symbol) {
+                   return imports_.emplace_back(program.find_import(device, symbol)).get();
+                 }) {
   if (const auto& runtime = program.context().runtime(device)) {
     module_ = runtime->load(product().artifact, variables_.external_addresses());
     variables_.locate_in(*module_);
@@ -68,7 +69,7 @@ Function& Build::function(const KernelInfo& kernel) {
     function->parameter_count = kernel.parameters.size();
     function->has_local_parameters =
         std::ranges::count(kernel.parameters, 0U, &KernelInfo::Parameter::size) > 0;
-    function->program = &program_;
+    function->plain_parameter_count = function->has_local_parameters ? UINT64_MAX : function->parameter_count;
   }
   return *function;
 }

@@ -27,7 +27,8 @@ struct Attempt {
   std::string unmatched_text;
 };
 
-// A linked product, loaded on one device.
+// A linked product, loaded on one device. It is shared through the context's InFlight, so it outlasts the
+// commands that use it, and may outlast its program.
 class Build {
  public:
   Build(Program& program, uint32_t device, std::shared_ptr<const Attempt> attempt, std::string key,
@@ -50,11 +51,11 @@ class Build {
   const std::string& assembly();
 
  private:
-  Program& program_;
   const Toolchain& toolchain_;
   std::shared_ptr<const Attempt> attempt_;
   std::string key_;
   bool cached_;
+  std::vector<std::shared_ptr<const cp_variable_info_t>> imports_;  // These keep their builds.
   VariableTable variables_;
   std::unique_ptr<Module> module_;  // After the variables, whose storage must outlast its kernels.
 

@@ -1,5 +1,6 @@
 #include "core/context.hpp"
 
+#include "core/host_function.hpp"
 #include "core/transfer_kernels.hpp"
 #include "generated/core_api.hpp"
 
@@ -22,6 +23,8 @@ Features common_features(const std::vector<cp_device_handle_t>& devices) {
 }
 
 std::vector<std::shared_ptr<Runtime>> open_all(const std::vector<cp_device_handle_t>& devices, void* native) {
+  require_outside_host_function();
+  Object::end_postponed();
   std::vector<std::shared_ptr<Runtime>> runtimes;
   runtimes.reserve(devices.size());
   for (const cp_device_handle_t device : devices) runtimes.push_back(selected<Device>(device).open(native));
@@ -37,7 +40,22 @@ Context::Context(const std::vector<cp_device_handle_t>& devices,
                  std::vector<std::shared_ptr<Runtime>> runtimes)
     : Object(common_features(devices)), devices_(devices), runtimes_(std::move(runtimes)) {}
 
-Context::~Context() = default;
+// No queue is left, but an imported one may have been released with work running.
+Context::~Context() {
+  in_flight_.wait(in_flight_.now());
+  in_flight_.collect();
+}
+
+void Context::collect() noexcept {
+  end_postponed();
+  in_flight_.collect();
+  memory_.collect();
+}
+
+void Context::collect_if_drained() noexcept {
+  if ((any_postponed() || in_flight_.has_retired() || memory_.has_pending()) && in_flight_.is_drained())
+    collect();
+}
 
 TransferBuilds& Context::transfer_builds() {
   const std::scoped_lock lock(mutex_);

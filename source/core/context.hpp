@@ -18,6 +18,12 @@ class Context final : public Object {
   Context(const std::vector<cp_device_handle_t>& devices, void* native);
   ~Context() override;
 
+  // An object whose end was postponed may be all that still keeps the context.
+  void release() noexcept {
+    end_postponed();
+    drop();
+  }
+
   // A new context over the same runtimes. Returns one reference.
   Context& make_twin() const { return *new Context(devices_, runtimes_); }
 
@@ -26,10 +32,16 @@ class Context final : public Object {
   Device& device(uint32_t index) const { return selected<Device>(devices_[index]); }
   // Null for an offline device.
   const std::shared_ptr<Runtime>& runtime(uint32_t index) const { return runtimes_[index]; }
+  InFlight& in_flight() { return in_flight_; }
   Memory& memory() { return memory_; }
   Peers& peers() { return peers_; }
   TransferBuilds& transfer_builds();
   std::string label() const override;
+
+  // Ends all that was freed or released earlier, and that no work uses any more. Drivers wait for the whole
+  // device when they free memory or unload code, so a call that must not do that uses the second.
+  void collect() noexcept;
+  void collect_if_drained() noexcept;
 
   // The device's place in the list; null stands for the first. Fails if it is not the context's.
   uint32_t index_of(const Device* device) const;
@@ -47,6 +59,7 @@ class Context final : public Object {
 
   std::vector<cp_device_handle_t> devices_;
   std::vector<std::shared_ptr<Runtime>> runtimes_;
+  InFlight in_flight_;
   Memory memory_{*this};
   Peers peers_{*this};
   std::mutex mutex_;

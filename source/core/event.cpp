@@ -13,14 +13,21 @@ void api::enqueue_record_event(Queue& queue, cp_event_flags_t flags, cp_event_ha
 void api::enqueue_wait_event(Queue& queue, Event& event) {
   queue.context().require_same(event.context(), "event");
   queue.require_running();
-  queue.wait_for(event);
+  queue.enqueue([&] { queue.wait_for(event); });
 }
 
-void api::event_wait(Event& event) { event.wait(); }
+void api::event_wait(Event& event) {
+  require_outside_host_function();
+  event.wait();
+}
 
-void api::event_is_done(Event& event, bool& done) { done = event.is_done(); }
+void api::event_is_done(Event& event, bool& done) {
+  require_outside_host_function();
+  done = event.is_done();
+}
 
 void api::event_get_elapsed(Event& start, Event& end, double& seconds) {
+  require_outside_host_function();
   start.context().require_same(end.context(), "end");
   if (start.index() != end.index()) {
     fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "start is of ", start.label(), " and end of ", end.label());

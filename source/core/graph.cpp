@@ -57,8 +57,8 @@ void Graph::enqueue(Queue& queue) {
     return;
   }
   if (!replaced_.empty()) capture();
-  if (native_) return native_->launch(queue);
-  replay(queue);
+  // A driver cannot capture the launch of a graph.
+  queue.enqueue([&] { native_ && !queue.is_captured() ? native_->launch(queue) : replay(queue); });
 }
 
 void api::queue_begin_recording(Queue& queue) { queue.begin_recording(); }
@@ -68,13 +68,18 @@ void api::queue_end_recording(Queue& queue, cp_graph_handle_t& graph) {
   graph = handle_of(*new Graph(queue.context(), queue.index(), std::move(commands)));
 }
 
-void api::graph_get_info(Graph& graph, cp_graph_info_t& info) { info = graph.info(); }
+void api::graph_get_info(Graph& graph, cp_graph_info_t& info) {
+  require_outside_host_function();
+  info = graph.info();
+}
 
 void api::graph_set_launch(Graph& graph, uint32_t index, Kernel& kernel, const cp_launch_desc_t& desc) {
+  require_outside_host_function();
   graph.set_launch(index, record_launch(graph, kernel, desc));
 }
 
 void api::enqueue_graph(Queue& queue, Graph& graph) {
+  require_outside_host_function();
   queue.context().require_same(graph.context(), "graph");
   if (queue.index() != graph.index()) {
     fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the graph is of ", graph.label(), " and the queue of ",

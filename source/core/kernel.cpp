@@ -72,9 +72,7 @@ template <class... Parts>
   }
 }
 
-Function& checked_function(const OnDevice& queue, Kernel& kernel, const cp_launch_desc_t& desc) {
-  queue.context().require_same(kernel.context(), "kernel");
-  Function& function = kernel.function(queue.index());
+void require_valid(const OnDevice& queue, const Function& function, const cp_launch_desc_t& desc) {
   const uint32_t count = desc.argument_count;
   if (count != function.parameter_count)
     refuse(function, "takes ", function.parameter_count, " arguments, not ", desc.argument_count);
@@ -86,40 +84,18 @@ Function& checked_function(const OnDevice& queue, Kernel& kernel, const cp_launc
     require_arguments(queue, function, desc);
   if (desc.next) [[unlikely]]
     require_extensions(queue, function, desc);
-  return function;
-}
-
-[[gnu::noinline]] void launch_with_checks(Queue& queue, Kernel& kernel, const cp_launch_desc_t& desc) {
-  if (queue.recording()) return queue.submit(record_launch(queue, kernel, desc));
-  Function& function = checked_function(queue, kernel, desc);
-  if (is_empty(desc.grid)) return require_fit(queue.device(), function, desc);
-  queue.launch(function, desc);
-}
-
-// The kernel, if the launch is a usual one with nothing wrong. Everything else takes the way above.
-Function* plain_function(const Queue& queue, const Kernel& kernel, const cp_launch_desc_t& desc) {
-  if (queue.recording() || &queue.context() != &kernel.context()) return nullptr;
-  // The product is cheaper than three tests. If it wraps to zero, the other way runs the launch.
-  if (desc.next || desc.argument_sizes || desc.grid.x * desc.grid.y * desc.grid.z == 0) return nullptr;
-  Function* function = kernel.known_function(queue.index());
-  if (!function || desc.argument_count != function->parameter_count || function->has_local_parameters)
-    return nullptr;
-  for (size_t left = desc.argument_count; left > 0; --left) {
-    if (!desc.arguments[left - 1]) return nullptr;
-  }
-  return function;
 }
 
 // The symbol that `name` stands for, among the kernels that are not variants.
 std::string find_symbol(const Program& program, const std::string& name) {
-  const std::vector<Build*> builds = program.builds();
-  for (const Build* build : builds) {
+  const auto builds = program.builds();
+  for (const auto& build : builds) {
     if (build->find_kernel(name)) return name;
   }
   std::set<std::string> known;
   std::set<std::string> best;
   size_t best_rank = 1;
-  for (const Build* build : builds) {
+  for (const auto& build : builds) {
     for (const cp_kernel_info_t& kernel : build->kernels()) {
       if (*kernel.variant) continue;
       known.insert(kernel.name);
@@ -147,7 +123,7 @@ cp_kernel_handle_t hand_out(Program& program, const std::string& symbol) {
   return handle_of(kernel);
 }
 
-Function& function_on(Kernel& kernel, const Device& device) {
+std::shared_ptr<Function> function_on(Kernel& kernel, const Device& device) {
   return kernel.function(kernel.context().index_of(&device));
 }
 
@@ -167,14 +143,14 @@ void require_shared(const Device& device, const Function& function, uint64_t sha
 
 }  // namespace
 
-Function& Kernel::resolve(uint32_t device) {
+std::shared_ptr<Function> Kernel::function(uint32_t device) {
   for (;;) {
-    Build& build = program().build_for(device);
-    const KernelInfo* info = build.find_kernel(symbol());
+    const std::shared_ptr<Build> build = program().build_for(device);
+    const KernelInfo* info = build->find_kernel(symbol());
     if (!info) refuse_absent(device);
-    Function& function = build.function(*info);
+    Function& function = build->function(*info);
     functions_[device] = &function;
-    if (program().state(device).build == &build) return function;
+    if (program().snapshot(device).build == build) return {build, &function};
     forget(device);  // A rebuild came between.
   }
 }
@@ -213,19 +189,24 @@ void require_fit(const Device& device, Function& function, const cp_launch_desc_
 }
 
 Command record_launch(const OnDevice& owner, Kernel& kernel, const cp_launch_desc_t& desc) {
-  Function& function = checked_function(owner, kernel, desc);
-  require_fit(owner.device(), function, desc);
-  const auto enqueue = [launch = std::make_shared<const LaunchCopy>(function, desc)](Queue& queue) {
-    if (!is_empty(launch->desc().grid)) queue.launch(launch->function(), launch->desc());
-  };
-  return {.enqueue = enqueue, .is_launch = true};
+  owner.context().require_same(kernel.context(), "kernel");
+  const std::shared_ptr<Function> function = kernel.function(owner.index());
+  require_valid(owner, *function, desc);
+  require_fit(owner.device(), *function, desc);
+  const auto launch = std::make_shared<const LaunchCopy>(kernel.program(), function, desc);
+  return {.enqueue = [launch](Queue& queue) { launch->enqueue(queue); }, .is_launch = true};
 }
 
-void api::enqueue_launch(Queue& queue, Kernel& kernel, const cp_launch_desc_t& desc) {
-  Function* function = plain_function(queue, kernel, desc);
-  if (!function) [[unlikely]]
-    return launch_with_checks(queue, kernel, desc);
-  queue.launch(*function, desc);
+void launch_with_checks(Queue& queue, Kernel& kernel, const cp_launch_desc_t& desc) {
+  require_outside_host_function();
+  if (queue.recording() || queue.is_captured()) return queue.submit(record_launch(queue, kernel, desc));
+  queue.context().require_same(kernel.context(), "kernel");
+  const Activity::Call call(queue.activity());
+  Function* known = kernel.known_function(queue.index());
+  Function& function = known ? *known : *kernel.function(queue.index());
+  require_valid(queue, function, desc);
+  if (is_empty(desc.grid)) return require_fit(queue.device(), function, desc);
+  queue.or_drain([&] { queue.launch(function, desc); });
 }
 
 void api::program_get_kernel(Program& program, const char* name, cp_kernel_handle_t& kernel) {
@@ -242,7 +223,7 @@ void api::kernel_get_variant(Kernel& kernel, const char* name, cp_kernel_handle_
   const std::string_view base = policy::split_variant(kernel.symbol()).first;
   const std::string symbol = policy::variant_symbol(base, name);
   std::set<std::string_view> known;
-  for (const Build* build : kernel.program().builds()) {
+  for (const auto& build : kernel.program().builds()) {
     if (build->find_kernel(symbol)) {
       variant = hand_out(kernel.program(), symbol);
       return;
@@ -257,18 +238,19 @@ void api::kernel_get_variant(Kernel& kernel, const char* name, cp_kernel_handle_
 
 void api::kernel_get_property(Kernel& kernel, Device& device, cp_kernel_property_t property,
                               uint64_t& value) {
-  value = function_on(kernel, device).property(property);
+  value = function_on(kernel, device)->property(property);
 }
 
 void api::kernel_get_occupancy(Kernel& kernel, Device& device, uint32_t block_threads, uint32_t shared_bytes,
                                uint32_t& blocks) {
   if (block_threads == 0) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "block_threads is 0");
-  blocks = occupancy(function_on(kernel, device), block_threads, shared_bytes);
+  blocks = occupancy(*function_on(kernel, device), block_threads, shared_bytes);
 }
 
 void api::kernel_suggest_block_size(Kernel& kernel, Device& device, uint32_t shared_bytes,
                                     uint32_t& block_threads) {
-  Function& function = function_on(kernel, device);
+  const std::shared_ptr<Function> held = function_on(kernel, device);
+  Function& function = *held;
   require_shared(device, function, shared_bytes);
   const uint32_t step = device.info().limits.warp_size;
   uint64_t most_resident = 0;

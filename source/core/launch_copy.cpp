@@ -1,13 +1,14 @@
 #include "core/launch_copy.hpp"
 
+#include "core/queue.hpp"
 #include "generated/checks.hpp"
 
 namespace cp::core {
 
-LaunchCopy::LaunchCopy(Function& function, const cp_launch_desc_t& desc)
-    : program_(*function.program), function_(function), desc_(desc) {
+LaunchCopy::LaunchCopy(Program& program, std::shared_ptr<Function> function, const cp_launch_desc_t& desc)
+    : program_(program), function_(std::move(function)), desc_(desc) {
   for (uint32_t i = 0; i < desc.argument_count; ++i) {
-    arguments_.push_back(desc.arguments[i] ? keep(desc.arguments[i], function.info->parameters[i].size)
+    arguments_.push_back(desc.arguments[i] ? keep(desc.arguments[i], function_->info->parameters[i].size)
                                            : nullptr);
   }
   desc_.arguments = arguments_.data();
@@ -20,6 +21,12 @@ LaunchCopy::LaunchCopy(Function& function, const cp_launch_desc_t& desc)
     *link = copy;
     link = &copy->next;
   }
+}
+
+void LaunchCopy::enqueue(Queue& queue) const {
+  if (!desc_.grid.x || !desc_.grid.y || !desc_.grid.z) return;
+  queue.keep_for_capture(*program_, function_);
+  queue.launch(*function_, desc_);
 }
 
 void* LaunchCopy::keep(const void* bytes, size_t size) {

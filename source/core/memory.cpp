@@ -4,8 +4,7 @@
 #include <mutex>
 
 #include "api/names.hpp"
-#include "core/event.hpp"
-#include "core/queue.hpp"
+#include "core/context.hpp"
 #include "core/ranges.hpp"
 
 namespace cp::core {
@@ -37,26 +36,15 @@ void require_possible(size_t size) {
        " at ", other, " that the context already knows");
 }
 
-// After a fault nothing runs any more, so the work is over either way.
-bool wait_for(Event& event) {
-  finish("waiting to free memory", [&] { event.wait(); });
-  return true;
-}
-
 }  // namespace
 
-Memory::Memory(Context& context) : context_(context) {
+Memory::Memory(Context& context) : context_(context), in_flight_(context.in_flight()) {
   for (uint32_t index = 0; index < context.size(); ++index)
     pools_.emplace_back(context.device(index).info().limits.memory_bytes);
 }
 
 Memory::~Memory() {
   for (const auto& entry : blocks_) finish("freeing a context's memory", [&] { give_back(entry.second); });
-}
-
-void Memory::give_back(const Block& block) const {
-  if (block.origin == Block::Origin::allocated && !block.sharing)
-    context_.runtime(*block.device)->free(block.kind, block.pointer, block.size);
 }
 
 void Memory::add(Block block) {
@@ -84,10 +72,6 @@ Block& Memory::find_start(const void* pointer, bool registered) {
          " bytes into ", wanted, ", not its start");
   }
   return found->second;
-}
-
-Block*& Memory::recent_slot(const void* pointer) {
-  return recent_[address_of(pointer) * 0x9E3779B97F4A7C15 >> 56];
 }
 
 Block Memory::remove(const Block& block) {
@@ -125,7 +109,8 @@ void Memory::with_room(size_t size, const std::function<void()>& allocate) {
     if (error.code() != CP_RESULT_ERROR_OUT_OF_MEMORY) throw;
   }
   // Devices may share their memory, as the host's do, so every pool gives its own back.
-  collect([](const PendingFree& pending) { return wait_for(*pending.event); });
+  wait_for_pending();
+  context_.collect();
   for (uint32_t index = 0; index < context_.size(); ++index) evict(index, 0);
   allocate();
 }
@@ -139,8 +124,9 @@ void* Memory::allocate_anew(cp_memory_kind_t kind, uint32_t device, size_t size,
   require_possible(size);
   const bool pooled = is_pooled(kind, policy);
   size_t capacity = size;
+  collect();
+  limit_pending(device);
   if (pooled) {
-    collect_completed();
     if (void* pointer = reuse(kind, device, size)) return pointer;
     const std::scoped_lock lock(lock_);
     capacity = pools_[device].capacity_for(size);
@@ -174,140 +160,26 @@ const Sharing* Memory::sharing_around(const void* pointer) const {
   return found == blocks_.end() ? nullptr : found->second.sharing.get();
 }
 
-const void* Memory::find_import(std::string_view ticket) const {
-  const std::scoped_lock lock(lock_);
-  for (const auto& [start, block] : blocks_) {
-    if (block.sharing && block.sharing->ticket == ticket) return block.pointer;
-  }
-  return nullptr;
-}
-
-// Nothing uses the block any more. This gives up the lock.
-void Memory::settle(Block& block, std::unique_lock<SpinLock>& lock) {
-  const uint32_t device = block.device.value_or(0);
-  Pool& pool = pools_[device];
-  if (pool.may_keep(block)) {
-    const uint64_t limit = pool.info.limit_bytes;
-    const bool over = !pool.has_room_for(block);
-    pool.keep(block);
-    lock.unlock();
-    if (over) evict(device, limit);
-    return;
-  }
-  const Block removed = remove(block);
-  lock.unlock();
-  give_back(removed);
-}
-
-void Memory::free(void* pointer) {
-  {
-    const std::scoped_lock lock(lock_);
-    if (Block* block = recent_slot(pointer); block && block->pointer == pointer && block->used) {
-      if (Pool& pool = pools_[*block->device]; pool.has_room_for(*block)) {
-        pool.info.used_bytes -= block->size;
-        return pool.keep(*block);
-      }
-    }
-  }
-  free_carefully(pointer);
-}
-
-void Memory::free_carefully(void* pointer) {
+const void* Memory::find_import(std::string_view ticket) {
   std::unique_lock lock(lock_);
-  Block& block = find_start(pointer, false);
-  if (block.pooled) pools_[*block.device].info.used_bytes -= block.size;
-  settle(block, lock);
-}
-
-void Memory::evict(uint32_t device, uint64_t keep_bytes) {
-  for (;;) {
-    std::unique_lock lock(lock_);
-    if (pools_[device].info.cached_bytes <= keep_bytes) return;
-    const Block removed = remove(pools_[device].take_stalest());
-    lock.unlock();
-    give_back(removed);
-  }
-}
-
-void* Memory::allocate_in(Queue& queue, size_t size) {
-  {
-    const std::scoped_lock pending_lock(pending_mutex_);
-    const auto found = std::ranges::find_if(pending_, [&](const PendingFree& pending) {
-      const Block& block = *pending.block;
-      return pending.queue == &queue && block.pooled && block.kind == CP_MEMORY_KIND_DEVICE &&
-             block.device == queue.index() && Pool::serves(block, size);
+  const auto find = [&] {
+    return std::ranges::find_if(blocks_, [&](const auto& entry) {
+      return entry.second.sharing && entry.second.sharing->ticket == ticket;
     });
-    if (found != pending_.end()) {
-      Block& block = *found->block;
-      pending_.erase(found);
-      const std::scoped_lock lock(lock_);
-      pools_[queue.index()].info.pending_bytes -= block.size;
-      pools_[queue.index()].hand_out(block, size);
-      return block.pointer;
-    }
+  };
+  auto found = find();
+  // An import that was freed in a queue stays mapped for a while, and a driver maps a ticket only once.
+  if (found != blocks_.end() && !found->second.used) {
+    lock.unlock();
+    wait_for_pending();
+    lock.lock();
+    found = find();
   }
-  return allocate(CP_MEMORY_KIND_DEVICE, queue.index(), size, 0);
-}
-
-void Memory::free_in(Queue& queue, void* pointer) {
-  // Only so many are looked through at each allocation, before the completed ones are cleared away.
-  constexpr size_t batch = 32;
-  auto event = Ref<Event>::adopt(queue.record(0));
-  bool crowded = false;
-  {
-    const std::scoped_lock pending_lock(pending_mutex_);
-    const std::scoped_lock lock(lock_);
-    Block& block = find_start(pointer, false);
-    pending_.emplace_back(PendingFree{&block, &queue, event});
-    crowded = pending_.size() % batch == 0;
-    block.used = 0;
-    if (block.pooled) {
-      pools_[*block.device].info.used_bytes -= block.size;
-      pools_[*block.device].info.pending_bytes += block.size;
-    }
-  }
-  if (crowded) collect_completed();
-}
-
-void Memory::collect(const std::function<bool(const PendingFree&)>& is_over) {
-  std::unique_lock pending_lock(pending_mutex_);
-  const std::vector<PendingFree> seen = pending_;
-  pending_lock.unlock();
-  for (const PendingFree& pending : seen) {
-    if (is_over(pending)) complete(pending);
-  }
-}
-
-void Memory::complete(const PendingFree& pending) {
-  std::unique_lock pending_lock(pending_mutex_);
-  // Its queue may have taken the block again meanwhile.
-  if (!std::erase_if(pending_, [&](const PendingFree& other) { return &*other.event == &*pending.event; }))
-    return;
-  std::unique_lock lock(lock_);
-  pending_lock.unlock();
-  if (pending.block->pooled) pools_[*pending.block->device].info.pending_bytes -= pending.block->size;
-  settle(*pending.block, lock);
-}
-
-void Memory::collect_completed() {
-  collect([](const PendingFree& pending) { return pending.event->is_done(); });
-}
-
-// This allocates nothing and goes on after a failure: a free that stayed would keep its context for ever.
-void Memory::finish_frees(const Queue& queue) {
-  for (;;) {
-    std::unique_lock pending_lock(pending_mutex_);
-    const auto found = std::ranges::find(pending_, &queue, &PendingFree::queue);
-    if (found == pending_.end()) return;
-    const PendingFree pending = *found;  // NOLINT(performance-unnecessary-copy-initialization)
-    pending_lock.unlock();
-    wait_for(*pending.event);
-    finish("freeing a queue's memory", [&] { complete(pending); });
-  }
+  return found == blocks_.end() ? nullptr : found->second.pointer;
 }
 
 cp_pool_info_t Memory::pool_info(uint32_t device) {
-  collect_completed();
+  collect();
   const std::scoped_lock lock(lock_);
   return pools_[device].info;
 }
@@ -321,7 +193,7 @@ void Memory::set_pool_limit(uint32_t device, uint64_t bytes) {
 }
 
 void Memory::trim(uint32_t device, uint64_t keep_bytes) {
-  collect_completed();
+  context_.collect();
   evict(device, keep_bytes);
 }
 
@@ -345,11 +217,6 @@ void Memory::register_host(void* pointer, size_t size) {
   blocks_.at(address_of(pointer)).registration = std::move(registration);
 }
 
-void Memory::unregister_host(void* pointer) {
-  std::unique_lock lock(lock_);
-  settle(find_start(pointer, true), lock);
-}
-
 // With a name, memory that is waiting for reuse is an error; without, it is described as unknown.
 std::optional<cp_memory_info_t> Memory::find(const void* pointer, const char* name) const {
   const std::scoped_lock lock(lock_);
@@ -371,6 +238,12 @@ cp_memory_info_t Memory::describe(const void* pointer) const {
   if (info.kind == CP_MEMORY_KIND_PINNED && HostRange::covers(pointer)) info.kind = CP_MEMORY_KIND_REGISTERED;
   if (!std::ranges::count(context_.devices(), info.device)) info.device = nullptr;
   return info;
+}
+
+bool Memory::owns(const void* pointer) const {
+  const std::scoped_lock lock(lock_);
+  const auto found = find_overlap(blocks_, address_of(pointer));
+  return found != blocks_.end() && !found->second.is_borrowed();
 }
 
 void Memory::require_in_bounds(const void* pointer, size_t size, const char* name) const {

@@ -33,6 +33,7 @@ void require_policy(const Device& device, const cp_memory_desc_t& desc) {
 }  // namespace
 
 void api::mem_alloc(Context& context, size_t size, const cp_memory_desc_t* desc, void*& pointer) {
+  require_outside_host_function();
   if (desc) {
     pointer = allocate_as(context, size, *desc);
   } else if (size) {
@@ -49,14 +50,19 @@ void api::mem_get_info(Context& context, const void* pointer, cp_memory_info_t& 
 }
 
 void api::mem_register(Context& context, void* pointer, size_t size) {
+  require_outside_host_function();
   if (size == 0) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "size is 0");
   context.memory().register_host(pointer, size);
 }
 
-void api::mem_unregister(Context& context, void* pointer) { context.memory().unregister_host(pointer); }
+void api::mem_unregister(Context& context, void* pointer) {
+  require_outside_host_function();
+  context.memory().unregister_host(pointer);
+}
 
 void api::mem_advise(Context& context, const void* pointer, size_t size, cp_advice_t advice,
                      Device* location) {
+  require_outside_host_function();
   const uint32_t index = context.index_of(location);
   if (size == 0) return;
   context.memory().require_managed(pointer, size);
@@ -88,14 +94,17 @@ void api::enqueue_free(Queue& queue, void* pointer) {
 }
 
 void api::mem_get_pool_info(Context& context, Device& device, cp_pool_info_t& info) {
+  require_outside_host_function();
   info = context.memory().pool_info(context.index_of(&device));
 }
 
 void api::mem_set_pool_limit(Context& context, Device& device, uint64_t limit_bytes) {
+  require_outside_host_function();
   context.memory().set_pool_limit(context.index_of(&device), limit_bytes);
 }
 
 void api::mem_trim_pool(Context& context, Device& device, uint64_t keep_bytes) {
+  require_outside_host_function();
   context.memory().trim(context.index_of(&device), keep_bytes);
 }
 

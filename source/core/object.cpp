@@ -3,8 +3,14 @@
 #include <cstdio>
 
 #include "api/names.hpp"
+#include "core/host_function.hpp"
 
 namespace cp::core {
+namespace {
+
+std::atomic<Object*> postponed = nullptr;
+
+}  // namespace
 
 const cp_loader_interface_t* loader = nullptr;
 
@@ -24,6 +30,23 @@ void log_exception(const char* what) noexcept {
 
 void check_service(cp_result_t result, std::string_view what) {
   if (result != CP_RESULT_SUCCESS) fail(result, what, ": ", loader->get_error());
+}
+
+// An object's end may wait or call the driver, which a host function must not.
+void Object::end_when_possible() noexcept { in_host_function() ? postpone_end() : end(); }
+
+void Object::postpone_end() noexcept {
+  next_postponed_ = postponed;
+  while (!postponed.compare_exchange_weak(next_postponed_, this)) {
+  }
+}
+
+bool Object::any_postponed() noexcept { return postponed != nullptr; }
+
+void Object::end_postponed() noexcept {
+  if (!any_postponed() || in_host_function()) return;
+  for (Object* object = postponed.exchange(nullptr); object;)
+    std::exchange(object, object->next_postponed_)->end();
 }
 
 void Object::refuse(cp_feature_t missing) const {

@@ -28,13 +28,15 @@ void log(cp_log_level_t level, const Parts&... parts) {
 }
 
 // Runs a destructor's work. No result can carry its failure, so that is logged; a faulted device has been
-// reported by the call that met it.
+// reported by the call that met it. False if it failed.
 template <class Work>
-void finish(const char* what, Work work) noexcept {
+bool finish(const char* what, Work work) noexcept {
   try {
     work();
+    return true;
   } catch (...) {
     log_exception(what);
+    return false;
   }
 }
 
@@ -46,9 +48,15 @@ class Object : public cp_handle_base_t {
   virtual ~Object() = default;
 
   void retain() noexcept { references_.fetch_add(1, std::memory_order_relaxed); }
-  void release() noexcept {
-    if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
+  void drop() noexcept {
+    if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) end_when_possible();
   }
+  // The application's release of a handle. A class may hide this to do more than a Ref does.
+  void release() noexcept { drop(); }
+
+  // Ends the objects whose last reference went on a thread that could not do that. The caller holds no lock.
+  static void end_postponed() noexcept;
+  static bool any_postponed() noexcept;
 
   // For the holder of a reference: takes a second one if there is no other. False if there is.
   bool claim() noexcept {
@@ -69,11 +77,19 @@ class Object : public cp_handle_base_t {
   // The object's devices, for messages: "cuda:0 (sm_90)".
   virtual std::string label() const = 0;
 
+ protected:
+  // Deletes the object, which has no reference left. Unlike a destructor, it can call virtual functions.
+  virtual void end() noexcept { delete this; }
+  // Leaves that to a later end_postponed(). It takes no lock.
+  void postpone_end() noexcept;
+
  private:
   [[noreturn, gnu::cold]] void refuse(cp_feature_t missing) const;
+  void end_when_possible() noexcept;
 
   Features features_;
   std::atomic<uint64_t> references_ = 1;
+  Object* next_postponed_ = nullptr;
 };
 
 // One counted reference.
@@ -91,7 +107,7 @@ class Ref {
     return *this;
   }
   ~Ref() {
-    if (object_) object_->release();
+    if (object_) object_->drop();
   }
 
   // Takes over the caller's reference.

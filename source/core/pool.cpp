@@ -2,16 +2,24 @@
 
 namespace cp::core {
 
-Pool::Pool(uint64_t device_bytes) : shelves_(size_t{2} * 64 << step_bits) {
-  info.limit_bytes = std::min(device_bytes / 8, uint64_t{1} << 30);
+Pool::Pool(uint64_t device_bytes)
+    : shelves_(size_t{2} * 64 << step_bits), default_limit_(std::min(device_bytes / 8, uint64_t{1} << 30)) {
+  info.limit_bytes = default_limit_;
 }
 
 size_t Pool::capacity_for(size_t size) const {
   return rounded(size) <= info.limit_bytes ? rounded(size) : size;
 }
 
-bool Pool::serves(const Block& block, size_t size) {
-  return block.size == size || block.size == rounded(size);
+void Pool::begin_pending(Block& block) {
+  block.used = 0;
+  all_pending_bytes_ += block.size;
+  if (block.pooled) info.pending_bytes += block.size;
+}
+
+void Pool::end_pending(const Block& block) {
+  all_pending_bytes_ -= block.size;
+  if (block.pooled) info.pending_bytes -= block.size;
 }
 
 void Pool::count_fresh(Block& block) {

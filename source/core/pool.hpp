@@ -33,9 +33,12 @@ struct Block {
   std::optional<uint32_t> device;  // Its place in the context.
   bool pooled = false;
   Shelf* shelf = nullptr;  // Null if its size is not one to keep.
-  Block* next_cached = nullptr;
+  Block* next = nullptr;   // On its shelf, or among the pending blocks that have no moment yet.
   HostRange registration{};
   std::unique_ptr<Sharing> sharing{};  // If there is one, it owns the memory.
+
+  // It belongs to the application or to another process.
+  bool is_borrowed() const { return origin != Origin::allocated || (sharing && sharing->imported); }
 };
 
 class Pool {
@@ -44,7 +47,7 @@ class Pool {
 
   // What to ask the driver for, so that the block can serve similar sizes later.
   size_t capacity_for(size_t size) const;
-  static bool serves(const Block& block, size_t size);
+  static size_t rounded(size_t size) { return (((size - 1) >> shift_for(size)) + 1) << shift_for(size); }
 
   void count_fresh(Block& block);
   void hand_out(Block& block, size_t size) {
@@ -67,13 +70,20 @@ class Pool {
   // Without room, the pool is then over its limit.
   void keep(Block& block) {
     block.used = 0;
-    block.next_cached = block.shelf->top;
+    block.next = block.shelf->top;
     *block.shelf = {&block, ++frees_};
     info.cached_bytes += block.size;
   }
 
   // From the size that was freed longest ago. The pool is not empty.
   Block& take_stalest();
+
+  // These count the device's pending blocks, also those that bypass the pool.
+  void begin_pending(Block& block);
+  void end_pending(const Block& block);
+  bool has_too_much_pending() const {
+    return all_pending_bytes_ > std::max(info.limit_bytes, default_limit_);
+  }
 
   cp_pool_info_t info{};
 
@@ -85,7 +95,6 @@ class Pool {
   static unsigned shift_for(size_t size) {
     return std::max<unsigned>(std::bit_width(size - 1), granule_bits + step_bits + 1) - step_bits - 1;
   }
-  static size_t rounded(size_t size) { return (((size - 1) >> shift_for(size)) + 1) << shift_for(size); }
 
   Shelf& shelf(cp_memory_kind_t kind, size_t size) {
     const size_t size_class =
@@ -95,13 +104,15 @@ class Pool {
 
   Block& pop(Shelf& from) {
     Block& block = *from.top;
-    from.top = block.next_cached;
+    from.top = block.next;
     info.cached_bytes -= block.size;
     return block;
   }
 
   std::vector<Shelf> shelves_;
   uint64_t frees_ = 0;
+  uint64_t default_limit_;
+  uint64_t all_pending_bytes_ = 0;
 };
 
 }  // namespace cp::core

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/host_function.hpp"
 #include "core/kernel.hpp"
 #include "core/variable.hpp"
 #include "generated/core_api.hpp"
@@ -16,7 +17,12 @@ Program::Program(Context& context, std::vector<ImageView> images, std::vector<Re
       parts_(std::move(parts)),
       states_(context.size()) {}
 
-Program::~Program() = default;
+Program::~Program() {
+  // The application may unload the library that holds a host variable as soon as the release returns.
+  if (borrows_storage_) context_->in_flight().wait(context_->in_flight().now());
+  states_.clear();
+  context_->collect_if_drained();
+}
 
 std::string Program::name() const {
   std::vector<const char*> names;
@@ -24,23 +30,30 @@ std::string Program::name() const {
   return join(names, " + ");
 }
 
-Program::State Program::state(uint32_t device) const {
+Program::State Program::snapshot(uint32_t device) const {
+  require_outside_host_function();  // The copy might turn out to be the last, and then unloads the build.
   const std::scoped_lock lock(mutex_);
   return states_[device];
 }
 
-Build& Program::build_for(uint32_t device) const {
-  if (Build* build = state(device).build) return *build;
+Program::StateView Program::state(uint32_t device) const {
+  State held = snapshot(device);
+  return {held.compiled.get(), held.build.get(), std::move(held)};
+}
+
+std::shared_ptr<Build> Program::build_for(uint32_t device) const {
+  if (auto build = snapshot(device).build) return build;
   std::vector<std::string> built;
   for (uint32_t other = 0; other < context_->size(); ++other) {
-    if (state(other).build) built.push_back(context_->device(other).label());
+    if (snapshot(other).build) built.push_back(context_->device(other).label());
   }
   fail(CP_RESULT_ERROR_NOT_BUILT, name(), " is not built for ", context_->device(device).label(),
        "; it is built for ", built.empty() ? "no device" : join(built));
 }
 
-std::vector<Build*> Program::builds() const {
-  std::vector<Build*> builds;
+std::vector<std::shared_ptr<Build>> Program::builds() const {
+  require_outside_host_function();
+  std::vector<std::shared_ptr<Build>> builds;
   const std::scoped_lock lock(mutex_);
   for (const State& state : states_) {
     if (state.build) builds.push_back(state.build);
@@ -51,20 +64,30 @@ std::vector<Build*> Program::builds() const {
 
 void Program::publish(uint32_t device, std::shared_ptr<const Attempt> attempt, bool compiled,
                       std::unique_ptr<Build> build) {
+  const auto is_borrowed = [&](const cp_variable_info_t& variable) {
+    return variable.kind == CP_VARIABLE_KIND_HOST ||
+           (variable.kind == CP_VARIABLE_KIND_MANAGED && !context_->memory().owns(variable.address));
+  };
+  const bool borrows = build && std::ranges::any_of(build->variables().all(), is_borrowed);
+  std::shared_ptr<Build> shared;
+  if (build) shared = context_->in_flight().share(std::shared_ptr(std::move(build)));
+
+  State replaced;  // It ends after the lock is given up, since that may unload a build.
   const std::scoped_lock lock(mutex_);
-  State next = states_[device];
-  next.last = attempts_.emplace_back(std::move(attempt)).get();
-  if (compiled) next.compiled = next.last;
-  if (build) {
-    next.build = builds_.emplace_back(std::move(build)).get();
-    for (const auto& [symbol, kernel] : kernels_) kernel->forget(device);
-  }
-  states_[device] = next;
+  State& state = states_[device];
+  replaced = state;
+  state.last = std::move(attempt);
+  if (compiled) state.compiled = state.last;
+  if (!shared) return;
+  state.build = std::move(shared);
+  borrows_storage_ |= borrows;
+  for (const auto& [symbol, kernel] : kernels_) kernel->forget(device);
 }
 
 void Program::reaffirm(uint32_t device) {
   const std::scoped_lock lock(mutex_);
-  states_[device].last = &states_[device].build->attempt();
+  State& state = states_[device];
+  state.last = {state.build, &state.build->attempt()};
 }
 
 std::vector<Ref<Program>> Program::providers() const {
@@ -95,14 +118,15 @@ void Program::add_provider(Program& provider) {
   providers_.emplace_back(provider);
 }
 
-const cp_variable_info_t* Program::find_import(uint32_t device, const std::string& symbol) const {
+std::shared_ptr<const cp_variable_info_t> Program::find_import(uint32_t device,
+                                                               const std::string& symbol) const {
   for (const Ref<Program>& provider : providers()) {
-    const Build* build = provider->state(device).build;
+    const std::shared_ptr<Build> build = provider->snapshot(device).build;
     const cp_variable_info_t* found = build ? build->variables().find(symbol) : nullptr;
-    if (found && found->symbol == symbol) return found;
+    if (found && found->symbol == symbol) return {build, found};
   }
   for (const Ref<Program>& part : parts_) {
-    if (const cp_variable_info_t* found = part->find_import(device, symbol)) return found;
+    if (auto found = part->find_import(device, symbol)) return found;
   }
   return nullptr;
 }

@@ -1,8 +1,7 @@
 // Images, and their state on each device of a context.
 #pragma once
 
-#include <list>
-
+#include "core/answers.hpp"
 #include "core/build.hpp"
 
 namespace cp::core {
@@ -14,12 +13,18 @@ class Program final : public Object {
  public:
   using Handle = cp_program_handle_t;
 
-  // One device's state. What it points at lives as long as the program, so that a rebuild disturbs neither
-  // running kernels nor strings that were handed out.
+  // One device's state. A rebuild replaces it, so whoever reads it holds a copy.
   struct State {
-    const Attempt* last = nullptr;
-    const Attempt* compiled = nullptr;
-    Build* build = nullptr;
+    std::shared_ptr<const Attempt> last;
+    std::shared_ptr<const Attempt> compiled;
+    std::shared_ptr<Build> build;
+  };
+
+  // Plain pointers into a State, which are good while this lives.
+  struct StateView {
+    const Attempt* compiled;
+    const Build* build;
+    State held;
   };
 
   Program(Context& context, std::vector<ImageView> images, std::vector<Ref<Program>> parts);
@@ -30,12 +35,14 @@ class Program final : public Object {
   const std::vector<Ref<Program>>& parts() const { return parts_; }
   std::string label() const override { return context_->label(); }
   std::string name() const;  // Its images', for messages.
+  Answers& answers() { return answers_; }
 
-  State state(uint32_t device) const;
+  State snapshot(uint32_t device) const;
+  StateView state(uint32_t device) const;
   // Fails with NOT_BUILT, naming the devices that are built.
-  Build& build_for(uint32_t device) const;
+  std::shared_ptr<Build> build_for(uint32_t device) const;
   // Of all devices that have one. Fails with NOT_BUILT if none has.
-  std::vector<Build*> builds() const;
+  std::vector<std::shared_ptr<Build>> builds() const;
 
   // Makes an attempt the device's last, and what it gave, if anything, the device's current.
   void publish(uint32_t device, std::shared_ptr<const Attempt> attempt, bool compiled,
@@ -44,7 +51,8 @@ class Program final : public Object {
   void reaffirm(uint32_t device);
 
   void add_provider(Program& provider);
-  const cp_variable_info_t* find_import(uint32_t device, const std::string& symbol) const;
+  // The pointer keeps the build that the variable is in. Null if no provider has it.
+  std::shared_ptr<const cp_variable_info_t> find_import(uint32_t device, const std::string& symbol) const;
 
   // The one object for each symbol. It counts its references in the program.
   Kernel& kernel(const std::string& symbol);
@@ -61,8 +69,8 @@ class Program final : public Object {
   mutable std::mutex mutex_;
   std::vector<Ref<Program>> providers_;
   std::vector<State> states_;
-  std::list<std::shared_ptr<const Attempt>> attempts_;
-  std::list<std::unique_ptr<Build>> builds_;
+  bool borrows_storage_ = false;  // A build has had a variable that the context cannot keep alive.
+  Answers answers_;
   std::unordered_map<std::string, std::unique_ptr<Kernel>> kernels_;
   std::unordered_map<std::string, std::unique_ptr<Variable>> variables_;
 };
@@ -74,6 +82,7 @@ class Symbol : public Object {
       : Object(program.features()), program_(program), symbol_(std::move(symbol)) {}
 
   void retain() noexcept { program_.retain(); }
+  void drop() noexcept { program_.drop(); }
   void release() noexcept { program_.release(); }
   Program& program() const { return program_; }
   const std::string& symbol() const { return symbol_; }

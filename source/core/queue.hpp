@@ -4,10 +4,13 @@
 #include <functional>
 #include <string_view>
 
+#include "core/activity.hpp"
 #include "core/context.hpp"
+#include "core/host_function.hpp"
 
 namespace cp::core {
 
+class CapturedGraph;
 class Staging;
 
 inline constexpr size_t longest_pattern = 256;
@@ -37,7 +40,9 @@ class Queue : public OnDevice {
   ~Queue() override;
 
   bool recording() const { return recording_.load(std::memory_order_relaxed); }
+  // For a call that cannot be recorded, nor made by a host function.
   void require_running() const {
+    require_outside_host_function();
     if (recording()) [[unlikely]]
       refuse_recording();
   }
@@ -46,6 +51,41 @@ class Queue : public OnDevice {
   // Records the command, or enqueues it if the queue is not recording.
   void submit(Command command);
   Staging& staging();
+
+  // All work enters a queue of the application's through this, or while an Activity::Call lasts.
+  template <class Work>
+  void enqueue(Work work) {
+    require_outside_host_function();
+    const Activity::Call call(activity_);
+    or_drain(work);
+  }
+  // Runs `work`, which enqueues. If it fails halfway this waits for the queue, so that the caller may free
+  // the memory that it passed.
+  template <class Work>
+  auto or_drain(Work work) {
+    try {
+      return work();
+    } catch (...) {
+      drain_after_failure();
+      throw;
+    }
+  }
+  Activity& activity() { return activity_; }
+  void call_once(cp_host_function_t function, void* data);
+
+  // Enqueues a launch that has no flag or extension, and returns 0. After any other result nothing was
+  // enqueued, and the core takes the long way, through launch(). Which function suits the queue is worked out
+  // when its state changes, so that a launch need not.
+  using QuickLaunch = int (*)(Queue& queue, Function& function, const cp_launch_desc_t& desc);
+  QuickLaunch quick_launch() const { return quick_launch_.load(std::memory_order_relaxed); }
+  void update_quick_launch();
+
+  // The application has the driver's queue, so it may enqueue on it or capture it without libcp's knowledge.
+  bool exposed() const { return exposed_.load(std::memory_order_relaxed); }
+  void expose();
+  bool is_captured() { return exposed() && is_native_captured(); }
+  // If the application is capturing the queue, its graph keeps `object`, and the `owner` that this needs.
+  void keep_for_capture(Object& owner, const std::shared_ptr<const void>& object);
 
   virtual void launch(Function& function, const cp_launch_desc_t& desc) = 0;
   virtual void copy(const Rows& destination, const Rows& source) = 0;
@@ -60,24 +100,48 @@ class Queue : public OnDevice {
   virtual Event& record(cp_event_flags_t flags) = 0;
   virtual void wait_for(Event& event) = 0;
 
-  // Keeps a program's variables alive through the commands so far, where its Module does not wait for them.
+  // Keeps a program alive through the commands so far. The core has no need of it.
   virtual void hold(Program& /*program*/) {}
 
   virtual void wait() = 0;
   virtual bool is_done() = 0;
   virtual void* native() const { not_implemented("native queues"); }
 
- private:
-  [[noreturn, gnu::cold]] static void refuse_recording();
+  // For the context's InFlight. The defaults suit any adapter whose queues wait when they end.
+  // A marker after the commands so far.
+  virtual std::shared_ptr<Marker> place_marker();
+  // Like is_done(), but it neither blocks nor disturbs the application; in doubt it is false.
+  virtual bool is_surely_done() { return !exposed() && is_done(); }
+  // The queue is ending. Either waits for its work and returns null, or returns a marker that outlives it.
+  virtual std::shared_ptr<Marker> leave();
 
+ protected:
+  static int decline_launch(Queue& /*queue*/, Function& /*function*/, const cp_launch_desc_t& /*desc*/) {
+    return 1;
+  }
+  // For a queue that is not recording. If it is exposed, the function must decline while it is captured.
+  virtual QuickLaunch choose_quick_launch() const;
+
+  // For a driver whose queues the application can capture into a graph.
+  virtual bool is_native_captured() { return false; }
+  virtual CapturedGraph& captured_graph() { not_implemented("captures"); }
+
+ private:
+  using HostCalls = std::list<std::shared_ptr<HostCall>>;
+
+  [[noreturn, gnu::cold]] static void refuse_recording();
+  void drain_after_failure() noexcept;
+  void end() noexcept override;
+
+  Activity activity_;
+  std::atomic<QuickLaunch> quick_launch_ = decline_launch;
   std::atomic<bool> recording_ = false;
+  std::atomic<bool> exposed_ = false;
   std::mutex mutex_;
   std::vector<Command> recorded_;
+  std::shared_ptr<HostCalls> host_calls_;  // Those of call_once() that may not have begun.
   std::unique_ptr<Staging> staging_;
 };
-
-// cpEnqueueCopy, for a variable of `owner`.
-void copy_variable(Queue& queue, void* destination, const void* source, size_t size, Program& owner);
 
 // Fills rows of host memory, now.
 void fill_on_host(const Rows& destination, std::string_view pattern);

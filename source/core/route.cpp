@@ -89,13 +89,20 @@ Route Route::of_fill(Queue& queue, const Rows& to, cp_access_flags_t stores) {
   return route;
 }
 
+void Route::keep_for_capture(Queue& queue) const {
+  if (writer_.kernels) writer_.kernels->keep_for_capture(queue);
+  if (reader_ && reader_->kernels) reader_->kernels->keep_for_capture(queue);
+}
+
 void Route::copy(Queue& queue, const Rows& to, const Rows& from) const {
+  keep_for_capture(queue);
   if (stays_on(queue)) return writer_.copy(queue, to, from);
   if (reader_) return queue.staging().copy(to, from, *reader_, writer_);
   queue.staging().run_on(writer_.device, [&](Queue& helper) { writer_.copy(helper, to, from); });
 }
 
 void Route::fill(Queue& queue, const Rows& to, std::string_view pattern) const {
+  keep_for_capture(queue);
   if (stays_on(queue)) return writer_.fill(queue, to, pattern);
   queue.staging().run_on(writer_.device, [&](Queue& helper) { writer_.fill(helper, to, pattern); });
 }

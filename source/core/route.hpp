@@ -22,6 +22,7 @@ class Route {
 
  private:
   explicit Route(Mover writer) : writer_(writer) {}
+  void keep_for_capture(Queue& queue) const;
 
   Mover writer_;
   std::optional<Mover> reader_;  // If it is staged.

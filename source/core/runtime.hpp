@@ -27,11 +27,13 @@ class Function {
   const KernelInfo* info = nullptr;
   uint32_t parameter_count = 0;
   bool has_local_parameters = false;
+  uint64_t plain_parameter_count = 0;  // Both in one test: more than any launch has, if some are local.
+
+  // What an adapter's queue must keep alive while the kernel runs. Null, since the core does that.
   Program* program = nullptr;
 };
 
-// A loaded binary. Its end comes after the kernels that were enqueued from it: either it waits for them, or
-// the adapter's queues hold the program.
+// A loaded binary. The core ends it only after the commands that use it.
 class Module {
  public:
   virtual ~Module() = default;
@@ -51,7 +53,7 @@ class NativeGraph {
   virtual void launch(Queue& queue) = 0;
 };
 
-// While one exists, a device's kernels reach the memory of another. Its end waits for them.
+// While one exists, a device's kernels reach the memory of another. Those in flight do so after its end too.
 class PeerAccess {
  public:
   virtual ~PeerAccess() = default;

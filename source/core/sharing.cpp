@@ -2,6 +2,7 @@
 
 #include "core/adapter.hpp"
 #include "core/context.hpp"
+#include "core/host_function.hpp"
 #include "core/ticket.hpp"
 #include "generated/core_api.hpp"
 
@@ -46,6 +47,7 @@ void api::mem_export(Context& context, const void* pointer, const void*& ticket,
 }
 
 void api::mem_import(Context& context, const cp_import_desc_t& desc, void*& pointer) {
+  require_outside_host_function();
   const uint32_t index = context.index_of(unwrap_optional<Device>(desc.device, "desc->device"));
   const Device& device = context.device(index);
   auto sharing = std::make_unique<Sharing>();

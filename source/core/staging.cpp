@@ -5,6 +5,13 @@ namespace {
 
 constexpr size_t buffer_bytes = size_t{8} << 20;
 
+std::shared_ptr<char> allocate_buffer(Runtime& runtime) {
+  const auto free = [&runtime](char* buffer) {
+    finish("freeing a staging buffer", [&] { runtime.free(CP_MEMORY_KIND_PINNED, buffer, buffer_bytes); });
+  };
+  return {static_cast<char*>(runtime.allocate(CP_MEMORY_KIND_PINNED, buffer_bytes, 0)), free};
+}
+
 }  // namespace
 
 void Mover::copy(Queue& queue, const Rows& to, const Rows& from) const {
@@ -15,15 +22,6 @@ void Mover::copy(Queue& queue, const Rows& to, const Rows& from) const {
 void Mover::fill(Queue& queue, const Rows& to, std::string_view pattern) const {
   if (!kernels) return queue.fill(to, pattern);
   for (size_t y = 0; y < to.height; ++y) kernels->fill(queue, to.row(y), pattern, to.width);
-}
-
-Staging::~Staging() {
-  // The release of an imported queue does not wait for it.
-  if (last_use_) finish("waiting for a staged copy", [&] { last_use_->wait(); });
-  helpers_.clear();
-  if (!buffer_) return;
-  finish("freeing a staging buffer",
-         [&] { context_.runtime(0)->free(CP_MEMORY_KIND_PINNED, buffer_, buffer_bytes); });
 }
 
 Queue& Staging::turn_to(uint32_t device) {
@@ -53,8 +51,8 @@ void Staging::run_on(uint32_t device, const std::function<void(Queue&)>& work) {
 
 void Staging::copy(const Rows& to, const Rows& from, const Mover& reader, const Mover& writer) {
   excursion([&] {
-    if (!buffer_)
-      buffer_ = static_cast<char*>(context_.runtime(0)->allocate(CP_MEMORY_KIND_PINNED, buffer_bytes, 0));
+    if (!buffer_) buffer_ = context_.in_flight().share(allocate_buffer(*context_.runtime(0)));
+    owner_.keep_for_capture(context_, buffer_);
     const size_t rows_at_once = std::max<size_t>(buffer_bytes / to.width, 1);
     for (size_t y = 0; y < to.height; y += rows_at_once) {
       for (size_t x = 0; x < to.width; x += buffer_bytes) {
@@ -63,12 +61,11 @@ void Staging::copy(const Rows& to, const Rows& from, const Mover& reader, const 
         const auto piece_of = [&](const Rows& rows) {
           return Rows{rows.row(y) + x, height > 1 ? rows.pitch : width, width, height};
         };
-        const Rows staged{buffer_, width, width, height};
+        const Rows staged{buffer_.get(), width, width, height};
         reader.copy(turn_to(reader.device), staged, piece_of(from));
         writer.copy(turn_to(writer.device), piece_of(to), staged);
       }
     }
-    last_use_ = Ref<Event>::adopt(current_->record(0));
   });
 }
 

@@ -22,7 +22,6 @@ class Staging {
   explicit Staging(Queue& owner) : owner_(owner), context_(owner.context()), helpers_(context_.size()) {}
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
-  ~Staging();
 
   // Gives `work` a queue of the device.
   void run_on(uint32_t device, const std::function<void(Queue&)>& work);
@@ -40,8 +39,7 @@ class Staging {
   std::mutex mutex_;
   std::vector<Ref<Queue>> helpers_;
   Queue* current_ = &owner_;
-  char* buffer_ = nullptr;
-  Ref<Event> last_use_;  // Of the buffer.
+  std::shared_ptr<char> buffer_;
 };
 
 }  // namespace cp::core

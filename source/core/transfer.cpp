@@ -48,7 +48,7 @@ Rows as_one_row(const Rows& rows) { return {rows.start, extent_of(rows), extent_
 // Does `work(queue)` now, or records it. Only a recording allocates.
 template <class Work>
 void submit(Queue& queue, const Route& route, std::initializer_list<const void*> memory, Work work) {
-  if (!queue.recording()) return work(queue);
+  if (!queue.recording()) return queue.enqueue([&] { work(queue); });
   const auto is_pageable = [&](const void* pointer) {
     return queue.context().memory().describe(pointer).kind == CP_MEMORY_KIND_PAGEABLE;
   };
@@ -62,6 +62,7 @@ void check_only(Queue& queue, const policy::Policy& policy) {
 }
 
 void copy(Queue& queue, const cp_copy_2d_desc_t& desc, const policy::Policy& policy) {
+  require_outside_host_function();
   if (desc.width == 0 || desc.height == 0) return check_only(queue, policy);
   Rows to =
       checked_rows(queue, desc.destination, desc.destination_pitch, desc.width, desc.height, "destination");
@@ -83,6 +84,7 @@ std::string_view shortest_period(std::string_view pattern) {
 }
 
 void fill(Queue& queue, const cp_fill_2d_desc_t& desc, cp_access_flags_t stores) {
+  require_outside_host_function();
   if (desc.pattern_size == 0 || desc.pattern_size > longest_pattern) {
     fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "pattern_size is ", desc.pattern_size, "; a pattern has 1 to ",
          longest_pattern, " bytes");

@@ -75,11 +75,12 @@ TransferKernels::TransferKernels(Context& context, uint32_t device, const policy
                              .policies = lines.data()};
   api::program_build(*program_, 1, &desc);
   if (context.device(device).offline()) return;
-  copy_lines_ = &program_->kernel("copy_lines").function(device);
-  copy_shifted_ = &program_->kernel("copy_shifted").function(device);
-  copy_edges_ = &program_->kernel("copy_edges").function(device);
-  fill_lines_ = &program_->kernel("fill_lines").function(device);
-  fill_edges_ = &program_->kernel("fill_edges").function(device);
+  build_ = program_->build_for(device);
+  copy_lines_ = program_->kernel("copy_lines").function(device).get();
+  copy_shifted_ = program_->kernel("copy_shifted").function(device).get();
+  copy_edges_ = program_->kernel("copy_edges").function(device).get();
+  fill_lines_ = program_->kernel("fill_lines").function(device).get();
+  fill_edges_ = program_->kernel("fill_edges").function(device).get();
 }
 
 template <class... Arguments>

@@ -15,6 +15,7 @@ class TransferKernels {
   TransferKernels(Context& context, uint32_t device, const policy::Policy& policy);
 
   Program& program() const { return *program_; }
+  void keep_for_capture(Queue& queue) const { queue.keep_for_capture(*program_, build_); }
   void copy(Queue& queue, char* to, const char* from, size_t size) const;
   // The pattern divides the size.
   void fill(Queue& queue, char* to, std::string_view pattern, size_t size) const;
@@ -25,6 +26,7 @@ class TransferKernels {
                      const Arguments&... arguments);
 
   Ref<Program> program_;
+  std::shared_ptr<Build> build_;
   size_t fill_rounds_;
   Function* copy_lines_ = nullptr;
   Function* copy_shifted_ = nullptr;

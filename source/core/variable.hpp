@@ -10,8 +10,8 @@ class Variable final : public Symbol {
   using Handle = cp_variable_handle_t;
   using Symbol::Symbol;
 
-  // The instance in the device's current build.
-  const cp_variable_info_t& on(uint32_t device) const;
+  // The instance in the device's current build, which the pointer keeps.
+  std::shared_ptr<const cp_variable_info_t> on(uint32_t device) const;
 };
 
 }  // namespace cp::core

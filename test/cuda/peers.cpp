@@ -23,7 +23,23 @@ Lines sent() {
 }
 
 struct Peers {
-  Peers() { stand_in::take_calls(); }
+  Peers() {
+    as_application(cuCtxDisablePeerAccess);  // An earlier test may have left it on.
+    stand_in::take_calls();
+  }
+
+  // Makes a call of the driver's on device 0, about device 1.
+  CUresult as_application(CUresult (*call)(CUcontext peer)) const {
+    const auto native = [&](cp::Device device) {
+      return static_cast<CUcontext>(
+          cp::detail::fetch<void*>(cpContextGetNative, context.get(), device.get()));
+    };
+    REQUIRE(cuCtxPushCurrent(native(a)) == CUDA_SUCCESS);
+    const CUresult result = call(native(b));
+    CUcontext popped = nullptr;
+    cuCtxPopCurrent(&popped);
+    return result;
+  }
 
   cp_result_t turn(bool on, const cp::Context& in) const {
     return cpContextSetPeerAccess(in.get(), a.get(), b.get(), on);
@@ -72,25 +88,20 @@ TEST_CASE_METHOD(Peers, "while access is on, one kernel copies, with the policie
   CHECK(sent() == Lines{"cuMemcpyAsync 0"});
 }
 
-TEST_CASE_METHOD(Peers, "access lasts until the last context that turned it on is done") {
+TEST_CASE_METHOD(Peers, "access that libcp turned on stays on at the driver") {
   {
     const cp::Context other(devices);
     cp::check(turn(true, other));
     cp::check(turn(true, context));
     cp::check(turn(false, context));
-    CHECK(sent() == Lines{"cuCtxEnablePeerAccess 0"});
   }
-  CHECK(sent() == Lines{"cuCtxDisablePeerAccess 0"});
+  CHECK(as_application([](CUcontext peer) { return cuCtxEnablePeerAccess(peer, 0); }) ==
+        CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
 }
 
 TEST_CASE_METHOD(Peers, "access that the caller had turned on stays on") {
-  std::array<void*, 2> natives{};
-  for (const size_t i : {0, 1}) cp::check(cpContextGetNative(context.get(), devices[i].get(), &natives[i]));
-  REQUIRE(cuCtxPushCurrent(static_cast<CUcontext>(natives[0])) == CUDA_SUCCESS);
-  CHECK(cuCtxEnablePeerAccess(static_cast<CUcontext>(natives[1]), 0) == CUDA_SUCCESS);
+  CHECK(as_application([](CUcontext peer) { return cuCtxEnablePeerAccess(peer, 0); }) == CUDA_SUCCESS);
   CHECK(turn(true, context) == CP_RESULT_SUCCESS);
   CHECK(turn(false, context) == CP_RESULT_SUCCESS);
-  CHECK(cuCtxDisablePeerAccess(static_cast<CUcontext>(natives[1])) == CUDA_SUCCESS);
-  CUcontext popped = nullptr;
-  cuCtxPopCurrent(&popped);
+  CHECK(as_application(cuCtxDisablePeerAccess) == CUDA_SUCCESS);
 }

@@ -20,14 +20,14 @@ bool has_any(std::string_view name, std::initializer_list<std::string_view> part
 int objects_made_by(std::string_view name) {
   // HIP counts no references to its contexts, and a Level Zero module's log comes with the module.
   if (has_any(name, {"Get", "hipDevicePrimaryCtxRetain", "BuildLog"})) return 0;
-  if (has_any(name, {"Destroy", "Free", "Release", "Unload", "Unregister", "Unmap", "Disable"})) return -1;
+  if (has_any(name, {"Destroy", "Free", "Release", "Unload", "Unregister", "Unmap"})) return -1;
   return has_any(name, {"Create", "Alloc", "Malloc", "Retain", "Load", "Register", "Instantiate",
-                        "EndCapture", "Reserve", "MemMap", "Import", "Open", "Enable", "clLinkProgram"});
+                        "EndCapture", "Reserve", "MemMap", "Import", "Open", "clLinkProgram"});
 }
 
 // These fail only on a bad argument.
 bool cannot_fail(std::string_view name) {
-  return has_any(name, {"Current", "hipSetDevice", "GetError"}) || name == "hipGetDevice";
+  return has_any(name, {"Current", "hipSetDevice", "GetError", "CaptureMode"}) || name == "hipGetDevice";
 }
 
 // When one of these fails, the object is gone or the work is over all the same.

@@ -129,7 +129,7 @@ TEST_CASE("An allocation that bypasses the shared cache is uncached in the drive
   }
 }
 
-TEST_CASE("Peer access is the driver's, and stays on if the application turned it on") {
+TEST_CASE("Peer access is the driver's, and stays on there") {
   using namespace cp::hip;
   const std::vector<cp::Device> devices = cp::Device::all();
   const cp::Context context(devices);
@@ -145,10 +145,68 @@ TEST_CASE("Peer access is the driver's, and stays on if the application turned i
   set(true);
   CHECK(hipDeviceEnablePeerAccess(1, 0) == peer_already_enabled);
   set(false);
-  CHECK(hipDeviceEnablePeerAccess(1, 0) == success);
+  CHECK_FALSE(info(0).direct);
+  CHECK(hipDeviceEnablePeerAccess(1, 0) == peer_already_enabled);
   set(true);
   set(false);
   CHECK(hipDeviceDisablePeerAccess(1) == success);
+}
+
+TEST_CASE("A graph is made with no capture, which would fail the calls of other threads") {
+  const cp::Context context(cp::Device::best());
+  const cp::Buffer<int> buffer(context, 2);
+  const cp::Queue queue(context);
+  const size_t before = cp::hip::stand_in_captures_begun();
+  cp::check(cpQueueBeginRecording(queue.get()));
+  queue.fill(buffer, 7);
+  auto* const graph = cp::detail::fetch<cp_graph_handle_t>(cpQueueEndRecording, queue.get());
+  CHECK(cp::detail::fetch<cp_graph_info_t>(cpGraphGetInfo, graph).native);
+  CHECK(cp::hip::stand_in_captures_begun() == before);
+  cp::check(cpEnqueueGraph(queue.get(), graph));
+  cpGraphRelease(graph);
+  CHECK(queue.read(buffer) == std::vector{7, 7});
+}
+
+TEST_CASE("An event outlives the imported stream that it was recorded on") {
+  using namespace cp::hip;
+  const cp::Device device = cp::Device::best();
+  const cp::Context context(device);
+  hipSetDevice(0);
+  Stream* stream = nullptr;
+  REQUIRE(hipStreamCreateWithFlags(&stream, stream_non_blocking) == success);
+  const cp::Event event = cp::Queue(cp::detail::fetch<cp_queue_handle_t>(cpQueueImportNative, context.get(),
+                                                                         device.get(), stream))
+                              .record();
+  REQUIRE(hipStreamDestroy(stream) == success);
+  CHECK(cpEventWait(event.get()) == CP_RESULT_SUCCESS);
+  CHECK(cp::detail::fetch<bool>(cpEventIsDone, event.get()));
+  CHECK_NOTHROW(cp::Queue(context).wait_for(event));
+}
+
+TEST_CASE("An event of a stream that the application has is done once that stream was waited for") {
+  const cp::Context context(cp::Device::best());
+  const cp::Queue queue(context);
+  auto* const stream = static_cast<cp::hip::Stream*>(cp::detail::fetch<void*>(cpQueueGetNative, queue.get()));
+  int late = 0;
+  for (int i = 0; i < 200; ++i) {
+    const cp::Event event = queue.record();
+    cp::hip::hipStreamSynchronize(stream);
+    late += !cp::detail::fetch<bool>(cpEventIsDone, event.get());
+  }
+  CHECK(late == 0);
+}
+
+TEST_CASE("A prefetch to another device keeps its place in the default stream") {
+  const std::vector<cp::Device> devices = cp::Device::all();
+  const cp::Context context(devices);
+  const cp::Buffer<int> managed(context, 2, {.kind = CP_MEMORY_KIND_MANAGED});
+  const cp::Queue queue(
+      cp::detail::fetch<cp_queue_handle_t>(cpQueueImportNative, context.get(), devices[0].get(), nullptr));
+  queue.fill(managed, 1);
+  CHECK(cpEnqueuePrefetch(queue.get(), managed.data(), managed.bytes(), devices[1].get()) ==
+        CP_RESULT_SUCCESS);
+  queue.fill(managed, 2);
+  CHECK(queue.read(managed) == std::vector{2, 2});
 }
 
 TEST_CASE("The stand-in refuses what HIP's documents forbid") {

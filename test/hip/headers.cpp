@@ -79,6 +79,26 @@ static_assert(offsetof(PointerAttributes, type) == offsetof(hipPointerAttribute_
 static_assert(offsetof(PointerAttributes, device) == offsetof(hipPointerAttribute_t, device));
 static_assert(offsetof(PointerAttributes, is_managed) == offsetof(hipPointerAttribute_t, isManaged));
 
+#define CP_SAME_FIELD(Ours, ours, Theirs, theirs) \
+  static_assert(offsetof(Ours, ours) == offsetof(Theirs, theirs));
+CP_SAME_FIELD(KernelNode, block, hipKernelNodeParams, blockDim)
+CP_SAME_FIELD(KernelNode, function, hipKernelNodeParams, func)
+CP_SAME_FIELD(KernelNode, grid, hipKernelNodeParams, gridDim)
+CP_SAME_FIELD(KernelNode, arguments, hipKernelNodeParams, kernelParams)
+CP_SAME_FIELD(KernelNode, shared_bytes, hipKernelNodeParams, sharedMemBytes)
+CP_SAME_FIELD(HostNode, data, hipHostNodeParams, userData)
+CP_SAME_FIELD(FillNode, start, hipMemsetParams, dst)
+CP_SAME_FIELD(FillNode, word_size, hipMemsetParams, elementSize)
+CP_SAME_FIELD(FillNode, height, hipMemsetParams, height)
+CP_SAME_FIELD(FillNode, word, hipMemsetParams, value)
+CP_SAME_FIELD(FillNode, width, hipMemsetParams, width)
+CP_SAME_FIELD(CopyNode, from.start, hipMemcpy3DParms, srcPtr.ptr)
+CP_SAME_FIELD(CopyNode, from.pitch, hipMemcpy3DParms, srcPtr.pitch)
+CP_SAME_FIELD(CopyNode, from.height, hipMemcpy3DParms, srcPtr.ysize)
+CP_SAME_FIELD(CopyNode, to.start, hipMemcpy3DParms, dstPtr.ptr)
+CP_SAME_FIELD(CopyNode, extent, hipMemcpy3DParms, extent)
+CP_SAME_FIELD(CopyNode, direction, hipMemcpy3DParms, kind)
+
 }  // namespace cp::hip
 
 #if __has_include(<hip/hiprtc.h>)

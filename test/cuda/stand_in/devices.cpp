@@ -108,7 +108,10 @@ CUresult cuCtxGetDevice(CUdevice* device) {
   return give("cuCtxGetDevice", needs_context, device, [] { return current_context()->device; });
 }
 CUresult cuCtxSynchronize() {
-  return call("cuCtxSynchronize", needs_context | gives_back, [](Call&) { return state().lasting; });
+  wait_for_device();
+  return call("cuCtxSynchronize", needs_context | gives_back, [](Call&) {
+    return invalidate_captures(false) ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : state().lasting;
+  });
 }
 CUresult cuCtxGetLimit(size_t* value, CUlimit) {
   return give("cuCtxGetLimit", needs_context, value, [] { return current_context()->persisting_bytes; });

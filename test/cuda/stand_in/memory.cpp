@@ -26,7 +26,7 @@ size_t free_bytes() {
 }
 
 CUresult allocate(const char* function, CUdeviceptr* address, size_t size, CUmemorytype type, bool managed) {
-  return call(function, needs_context, [&](Call& record) {
+  return call(function, needs_context | unsafe, [&](Call& record) {
     record.detail = std::to_string(size);
     if (size == 0) return CUDA_ERROR_INVALID_VALUE;
     if (size > free_bytes()) return CUDA_ERROR_OUT_OF_MEMORY;
@@ -37,7 +37,8 @@ CUresult allocate(const char* function, CUdeviceptr* address, size_t size, CUmem
 }
 
 CUresult release(const char* function, CUdeviceptr address, CUmemorytype type, bool owned) {
-  return call(function, needs_context | gives_back, [&](Call&) {
+  wait_for_device();
+  return call(function, needs_context | gives_back | unsafe, [&](Call&) {
     const auto found = state().ranges.find(address);
     if (found == state().ranges.end() || found->second.type != type || found->second.owned != owned)
       return CUDA_ERROR_INVALID_VALUE;

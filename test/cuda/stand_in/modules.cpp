@@ -15,6 +15,8 @@ struct CUmod_st {
 
 namespace {
 
+std::atomic<size_t> loaded_modules = 0;
+
 template <class Visit>
 void for_symbols(const char* image, Visit visit) {
   const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(image);
@@ -77,12 +79,16 @@ CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count,
         loaded.globals[name].resize(symbol.st_size);
       }
     });
+    loaded_modules += !unresolved;
     return unresolved ? CUDA_ERROR_NOT_FOUND : create(module, std::move(loaded));
   });
 }
 
+size_t stand_in_loaded_modules() { return loaded_modules; }
+
 CUresult cuModuleUnload(CUmodule module) {
-  return call("cuModuleUnload", needs_context | gives_back, [&](Call&) {
+  return call("cuModuleUnload", needs_context | gives_back | unsafe, [&](Call&) {
+    --loaded_modules;
     return module->context == current_context() ? destroy(module) : CUDA_ERROR_INVALID_CONTEXT;
   });
 }

@@ -30,3 +30,10 @@ void set_lasting_error(CUresult result);
 
 // From now launches and records of events return at once, for counting the instructions around them.
 extern "C" void stand_in_idle();
+
+// From now a host function runs on a thread of its own, and its stream is busy until it returns.
+extern "C" void stand_in_run_host_functions_aside();
+
+extern "C" size_t stand_in_loaded_modules();
+// The calls that take_calls() would give.
+extern "C" size_t stand_in_call_count();

@@ -5,6 +5,7 @@
 namespace stand_in {
 
 bool idle = false;
+thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
 State& state() {
   static State& all = *new State;
@@ -24,13 +25,31 @@ CUresult call(const char* function, int traits, const std::function<CUresult(Cal
   CUresult result = CUDA_SUCCESS;
   if ((traits & needs_context) && (!current_context() || !current_context()->references)) {
     result = CUDA_ERROR_INVALID_CONTEXT;
-  } else if (traits == needs_context && state().lasting) {
+  } else if ((traits & ~unsafe) == needs_context && state().lasting) {
     result = state().lasting;
+  } else if ((traits & unsafe) && thread_mode != CU_STREAM_CAPTURE_MODE_RELAXED &&
+             invalidate_captures(true)) {
+    result = CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   } else {
     result = body(record);
   }
   state().calls.push_back(std::move(record));
   return result;
+}
+
+bool invalidate_captures(bool only_strict) {
+  bool any = false;
+  for (CUgraph capture : state().captures) {
+    if (capture->strict || !only_strict) any = capture->invalidated = true;
+  }
+  return any;
+}
+
+void wait_for_device() {
+  std::unique_lock lock(state().mutex);
+  const std::vector running = state().host_functions;
+  lock.unlock();
+  for (const auto& function : running) function.wait();
 }
 
 CUcontext context_of(CUstream stream) {
@@ -67,3 +86,8 @@ void set_lasting_error(CUresult result) { state().lasting = result; }
 }  // namespace stand_in
 
 void stand_in_idle() { stand_in::idle = true; }
+
+size_t stand_in_call_count() {
+  const std::scoped_lock lock(stand_in::state().mutex);
+  return stand_in::state().calls.size();
+}

@@ -4,7 +4,9 @@
 #include <array>
 #include <atomic>
 #include <functional>
+#include <future>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <set>
 
@@ -19,11 +21,17 @@ struct CUctx_st {
 
 struct CUgraph_st {
   std::vector<stand_in::Call> nodes;
+  std::vector<std::shared_ptr<void>> user_objects{};
+  // Of its capture.
+  cuuint64_t id = 0;
+  bool strict = false;  // The mode is not relaxed.
+  bool invalidated = false;
 };
 
 struct CUstream_st {
   CUcontext context;
   CUgraph capture = nullptr;
+  std::shared_future<void> busy{};  // Ready, or not valid, when its host functions have returned.
 };
 
 struct CUfunc_st {
@@ -52,6 +60,8 @@ struct State {
   std::set<const void*> objects;
   std::map<CUdeviceptr, Range> ranges;
   CUresult lasting = CUDA_SUCCESS;
+  std::set<CUgraph> captures;
+  std::vector<std::shared_future<void>> host_functions;
 };
 State& state();
 extern bool idle;
@@ -59,7 +69,14 @@ extern bool idle;
 std::vector<CUcontext>& context_stack();
 CUcontext current_context();
 
-enum Traits { plain = 0, needs_context = 1, gives_back = 2 };
+// A call that is `unsafe` invalidates the strict captures under way, unless the thread's mode is relaxed.
+enum Traits { plain = 0, needs_context = 1, gives_back = 2, unsafe = 4 };
+extern thread_local CUstreamCaptureMode thread_mode;
+
+// False if there is no such capture.
+bool invalidate_captures(bool only_strict);
+// Waits for the host functions so far. The caller does not hold the lock.
+void wait_for_device();
 
 // Records a call, and runs its body unless the device has faulted. The body may fill in the record.
 CUresult call(const char* function, int traits, const std::function<CUresult(Call&)>& body);

@@ -10,3 +10,4 @@ using cp::gpu::Api;
 #define CP_RELAY_CUDA(member, symbol) CP_RELAY(member, CP_TEXT(symbol))
 CP_CUDA_FUNCTIONS(CP_RELAY_CUDA)
 CP_RELAY(event_elapsed, "cuEventElapsedTime")
+CP_RELAY(capture_info, "cuStreamGetCaptureInfo_v2")

@@ -122,11 +122,4 @@ Result hipDevicePrimaryCtxRetain(void** context, int device) {
   });
 }
 
-Result hipDeviceSynchronize() {
-  return call([] {
-    require_no_capture();
-    wait_for_device(current);
-  });
-}
-
 }  // namespace cp::hip

@@ -29,6 +29,7 @@ size_t free_bytes() {
 
 Result allocate(void** pointer, size_t size, Kind kind) {
   return call([&] {
+    require_relaxed();
     expect(size <= free_bytes() && posix_memalign(pointer, 256, size) == 0, out_of_memory);
     std::memset(*pointer, 0xCD, size);
     add_range({static_cast<char*>(*pointer), size, kind, current_device()});
@@ -38,6 +39,7 @@ Result allocate(void** pointer, size_t size, Kind kind) {
 // As in HIP, this waits for the device.
 Result release(void* pointer, std::initializer_list<Kind> kinds) {
   return call([&] {
+    require_relaxed();
     const Range range = take_range(pointer, kinds);
     wait_for_device(range.device);
     if (range.file < 0) return std::free(pointer);
@@ -62,20 +64,26 @@ void require_managed(const void* pointer, size_t size, int device) {
   if (device != host_location) require_device(device);
 }
 
-template <class Word>
-Result set(void* pointer, Word value, size_t count, Stream* stream) {
-  return call([&] {
-    rule(checked_range(pointer, count * sizeof value) &&
-             reinterpret_cast<uintptr_t>(pointer) % sizeof value == 0,
-         invalid_value, "a fill of pageable or unaligned memory");
-    stream_of_current_device(stream).submit([=](Stream& on) {
-      require_reach(on.device, pointer);
-      on.enqueue([=] { std::fill_n(static_cast<Word*>(pointer), count, value); });
-    });
-  });
+Result set(void* pointer, unsigned word, unsigned word_size, size_t count, Stream* stream) {
+  const FillNode fill{.start = pointer, .word_size = word_size, .height = 1, .word = word, .width = count};
+  return call([&] { stream_of_current_device(stream).submit(fill_node(fill)); });
 }
 
 }  // namespace
+
+Stream::Node fill_node(const FillNode& fill) {
+  rule(fill.height == 1 && checked_range(fill.start, fill.width * fill.word_size) &&
+           reinterpret_cast<uintptr_t>(fill.start) % fill.word_size == 0,
+       invalid_value, "a fill of several rows, or of pageable or unaligned memory");
+  return [=](Stream& on) {
+    require_reach(on.device, fill.start);
+    on.enqueue([=] {
+      if (fill.word_size == 1) std::fill_n(static_cast<uint8_t*>(fill.start), fill.width, fill.word);
+      if (fill.word_size == 2) std::fill_n(static_cast<uint16_t*>(fill.start), fill.width, fill.word);
+      if (fill.word_size == 4) std::fill_n(static_cast<uint32_t*>(fill.start), fill.width, fill.word);
+    });
+  };
+}
 
 void add_range(const Range& range) {
   const std::scoped_lock lock(ranges_mutex);
@@ -190,34 +198,45 @@ Result hipMemAdvise(const void* pointer, size_t size, int advice, int device) {
 Result hipMemPrefetchAsync(const void* pointer, size_t size, int device, Stream* stream) {
   return call([&] {
     require_managed(pointer, size, device);
+    rule(stream || device == host_location || device == current_device(), invalid_value,
+         "a prefetch on the default stream moves to that of the peer");
     stream_of_current_device(stream).enqueue([] {});
   });
 }
 
 // A pageable source is read during the call, and a pageable destination is written before it returns.
+Stream::Node copy_node(const CopyNode& copy) {
+  const size_t width = copy.extent[0];
+  const size_t height = copy.extent[1];
+  rule(copy.direction == any_direction && width && height && copy.extent[2] == 1 &&
+           width <= std::min(copy.to.pitch, copy.from.pitch),
+       invalid_value, "a copy is empty, or its rows overlap");
+  return [=, to = copy.to, from = copy.from](Stream& stream) {
+    // HIP stages a single row itself.
+    if (height > 1) {
+      require_reach(stream.device, to.start);
+      require_reach(stream.device, from.start);
+    }
+    const size_t span = (height - 1) * from.pitch + width;
+    const bool waits = !checked_range(to.start, (height - 1) * to.pitch + width);
+    const bool stages = !checked_range(from.start, span) && !waits;
+    const auto* source = static_cast<const char*>(from.start);
+    stream.enqueue([=, staged = std::vector(source, source + (stages ? span : 0))] {
+      for (size_t y = 0; y < height; ++y)
+        std::memmove(static_cast<char*>(to.start) + y * to.pitch,
+                     (stages ? staged.data() : source) + y * from.pitch, width);
+    });
+    if (waits) stream.wait();
+  };
+}
+
 Result hipMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
                         size_t height, int direction, Stream* handle) {
-  return call([&] {
-    rule(direction == any_direction && width && height && width <= std::min(to_pitch, from_pitch),
-         invalid_value, "a copy is empty, or its rows overlap");
-    stream_of_current_device(handle).submit([=](Stream& stream) {
-      // HIP stages a single row itself.
-      if (height > 1) {
-        require_reach(stream.device, to);
-        require_reach(stream.device, from);
-      }
-      const size_t span = (height - 1) * from_pitch + width;
-      const bool waits = !checked_range(to, (height - 1) * to_pitch + width);
-      const bool stages = !checked_range(from, span) && !waits;
-      const auto* source = static_cast<const char*>(from);
-      stream.enqueue([=, staged = std::vector(source, source + (stages ? span : 0))] {
-        for (size_t y = 0; y < height; ++y)
-          std::memmove(static_cast<char*>(to) + y * to_pitch,
-                       (stages ? staged.data() : source) + y * from_pitch, width);
-      });
-      if (waits) stream.wait();
-    });
-  });
+  const CopyNode copy{.from = {.start = const_cast<void*>(from), .pitch = from_pitch},
+                      .to = {.start = to, .pitch = to_pitch},
+                      .extent = {width, height, 1},
+                      .direction = direction};
+  return call([&] { stream_of_current_device(handle).submit(copy_node(copy)); });
 }
 
 Result hipMemcpyAsync(void* to, const void* from, size_t size, int direction, Stream* stream) {
@@ -225,15 +244,15 @@ Result hipMemcpyAsync(void* to, const void* from, size_t size, int direction, St
 }
 
 Result hipMemsetD8Async(void* pointer, unsigned char value, size_t count, Stream* stream) {
-  return set(pointer, value, count, stream);
+  return set(pointer, value, sizeof value, count, stream);
 }
 
 Result hipMemsetD16Async(void* pointer, unsigned short value, size_t count, Stream* stream) {
-  return set(pointer, value, count, stream);
+  return set(pointer, value, sizeof value, count, stream);
 }
 
 Result hipMemsetD32Async(void* pointer, int value, size_t count, Stream* stream) {
-  return set(pointer, value, count, stream);
+  return set(pointer, value, sizeof value, count, stream);
 }
 
 }  // namespace cp::hip

@@ -111,9 +111,12 @@ std::shared_ptr<Arguments> pack(const Function& function, void** values) {
   return packed;
 }
 
-void launch(Function* handle, host::Launch shape, Stream* stream_handle, void** values, bool cooperative) {
+}  // namespace
+
+Stream::Node kernel_node(const KernelNode& launch, bool cooperative) {
+  auto* const handle = static_cast<Function*>(launch.function);
   const Function& function = function_of_current_device(handle);
-  Stream& stream = stream_of_current_device(stream_handle);
+  host::Launch shape{std::to_array(launch.grid), std::to_array(launch.block), launch.shared_bytes};
   const auto& [grid, block, shared_bytes, none] = shape;
   const uint64_t blocks = uint64_t{grid[0]} * grid[1] * grid[2];
   const uint64_t threads = uint64_t{block[0]} * block[1] * block[2];
@@ -123,13 +126,13 @@ void launch(Function* handle, host::Launch shape, Stream* stream_handle, void** 
   expect(uint64_t{grid[0]} * block[0] <= UINT32_MAX, invalid_configuration);
   expect(!cooperative || blocks <= uint64_t{unit_count} * blocks_per_unit(function, threads, shared_bytes),
          cooperative_too_large);
-  const auto arguments = pack(function, values);
+  const auto arguments = pack(function, launch.arguments);
   shape.arguments = arguments.get();
   stand_in::count_kernel_launch();
-  const auto require_all_reached = [arguments, device = stream.device] {
+  const auto require_all_reached = [arguments, device = current_device()] {
     for (const void* pointer : arguments->words) require_reach(device, pointer);
   };
-  const auto node = [=, &function](Stream& on) {
+  return [=, &function](Stream& on) {
     require_all_reached();
     ++Live<Function>::get(handle).module.running;
     const std::shared_ptr<Module> running(&function.module, [](Module* module) { --module->running; });
@@ -142,12 +145,9 @@ void launch(Function* handle, host::Launch shape, Stream* stream_handle, void** 
       for (auto& one : all) one.get();
     });
   };
-  // ROCm 6 does not capture a cooperative launch.
-  if (cooperative) return node(stream);
-  stream.submit(node);
 }
 
-}  // namespace
+size_t stand_in_loaded_modules() { return Live<Module>::count(); }
 
 Result hipModuleLoadData(Module** module, const void* image) {
   try {
@@ -160,6 +160,7 @@ Result hipModuleLoadData(Module** module, const void* image) {
 
 Result hipModuleUnload(Module* handle) {
   return call([&] {
+    require_relaxed();
     rule(module_of_current_device(handle).running == 0, invalid_value,
          "a module is unloaded before its kernels end");
     const std::unique_ptr<Module> module = Live<Module>::take(handle);
@@ -215,15 +216,16 @@ Result hipModuleLaunchKernel(Function* function, unsigned x, unsigned y, unsigne
                              unsigned height, unsigned depth, unsigned shared, Stream* stream,
                              void** arguments, void** extra) {
   if (extra) return not_supported;
-  return call(
-      [&] { launch(function, {{x, y, z}, {width, height, depth}, shared}, stream, arguments, false); });
+  const KernelNode launch{{width, height, depth}, nullptr, function, {x, y, z}, arguments, shared};
+  return call([&] { stream_of_current_device(stream).submit(kernel_node(launch, false)); });
 }
 
 Result hipModuleLaunchCooperativeKernel(Function* function, unsigned x, unsigned y, unsigned z,
                                         unsigned width, unsigned height, unsigned depth, unsigned shared,
                                         Stream* stream, void** arguments) {
-  return call(
-      [&] { launch(function, {{x, y, z}, {width, height, depth}, shared}, stream, arguments, true); });
+  const KernelNode launch{{width, height, depth}, nullptr, function, {x, y, z}, arguments, shared};
+  // ROCm 6 does not capture a cooperative launch.
+  return call([&] { kernel_node(launch, true)(stream_of_current_device(stream)); });
 }
 
 }  // namespace cp::hip

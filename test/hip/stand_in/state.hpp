@@ -4,6 +4,7 @@
 //   STAND_IN_NO_PEERS=1   the devices cannot reach each other's memory
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -22,6 +23,11 @@ namespace cp::hip {
 
 #define CP_DECLARE(member, symbol, ...) extern "C" [[gnu::visibility("default")]] Result symbol(__VA_ARGS__);
 CP_HIP_FUNCTIONS(CP_DECLARE)
+// What only an application calls.
+CP_DECLARE(, hipDeviceSynchronize, )
+CP_DECLARE(, hipDeviceDisablePeerAccess, int peer)
+CP_DECLARE(, hipStreamBeginCapture, Stream*, int mode)
+CP_DECLARE(, hipStreamEndCapture, Stream*, Graph**)
 
 inline constexpr int device_count = 2;
 inline constexpr int unit_count = 2;
@@ -59,6 +65,10 @@ class Live {
     rule(objects().contains(handle), invalid_handle, "a handle was destroyed, or never made");
     return *handle;
   }
+  static size_t count() {
+    const std::scoped_lock lock(mutex);
+    return objects().size();
+  }
   static std::unique_ptr<Object> take(Object* handle) {
     get(handle);
     const std::scoped_lock lock(mutex);
@@ -91,7 +101,7 @@ struct Stream {
   bool idle();
 
   const int device;
-  Graph* capture = nullptr;
+  std::atomic<Graph*> capture = nullptr;
 
  private:
   void work();
@@ -108,7 +118,13 @@ struct Stream {
 Stream& stream_of(Stream* handle);
 Stream& stream_of_current_device(Stream* handle);
 void wait_for_device(int device);
-void require_no_capture();
+// For a call that HIP allows during a capture only if the thread's mode is relaxed.
+void require_relaxed();
+
+// What a stream runs, and a graph holds.
+Stream::Node kernel_node(const KernelNode& launch, bool cooperative);
+Stream::Node fill_node(const FillNode& fill);
+Stream::Node copy_node(const CopyNode& copy);
 
 struct Range {
   enum class Kind { device, variable, imported, pinned, registered, managed };
@@ -129,5 +145,7 @@ std::optional<Range> range_at(const void* pointer);
 void require_reach(int device, const void* pointer);
 
 extern "C" [[gnu::visibility("default")]] bool stand_in_is_uncached(const void* pointer);
+extern "C" [[gnu::visibility("default")]] size_t stand_in_captures_begun();
+extern "C" [[gnu::visibility("default")]] size_t stand_in_loaded_modules();
 
 }  // namespace cp::hip

@@ -39,7 +39,8 @@ thread_local bool on_worker = false;
 // HIP looks at the capture status of the event's stream, without asking whether that still exists.
 Event& event_with_stream(Event* handle) {
   Event& event = Live<Event>::get(handle);
-  stream_of(event.stream);
+  rule(!stream_of(event.stream).capture, capture_unsupported,
+       "an event's use ends the capture of its stream");
   return event;
 }
 
@@ -133,7 +134,10 @@ Result hipStreamCreateWithFlags(Stream** stream, unsigned flags) {
 }
 
 Result hipStreamDestroy(Stream* stream) {
-  return call([&] { Live<Stream>::take(stream); });
+  return call([&] {
+    rule(!stream_of(stream).capture, capture_unsupported, "a captured stream is destroyed");
+    Live<Stream>::take(stream);
+  });
 }
 
 Result hipStreamGetDevice(Stream* stream, int* device) {
@@ -141,11 +145,18 @@ Result hipStreamGetDevice(Stream* stream, int* device) {
 }
 
 Result hipStreamQuery(Stream* stream) {
-  return call([&] { expect(stream_of(stream).idle(), not_ready); });
+  return call([&] {
+    require_relaxed();
+    rule(!stream_of(stream).capture, capture_unsupported, "a captured stream is queried");
+    expect(stream_of(stream).idle(), not_ready);
+  });
 }
 
 Result hipStreamSynchronize(Stream* stream) {
-  return call([&] { stream_of(stream).wait(); });
+  return call([&] {
+    require_relaxed();
+    stream_of(stream).wait();
+  });
 }
 
 Result hipStreamWaitEvent(Stream* stream, Event* event, unsigned flags) {
@@ -184,11 +195,15 @@ Result hipEventRecord(Event* event, Stream* handle) {
 }
 
 Result hipEventQuery(Event* event) {
-  return call([&] { expect(event_with_stream(event).done(), not_ready); });
+  return call([&] {
+    require_relaxed();
+    expect(event_with_stream(event).done(), not_ready);
+  });
 }
 
 Result hipEventSynchronize(Event* event) {
   return call([&] {
+    require_relaxed();
     if (const auto last = event_with_stream(event).last; last.valid()) last.wait();
   });
 }
