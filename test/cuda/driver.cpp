@@ -256,6 +256,15 @@ TEST_CASE_METHOD(TwoDevices, "a full device gets the pool's blocks back, and the
   CHECK_FAILS(cp::Buffer<char>(context, most), CP_RESULT_ERROR_OUT_OF_MEMORY, "cuda:0");
 }
 
+TEST_CASE_METHOD(TwoDevices, "an enqueue that the driver fails waits for what it has left in the queue") {
+  const cp::Buffer<int> buffer(context, 4);
+  stand_in::set_lasting_error(CUDA_ERROR_UNKNOWN);
+  const cp_result_t result = cpEnqueueFill(on_a.get(), buffer.data(), "abc", 3, 12);
+  stand_in::set_lasting_error(CUDA_SUCCESS);
+  CHECK(result == CP_RESULT_ERROR_DRIVER);
+  CHECK(sent("cuStreamSynchronize").size() == 1);
+}
+
 TEST_CASE_METHOD(TwoDevices, "events are reused") {
   for (int i = 0; i < 100; ++i) on_a.record();
   CHECK(sent("cuEventCreate").size() == 1);
