@@ -21,14 +21,17 @@ struct Launch {
   std::array<uint32_t, 3> block;
   uint32_t shared_bytes;  // Dynamic.
   const void* arguments;  // Packed at KernelInfo's offsets, aligned to 64 bytes.
+  // Called when a block has polled for long, since it may be waiting for one that has not started. If it
+  // returns true, another thread runs the blocks [first, end), which the caller had yet to run.
+  bool (*hand_over)(uint64_t first, uint64_t end) noexcept = nullptr;
 };
 
 class Entry {
  public:
   virtual ~Entry() = default;
   virtual uint32_t static_shared_bytes() const = 0;
-  virtual uint32_t max_threads()
-      const = 0;  // Of a block: the kernel's launch bound, or else the host's limit.
+  // Of a block: the kernel's launch bound, or else the host's limit.
+  virtual uint32_t max_threads() const = 0;
 
   // Runs blocks [first, end), x fastest, on the calling thread, which needs no more than the default stack.
   // Many threads may run blocks of one launch at once. A failed assertion or trap in the kernel fails with

@@ -12,6 +12,11 @@
 
 namespace cp::host {
 
+// About as many blocks as a GPU holds at once.
+constexpr uint32_t most_helpers = 4096;
+
+thread_local Pool::Job* Pool::current_job_ = nullptr;
+
 struct Pool::Job {
   const Work& work;
   uint64_t count;
@@ -22,8 +27,11 @@ struct Pool::Job {
   uint32_t helpers = 0;  // Guarded by the pool's mutex.
 
   // Pieces shrink as the work runs out, so that there are few of them and the threads still end together.
-  void take_pieces() noexcept {
+  // The range is work that was handed over, which comes first.
+  void take_pieces(uint64_t given_first = 0, uint64_t given_end = 0) noexcept {
+    current_job_ = this;
     try {
+      if (given_first < given_end) work(given_first, given_end);
       for (uint64_t first = next; first < count;) {
         const uint64_t size = std::min(count - first, std::max(grain, (count - first) / (4 * width())));
         if (!next.compare_exchange_weak(first, first + size)) continue;
@@ -34,6 +42,7 @@ struct Pool::Job {
       if (!failed.test_and_set()) failure = std::current_exception();
       next = count;
     }
+    current_job_ = nullptr;
   }
 };
 
@@ -84,13 +93,37 @@ void Pool::serve() {
     lock.unlock();
     job.take_pieces();
     lock.lock();
-    std::erase(jobs_, &job);
-    if (--job.helpers == 0) left_.notify_all();
+    leave(job);
   }
 }
 
+// Needs the lock.
+void Pool::leave(Job& job) {
+  std::erase(jobs_, &job);
+  if (--job.helpers == 0) left_.notify_all();
+}
+
+bool Pool::hand_over(uint64_t first, uint64_t end) noexcept {
+  Job* const job = current_job_;
+  if (job == nullptr || (first == end && job->next == job->count)) return false;
+  Pool& pool = get();
+  const std::scoped_lock lock(pool.mutex_);
+  if (job->helpers >= most_helpers) return false;
+  try {
+    start_thread([&pool, job, first, end] {
+      job->take_pieces(first, end);
+      const std::scoped_lock ending(pool.mutex_);
+      pool.leave(*job);
+    }).detach();
+  } catch (const std::exception&) {
+    return false;
+  }
+  ++job->helpers;
+  return true;
+}
+
 void Pool::run(uint64_t count, uint64_t grain, const Work& work) {
-  if (count <= grain || width() == 1) return work(0, count);
+  if (count <= grain) return work(0, count);
   Job job{work, count, grain};
   std::unique_lock lock(mutex_);
   jobs_.push_back(&job);

@@ -23,6 +23,10 @@ class Pool {
   // first failure, after which no further piece starts.
   void run(uint64_t count, uint64_t grain, const Work& work);
 
+  // For work that run() has started, and that waits for other work. Starts one more thread, which does
+  // [first, end) in the caller's place and then takes further pieces. False if there can be no more threads.
+  static bool hand_over(uint64_t first, uint64_t end) noexcept;
+
   // Runs each of [0, count) on a thread of its own, all at once.
   static void run_together(uint64_t count, const Work& work);
 
@@ -31,6 +35,9 @@ class Pool {
 
   Pool();
   void serve();
+  void leave(Job& job);
+
+  static thread_local Job* current_job_;
 
   std::mutex mutex_;
   std::condition_variable posted_;

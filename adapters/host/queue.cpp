@@ -110,7 +110,8 @@ class Queue final : public core::Queue {
     const Launch shape{{desc.grid.x, desc.grid.y, desc.grid.z},
                        {desc.block.x, desc.block.y, desc.block.z},
                        desc.shared_bytes,
-                       nullptr};
+                       nullptr,
+                       Pool::hand_over};
     const bool cooperative = desc.flags & CP_LAUNCH_COOPERATIVE;
     push([launch = shape, cooperative, &entry = static_cast<Function&>(function).entry,
           arguments = pack(*function.info, desc)]() mutable {

@@ -157,6 +157,8 @@ TEST_CASE("a function that stays out of line is refused if its threads must take
   std::array values{0, 5};
   Program(job("atomicInc((unsigned*)p, 100)")).run("k", line_of(1, 1), values.data());
   CHECK(values == std::array{15, 5});
+  Program(job("*(volatile int*)p += 1")).run("k", line_of(1, 1), values.data());
+  CHECK(values == std::array{30, 5});
 }
 
 }  // namespace cp::test

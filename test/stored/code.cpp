@@ -104,6 +104,24 @@ TEST_CASE("A stored binary runs", "[binary]") {
   for (const std::string& path : samples_for(device)) check_runs(device, read_file(path));
 }
 
+TEST_CASE("Stored host code with warp functions runs, from its binary and from its IR", "[warps]") {
+  const Device device = Device::all().back();
+  REQUIRE(std::string_view(device.adapter()) == "host");
+  const std::string path = cat("test/stored/", GENERATE(1, 2), "/warps.bundle");
+  core::Product entry = core::read_bundle(read_file(path), path).at(0);
+  entry.artifact.target = GENERATE("host", "elsewhere");
+  CAPTURE(path, entry.artifact.target);
+  const Context context(device);
+  const Program program(context, Image::from_code(core::write_bundle(entry), path));
+  program.build();
+  const Buffer<int> out(context, 64);
+  const Queue queue(context);
+  queue.fill(out, 0);
+  queue.launch(program.kernel("warps"), {1, 64}, out);
+  const std::vector<int> got = queue.read(out);
+  for (int t = 0; t < 64; ++t) CHECK(got[t] == (t ^ 1) + 800);
+}
+
 TEST_CASE("Stored IR builds and runs where its binary cannot", "[ir]") {
   const Device device = Device::best();
   for (const std::string& path : samples_for(device)) {

@@ -154,6 +154,16 @@ extern "C" __global__ void wait_for_other_warp(int* out) {
   if (t == 63) atomicExch(out + 64, 1);
 }
 
+// A barrier for a grid that a GPU holds at once, and the host's few threads do not. Launched by itself.
+extern "C" __global__ void all_blocks_meet(unsigned* out) {
+  const unsigned blocks = gridDim.x * gridDim.y;
+  if (thread() == 0) {
+    atomicAdd(out, 1);
+    while (atomicAdd(out, 0) < blocks) continue;
+    out[1 + blockIdx.x + gridDim.x * blockIdx.y] += 1;
+  }
+}
+
 // Barriers and shared memory
 
 // The two warps are at different barriers, and the first goes round its loop to another.

@@ -57,6 +57,13 @@ void check_cases(const cp::Device& device, const std::vector<std::string>& optio
     for (int i = 0; i < count; ++i) wanted[i] = expected(i);
     CHECK(std::vector(all.begin() + first, all.begin() + first + count) == wanted);
   }
+  constexpr unsigned blocks = 8 * 5;
+  std::vector<unsigned> wanted(2 * threads);
+  std::fill_n(wanted.begin(), 1 + blocks, 1);
+  wanted[0] = blocks;
+  queue.fill(out, 0);
+  queue.launch(program.kernel("all_blocks_meet"), {{8, 5}, threads}, out);
+  CHECK(queue.read(out) == wanted);
 }
 
 }  // namespace

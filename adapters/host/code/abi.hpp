@@ -12,7 +12,8 @@ struct BlockState {
   std::array<uint32_t, 3> block;
   std::array<uint32_t, 3> block_id;
   std::array<uint32_t, 3> thread_id;  // Kept up to date only for functions that could not be inlined.
-  uint32_t end_x;                     // One call runs the blocks from block_id[0] up to this.
+  // One call runs the blocks from block_id[0] up to this, which the scheduler may lower while a block polls.
+  uint32_t end_x;
   void* static_shared;
   void* dynamic_shared;
   void* private_memory;  // What the block's threads keep across barriers.

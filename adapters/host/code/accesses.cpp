@@ -64,6 +64,23 @@ Effects effects_of(const ir::Function& function, const ir::Module& module) {
   return all;
 }
 
+bool exchanges_through_volatile(const ir::Function& function, const ir::Module& module) {
+  const Accesses accesses(function, module);
+  std::map<std::string, std::pair<Effects, std::set<std::string>>> arrays;  // By origin, with their pointers.
+  return any_instruction(function, [&](const ir::Instruction& instruction) {
+    if (!is_one_of(instruction.opcode, {"load", "store"})) return false;
+    const Effects effects = accesses.effects(instruction) & (reads_volatile | writes_volatile);
+    if (effects == 0) return false;
+    const std::string& pointer = instruction.operands.back().text;
+    return std::ranges::any_of(accesses.definitions().origins(pointer), [&](const std::string& origin) {
+      auto& [all, pointers] = arrays[origin];
+      all |= effects;
+      pointers.insert(pointer);
+      return all == (reads_volatile | writes_volatile) && pointers.size() > 1;
+    });
+  });
+}
+
 bool may_communicate(const ir::Function& function) {
   return any_instruction(function, [](const ir::Instruction& instruction) {
     const auto access = ir::access_of(instruction);

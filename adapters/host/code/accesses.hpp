@@ -42,6 +42,10 @@ class Accesses {
 // The effects of all the function's instructions together.
 Effects effects_of(const ir::Function& function, const ir::Module& module);
 
+// Whether the function has a volatile load and a volatile store at different places of one array, as lanes do
+// that pass values to each other.
+bool exchanges_through_volatile(const ir::Function& function, const ir::Module& module);
+
 // Whether the function has a volatile or atomic access or a fence, with which threads can signal each other.
 bool may_communicate(const ir::Function& function);
 

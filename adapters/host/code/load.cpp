@@ -45,6 +45,12 @@ class LoadedEntry : public Entry {
     BlockState state{launch.grid, launch.block};
     give_memory(state, threads, launch.shared_bytes);
     const FloatMode mode(kernel_.flushes);
+    const auto hand_over_later_blocks = [&] {
+      const uint64_t next = first - first % launch.grid[0] + state.block_id[0] + 1;
+      if (launch.hand_over == nullptr || !launch.hand_over(next, end)) return;
+      end = next;
+      state.end_x = state.block_id[0] + 1;
+    };
     while (first < end) {
       const uint64_t row = first / launch.grid[0];
       state.block_id = {static_cast<uint32_t>(first % launch.grid[0]),
@@ -52,7 +58,7 @@ class LoadedEntry : public Entry {
                         static_cast<uint32_t>(row / launch.grid[1])};
       const uint64_t count = std::min<uint64_t>(end - first, launch.grid[0] - state.block_id[0]);
       state.end_x = state.block_id[0] + count;
-      run_blocks(function_, launch.arguments, state, kernel_.info.symbol);
+      run_blocks(function_, launch.arguments, state, kernel_.info.symbol, std::cref(hand_over_later_blocks));
       first += count;
     }
   }

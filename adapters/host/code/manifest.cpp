@@ -9,7 +9,8 @@ namespace cp::host {
 namespace {
 
 constexpr std::string_view magic = "; libcp host code";
-constexpr unsigned version = 1;  // Covers abi.hpp too.
+// It covers abi.hpp too. Each version so far only adds to the one before.
+constexpr unsigned version = 2;
 
 // As std::quoted reads it. A stream would cut the text short, silently, when an allocation fails.
 std::string in_quotes(std::string_view name) {
@@ -49,9 +50,9 @@ Manifest parse_manifest(std::string_view text, std::string_view name) {
   in.exceptions(std::ios::badbit);
   in.imbue(std::locale::classic());
   unsigned found = 0;
-  if (in >> found >> manifest.architecture && found != version) {
+  if (in >> found >> manifest.architecture && (found == 0 || found > version)) {
     fail(CP_RESULT_ERROR_INVALID_IMAGE, name, " is host code of version ", found,
-         "; this libcp reads version ", version);
+         "; this libcp reads versions up to ", version);
   }
   for (std::string mark, kind; in >> mark >> kind && mark == ";";) {
     if (kind == "end") return manifest;

@@ -19,7 +19,8 @@ struct Sum {
 
   Sum& add(const Sum& other, uint32_t factor = 1) {
     for (const auto& [name, times] : other.terms) {
-      if ((terms[name] += times * factor) == 0) terms.erase(name);
+      terms[name] += times * factor;
+      if (terms[name] == 0) terms.erase(name);
     }
     constant += other.constant * factor;
     lane_stride += other.lane_stride * factor;

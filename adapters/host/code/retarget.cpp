@@ -70,8 +70,7 @@ ir::Module inline_context_users(ir::Module module, const Clang& clang) {
 std::string_view why_it_must_pause(const ir::Function& function, const ir::Module& module) {
   if (any_instruction(function, is_pause)) return "has a barrier or a warp function";
   if (!may_communicate(function)) return {};
-  const Effects all = effects_of(function, module);
-  if ((all & reads_volatile) != 0 && (all & writes_volatile) != 0) return "reads and writes volatile memory";
+  if (exchanges_through_volatile(function, module)) return "passes values through a volatile array";
   return waits_for_write(function, module) ? "waits in a loop for a write" : "";
 }
 

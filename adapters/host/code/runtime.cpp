@@ -20,6 +20,9 @@ struct Running {
   const char* what;
   const char* file;
   unsigned line;
+  const std::function<void()>* on_long_wait;
+  uint32_t polling_block;  // Its index along x.
+  uint64_t polls;
 };
 
 thread_local Running running;
@@ -142,8 +145,20 @@ void* runtime_function(const std::string& symbol) {
   return support.find(symbol.c_str());
 }
 
-void run_blocks(EntryFunction* entry, const void* arguments, BlockState& state, const std::string& kernel) {
+void note_poll() noexcept {
+  constexpr uint64_t polls_between_yields = 64;
+  constexpr uint64_t long_wait = 2048;
+  if (running.polling_block != running.state->block_id[0]) running.polls = 0;
+  running.polling_block = running.state->block_id[0];
+  if (++running.polls == long_wait) (*running.on_long_wait)();
+  if (running.polls % polls_between_yields == 0) std::this_thread::yield();
+}
+
+void run_blocks(EntryFunction* entry, const void* arguments, BlockState& state, const std::string& kernel,
+                const std::function<void()>& on_long_wait) {
   running.state = &state;
+  running.on_long_wait = &on_long_wait;
+  running.polls = 0;
   if (sigsetjmp(running.escape, 0) == 0) {
     entry(arguments, &state);
     return;

@@ -5,7 +5,8 @@
 #include <bit>
 #include <cstring>
 #include <ctime>
-#include <thread>
+
+#include "runtime.hpp"
 
 namespace cp::host {
 namespace {
@@ -234,13 +235,6 @@ int32_t least_from(const PausedThreads& threads, uint32_t count, int32_t lowest)
   return lowest + distance;
 }
 
-// What a kernel polls may be written by another block, which may need this processor.
-void share_processor() {
-  constexpr uint32_t polls_between_yields = 64;
-  thread_local uint32_t polls = 0;
-  if (++polls % polls_between_yields == 0) std::this_thread::yield();
-}
-
 // Does what `schedule` does, except that it holds no lanes.
 int32_t next_turn(PausedThreads* threads, uint32_t count, int32_t least) {
   if (waits_for(least, Wait::warp)) {
@@ -255,7 +249,7 @@ int32_t next_turn(PausedThreads* threads, uint32_t count, int32_t least) {
     }
   }
   if (waits_for(least, Wait::turn)) return least;
-  if (waits_for(least, Wait::poll)) share_processor();
+  if (waits_for(least, Wait::poll)) note_poll();
   // Nothing else can run, so all the threads that poll go on, or else all that are at a barrier.
   const int32_t first = least - least % region_limit;
   const int32_t change = state_of(Wait::turn) - first;

@@ -50,9 +50,7 @@ class LoopWriter {
                  loops(index, own), inlined);
       if (!step.text.empty()) add_helper(name("step", index), inputs(step), step.text);
     }
-    const bool polls =
-        std::ranges::any_of(regions_.list, [](const Region& each) { return each.pause.wait == Wait::poll; });
-    module_.globals.push_back({rejoins(), "internal", "global", "i32", polls ? "1" : "0", ", align 4"});
+    module_.globals.push_back({rejoins(), "internal", "global", "i32", polls() ? "1" : "0", ", align 4"});
     const std::string body = prologue() + blocks();
     module_.functions.push_back(ir::parse_function(cat("define hidden void ", kernel_.name, '(', parameters(),
                                                        ") noinline ", host_attributes, " {\n", body, "}\n")));
@@ -61,6 +59,11 @@ class LoopWriter {
 
  private:
   const Pause& pause(size_t region) const { return regions_.list[region].pause; }
+
+  bool polls() const {
+    return std::ranges::any_of(regions_.list,
+                               [](const Region& each) { return each.pause.wait == Wait::poll; });
+  }
 
   // Whether every thread runs the region when any does.
   bool is_for_all(size_t region) const { return region == 0 || pause(region).together; }
@@ -110,8 +113,8 @@ class LoopWriter {
     }
     const std::string pointer = shares_state_ ? "ptr " : "ptr noalias ";
     const std::string memory = cat(pointer, "align ", memory_alignment);
-    return cat(list, pointer, "%cp.state, ", memory, " %cp.shared, ", memory, " %cp.dynamic, ", memory,
-               " %cp.private");
+    return cat(list, polls() ? "ptr " : pointer, "%cp.state, ", memory, " %cp.shared, ", memory,
+               " %cp.dynamic, ", memory, " %cp.private");
   }
 
   std::string prologue() {
@@ -123,7 +126,7 @@ class LoopWriter {
       text.insert(text.size() - 1,
                   ", !range " + module_.add_metadata(cat("!{i32 1, i32 ", max_block_threads + 1, '}')));
     }
-    text += read_state("%cp.end", "i32", offsetof(BlockState, end_x));
+    if (!polls()) text += read_state("%cp.end", "i32", offsetof(BlockState, end_x));
     text +=
         cat("%cp.plane = mul i32 %cp.ntid.x, %cp.ntid.y\n%cp.volume = mul i32 %cp.plane, %cp.ntid.z\n",
             "%cp.count = zext i32 %cp.volume to i64\n%cp.padded = add i64 %cp.count, ", memory_alignment - 1,
@@ -206,14 +209,16 @@ class LoopWriter {
                steps.empty() ? "br label %cp.done\n" : choose("%cp.postponed", steps, "%cp.done"));
   }
 
+  // While a block polls, the runtime reads its index, and may make it the last that this call runs.
   std::string blocks() const {
     std::string text =
         cat("cp.block:\n%cp.ctaid.x = phi i32 [ %cp.first, %cp.entry ], [ %cp.following, %cp.done ]\n",
             write_state("%cp.ctaid.x", block_id.offset), "br label %cp.run.0\n");
     for (size_t index = 0; index < regions_.list.size(); ++index) text += run(index);
-    return text + schedule() +
-           "cp.done:\n%cp.following = add nuw i32 %cp.ctaid.x, 1\n%cp.more = icmp ult i32 %cp.following, "
-           "%cp.end\n"
+    text += schedule() + "cp.done:\n";
+    if (polls()) text += read_state("%cp.end", "i32", offsetof(BlockState, end_x));
+    return text +
+           "%cp.following = add nuw i32 %cp.ctaid.x, 1\n%cp.more = icmp ult i32 %cp.following, %cp.end\n"
            "br i1 %cp.more, label %cp.block, label %cp.exit\ncp.exit:\nret void\n";
   }
 
@@ -294,8 +299,7 @@ class LoopWriter {
 }  // namespace
 
 uint64_t add_thread_loops(ir::Module& module, const ir::Function& kernel, bool shares_state) {
-  module.declare(cat("declare i32 @", schedule_symbol,
-                     "(ptr nocapture, i32, i32, ptr nocapture) nounwind memory(argmem: readwrite)"));
+  module.declare(cat("declare i32 @", schedule_symbol, "(ptr nocapture, i32, i32, ptr nocapture) nounwind"));
   module.declare(
       cat("declare void @", exchange_symbol, "(ptr nocapture, i32, i32) nounwind memory(argmem: readwrite)"));
   module.declare("declare void @llvm.assume(i1)");
