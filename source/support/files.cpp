@@ -183,11 +183,28 @@ std::string file_identity(const std::string& path) {
   return cat(real_path(path), ' ', status.st_size, ' ', status.st_mtim.tv_sec, '.', status.st_mtim.tv_nsec);
 }
 
+// A compiler looks for `#include "../x.h"` beside its copy of the source first. So the folder lies this deep
+// inside one that is just as private, where no such path leads to another program's file in TMPDIR.
+constexpr std::string_view private_levels = "/_/_/_/_/_/_/_/_/_/_/_/_";
+
 TemporaryFolder::TemporaryFolder() : path_(cat(temporary_root(), '/', temporary_folder_prefix(), "XXXXXX")) {
+  const size_t top = path_.size();
+  path_.reserve(top + private_levels.size());
   if (!mkdtemp(path_.data())) fail_on("create the temporary folder", path_);
+  while (path_.size() < top + private_levels.size()) {
+    if (mkdir(path_.append("/_").c_str(), S_IRWXU) == 0) continue;
+    const int cause = errno;
+    path_.resize(top);
+    remove_tree(path_);
+    errno = cause;
+    fail_on("fill the temporary folder", path_);
+  }
 }
 
-TemporaryFolder::~TemporaryFolder() { remove_tree(path_); }
+TemporaryFolder::~TemporaryFolder() {
+  path_.resize(path_.size() - private_levels.size());
+  remove_tree(path_);
+}
 
 std::string TemporaryFolder::operator/(std::string_view name) const { return cat(path_, '/', name); }
 

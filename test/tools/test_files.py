@@ -4,6 +4,7 @@ import json
 import os
 import unittest
 from pathlib import Path
+from unittest.mock import patch
 
 from programs import AXPY, ProgramTest
 
@@ -26,6 +27,22 @@ class Files(ProgramTest):
         (self.folder / ODD / name).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / ODD / name).write_text(text, encoding="utf-8-sig", newline="\r\n")
         return f"{ODD}/{name}"
+
+    def test_a_header_in_a_parent_folder_is_not_taken_from_the_temporary_one(self) -> None:
+        for name, value in (("project", 2), ("tmp", 999)):
+            (self.folder / name).mkdir()
+            (self.folder / name / "value.h").write_text(f"#define VALUE {value}\n")
+        for depth in (1, 3):
+            source = Path("project", *["inner"] * depth, "k.cu")
+            (self.folder / source).parent.mkdir(parents=True)
+            check = f'#include "{"../" * depth}value.h"\nstatic_assert(VALUE == 2, "");\n'
+            (self.folder / source).write_text(check + AXPY)
+            for target in TARGETS:
+                with (
+                    self.subTest(target, depth=depth),
+                    patch.dict(os.environ, TMPDIR=str(self.folder / "tmp")),
+                ):
+                    self.assertEqual(self.build(str(source), "--target", target)["result"], "success")
 
     def test_line_ends_marks_comments_and_paths_make_no_difference(self) -> None:
         self.as_windows_saves("a header.h", '// größe\n#include "in/b.h"\n#include "in/c.h"\n')
