@@ -36,7 +36,7 @@ enums:
       - LOWERED = 2: The PTX, LLVM IR or SPIR-V after policies.
       - ASSEMBLY = 3: The machine's disassembly.
       - REPORT = 4: The policy report as text, also of a refused build.
-      - UNMATCHED_POLICIES = 5: The lines of policy files that were passed over.
+      - UNMATCHED_POLICIES = 5: The policy lines that were passed over.
 
 structs:
   - name: cp_policy_file_t

@@ -11,7 +11,7 @@ structs:
     fields:
       - bool accessible: Peer access can be turned on.
       - bool direct: It is on. Otherwise kernels cannot reach the memory, and copies are staged through the host's.
-      - bool atomics: While it is on, atomics there are atomic for both devices; on hip, in exportable memory only.
+      - bool atomics: While it is on, atomics there are atomic for both devices, in any allocation.
       - cp_access_flags_t loads: The policies that hold there while it is on.
       - cp_access_flags_t stores
 

@@ -43,6 +43,7 @@ inline constexpr Advice unset_preferred_location = CU_MEM_ADVISE_UNSET_PREFERRED
 inline constexpr Advice set_accessed_by = CU_MEM_ADVISE_SET_ACCESSED_BY;
 inline constexpr Advice unset_accessed_by = CU_MEM_ADVISE_UNSET_ACCESSED_BY;
 inline constexpr bool driver_checks_shapes = true;
+inline constexpr bool ordinary_memory_is_coherent = true;
 inline constexpr bool events_read_their_stream = false;
 inline constexpr bool default_stream_keeps_prefetches = true;
 inline constexpr std::array function_attributes = {

@@ -30,7 +30,11 @@ core::Link Device::link_to(const core::Device& other) const {
   int atomics = 0;
   check(api.can_access_peer(&accessible, handle(), peer), "asking about peer access");
   if (accessible) check(api.peer_attribute(&atomics, peer_atomics, handle(), peer), "asking about a peer");
-  return {.accessible = accessible != 0, .atomics = atomics != 0, .driver_stages = true};
+  // Where memory comes in several kinds, only exportable memory is of the one that is coherent.
+  return {.accessible = accessible != 0,
+          .atomics = atomics != 0 && ordinary_memory_is_coherent,
+          .driver_stages = true,
+          .exported_atomics = atomics != 0 && other.has(CP_FEATURE_ALLOCATION_POLICIES)};
 }
 
 // The driver has one switch for each pair of its contexts, and counts no users. The application may have come

@@ -27,6 +27,8 @@ using hip::unset_read_mostly, hip::unset_preferred_location, hip::unset_accessed
 
 // HIP lets a product of sizes wrap, and leaves static shared memory out of its sum.
 inline constexpr bool driver_checks_shapes = false;
+// Two devices agree on it only between kernels, so their atomics on it are not atomic for both.
+inline constexpr bool ordinary_memory_is_coherent = false;
 // A query or wait reads the stream that the event was recorded on, even if that was destroyed.
 inline constexpr bool events_read_their_stream = true;
 // A prefetch on the null stream goes to the null stream of the device that it moves the memory to.

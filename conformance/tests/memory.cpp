@@ -134,7 +134,11 @@ TEST_CASE("Advice and prefetch change no result", "[memory][managed]") {
   const Buffer managed(1 << 16, 0, CP_MEMORY_KIND_MANAGED);
   for (cp_device_handle_t location : Devices{device(), nullptr}) {
     for (const auto advice : {CP_ADVICE_READ_MOSTLY, CP_ADVICE_PREFERRED_LOCATION, CP_ADVICE_ACCESSED_BY}) {
-      ok(cpMemAdvise(context(), managed.at(), managed.size(), advice, location));
+      const cp_result_t advised = cpMemAdvise(context(), managed.at(), managed.size(), advice, location);
+      // Level Zero before 1.5 has no way to prefer the host.
+      const bool may_refuse =
+          advice == CP_ADVICE_PREFERRED_LOCATION && !location && label(device()).starts_with("level_zero");
+      if (!may_refuse || advised != CP_RESULT_ERROR_UNSUPPORTED) ok(advised);
       ok(cpEnqueuePrefetch(queue(), managed.at(), managed.size(), location));
       ok(cpQueueWait(queue()));
       check_shared_with_host(managed.at(), managed.size() / 4);

@@ -425,7 +425,7 @@ typedef enum cp_output_t {
   CP_OUTPUT_ASSEMBLY = 3,
   /* The policy report as text, also of a refused build. */
   CP_OUTPUT_REPORT = 4,
-  /* The lines of policy files that were passed over. */
+  /* The policy lines that were passed over. */
   CP_OUTPUT_UNMATCHED_POLICIES = 5,
   /* Fixes the type's size. */
   CP_OUTPUT_FORCE_32_BITS = 0x7fffffff
@@ -1387,7 +1387,7 @@ struct cp_peer_info_t {
   bool accessible;
   /* It is on. Otherwise kernels cannot reach the memory, and copies are staged through the host's. */
   bool direct;
-  /* While it is on, atomics there are atomic for both devices; on hip, in exportable memory only. */
+  /* While it is on, atomics there are atomic for both devices, in any allocation. */
   bool atomics;
   /* The policies that hold there while it is on. */
   cp_access_flags_t loads;

@@ -53,10 +53,11 @@ struct DeviceInfo {
 
 // How a device reaches the memory of another.
 struct Link {
-  bool accessible = false;     // Its kernels can.
-  bool free = false;           // They need no Runtime::reach, so access starts on.
-  bool atomics = false;        // Their atomics are atomic for both.
-  bool driver_stages = false;  // While access is off, Queue::copy still moves a single row.
+  bool accessible = false;        // Its kernels can.
+  bool free = false;              // They need no Runtime::reach, so access starts on.
+  bool atomics = false;           // Their atomics are atomic for both.
+  bool driver_stages = false;     // While access is off, Queue::copy still moves a single row.
+  bool exported_atomics = false;  // Atomics hold on exportable memory, even if on no other.
 };
 
 class Device : public Object {

@@ -140,7 +140,7 @@ TEST_CASE("Peer access is the driver's, and stays on there") {
     return cp::detail::fetch<cp_peer_info_t>(cpContextGetPeerInfo, context.get(), devices[from].get(),
                                              devices[1 - from].get());
   };
-  CHECK((info(0).accessible && !info(0).direct && info(0).atomics && !info(1).atomics));
+  CHECK((info(0).accessible && !info(0).direct && !info(0).atomics && !info(1).atomics));
   hipSetDevice(0);
   set(true);
   CHECK(hipDeviceEnablePeerAccess(1, 0) == peer_already_enabled);
