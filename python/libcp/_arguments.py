@@ -11,7 +11,7 @@ import numpy
 
 from . import c
 from .arrays import View, view_of
-from .device import Device, queue_of
+from .device import Device, queue_over
 from .errors import InvalidArgument
 
 Shape = int | Sequence[int]
@@ -88,7 +88,7 @@ def _torch_is_capturing() -> bool:
 
 
 class Arguments:
-    """One launch's arguments, with the device and the queues that its arrays call for."""
+    """One launch's arguments, with the device that its arrays call for, and in a `with` their queues."""
 
     def __init__(
         self, context: int, devices: Sequence[Device], parameters: Sequence[Parameter], values: Sequence[Any]
@@ -119,8 +119,18 @@ class Arguments:
                 "a graph cannot capture a launch with a libcp.Buffer, or with arrays of several streams: "
                 "nothing would order its replays against their other uses"
             )
-        ordered = sorted(streams, key=lambda stream: stream is None) or [None]
-        self.queue, *self._other_queues = [queue_of(context, self.device, stream) for stream in ordered]
+        self._streams = sorted(streams, key=lambda stream: stream is None) or [None]
+
+    def __enter__(self) -> "Arguments":
+        with contextlib.ExitStack() as stack:
+            self.queue, *self._other_queues = [
+                stack.enter_context(queue_over(self._context, self.device, one)) for one in self._streams
+            ]
+            self._queues = stack.pop_all()
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self._queues.close()
 
     def _choose_device(self, devices: Sequence[Device]) -> Device:
         for parameter, view in self.arrays:

@@ -10,7 +10,7 @@ from . import c
 from ._ffi import text
 from ._triton_code import Code, load_function
 from .arrays import View
-from .device import Device, devices, queue_of
+from .device import Device, devices, queue_over
 from .errors import NotFound
 from .policy_file import PolicyFile
 from .tuning import Search, Tuning, run_search
@@ -79,9 +79,9 @@ def tune_function(
             captured()
         graphs[kernel].replay()
 
-    queue = queue_of(program.context, device, torch.cuda.current_stream().cuda_stream)
     ranges = [(view.address, view.size) for view in dict.fromkeys(written) if not view.on_host]
-    found = run_search(program, device, queue, code.name, replay, ranges, search)
+    with queue_over(program.context, device, torch.cuda.current_stream().cuda_stream) as queue:
+        found = run_search(program, device, queue, code.name, replay, ranges, search)
     candidates = [replace(one, policies=list(map(code.by_name, one.policies))) for one in found.candidates]
     return replace(
         found,

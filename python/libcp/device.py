@@ -1,7 +1,9 @@
 """Devices, and the contexts and queues that the package keeps for them."""
 
 import atexit
+import contextlib
 import functools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -78,10 +80,23 @@ def context_of(members: tuple[Device, ...]) -> int:
 
 @functools.cache
 def queue_of(context: int, device: Device, stream: int | None) -> int:
-    """The queue over a driver's stream, or with None the package's own."""
+    """The queue over a default stream of the driver, or with None the package's own. It lasts until exit."""
     if stream is None:
         queue = c.cpQueueCreate(context, c.cp_queue_desc_t(device=device.handle))
     else:
         queue = c.cpQueueImportNative(context, device.handle, stream)
     atexit.register(c.cpQueueRelease, queue)
     return queue
+
+
+@contextlib.contextmanager
+def queue_over(context: int, device: Device, stream: int | None) -> Iterator[int]:
+    """As queue_of, for any stream. A queue must not outlive its stream, which a library may destroy."""
+    if stream in (None, 0, 1, 2):  # The numbers are the default streams', which are never destroyed.
+        yield queue_of(context, device, stream)
+        return
+    queue = c.cpQueueImportNative(context, device.handle, stream)
+    try:
+        yield queue
+    finally:
+        c.cpQueueRelease(queue)

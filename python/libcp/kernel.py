@@ -100,29 +100,29 @@ class Kernel(ProcessLocal):
 
         Host memory has no stream, so with host arrays or host variables the call waits for the kernel.
         """
-        arguments = self._bind(values, device)
-        flags = c.CP_LAUNCH_COOPERATIVE if cooperative else 0
-        desc = arguments.describe(grid, block, shared_bytes=shared_bytes, flags=flags)
-        if cluster is not None:
-            extension = c.cp_launch_cluster_t(type=c.CP_EXTENSION_LAUNCH_CLUSTER, size=extent(cluster))
-            desc.next = ctypes.addressof(extension)
-        try:
-            with arguments.in_use():
-                c.cpEnqueueLaunch(arguments.queue, self.handle, desc)
-            if arguments.capturing:
-                _pending.hold_for_good(self)
-            elif self.program.host_variables:
-                c.cpQueueWait(arguments.queue)
-            elif not arguments.on_host:
-                _pending.hold(arguments.queue, (self, values))
-        except (InvalidArgument, InvalidLaunch, Unsupported):
-            raise
-        except Exception:
-            # Unlike a refusal, this may have left the kernel in the queue, with nothing to hold its arrays.
-            if not arguments.capturing:
-                with contextlib.suppress(Error):
+        with self._bind(values, device) as arguments:
+            flags = c.CP_LAUNCH_COOPERATIVE if cooperative else 0
+            desc = arguments.describe(grid, block, shared_bytes=shared_bytes, flags=flags)
+            if cluster is not None:
+                extension = c.cp_launch_cluster_t(type=c.CP_EXTENSION_LAUNCH_CLUSTER, size=extent(cluster))
+                desc.next = ctypes.addressof(extension)
+            try:
+                with arguments.in_use():
+                    c.cpEnqueueLaunch(arguments.queue, self.handle, desc)
+                if arguments.capturing:
+                    _pending.hold_for_good(self)
+                elif self.program.host_variables:
                     c.cpQueueWait(arguments.queue)
-            raise
+                elif not arguments.on_host:
+                    _pending.hold(arguments.queue, (self, values))
+            except (InvalidArgument, InvalidLaunch, Unsupported):
+                raise
+            except Exception:
+                # Unlike a refusal, this may leave the kernel in the queue, with nothing to hold its arrays.
+                if not arguments.capturing:
+                    with contextlib.suppress(Error):
+                        c.cpQueueWait(arguments.queue)
+                raise
 
     def tune(
         self,
@@ -141,23 +141,23 @@ class Kernel(ProcessLocal):
         """
         if self._variant:
             raise InvalidArgument(f"tune {self.name} itself, not its variant {self._variant}")
-        arguments = self._bind(values, device)
-        desc = arguments.describe(grid, block, shared_bytes=shared_bytes)
-        named = views_in(items_of(mutates), "`mutates`")
-        if self._indirect and not named:
-            raise InvalidArgument(
-                f"{self.name} writes operand {self._indirect[0]}: name its arrays in `mutates`"
-            )
-        # A pointer in a table or a struct may lead to any of the arguments.
-        kept = [view for parameter, view in arguments.arrays if parameter.written or self._indirect]
-        kept += [view for view in named if view.size and self._can_reach(arguments.device, view)]
-        wait_for_devices()
-        require_covered(self.name, self._operands, partial(self._contents, arguments, values), kept)
-        ranges = [(view.address, view.size) for view in dict.fromkeys(kept)]
-        with arguments.in_use():
-            return run_search(
-                self.program, arguments.device, arguments.queue, self._symbol, desc, ranges, search
-            )
+        with self._bind(values, device) as arguments:
+            desc = arguments.describe(grid, block, shared_bytes=shared_bytes)
+            named = views_in(items_of(mutates), "`mutates`")
+            if self._indirect and not named:
+                raise InvalidArgument(
+                    f"{self.name} writes operand {self._indirect[0]}: name its arrays in `mutates`"
+                )
+            # A pointer in a table or a struct may lead to any of the arguments.
+            kept = [view for parameter, view in arguments.arrays if parameter.written or self._indirect]
+            kept += [view for view in named if view.size and self._can_reach(arguments.device, view)]
+            wait_for_devices()
+            require_covered(self.name, self._operands, partial(self._contents, arguments, values), kept)
+            ranges = [(view.address, view.size) for view in dict.fromkeys(kept)]
+            with arguments.in_use():
+                return run_search(
+                    self.program, arguments.device, arguments.queue, self._symbol, desc, ranges, search
+                )
 
     def _can_reach(self, device: Device, view: View) -> bool:
         kind = c.cpMemGetInfo(self.program.context, view.address).kind

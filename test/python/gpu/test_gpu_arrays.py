@@ -45,6 +45,23 @@ def test_follows_the_stream_of_torch(add):
         assert y.tolist() == [3] * 256
 
 
+def test_a_stream_may_be_destroyed_after_its_launches(add, monkeypatch):
+    calls = []
+    for name in ("cpQueueImportNative", "cpQueueRelease"):
+        function = getattr(libcp.c, name)
+        monkeypatch.setattr(libcp.c, name, lambda *words, f=function, n=name: (calls.append(n), f(*words))[1])
+    x, y = cupy.ones(256, "float32"), cupy.zeros(256, "float32")
+    cupy.cuda.Device().synchronize()
+    for _ in range(20):
+        with cupy.cuda.Stream() as stream:
+            add.launch(1, 256, x, y, 1)
+            stream.synchronize()
+        del stream
+        add.program.upload(numpy.zeros(4))  # Its free looks at every queue that is left.
+    assert calls == ["cpQueueImportNative", "cpQueueRelease"] * 20
+    assert y.tolist() == [2] * 256
+
+
 def test_orders_the_streams_of_two_libraries(add):
     x, y = torch.zeros(256, device="cuda"), cupy.zeros(256, "float32")
     z = cupy.zeros_like(y)
