@@ -39,7 +39,7 @@ CommandList::CommandList(ze_context_handle_t context, const Device& device, Even
 }
 
 CommandList::~CommandList() {
-  if (shared_ || unmarked_ || !running_.empty() || !open_.objects.empty() || !open_.programs.empty())
+  if (shared_ || unmarked_ || !running_.empty() || !open_.objects.empty())
     core::finish("releasing a queue", [&] { wait(); });
 }
 
@@ -96,29 +96,15 @@ void CommandList::append(std::string_view what, const Command& command, const Ne
   unmarked_ = true;
   or_drain([&] {
     issue({"ordering commands", barrier(nullptr)});
-    if (needs.program) keep(*needs.program);
     if (needs.object) open_.objects.push_back(needs.object);
     limit_batch();
   });
 }
 
-void CommandList::keep(core::Program& program) {
-  if (std::ranges::any_of(open_.programs, [&](const auto& held) { return &*held == &program; })) return;
-  open_.programs.emplace_back(program);
-}
-
 // A queue that nobody waits for must not hold more and more.
 void CommandList::limit_batch() {
   constexpr size_t most_held = 32;
-  if (open_.objects.size() + open_.programs.size() >= most_held) end_batch(false);
-}
-
-void CommandList::hold(core::Program& program) {
-  const Lock lock(*this);
-  or_drain([&] {
-    keep(program);
-    limit_batch();
-  });
+  if (open_.objects.size() >= most_held) end_batch(false);
 }
 
 std::shared_ptr<Signal> CommandList::end_batch(bool timed) {

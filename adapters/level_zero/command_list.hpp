@@ -25,8 +25,6 @@ class CommandList final : public List {
   ~CommandList() override;
 
   void append(std::string_view what, const Command& command, const Needs& needs) override;
-  // Keeps it alive until the commands so far have ended.
-  void hold(core::Program& program);
 
   // An event for the end of the commands so far.
   std::shared_ptr<Signal> mark(bool timed);
@@ -51,7 +49,6 @@ class CommandList final : public List {
   struct Batch {
     std::shared_ptr<Signal> end;
     std::vector<std::shared_ptr<const void>> objects;
-    std::vector<core::Ref<core::Program>> programs;
   };
   class Lock;
 
@@ -61,7 +58,6 @@ class CommandList final : public List {
   void drain() noexcept;
   template <class Work>
   auto or_drain(Work work);
-  void keep(core::Program& program);
   void append_wait(const std::shared_ptr<Signal>& signal);
   void limit_batch();
   std::shared_ptr<Signal> end_batch(bool timed);

@@ -42,11 +42,9 @@ class Recording final : public List, public std::enable_shared_from_this<Recordi
   void append(std::string_view what, const Command& command, const Needs& needs) override {
     check(command(handle_), what);
     check(barrier(nullptr)(handle_), "ordering commands");
-    if (needs.program) hold(*needs.program);
     if (needs.object) objects_.push_back(needs.object);
   }
 
-  void hold(core::Program& program) { programs_.try_emplace(&program, program); }
   void wait() override { core::refuse_capture("a transfer that the host carries out"); }
 
   bool is_idle() const { return !used_ || (passed_ && passed_->is_done()); }
@@ -67,7 +65,6 @@ class Recording final : public List, public std::enable_shared_from_this<Recordi
   }
 
  private:
-  std::map<const core::Program*, core::Ref<core::Program>> programs_;
   std::vector<std::shared_ptr<const void>> objects_;
   Signal start_;
   Signal end_;
@@ -90,7 +87,6 @@ class Recorder final : public core::Recorder {
   }
   void copy(const core::Rows& to, const core::Rows& from) override { transfers_.copy(to, from); }
   void fill(const core::Rows& to, std::string_view pattern) override { transfers_.fill(to, pattern); }
-  void hold(core::Program& program) override { recording_.hold(program); }
 
  private:
   Recording& recording_;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
-#include "core/program.hpp"
 #include "level_zero/driver.hpp"
 
 namespace cp::level_zero {
@@ -15,9 +15,7 @@ class List {
 
   // What a command needs after the call that appends it has returned.
   struct Needs {
-    // These two live until the command ends.
-    core::Program* program = nullptr;
-    std::shared_ptr<const void> object;
+    std::shared_ptr<const void> object;  // It lives until the command ends.
     // A list may call a copy of the command later, on another thread. For a command that refers to its
     // caller's data, this makes one that does not.
     std::function<Command()> make_lasting;

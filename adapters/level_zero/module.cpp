@@ -183,8 +183,7 @@ void Function::launch(List& list, const cp_launch_desc_t& desc) {
       return append_to(own, shape);
     };
   };
-  list.append("launching a kernel", std::cref(now),
-              {.program = program, .make_lasting = std::cref(make_lasting)});
+  list.append("launching a kernel", std::cref(now), {.make_lasting = std::cref(make_lasting)});
 }
 
 uint32_t Function::occupancy(uint32_t block_threads, uint32_t shared_bytes) {

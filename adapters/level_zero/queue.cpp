@@ -157,7 +157,6 @@ class Queue final : public core::Queue {
   }
 
   void wait_for(core::Event& event) override { list_.wait_for(static_cast<Event&>(event).signal()); }
-  void hold(core::Program& program) override { list_.hold(program); }
 
   void wait() override { list_.wait(); }
   bool is_done() override { return list_.is_done(); }

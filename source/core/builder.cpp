@@ -99,7 +99,7 @@ std::vector<Request> read_requests(const Context& context, uint32_t count, const
 }
 
 void add_compiled(const Program& program, uint32_t device, Job& job) {
-  if (const Attempt* compiled = program.state(device).compiled) return inherit(job, compiled->product->job);
+  if (const auto compiled = program.snapshot(device).compiled) return inherit(job, compiled->product->job);
   if (program.parts().empty())
     fail(CP_RESULT_ERROR_NOT_BUILT, program.name(), " is not compiled for this device");
   for (const Ref<Program>& part : program.parts()) add_compiled(*part, device, job);
@@ -199,7 +199,7 @@ class Builder {
     task.failure = failure_of([&] {
       task.key = key_of(*task.toolchain, task.job, stage_);
       for (uint32_t device = 0; device < program_.context().size(); ++device) {
-        const Build* build = program_.state(device).build;
+        const std::shared_ptr<Build> build = program_.snapshot(device).build;
         if (build && !task.key.empty() && build->key() == task.key) {
           task.product = build->attempt().product;
           task.cached = build->cached();
@@ -253,7 +253,7 @@ class Builder {
   }
 
   std::optional<Error> finish(uint32_t device, const Request& request, const Task& task) {
-    const Build* current = program_.state(device).build;
+    const std::shared_ptr<Build> current = program_.snapshot(device).build;
     auto attempt = attempt_of(device, request, task, task.failure);
     if (current && !task.key.empty() && current->key() == task.key) {
       // Lines for other targets are no part of the key, so they alone may have changed.

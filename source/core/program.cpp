@@ -36,11 +36,6 @@ Program::State Program::snapshot(uint32_t device) const {
   return states_[device];
 }
 
-Program::StateView Program::state(uint32_t device) const {
-  State held = snapshot(device);
-  return {held.compiled.get(), held.build.get(), std::move(held)};
-}
-
 std::shared_ptr<Build> Program::build_for(uint32_t device) const {
   if (auto build = snapshot(device).build) return build;
   std::vector<std::string> built;

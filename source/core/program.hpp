@@ -20,13 +20,6 @@ class Program final : public Object {
     std::shared_ptr<Build> build;
   };
 
-  // Plain pointers into a State, which are good while this lives.
-  struct StateView {
-    const Attempt* compiled;
-    const Build* build;
-    State held;
-  };
-
   Program(Context& context, std::vector<ImageView> images, std::vector<Ref<Program>> parts);
   ~Program() override;
 
@@ -38,7 +31,6 @@ class Program final : public Object {
   Answers& answers() { return answers_; }
 
   State snapshot(uint32_t device) const;
-  StateView state(uint32_t device) const;
   // Fails with NOT_BUILT, naming the devices that are built.
   std::shared_ptr<Build> build_for(uint32_t device) const;
   // Of all devices that have one. Fails with NOT_BUILT if none has.

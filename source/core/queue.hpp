@@ -100,9 +100,6 @@ class Queue : public OnDevice {
   virtual Event& record(cp_event_flags_t flags) = 0;
   virtual void wait_for(Event& event) = 0;
 
-  // Keeps a program alive through the commands so far. The core has no need of it.
-  virtual void hold(Program& /*program*/) {}
-
   virtual void wait() = 0;
   virtual bool is_done() = 0;
   virtual void* native() const { not_implemented("native queues"); }

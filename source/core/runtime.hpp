@@ -12,7 +12,6 @@ namespace cp::core {
 
 class Context;
 class Event;
-class Program;
 class Queue;
 
 // One kernel of a loaded binary.
@@ -28,9 +27,6 @@ class Function {
   uint32_t parameter_count = 0;
   bool has_local_parameters = false;
   uint64_t plain_parameter_count = 0;  // Both in one test: more than any launch has, if some are local.
-
-  // What an adapter's queue must keep alive while the kernel runs. Null, since the core does that.
-  Program* program = nullptr;
 };
 
 // A loaded binary. The core ends it only after the commands that use it.
