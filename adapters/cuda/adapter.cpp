@@ -1,11 +1,11 @@
 // The cuda adapter's entry point and devices.
-#include "core/adapter.hpp"
+#include "runtime/adapter.hpp"
 
 #include <unistd.h>
 
-#include "cuda/target.hpp"
-#include "cuda/toolchain.hpp"
 #include "driver.hpp"
+#include "targets/nvidia/target.hpp"
+#include "targets/nvidia/toolchain.hpp"
 
 namespace cp::gpu {
 namespace {
@@ -29,24 +29,24 @@ constexpr Features possible_features() {
   return features;
 }
 
-core::DeviceInfo builder_for(const std::string& target) {
+runtime::DeviceInfo builder_for(const std::string& target) {
   return {.adapter = "cuda",
           .target = target,
-          .toolchain = &cuda::toolchain(),
+          .toolchain = &nvidia::toolchain(),
           .formats = bit(CP_FORMAT_SOURCE, CP_FORMAT_PTX, CP_FORMAT_BINARY)};
 }
 
-core::DeviceInfo describe_target(const std::string& target) {
-  cuda::require_known_target(target);
+runtime::DeviceInfo describe_target(const std::string& target) {
+  nvidia::require_known_target(target);
   return builder_for(target);
 }
 
-core::DeviceInfo describe_device(CUdevice device, uint32_t index) {
+runtime::DeviceInfo describe_device(CUdevice device, uint32_t index) {
   const auto get = [&](CUdevice_attribute attribute) {
     return static_cast<uint32_t>(attribute_of(device, attribute));
   };
-  core::DeviceInfo info = builder_for(cat("sm_", get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
-                                          get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)));
+  runtime::DeviceInfo info = builder_for(cat("sm_", get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+                                             get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)));
   info.index = index;
   info.features |= common_features;
   for (const auto& [attribute, given] : by_attribute) info.features |= get(attribute) ? given : 0;
@@ -78,7 +78,7 @@ core::DeviceInfo describe_device(CUdevice device, uint32_t index) {
   return info;
 }
 
-std::vector<std::unique_ptr<core::Device>> list_devices(bool named) {
+std::vector<std::unique_ptr<runtime::Device>> list_devices(bool named) {
   // /dev/dxg is the GPU under WSL, and /dev/nvmap that of a Jetson.
   if (!named && access("/dev/nvidiactl", F_OK) != 0 && access("/dev/dxg", F_OK) != 0 &&
       access("/dev/nvmap", F_OK) != 0) {
@@ -91,7 +91,7 @@ std::vector<std::unique_ptr<core::Device>> list_devices(bool named) {
   check(started, "cuInit");
   int count = 0;
   check(api.device_count(&count), "counting devices");
-  std::vector<std::unique_ptr<core::Device>> devices;
+  std::vector<std::unique_ptr<runtime::Device>> devices;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     CUdevice handle = 0;
     check(api.device_get(&handle, ordinal), "getting a device");
@@ -106,5 +106,5 @@ std::vector<std::unique_ptr<core::Device>> list_devices(bool named) {
 
 cp_result_t cpAdapterInit(const cp_loader_interface_t* loader, const cp_adapter_interface_t** adapter) {
   using namespace cp::gpu;
-  return cp::core::init_adapter({possible_features(), list_devices, describe_target}, loader, adapter);
+  return cp::runtime::init_adapter({possible_features(), list_devices, describe_target}, loader, adapter);
 }

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "core/captured_graph.hpp"
-#include "cuda/cubin.hpp"
+#include "runtime/queue/captured_graph.hpp"
 #include "support/library.hpp"
+#include "targets/nvidia/cubin.hpp"
 
 namespace cp::gpu {
 
@@ -91,14 +91,14 @@ DriverContext::DriverContext(const Device& device, void* native)
 }
 
 DriverContext::~DriverContext() {
-  core::finish("giving back the cache that was set aside", [&] {
+  runtime::finish("giving back the cache that was set aside", [&] {
     if (!original_set_aside_) return;
     const Current current(context_);
     check_release(api.context_reset_persisting(), "resetting persisting lines");
     check_release(api.context_set_limit(CU_LIMIT_PERSISTING_L2_CACHE_SIZE, *original_set_aside_),
                   "setting a limit");
   });
-  core::finish("releasing a context", [&] {
+  runtime::finish("releasing a context", [&] {
     if (primary_) check_release(api.primary_release(device_.handle()), "releasing the primary context");
   });
 }
@@ -118,7 +118,7 @@ void DriverContext::require_stream(DriverStream stream) const {
 }
 
 Current::Current(CUcontext context) {
-  core::require_outside_host_function();
+  runtime::require_outside_host_function();
   if (CUcontext current = nullptr; api.context_current(&current) != success || current != context) {
     const Result result = api.context_push(context);
     check_release(result, "making a context current");
@@ -149,7 +149,7 @@ uint64_t capture_id(DriverStream stream) {
 }
 
 // The driver destroys a user object after the graph, all its executables and all their launches.
-core::CapturedGraph& Captures::graph_of(DriverStream stream) {
+runtime::CapturedGraph& Captures::graph_of(DriverStream stream) {
   CUstreamCaptureStatus status{};
   cuuint64_t id = 0;
   CUgraph graph = nullptr;
@@ -158,12 +158,12 @@ core::CapturedGraph& Captures::graph_of(DriverStream stream) {
     fail(CP_RESULT_ERROR_DRIVER, "the capture of the queue's stream has ended, or was invalidated");
   if (graph_ && id == id_) return *graph_;
 
-  auto made = core::Ref<core::CapturedGraph>::make();
+  auto made = runtime::Ref<runtime::CapturedGraph>::make();
   CUuserObject object = nullptr;
-  check(api.user_object_create(&object, &*made, core::CapturedGraph::on_destroyed, 1,
+  check(api.user_object_create(&object, &*made, runtime::CapturedGraph::on_destroyed, 1,
                                CU_USER_OBJECT_NO_DESTRUCTOR_SYNC),
         "creating a user object");
-  core::CapturedGraph& attached = made.detach();
+  runtime::CapturedGraph& attached = made.detach();
   const Result result = api.graph_retain_object(graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE);
   if (result != success) api.user_object_release(object, 1);
   check(result, "attaching a user object to a captured graph");
@@ -201,7 +201,7 @@ Result prefetch_range(DriverStream stream, const void* pointer, size_t size, con
   return api.prefetch(device_pointer(pointer), size, location_of(location), 0, stream);
 }
 
-Result copy_2d(DriverStream stream, const core::Rows& to, const core::Rows& from) {
+Result copy_2d(DriverStream stream, const runtime::Rows& to, const runtime::Rows& from) {
   CUDA_MEMCPY2D copy{};
   copy.srcMemoryType = copy.dstMemoryType = CU_MEMORYTYPE_UNIFIED;
   copy.srcDevice = device_pointer(from.start);
@@ -213,11 +213,11 @@ Result copy_2d(DriverStream stream, const core::Rows& to, const core::Rows& from
   return api.copy_2d(&copy, stream);
 }
 
-cp_mechanism_t binding_of(const core::Artifact& artifact) {
-  return cuda::is_relocatable(artifact.binary) ? CP_MECHANISM_RELOCATION : CP_MECHANISM_POINTER_SLOT;
+cp_mechanism_t binding_of(const build::Artifact& artifact) {
+  return nvidia::is_relocatable(artifact.binary) ? CP_MECHANISM_RELOCATION : CP_MECHANISM_POINTER_SLOT;
 }
 
-DriverModule load_module(const core::Artifact& artifact, const std::map<std::string, void*>& addresses) {
+DriverModule load_module(const build::Artifact& artifact, const std::map<std::string, void*>& addresses) {
   std::vector<const char*> names;
   std::vector<void*> places;
   for (const auto& [name, address] : addresses) {

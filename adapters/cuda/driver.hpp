@@ -6,8 +6,8 @@
 #include <map>
 #include <mutex>
 
-#include "core/queue.hpp"
-#include "gpu/device.hpp"
+#include "common/device.hpp"
+#include "runtime/queue/queue.hpp"
 
 namespace cp::gpu {
 
@@ -226,11 +226,11 @@ uint64_t capture_id(DriverStream stream);
 class Captures {
  public:
   // The stream is being captured, and its context is current.
-  core::CapturedGraph& graph_of(DriverStream stream);
+  runtime::CapturedGraph& graph_of(DriverStream stream);
 
  private:
   cuuint64_t id_ = 0;
-  core::CapturedGraph* graph_ =
+  runtime::CapturedGraph* graph_ =
       nullptr;  // The driver's graph owns it, so it is good only during that capture.
 };
 
@@ -241,7 +241,7 @@ inline bool update_graph(DriverGraphExec executable, DriverGraph graph) {
 }
 
 // How a binary reaches its external variables. load_module() is given addresses only for relocation.
-cp_mechanism_t binding_of(const core::Artifact& artifact);
+cp_mechanism_t binding_of(const build::Artifact& artifact);
 inline void* address_for_kernels(void* pointer) { return pointer; }
 
 inline Result allocate_on_device(DevicePointer* address, size_t size, cp_access_flags_t /*policy*/) {
@@ -253,8 +253,8 @@ inline Result enable_peer(const DriverContext& peer) { return api.peer_enable(pe
 cp_memory_info_t describe_pointer(const void* pointer);
 Result advise_range(const void* pointer, size_t size, Advice advice, const Device* location);
 Result prefetch_range(DriverStream stream, const void* pointer, size_t size, const Device* location);
-Result copy_2d(DriverStream stream, const core::Rows& to, const core::Rows& from);
-DriverModule load_module(const core::Artifact& artifact, const std::map<std::string, void*>& addresses);
+Result copy_2d(DriverStream stream, const runtime::Rows& to, const runtime::Rows& from);
+DriverModule load_module(const build::Artifact& artifact, const std::map<std::string, void*>& addresses);
 void lift_launch_limits(DriverFunction function, const Device& device, uint32_t shared_bytes);
 [[noreturn]] void raise_launch(Result result, const std::string& symbol, const cp_launch_desc_t& desc);
 

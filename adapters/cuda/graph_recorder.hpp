@@ -1,17 +1,17 @@
 // Makes the driver's graph of a replay, by capturing it on a stream that nothing else uses.
 #pragma once
 
-#include "gpu/graph.hpp"
+#include "common/graph.hpp"
 
 namespace cp::gpu {
 
 class GraphRecorder {
  public:
-  GraphRecorder(Runtime& runtime, core::Context& context, uint32_t index)
-      : scratch_(core::Ref<core::Queue>::adopt(runtime.create_queue(context, index))) {}
+  GraphRecorder(Runtime& runtime, runtime::Context& context, uint32_t index)
+      : scratch_(runtime::Ref<runtime::Queue>::adopt(runtime.create_queue(context, index))) {}
 
   // The context is current.
-  OwnedGraph record(const std::function<void(core::Queue&)>& replay) {
+  OwnedGraph record(const std::function<void(runtime::Queue&)>& replay) {
     const auto stream = static_cast<DriverStream>(scratch_->native());
     // The stricter modes would forbid this thread's, or every thread's, allocations meanwhile.
     check(api.begin_capture(stream, capture_relaxed), "beginning a capture");
@@ -30,7 +30,7 @@ class GraphRecorder {
   }
 
  private:
-  core::Ref<core::Queue> scratch_;
+  runtime::Ref<runtime::Queue> scratch_;
 };
 
 }  // namespace cp::gpu

@@ -1,16 +1,16 @@
 // The hip adapter's entry point and devices.
-#include "core/adapter.hpp"
+#include "runtime/adapter.hpp"
 
 #include <dlfcn.h>
 #include <unistd.h>
 
 #include <cstring>
 
-#include "compile/client.hpp"
 #include "driver.hpp"
-#include "hip/rocm.hpp"
-#include "hip/target.hpp"
-#include "hip/toolchain.hpp"
+#include "targets/amd/helper_client.hpp"
+#include "targets/amd/rocm.hpp"
+#include "targets/amd/target.hpp"
+#include "targets/amd/toolchain.hpp"
 
 namespace cp::gpu {
 namespace {
@@ -21,15 +21,15 @@ constexpr Features sometimes =
     managed | bit(CP_FEATURE_MEMORY_ADVICE, CP_FEATURE_PAGEABLE_ACCESS, CP_FEATURE_COOPERATIVE_LAUNCH,
                   CP_FEATURE_HOST_REGISTRATION, CP_FEATURE_ALLOCATION_POLICIES);
 
-core::DeviceInfo builder_for(const std::string& target) {
+runtime::DeviceInfo builder_for(const std::string& target) {
   return {.adapter = "hip",
           .target = target,
-          .toolchain = &hip::toolchain(),
+          .toolchain = &amd::toolchain(),
           .formats = bit(CP_FORMAT_SOURCE, CP_FORMAT_LLVM_IR, CP_FORMAT_BINARY)};
 }
 
-core::DeviceInfo describe_target(const std::string& target) {
-  hip::require_known_target(target);
+runtime::DeviceInfo describe_target(const std::string& target) {
+  amd::require_known_target(target);
   return builder_for(target);
 }
 
@@ -57,7 +57,7 @@ std::string text_of(const char (&field)[size]) {
   return {field, strnlen(field, size)};
 }
 
-core::DeviceInfo describe_device(int device) {
+runtime::DeviceInfo describe_device(int device) {
   const auto get = [&](int attribute) {
     int value = 0;
     check(api.device_attribute(&value, attribute, device), "asking about a device");
@@ -72,7 +72,7 @@ core::DeviceInfo describe_device(int device) {
   check(api.runtime_version(&version), "asking for the runtime's version");
   check(api.device_total_memory(&memory, device), "asking for a device's memory");
 
-  core::DeviceInfo info = builder_for(hip::processor_of(text_of(properties.architecture)));
+  runtime::DeviceInfo info = builder_for(amd::processor_of(text_of(properties.architecture)));
   info.index = device;
   info.uuid.assign(uuid.bytes, sizeof uuid.bytes);
   info.name = text_of(properties.name);
@@ -104,14 +104,14 @@ std::string runtime_library() {
   for (const char* name : {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so"}) {
     if (dlopen(name, RTLD_LAZY | RTLD_NOLOAD)) return name;
   }
-  std::string path = hip::require_part(hip::rocm().runtime, "libamdhip64");
+  std::string path = amd::require_part(amd::rocm().runtime, "libamdhip64");
   // The runtime brings an LLVM that can abort the process beside another, so where it has little hope of a
   // device it is tried outside first.
   if (std::string log; access("/dev/kfd", F_OK) != 0) compile::run({"hip-probe", "any", {path}}, log);
   return path;
 }
 
-std::vector<std::unique_ptr<core::Device>> list_devices(bool named) {
+std::vector<std::unique_ptr<runtime::Device>> list_devices(bool named) {
   if (!named && access("/dev/kfd", F_OK) != 0)
     fail(CP_RESULT_ERROR_NOT_FOUND, "no AMD hardware shows (there is no /dev/kfd)");
   load_driver(runtime_library());
@@ -123,7 +123,7 @@ std::vector<std::unique_ptr<core::Device>> list_devices(bool named) {
   check(started, "hipInit");
   int count = 0;
   check(api.device_count(&count), "counting devices");
-  std::vector<std::unique_ptr<core::Device>> devices(count);
+  std::vector<std::unique_ptr<runtime::Device>> devices(count);
   for (int device = 0; device < count; ++device)
     devices[device] = std::make_unique<Device>(describe_device(device), device);
   Device::publish(devices);
@@ -135,5 +135,5 @@ std::vector<std::unique_ptr<core::Device>> list_devices(bool named) {
 
 cp_result_t cpAdapterInit(const cp_loader_interface_t* loader, const cp_adapter_interface_t** adapter) {
   using namespace cp::gpu;
-  return cp::core::init_adapter({always | sometimes, list_devices, describe_target}, loader, adapter);
+  return cp::runtime::init_adapter({always | sometimes, list_devices, describe_target}, loader, adapter);
 }

@@ -1,7 +1,7 @@
 #include "driver.hpp"
 
-#include "core/captured_graph.hpp"
 #include "policy/names.hpp"
+#include "runtime/queue/captured_graph.hpp"
 #include "support/library.hpp"
 
 namespace cp::gpu {
@@ -91,7 +91,7 @@ Result DriverContext::launch_with_attributes(DriverStream stream, DriverFunction
 }
 
 Current::Current(int device) {
-  core::require_outside_host_function();
+  runtime::require_outside_host_function();
   int current = device;
   check_release(api.get_device(&current), "asking for the current device");
   if (current != device) {
@@ -120,8 +120,8 @@ uint64_t capture_id(DriverStream stream) {
   return stream && api.capture_info(stream, &status, &id) == success && status != hip::not_capturing ? id : 0;
 }
 
-core::CapturedGraph& Captures::graph_of(DriverStream /*stream*/) {
-  static auto& all = *new core::CapturedGraph;
+runtime::CapturedGraph& Captures::graph_of(DriverStream /*stream*/) {
+  static auto& all = *new runtime::CapturedGraph;
   return all;
 }
 
@@ -162,12 +162,12 @@ Result prefetch_range(DriverStream stream, const void* pointer, size_t size, con
   return api.prefetch(pointer, size, location_of(location), stream);
 }
 
-Result copy_2d(DriverStream stream, const core::Rows& to, const core::Rows& from) {
+Result copy_2d(DriverStream stream, const runtime::Rows& to, const runtime::Rows& from) {
   return api.copy_2d(to.start, to.pitch, from.start, from.pitch, to.width, to.height, hip::any_direction,
                      stream);
 }
 
-DriverModule load_module(const core::Artifact& artifact, const std::map<std::string, void*>& /*addresses*/) {
+DriverModule load_module(const build::Artifact& artifact, const std::map<std::string, void*>& /*addresses*/) {
   DriverModule module = nullptr;
   if (const Result result = api.module_load(&module, artifact.binary.data()); result != success)
     raise(result, cat("loading a code object for ", artifact.target));

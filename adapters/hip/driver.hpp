@@ -3,9 +3,9 @@
 
 #include <map>
 
-#include "core/queue.hpp"
-#include "gpu/device.hpp"
+#include "common/device.hpp"
 #include "hip/api.hpp"
+#include "runtime/queue/queue.hpp"
 
 namespace cp::gpu {
 
@@ -66,7 +66,7 @@ class DriverContext {
 
   const Device& device() const { return device_; }
   void* native() const { return context_; }
-  static void reset_kept_lines() { core::not_implemented("lines that outlast their kernel"); }
+  static void reset_kept_lines() { runtime::not_implemented("lines that outlast their kernel"); }
 
   // These need the device to be current.
   void require_stream(DriverStream stream) const;
@@ -109,13 +109,13 @@ inline int capture_or_failure(DriverStream stream) { return is_being_captured(st
 // What stands for the application's graphs. libcp does not learn from HIP when the last executable of one is
 // gone, so one object that never ends stands for all.
 struct Captures {
-  static core::CapturedGraph& graph_of(DriverStream stream);
+  static runtime::CapturedGraph& graph_of(DriverStream stream);
 };
 
 // hipGraphExecUpdate would change what the launches in flight read.
 inline bool update_graph(DriverGraphExec /*executable*/, DriverGraph /*graph*/) { return false; }
 
-inline cp_mechanism_t binding_of(const core::Artifact& /*artifact*/) { return CP_MECHANISM_POINTER_SLOT; }
+inline cp_mechanism_t binding_of(const build::Artifact& /*artifact*/) { return CP_MECHANISM_POINTER_SLOT; }
 inline void lift_launch_limits(DriverFunction /*function*/, const Device& /*device*/, uint32_t /*bytes*/) {}
 
 // These need a current device. A null location is the host.
@@ -125,8 +125,8 @@ Result allocate_on_device(DevicePointer* address, size_t size, cp_access_flags_t
 cp_memory_info_t describe_pointer(const void* pointer);
 Result advise_range(const void* pointer, size_t size, Advice advice, const Device* location);
 Result prefetch_range(DriverStream stream, const void* pointer, size_t size, const Device* location);
-Result copy_2d(DriverStream stream, const core::Rows& to, const core::Rows& from);
-DriverModule load_module(const core::Artifact& artifact, const std::map<std::string, void*>& addresses);
+Result copy_2d(DriverStream stream, const runtime::Rows& to, const runtime::Rows& from);
+DriverModule load_module(const build::Artifact& artifact, const std::map<std::string, void*>& addresses);
 [[noreturn]] void raise_launch(Result result, const std::string& symbol, const cp_launch_desc_t& desc);
 
 }  // namespace cp::gpu

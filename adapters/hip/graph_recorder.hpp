@@ -2,21 +2,21 @@
 // HIP fails the application's hipMemcpy and hipDeviceSynchronize, on every thread.
 #pragma once
 
-#include "core/recorder.hpp"
-#include "gpu/graph.hpp"
-#include "gpu/module.hpp"
-#include "gpu/transfer.hpp"
+#include "common/graph.hpp"
+#include "common/module.hpp"
+#include "common/transfer.hpp"
+#include "runtime/queue/recorder.hpp"
 
 namespace cp::gpu {
 
 // A queue that adds each command to a graph, after the one before.
-class NodeChain final : public core::Queue, private TransferSteps {
+class NodeChain final : public runtime::Queue, private TransferSteps {
  public:
-  NodeChain(core::Context& context, uint32_t index, DriverGraph graph)
-      : core::Queue(context, index), graph_(graph) {}
+  NodeChain(runtime::Context& context, uint32_t index, DriverGraph graph)
+      : runtime::Queue(context, index), graph_(graph) {}
 
-  void launch(core::Function& function, const cp_launch_desc_t& desc) override {
-    if (desc.flags & CP_LAUNCH_COOPERATIVE) core::refuse_capture("a cooperative launch");
+  void launch(runtime::Function& function, const cp_launch_desc_t& desc) override {
+    if (desc.flags & CP_LAUNCH_COOPERATIVE) runtime::refuse_capture("a cooperative launch");
     const hip::KernelNode node{.block = {desc.block.x, desc.block.y, desc.block.z},
                                .function = static_cast<Function&>(function).handle(),
                                .grid = {desc.grid.x, desc.grid.y, desc.grid.z},
@@ -26,8 +26,8 @@ class NodeChain final : public core::Queue, private TransferSteps {
       raise_launch(result, function.info->symbol, desc);
   }
 
-  void copy(const core::Rows& to, const core::Rows& from) override { copy_rows(*this, to, from); }
-  void fill(const core::Rows& to, std::string_view pattern) override { fill_rows(*this, to, pattern); }
+  void copy(const runtime::Rows& to, const runtime::Rows& from) override { copy_rows(*this, to, from); }
+  void fill(const runtime::Rows& to, std::string_view pattern) override { fill_rows(*this, to, pattern); }
 
   void call(cp_host_function_t function, void* data) override {
     note_host_function();
@@ -35,10 +35,10 @@ class NodeChain final : public core::Queue, private TransferSteps {
     check(add(api.add_host_node, &node), "recording a host function");
   }
 
-  core::Event& record(cp_event_flags_t /*flags*/) override { core::refuse_capture("an event"); }
-  void wait_for(core::Event& /*event*/) override { core::refuse_capture("an event"); }
-  void wait() override { core::refuse_capture("a wait"); }
-  bool is_done() override { core::refuse_capture("a wait"); }
+  runtime::Event& record(cp_event_flags_t /*flags*/) override { runtime::refuse_capture("an event"); }
+  void wait_for(runtime::Event& /*event*/) override { runtime::refuse_capture("an event"); }
+  void wait() override { runtime::refuse_capture("a wait"); }
+  bool is_done() override { runtime::refuse_capture("a wait"); }
 
  private:
   Result set(char* start, uint32_t word, size_t word_size, size_t count) override {
@@ -54,7 +54,7 @@ class NodeChain final : public core::Queue, private TransferSteps {
     return add(api.add_row_copy_node, to, from, size, hip::any_direction);
   }
 
-  Result copy_block(const core::Rows& to, const core::Rows& from) override {
+  Result copy_block(const runtime::Rows& to, const runtime::Rows& from) override {
     const hip::CopyNode node{
         .from = {.start = from.start, .pitch = from.pitch, .width = from.width, .height = from.height},
         .to = {.start = to.start, .pitch = to.pitch, .width = to.width, .height = to.height},
@@ -75,11 +75,11 @@ class NodeChain final : public core::Queue, private TransferSteps {
 
 class GraphRecorder {
  public:
-  GraphRecorder(Runtime& /*runtime*/, core::Context& context, uint32_t index)
+  GraphRecorder(Runtime& /*runtime*/, runtime::Context& context, uint32_t index)
       : context_(context), index_(index) {}
 
   // The device is current.
-  OwnedGraph record(const std::function<void(core::Queue&)>& replay) {
+  OwnedGraph record(const std::function<void(runtime::Queue&)>& replay) {
     DriverGraph graph = nullptr;
     check(api.graph_create(&graph, 0), "creating a graph");
     OwnedGraph owner(graph, api.graph_destroy);
@@ -89,7 +89,7 @@ class GraphRecorder {
   }
 
  private:
-  core::Context& context_;
+  runtime::Context& context_;
   uint32_t index_;
 };
 

@@ -1,2 +1,1 @@
-add_subdirectory(code)
-cp_add_adapter(host SOURCES adapter.cpp pool.cpp queue.cpp runtime.cpp sharing.cpp streaming.cpp LIBRARIES cp_host_code)
+cp_add_adapter(host USES cp_target_cpu)

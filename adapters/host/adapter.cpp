@@ -1,5 +1,5 @@
 // The host adapter's entry point and devices.
-#include "core/adapter.hpp"
+#include "runtime/adapter.hpp"
 
 #include <unistd.h>
 
@@ -31,13 +31,13 @@ std::string proc_value(const std::string& path, std::string_view key) {
   return {};
 }
 
-class Device final : public core::Device {
+class Device final : public runtime::Device {
  public:
-  using core::Device::Device;
+  using runtime::Device::Device;
 
-  std::shared_ptr<core::Runtime> open(void* /*native*/) override { return std::make_shared<Runtime>(); }
+  std::shared_ptr<runtime::Runtime> open(void* /*native*/) override { return std::make_shared<Runtime>(); }
 
-  core::Link link_to(const core::Device& /*other*/) const override {
+  runtime::Link link_to(const runtime::Device& /*other*/) const override {
     return {.accessible = true, .free = true, .atomics = true};
   }
 
@@ -48,12 +48,12 @@ class Device final : public core::Device {
   }
 };
 
-core::DeviceInfo describe_target(const std::string& target) {
+runtime::DeviceInfo describe_target(const std::string& target) {
   if (target != "host") fail(CP_RESULT_ERROR_NOT_FOUND, "its one target is host");
   return {.adapter = "host",
           .target = target,
           .type = CP_DEVICE_TYPE_CPU,
-          .toolchain = &toolchain(),
+          .toolchain = &cpu::toolchain(),
           .formats = bit(CP_FORMAT_SOURCE, CP_FORMAT_LLVM_IR, CP_FORMAT_BINARY)};
 }
 
@@ -67,21 +67,21 @@ uint64_t device_count() {
   return count;
 }
 
-std::vector<std::unique_ptr<core::Device>> list_devices(bool /*named*/) {
-  core::DeviceInfo info = describe_target("host");
+std::vector<std::unique_ptr<runtime::Device>> list_devices(bool /*named*/) {
+  runtime::DeviceInfo info = describe_target("host");
   info.features |= features;
   info.remote_policies = ~cp_access_flags_t{0};  // The devices have the same memory and the same caches.
   info.name = proc_value("/proc/cpuinfo", "model name");
   if (info.name.empty()) info.name = "CPU";
   const long last_cache = std::max({sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), 0L});
   info.limits = {.compute_units = Pool::width(),
-                 .block_threads = max_block_threads,
-                 .block = {max_block_threads, max_block_threads, max_block_threads},
+                 .block_threads = cpu::max_block_threads,
+                 .block = {cpu::max_block_threads, cpu::max_block_threads, cpu::max_block_threads},
                  .grid = {INT32_MAX, UINT16_MAX, UINT16_MAX},
-                 .shared_bytes = max_shared_bytes,
+                 .shared_bytes = cpu::max_shared_bytes,
                  .memory_bytes = bytes_of_pages(_SC_PHYS_PAGES),
                  .shared_cache_bytes = static_cast<uint64_t>(last_cache)};
-  std::vector<std::unique_ptr<core::Device>> devices;
+  std::vector<std::unique_ptr<runtime::Device>> devices;
   for (const uint64_t count = device_count(); info.index < count; ++info.index)
     devices.push_back(std::make_unique<Device>(info));
   return devices;
@@ -91,6 +91,6 @@ std::vector<std::unique_ptr<core::Device>> list_devices(bool /*named*/) {
 }  // namespace cp::host
 
 cp_result_t cpAdapterInit(const cp_loader_interface_t* loader, const cp_adapter_interface_t** adapter) {
-  return cp::core::init_adapter({cp::host::features, cp::host::list_devices, cp::host::describe_target},
-                                loader, adapter);
+  return cp::runtime::init_adapter({cp::host::features, cp::host::list_devices, cp::host::describe_target},
+                                   loader, adapter);
 }

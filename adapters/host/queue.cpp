@@ -1,13 +1,13 @@
 // Queues and events: each queue has a thread that runs its commands, with the pool's help.
-#include "core/queue.hpp"
+#include "runtime/queue/queue.hpp"
 
 #include <chrono>
 #include <cstring>
 
-#include "core/event.hpp"
-#include "core/kernel.hpp"
 #include "pool.hpp"
 #include "runtime.hpp"
+#include "runtime/program/kernel.hpp"
+#include "runtime/queue/event.hpp"
 #include "streaming.hpp"
 
 namespace cp::host {
@@ -41,10 +41,10 @@ class Signal {
   std::optional<Clock::time_point> time_;
 };
 
-class Event final : public core::Event {
+class Event final : public runtime::Event {
  public:
-  Event(core::Context& context, uint32_t index, cp_event_flags_t flags, Runtime& runtime)
-      : core::Event(context, index, flags), runtime(runtime) {}
+  Event(runtime::Context& context, uint32_t index, cp_event_flags_t flags, Runtime& runtime)
+      : runtime::Event(context, index, flags), runtime(runtime) {}
 
   void wait() override {
     signal->wait();
@@ -55,7 +55,7 @@ class Event final : public core::Event {
     runtime.require_healthy();
     return done;
   }
-  double seconds_since(core::Event& start) override {
+  double seconds_since(runtime::Event& start) override {
     return std::chrono::duration<double>(signal->wait() - static_cast<Event&>(start).signal->wait()).count();
   }
 
@@ -67,7 +67,7 @@ struct alignas(64) ArgumentLine {
   std::array<char, 64> bytes;
 };
 
-std::vector<ArgumentLine> pack(const core::KernelInfo& kernel, const cp_launch_desc_t& desc) {
+std::vector<ArgumentLine> pack(const build::KernelInfo& kernel, const cp_launch_desc_t& desc) {
   size_t size = 0;
   for (const auto& parameter : kernel.parameters)
     size = std::max<size_t>(size, parameter.offset + parameter.size);
@@ -81,7 +81,7 @@ std::vector<ArgumentLine> pack(const core::KernelInfo& kernel, const cp_launch_d
 
 // Runs `work(x, y, width, height)` over the rows in parallel. A single row is cut at multiples of `unit`.
 template <class Work>
-void for_pieces(const core::Rows& rows, size_t unit, Work work) {
+void for_pieces(const runtime::Rows& rows, size_t unit, Work work) {
   if (rows.height == 1) {
     Pool::get().run(rows.width / unit, transfer_grain / unit,
                     [&](uint64_t first, uint64_t end) { work(first * unit, 0, (end - first) * unit, 1); });
@@ -91,10 +91,10 @@ void for_pieces(const core::Rows& rows, size_t unit, Work work) {
   }
 }
 
-class Queue final : public core::Queue {
+class Queue final : public runtime::Queue {
  public:
-  Queue(core::Context& context, uint32_t index, Runtime& runtime)
-      : core::Queue(context, index), runtime_(runtime), thread_(start_thread([this] { serve(); })) {}
+  Queue(runtime::Context& context, uint32_t index, Runtime& runtime)
+      : runtime::Queue(context, index), runtime_(runtime), thread_(start_thread([this] { serve(); })) {}
 
   ~Queue() override {
     {
@@ -105,13 +105,13 @@ class Queue final : public core::Queue {
     thread_.join();
   }
 
-  void launch(core::Function& function, const cp_launch_desc_t& desc) override {
-    core::require_fit(device(), function, desc);
-    const Launch shape{{desc.grid.x, desc.grid.y, desc.grid.z},
-                       {desc.block.x, desc.block.y, desc.block.z},
-                       desc.shared_bytes,
-                       nullptr,
-                       Pool::hand_over};
+  void launch(runtime::Function& function, const cp_launch_desc_t& desc) override {
+    runtime::require_fit(device(), function, desc);
+    const cpu::Launch shape{{desc.grid.x, desc.grid.y, desc.grid.z},
+                            {desc.block.x, desc.block.y, desc.block.z},
+                            desc.shared_bytes,
+                            nullptr,
+                            Pool::hand_over};
     const bool cooperative = desc.flags & CP_LAUNCH_COOPERATIVE;
     push([launch = shape, cooperative, &entry = static_cast<Function&>(function).entry,
           arguments = pack(*function.info, desc)]() mutable {
@@ -122,7 +122,7 @@ class Queue final : public core::Queue {
     });
   }
 
-  void copy(const core::Rows& to, const core::Rows& from) override {
+  void copy(const runtime::Rows& to, const runtime::Rows& from) override {
     push([to, from, streamed = outgrows_cache(to)] {
       for_pieces(to, 1, [&](size_t x, size_t y, size_t width, size_t height) {
         for (size_t row = y; row < y + height; ++row) {
@@ -136,15 +136,16 @@ class Queue final : public core::Queue {
     });
   }
 
-  void fill(const core::Rows& to, std::string_view pattern) override {
+  void fill(const runtime::Rows& to, std::string_view pattern) override {
     push([to, pattern = std::string(pattern), streamed = outgrows_cache(to)] {
       for_pieces(to, pattern.size(), [&](size_t x, size_t y, size_t width, size_t height) {
-        (streamed ? fill_streaming : core::fill_on_host)({to.row(y) + x, to.pitch, width, height}, pattern);
+        (streamed ? fill_streaming : runtime::fill_on_host)({to.row(y) + x, to.pitch, width, height},
+                                                            pattern);
       });
     });
   }
 
-  void prefetch(const void* pointer, size_t size, const core::Device* /*location*/) override {
+  void prefetch(const void* pointer, size_t size, const runtime::Device* /*location*/) override {
     push([=] { populate(pointer, size); });
   }
 
@@ -152,13 +153,13 @@ class Queue final : public core::Queue {
     push([=] { function(data); });
   }
 
-  core::Event& record(cp_event_flags_t flags) override {
-    auto event = core::Ref<Event>::make(context(), index(), flags, runtime_);
+  runtime::Event& record(cp_event_flags_t flags) override {
+    auto event = runtime::Ref<Event>::make(context(), index(), flags, runtime_);
     push([signal = event->signal] { signal->set(); }, true);
     return event.detach();
   }
 
-  void wait_for(core::Event& event) override {
+  void wait_for(runtime::Event& event) override {
     const auto& awaited = static_cast<Event&>(event);
     push([signal = awaited.signal, &source = awaited.runtime] {
       signal->wait();
@@ -236,7 +237,7 @@ class Queue final : public core::Queue {
 
 }  // namespace
 
-core::Queue& Runtime::create_queue(core::Context& context, uint32_t index) {
+runtime::Queue& Runtime::create_queue(runtime::Context& context, uint32_t index) {
   return *new Queue(context, index, *this);
 }
 

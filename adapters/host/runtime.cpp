@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "core/ranges.hpp"
+#include "runtime/memory/ranges.hpp"
 
 namespace cp::host {
 namespace {
@@ -14,24 +14,24 @@ namespace {
 constexpr size_t alignment = 256;
 constexpr size_t huge_page = size_t{2} << 20;
 
-class Module final : public core::Module {
+class Module final : public runtime::Module {
  public:
-  explicit Module(std::unique_ptr<Code> code) : code_(std::move(code)) {}
+  explicit Module(std::unique_ptr<cpu::Code> code) : code_(std::move(code)) {}
 
-  std::unique_ptr<core::Function> function(const core::KernelInfo& kernel) override {
+  std::unique_ptr<runtime::Function> function(const build::KernelInfo& kernel) override {
     return std::make_unique<Function>(code_->entry(kernel.symbol));
   }
   void* variable(const std::string& symbol) override { return code_->variable(symbol); }
   cp_mechanism_t binding() const override { return CP_MECHANISM_POINTER_SLOT; }
 
  private:
-  std::unique_ptr<Code> code_;
+  std::unique_ptr<cpu::Code> code_;
 };
 
 // The whole pages that hold a range.
 std::pair<void*, size_t> pages_of(const void* pointer, size_t size) {
-  const size_t before = core::address_of(pointer) % sysconf(_SC_PAGESIZE);
-  return {reinterpret_cast<void*>(core::address_of(pointer) - before), size + before};
+  const size_t before = runtime::address_of(pointer) % sysconf(_SC_PAGESIZE);
+  return {reinterpret_cast<void*>(runtime::address_of(pointer) - before), size + before};
 }
 
 }  // namespace
@@ -40,7 +40,7 @@ uint64_t Function::property(cp_kernel_property_t property) const {
   if (property == CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS) return entry.max_threads();
   if (property == CP_KERNEL_PROPERTY_STATIC_SHARED_BYTES) return entry.static_shared_bytes();
   if (property == CP_KERNEL_PROPERTY_MAX_DYNAMIC_SHARED_BYTES)
-    return max_shared_bytes - entry.static_shared_bytes();
+    return cpu::max_shared_bytes - entry.static_shared_bytes();
   return 0;
 }
 
@@ -74,9 +74,9 @@ void populate(const void* pointer, size_t size) {
   if (madvise(start, length, MADV_POPULATE_WRITE) != 0) madvise(start, length, MADV_WILLNEED);
 }
 
-std::unique_ptr<core::Module> Runtime::load(const core::Artifact& artifact,
-                                            const std::map<std::string, void*>& addresses) {
-  return std::make_unique<Module>(host::load(artifact, addresses));
+std::unique_ptr<runtime::Module> Runtime::load(const build::Artifact& artifact,
+                                               const std::map<std::string, void*>& addresses) {
+  return std::make_unique<Module>(cpu::load(artifact, addresses));
 }
 
 void Runtime::set_fault(cp_result_t code, const char* message) noexcept {

@@ -34,7 +34,7 @@ bool leads_to(const std::string& link, const Handle& handle) {
   return split(target.data(), ' ')[0].ends_with("memfd:" + name_of(handle));
 }
 
-class Mapping final : public core::SharedMemory {
+class Mapping final : public runtime::SharedMemory {
  public:
   explicit Mapping(size_t size) : size_(size) {}
   ~Mapping() override {
@@ -80,14 +80,15 @@ class Mapping final : public core::SharedMemory {
 
 }  // namespace
 
-std::unique_ptr<core::SharedMemory> Runtime::allocate_exportable(size_t size, cp_access_flags_t /*policy*/) {
+std::unique_ptr<runtime::SharedMemory> Runtime::allocate_exportable(size_t size,
+                                                                    cp_access_flags_t /*policy*/) {
   require_physical(size);
   auto mapping = std::make_unique<Mapping>(size);
   mapping->create();
   return mapping;
 }
 
-std::unique_ptr<core::SharedMemory> Runtime::open_exported(std::string_view handle, size_t size) {
+std::unique_ptr<runtime::SharedMemory> Runtime::open_exported(std::string_view handle, size_t size) {
   Handle other{};
   handle.copy(reinterpret_cast<char*>(&other), sizeof other);
   auto mapping = std::make_unique<Mapping>(size);

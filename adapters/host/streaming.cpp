@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/ranges.hpp"
+#include "runtime/memory/ranges.hpp"
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -36,12 +36,12 @@ void stream_lines(char* destination, const char* source, size_t size, size_t per
 #endif
 
 size_t bytes_to_line(const char* pointer, size_t size) {
-  return std::min(size, -core::address_of(pointer) % line);
+  return std::min(size, -runtime::address_of(pointer) % line);
 }
 
 }  // namespace
 
-bool outgrows_cache(const core::Rows& destination) {
+bool outgrows_cache(const runtime::Rows& destination) {
   // What one socket's threads share on most processors, whatever a virtual machine reports.
   constexpr size_t cache_bytes = size_t{32} << 20;
   return destination.width >= 64 * line && destination.width * destination.height > cache_bytes;
@@ -55,11 +55,11 @@ void copy_streaming(char* destination, const char* source, size_t size) {
   std::memcpy(destination + head + body, source + head + body, size - head - body);
 }
 
-void fill_streaming(const core::Rows& destination, std::string_view pattern) {
+void fill_streaming(const runtime::Rows& destination, std::string_view pattern) {
   // The pattern lines up with the cache lines again after this many bytes.
   const size_t period = pattern.size() * line;
   std::string sample(2 * period, '\0');
-  core::fill_on_host({sample.data(), sample.size(), sample.size(), 1}, pattern);
+  runtime::fill_on_host({sample.data(), sample.size(), sample.size(), 1}, pattern);
   for (size_t y = 0; y < destination.height; ++y) {
     char* row = destination.row(y);
     const size_t head = bytes_to_line(row, destination.width);

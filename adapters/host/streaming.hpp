@@ -2,13 +2,13 @@
 // and evicts another for it; both are waste when the range is larger than the cache.
 #pragma once
 
-#include "core/queue.hpp"
+#include "runtime/queue/queue.hpp"
 
 namespace cp::host {
 
-bool outgrows_cache(const core::Rows& destination);
+bool outgrows_cache(const runtime::Rows& destination);
 
 void copy_streaming(char* destination, const char* source, size_t size);
-void fill_streaming(const core::Rows& destination, std::string_view pattern);
+void fill_streaming(const runtime::Rows& destination, std::string_view pattern);
 
 }  // namespace cp::host

@@ -1,11 +1,12 @@
 // The level_zero adapter's entry point and devices.
 #include <algorithm>
 #include <cstring>
+#include <deque>
 
-#include "level_zero/ocloc.hpp"
 #include "level_zero/runtime.hpp"
-#include "level_zero/toolchain.hpp"
 #include "support/files.hpp"
+#include "targets/intel/ocloc.hpp"
+#include "targets/intel/toolchain.hpp"
 
 namespace cp::level_zero {
 namespace {
@@ -26,15 +27,15 @@ constexpr Features possible =
     always | with_shared_memory | with_system_memory |
     bit(CP_FEATURE_COOPERATIVE_LAUNCH, CP_FEATURE_GLOBAL_OFFSET, CP_FEATURE_MEMORY_EXPORT);
 
-core::DeviceInfo builder_for(const std::string& target) {
+runtime::DeviceInfo builder_for(const std::string& target) {
   return {.adapter = "level_zero",
           .target = target,
-          .toolchain = &toolchain(),
+          .toolchain = &intel::toolchain(),
           .formats = bit(CP_FORMAT_SOURCE, CP_FORMAT_OPENCL_C, CP_FORMAT_SPIRV, CP_FORMAT_BINARY)};
 }
 
-core::DeviceInfo describe_target(const std::string& target) {
-  require_offline_target(target);
+runtime::DeviceInfo describe_target(const std::string& target) {
+  intel::require_offline_target(target);
   return builder_for(target);
 }
 
@@ -59,15 +60,15 @@ bool has_extension(const Driver& driver, std::string_view name) {
                              [&](const auto& extension) { return extension.name == name; });
 }
 
-core::Limits limits_of(ze_device_handle_t handle, const ze_device_properties_t& device) {
+runtime::Limits limits_of(ze_device_handle_t handle, const ze_device_properties_t& device) {
   const auto compute =
       properties_of(ze.DeviceGetComputeProperties, handle, ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES);
-  core::Limits limits{.compute_units = std::max(1U, device.numSlices * device.numSubslicesPerSlice),
-                      .warp_size = std::max(1U, std::ranges::max(compute.subGroupSizes)),
-                      .block_threads = compute.maxTotalGroupSize,
-                      .block = {compute.maxGroupSizeX, compute.maxGroupSizeY, compute.maxGroupSizeZ},
-                      .grid = {compute.maxGroupCountX, compute.maxGroupCountY, compute.maxGroupCountZ},
-                      .shared_bytes = compute.maxSharedLocalMemory};
+  runtime::Limits limits{.compute_units = std::max(1U, device.numSlices * device.numSubslicesPerSlice),
+                         .warp_size = std::max(1U, std::ranges::max(compute.subGroupSizes)),
+                         .block_threads = compute.maxTotalGroupSize,
+                         .block = {compute.maxGroupSizeX, compute.maxGroupSizeY, compute.maxGroupSizeZ},
+                         .grid = {compute.maxGroupCountX, compute.maxGroupCountY, compute.maxGroupCountZ},
+                         .shared_bytes = compute.maxSharedLocalMemory};
   for (const auto& memory : list_of(ze_device_memory_properties_t{ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES},
                                     "listing memories", ze.DeviceGetMemoryProperties, handle))
     limits.memory_bytes += memory.totalSize;
@@ -89,7 +90,7 @@ std::unique_ptr<Device> make_device(Driver& driver, ze_device_handle_t handle, u
       groups, [](const auto& each) { return each.flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE; });
   if (group == groups.end()) return nullptr;
 
-  core::DeviceInfo info = builder_for(target_of(device.deviceId));
+  runtime::DeviceInfo info = builder_for(intel::target_of(device.deviceId));
   info.name.assign(device.name, strnlen(device.name, sizeof device.name));
   info.driver =
       cat("Level Zero ", ZE_MAJOR_VERSION(driver.version), '.', ZE_MINOR_VERSION(driver.version), ", driver ",
@@ -123,7 +124,7 @@ std::unique_ptr<Device> make_device(Driver& driver, ze_device_handle_t handle, u
   return std::make_unique<Device>(std::move(info), facts, driver, handle);
 }
 
-std::vector<std::unique_ptr<core::Device>> list_devices(bool named) {
+std::vector<std::unique_ptr<runtime::Device>> list_devices(bool named) {
   if (!named && !hardware_shows())
     fail(CP_RESULT_ERROR_NOT_FOUND, "no Intel GPU shows (no render node in /sys/class/drm is Intel's)");
   load_driver();
@@ -132,7 +133,7 @@ std::vector<std::unique_ptr<core::Device>> list_devices(bool named) {
     fail(CP_RESULT_ERROR_NOT_FOUND, "no Level Zero driver sees a GPU (ZE_RESULT_ERROR_UNINITIALIZED)");
   check(started, "zeInit");
   static auto& drivers = *new std::deque<Driver>;  // Never destroyed, like the devices.
-  std::vector<std::unique_ptr<core::Device>> devices;
+  std::vector<std::unique_ptr<runtime::Device>> devices;
   for (ze_driver_handle_t handle : list_of(ze_driver_handle_t{}, "listing drivers", ze.DriverGet)) {
     Driver& driver = drivers.emplace_back();
     driver.handle = handle;
@@ -159,7 +160,7 @@ ze_context_handle_t Driver::context() {
   return context_;
 }
 
-std::shared_ptr<core::Runtime> Device::open(void* native) {
+std::shared_ptr<runtime::Runtime> Device::open(void* native) {
   return std::make_shared<Runtime>(*this,
                                    native ? static_cast<ze_context_handle_t>(native) : driver_.context());
 }
@@ -172,5 +173,5 @@ uint64_t Device::free_memory_bytes() const {
 
 cp_result_t cpAdapterInit(const cp_loader_interface_t* loader, const cp_adapter_interface_t** adapter) {
   using namespace cp::level_zero;
-  return cp::core::init_adapter({possible, list_devices, describe_target}, loader, adapter);
+  return cp::runtime::init_adapter({possible, list_devices, describe_target}, loader, adapter);
 }

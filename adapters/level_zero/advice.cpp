@@ -19,8 +19,8 @@ bool migrates(ze_context_handle_t context, const void* pointer) {
 
 }  // namespace
 
-void Runtime::advise(const void* pointer, size_t size, cp_advice_t advice, const core::Device* location,
-                     const core::Context& context) {
+void Runtime::advise(const void* pointer, size_t size, cp_advice_t advice, const runtime::Device* location,
+                     const runtime::Context& context) {
   if (advice == CP_ADVICE_ACCESSED_BY) {
     // The host can always reach shared memory.
     if (location)

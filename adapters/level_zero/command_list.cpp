@@ -40,7 +40,7 @@ CommandList::CommandList(ze_context_handle_t context, const Device& device, Even
 
 CommandList::~CommandList() {
   if (shared_ || unmarked_ || !running_.empty() || !open_.objects.empty())
-    core::finish("releasing a queue", [&] { wait(); });
+    runtime::finish("releasing a queue", [&] { wait(); });
 }
 
 void CommandList::call_driver(std::string_view what, const Command& command) {
@@ -63,7 +63,7 @@ void CommandList::issue(Backlog::Step step) {
 void CommandList::drain() noexcept {
   unmarked_ = true;
   backlog_.wait_until_empty();
-  core::finish("waiting for a queue", [&] {
+  runtime::finish("waiting for a queue", [&] {
     call_driver("appending a barrier", barrier(reserve_.handle()));
     log_failure(ze.EventHostSynchronize(reserve_.handle(), UINT64_MAX), "waiting for a queue");
     log_failure(ze.EventHostReset(reserve_.handle()), "resetting an event");

@@ -1,8 +1,8 @@
 // A Level Zero GPU.
 #pragma once
 
-#include "core/adapter.hpp"
 #include "level_zero/driver.hpp"
+#include "runtime/adapter.hpp"
 #include "support/once.hpp"
 
 namespace cp::level_zero {
@@ -23,7 +23,7 @@ struct Driver {
   ze_context_handle_t context_ = nullptr;
 };
 
-// What the adapter needs to know beside core::DeviceInfo.
+// What the adapter needs to know beside runtime::DeviceInfo.
 struct Facts {
   uint32_t queue_group = 0;
   size_t longest_fill_pattern = 0;
@@ -33,10 +33,10 @@ struct Facts {
   bool integrated = false;  // Its memory is the host's.
 };
 
-class Device final : public core::Device {
+class Device final : public runtime::Device {
  public:
-  Device(core::DeviceInfo info, Facts facts, Driver& driver, ze_device_handle_t handle)
-      : core::Device(std::move(info)), facts_(facts), driver_(driver), handle_(handle) {}
+  Device(runtime::DeviceInfo info, Facts facts, Driver& driver, ze_device_handle_t handle)
+      : runtime::Device(std::move(info)), facts_(facts), driver_(driver), handle_(handle) {}
 
   ze_device_handle_t handle() const { return handle_; }
   const Facts& facts() const { return facts_; }
@@ -48,8 +48,8 @@ class Device final : public core::Device {
   }
   bool reaches(const Device& peer) const;
 
-  std::shared_ptr<core::Runtime> open(void* native) override;
-  core::Link link_to(const core::Device& other) const override;
+  std::shared_ptr<runtime::Runtime> open(void* native) override;
+  runtime::Link link_to(const runtime::Device& other) const override;
   uint64_t free_memory_bytes() const override;
   uint64_t native() const override { return reinterpret_cast<uintptr_t>(handle_); }
 

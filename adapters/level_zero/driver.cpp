@@ -1,6 +1,6 @@
 #include "level_zero/driver.hpp"
 
-#include "core/object.hpp"
+#include "runtime/object.hpp"
 #include "support/library.hpp"
 
 namespace cp::level_zero {
@@ -57,7 +57,7 @@ void raise(ze_result_t result, std::string_view what) {
 
 void log_failure(ze_result_t result, const char* what) noexcept {
   // At exit the loader may have ended first, and the driver's objects with it.
-  if (result != ZE_RESULT_ERROR_UNINITIALIZED) core::finish(what, [&] { check(result, "it failed"); });
+  if (result != ZE_RESULT_ERROR_UNINITIALIZED) runtime::finish(what, [&] { check(result, "it failed"); });
 }
 
 }  // namespace cp::level_zero

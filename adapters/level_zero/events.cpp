@@ -2,14 +2,14 @@
 
 #include <bit>
 
-#include "core/object.hpp"
+#include "runtime/object.hpp"
 
 namespace cp::level_zero {
 
 Signal::Signal(EventPools& pools, bool timed) : pools_(&pools), timed_(timed), handle_(pools.take(timed)) {}
 
 Signal::~Signal() {
-  if (pools_) core::finish("releasing an event", [&] { pools_->give_back(handle_, timed_); });
+  if (pools_) runtime::finish("releasing an event", [&] { pools_->give_back(handle_, timed_); });
 }
 
 // An imported event's owner may reset it, so only libcp's own stay done.

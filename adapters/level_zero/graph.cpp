@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <map>
 
-#include "core/recorder.hpp"
 #include "level_zero/module.hpp"
 #include "level_zero/queue.hpp"
 #include "level_zero/transfer.hpp"
+#include "runtime/queue/recorder.hpp"
 
 namespace cp::level_zero {
 namespace {
@@ -45,7 +45,7 @@ class Recording final : public List, public std::enable_shared_from_this<Recordi
     if (needs.object) objects_.push_back(needs.object);
   }
 
-  void wait() override { core::refuse_capture("a transfer that the host carries out"); }
+  void wait() override { runtime::refuse_capture("a transfer that the host carries out"); }
 
   bool is_idle() const { return !used_ || (passed_ && passed_->is_done()); }
 
@@ -74,19 +74,19 @@ class Recording final : public List, public std::enable_shared_from_this<Recordi
   std::shared_ptr<Signal> passed_;  // The last queue that ran it has seen `end_`.
 };
 
-class Recorder final : public core::Recorder {
+class Recorder final : public runtime::Recorder {
  public:
-  Recorder(core::Context& context, uint32_t index, Runtime& runtime, Recording& recording)
-      : core::Recorder(context, index),
+  Recorder(runtime::Context& context, uint32_t index, Runtime& runtime, Recording& recording)
+      : runtime::Recorder(context, index),
         recording_(recording),
         transfers_(runtime, context.memory(), recording) {}
 
-  void launch(core::Function& function, const cp_launch_desc_t& desc) override {
-    if (desc.flags & CP_LAUNCH_COOPERATIVE) core::refuse_capture("a cooperative launch");
+  void launch(runtime::Function& function, const cp_launch_desc_t& desc) override {
+    if (desc.flags & CP_LAUNCH_COOPERATIVE) runtime::refuse_capture("a cooperative launch");
     static_cast<Function&>(function).launch(recording_, desc);
   }
-  void copy(const core::Rows& to, const core::Rows& from) override { transfers_.copy(to, from); }
-  void fill(const core::Rows& to, std::string_view pattern) override { transfers_.fill(to, pattern); }
+  void copy(const runtime::Rows& to, const runtime::Rows& from) override { transfers_.copy(to, from); }
+  void fill(const runtime::Rows& to, std::string_view pattern) override { transfers_.fill(to, pattern); }
 
  private:
   Recording& recording_;
@@ -94,18 +94,18 @@ class Recorder final : public core::Recorder {
 };
 
 // A list and its events serve one launch at a time, so launches in flight have a recording each.
-class Graph final : public core::NativeGraph {
+class Graph final : public runtime::NativeGraph {
  public:
-  Graph(core::Context& context, uint32_t index, Runtime& runtime)
+  Graph(runtime::Context& context, uint32_t index, Runtime& runtime)
       : context_(context), index_(index), runtime_(runtime) {}
 
-  void capture(const std::function<void(core::Queue&)>& replay) override {
+  void capture(const std::function<void(runtime::Queue&)>& replay) override {
     replay_ = replay;
     recordings_.clear();
     record();
   }
 
-  void launch(core::Queue& queue) override {
+  void launch(runtime::Queue& queue) override {
     constexpr size_t most_recordings = 8;
     const auto idle = std::ranges::find_if(recordings_, &Recording::is_idle);
     // A host that is so far ahead of the device has time to spare, and to wait instead could deadlock.
@@ -129,16 +129,16 @@ class Graph final : public core::NativeGraph {
     return recordings_.emplace_back(recording);
   }
 
-  core::Context& context_;
+  runtime::Context& context_;
   uint32_t index_;
   Runtime& runtime_;
-  std::function<void(core::Queue&)> replay_;
+  std::function<void(runtime::Queue&)> replay_;
   std::vector<std::shared_ptr<Recording>> recordings_;
 };
 
 }  // namespace
 
-std::unique_ptr<core::NativeGraph> Runtime::create_graph(core::Context& context, uint32_t index) {
+std::unique_ptr<runtime::NativeGraph> Runtime::create_graph(runtime::Context& context, uint32_t index) {
   return std::make_unique<Graph>(context, index, *this);
 }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "spirv/interface.hpp"
-#include "spirv/toolchain.hpp"
+#include "targets/spirv/interface.hpp"
+#include "targets/spirv/toolchain.hpp"
 
 namespace cp::level_zero {
 namespace {
@@ -17,9 +17,9 @@ std::string text_of(ze_module_build_log_handle_t log) {
   return text.substr(0, text.find('\0'));
 }
 
-class Module final : public core::Module {
+class Module final : public runtime::Module {
  public:
-  Module(Runtime& runtime, const core::Artifact& artifact, const std::map<std::string, void*>& addresses)
+  Module(Runtime& runtime, const build::Artifact& artifact, const std::map<std::string, void*>& addresses)
       : runtime_(runtime) {
     const std::string binary = spirv::native_binary(artifact);
     const ze_module_desc_t desc{ZE_STRUCTURE_TYPE_MODULE_DESC,
@@ -38,7 +38,7 @@ class Module final : public core::Module {
     if (!addresses.empty()) bind(artifact.variables, addresses);
   }
 
-  std::unique_ptr<core::Function> function(const core::KernelInfo& kernel) override {
+  std::unique_ptr<runtime::Function> function(const build::KernelInfo& kernel) override {
     return std::make_unique<Function>(runtime_.device(), handle_.get(), kernel.symbol);
   }
 
@@ -53,7 +53,8 @@ class Module final : public core::Module {
   cp_mechanism_t binding() const override { return CP_MECHANISM_POINTER_SLOT; }
 
  private:
-  void bind(const std::vector<core::VariableInfo>& variables, const std::map<std::string, void*>& addresses) {
+  void bind(const std::vector<build::VariableInfo>& variables,
+            const std::map<std::string, void*>& addresses) {
     const std::shared_ptr<char> memory = runtime_.pinned(variables.size() * sizeof(void*));
     void** const table = reinterpret_cast<void**>(memory.get());
     for (size_t i = 0; i < variables.size(); ++i)
@@ -86,7 +87,7 @@ Function::Function(const Device& device, ze_module_handle_t module, const std::s
         "allowing indirect access");
   ze_kernel_properties_t own{ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
   check(ze.KernelGetProperties(kernel, &own), "asking about a kernel");
-  const core::Limits& limits = device.info().limits;
+  const runtime::Limits& limits = device.info().limits;
   required_block_ = {own.requiredGroupSizeX, own.requiredGroupSizeY, own.requiredGroupSizeZ};
   const uint64_t required =
       uint64_t{own.requiredGroupSizeX} * own.requiredGroupSizeY * own.requiredGroupSizeZ;
@@ -187,7 +188,7 @@ void Function::launch(List& list, const cp_launch_desc_t& desc) {
 }
 
 uint32_t Function::occupancy(uint32_t block_threads, uint32_t shared_bytes) {
-  const core::Limits& limits = device_.info().limits;
+  const runtime::Limits& limits = device_.info().limits;
   const std::scoped_lock lock(mutex_);
   if (required_block_[0] && block_threads != property(CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS)) return 0;
   set_block(required_block_[0] ? cp_dim3_t{required_block_[0], required_block_[1], required_block_[2]}
@@ -203,8 +204,8 @@ uint32_t Function::occupancy(uint32_t block_threads, uint32_t shared_bytes) {
                             shared ? limits.shared_bytes / shared : UINT32_MAX);
 }
 
-std::unique_ptr<core::Module> Runtime::load(const core::Artifact& artifact,
-                                            const std::map<std::string, void*>& addresses) {
+std::unique_ptr<runtime::Module> Runtime::load(const build::Artifact& artifact,
+                                               const std::map<std::string, void*>& addresses) {
   return std::make_unique<Module>(*this, artifact, addresses);
 }
 

@@ -5,7 +5,7 @@
 
 namespace cp::level_zero {
 
-class Function final : public core::Function {
+class Function final : public runtime::Function {
  public:
   Function(const Device& device, ze_module_handle_t module, const std::string& symbol);
 

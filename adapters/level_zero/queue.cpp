@@ -9,20 +9,20 @@
 #include <optional>
 #include <thread>
 
-#include "core/event.hpp"
-#include "core/kernel.hpp"
 #include "level_zero/module.hpp"
 #include "level_zero/transfer.hpp"
+#include "runtime/program/kernel.hpp"
+#include "runtime/queue/event.hpp"
 
 namespace cp::level_zero {
 namespace {
 
-class Event final : public core::Event {
+class Event final : public runtime::Event {
  public:
   // An imported event has no `keeper`. `recorded` is a time at which the event had not completed.
-  Event(core::Context& context, uint32_t index, cp_event_flags_t flags, std::shared_ptr<Signal> signal,
+  Event(runtime::Context& context, uint32_t index, cp_event_flags_t flags, std::shared_ptr<Signal> signal,
         Timekeeper* keeper = nullptr, std::chrono::steady_clock::time_point recorded = {})
-      : core::Event(context, index, flags),
+      : runtime::Event(context, index, flags),
         signal_(std::move(signal)),
         moment_(signal_, timed() ? keeper : nullptr, recorded) {}
 
@@ -44,7 +44,7 @@ class Event final : public core::Event {
     return signal_->handle();
   }
 
-  double seconds_since(core::Event& start) override {
+  double seconds_since(runtime::Event& start) override {
     return moment_.seconds_since(static_cast<Event&>(start).moment_, static_cast<Device&>(device()).facts());
   }
 
@@ -101,10 +101,10 @@ class HostThread {
   std::jthread thread_;
 };
 
-class Queue final : public core::Queue {
+class Queue final : public runtime::Queue {
  public:
-  Queue(core::Context& context, uint32_t index, Runtime& runtime, std::shared_ptr<CommandList> list)
-      : core::Queue(context, index),
+  Queue(runtime::Context& context, uint32_t index, Runtime& runtime, std::shared_ptr<CommandList> list)
+      : runtime::Queue(context, index),
         runtime_(runtime),
         owner_(std::move(list)),
         list_(*owner_),
@@ -112,12 +112,12 @@ class Queue final : public core::Queue {
 
   // The list waits for its commands when it ends, but the default list may outlive this queue.
   ~Queue() override {
-    if (owner_.use_count() > 1) core::finish("releasing a queue", [&] { list_.wait(); });
+    if (owner_.use_count() > 1) runtime::finish("releasing a queue", [&] { list_.wait(); });
   }
 
   // The driver checks few of a launch's limits.
-  void launch(core::Function& function, const cp_launch_desc_t& desc) override {
-    core::require_fit(device(), function, desc);
+  void launch(runtime::Function& function, const cp_launch_desc_t& desc) override {
+    runtime::require_fit(device(), function, desc);
     auto& own = static_cast<Function&>(function);
     if (!(desc.flags & CP_LAUNCH_COOPERATIVE)) return own.launch(list_, desc);
     // Intel's driver takes no other kernel, and so no copy, on a list that has had a cooperative one.
@@ -128,12 +128,12 @@ class Queue final : public core::Queue {
     list_.wait_for(cooperative_->mark(false));
   }
 
-  void copy(const core::Rows& to, const core::Rows& from) override { transfers_.copy(to, from); }
-  void fill(const core::Rows& to, std::string_view pattern) override { transfers_.fill(to, pattern); }
+  void copy(const runtime::Rows& to, const runtime::Rows& from) override { transfers_.copy(to, from); }
+  void fill(const runtime::Rows& to, std::string_view pattern) override { transfers_.fill(to, pattern); }
 
   // The driver prefetches only to a list's own device. Shared memory comes to the host when the host reads
   // it.
-  void prefetch(const void* pointer, size_t size, const core::Device* location) override {
+  void prefetch(const void* pointer, size_t size, const runtime::Device* location) override {
     const auto command = [=](ze_command_list_handle_t list) {
       return ze.CommandListAppendMemoryPrefetch(list, pointer, size);
     };
@@ -150,13 +150,13 @@ class Queue final : public core::Queue {
     host_.call([=] { function(data); });
   }
 
-  core::Event& record(cp_event_flags_t flags) override {
+  runtime::Event& record(cp_event_flags_t flags) override {
     const auto now = std::chrono::steady_clock::now();
     return *new Event(context(), index(), flags, list_.mark(flags & CP_EVENT_TIMED), &runtime_.timekeeper(),
                       now);
   }
 
-  void wait_for(core::Event& event) override { list_.wait_for(static_cast<Event&>(event).signal()); }
+  void wait_for(runtime::Event& event) override { list_.wait_for(static_cast<Event&>(event).signal()); }
 
   void wait() override { list_.wait(); }
   bool is_done() override { return list_.is_done(); }
@@ -175,14 +175,14 @@ class Queue final : public core::Queue {
 
 }  // namespace
 
-CommandList& commands_of(core::Queue& queue) { return static_cast<Queue&>(queue).commands(); }
+CommandList& commands_of(runtime::Queue& queue) { return static_cast<Queue&>(queue).commands(); }
 
-core::Queue& Runtime::create_queue(core::Context& context, uint32_t index) {
+runtime::Queue& Runtime::create_queue(runtime::Context& context, uint32_t index) {
   return *new Queue(context, index, *this, make_list(nullptr));
 }
 
 // Level Zero has no default list, so libcp keeps one, which orders all the queues that imported NULL.
-core::Queue& Runtime::import_queue(core::Context& context, uint32_t index, void* native) {
+runtime::Queue& Runtime::import_queue(runtime::Context& context, uint32_t index, void* native) {
   if (native)
     return *new Queue(context, index, *this, make_list(static_cast<ze_command_list_handle_t>(native)));
   std::unique_lock lock(mutex_);
@@ -192,8 +192,8 @@ core::Queue& Runtime::import_queue(core::Context& context, uint32_t index, void*
   return *new Queue(context, index, *this, std::move(list));
 }
 
-core::Event& Runtime::import_event(core::Context& context, uint32_t index, void* native,
-                                   cp_event_flags_t flags) {
+runtime::Event& Runtime::import_event(runtime::Context& context, uint32_t index, void* native,
+                                      cp_event_flags_t flags) {
   return *new Event(context, index, flags, std::make_shared<Signal>(static_cast<ze_event_handle_t>(native)));
 }
 

@@ -52,7 +52,7 @@ cp_memory_info_t Runtime::describe(const void* pointer) {
   check(ze.MemGetAddressRange(context_, pointer, &info.base, &info.size), "asking about an allocation");
   for (Device* device : device_.driver().devices)
     if (info.kind == CP_MEMORY_KIND_DEVICE && device->handle() == owner)
-      info.device = core::handle_of(*device);
+      info.device = runtime::handle_of(*device);
   return info;
 }
 

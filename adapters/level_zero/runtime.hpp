@@ -4,10 +4,11 @@
 #include "level_zero/command_list.hpp"
 #include "level_zero/device.hpp"
 #include "level_zero/timing.hpp"
+#include "runtime/context.hpp"
 
 namespace cp::level_zero {
 
-class Runtime final : public core::Runtime {
+class Runtime final : public runtime::Runtime {
  public:
   Runtime(Device& device, ze_context_handle_t context)
       : device_(device), context_(context), events_(context), timekeeper_(device.facts()) {}
@@ -34,25 +35,25 @@ class Runtime final : public core::Runtime {
   void* allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) override {
     return allocate_with(kind, size, policy, nullptr);
   }
-  std::unique_ptr<core::SharedMemory> allocate_exportable(size_t size, cp_access_flags_t policy) override;
-  std::unique_ptr<core::SharedMemory> open_exported(std::string_view handle, size_t size) override;
+  std::unique_ptr<runtime::SharedMemory> allocate_exportable(size_t size, cp_access_flags_t policy) override;
+  std::unique_ptr<runtime::SharedMemory> open_exported(std::string_view handle, size_t size) override;
   void free(cp_memory_kind_t kind, void* pointer, size_t size) override;
   cp_memory_info_t describe(const void* pointer) override;
   // Offered only where kernels reach all host memory already.
   void register_host(void* /*pointer*/, size_t /*size*/) override {}
   void unregister_host(void* /*pointer*/) override {}
-  void advise(const void* pointer, size_t size, cp_advice_t advice, const core::Device* location,
-              const core::Context& context) override;
+  void advise(const void* pointer, size_t size, cp_advice_t advice, const runtime::Device* location,
+              const runtime::Context& context) override;
 
-  core::Queue& create_queue(core::Context& context, uint32_t index) override;
-  core::Queue& import_queue(core::Context& context, uint32_t index, void* native) override;
-  core::Event& import_event(core::Context& context, uint32_t index, void* native,
-                            cp_event_flags_t flags) override;
-  std::unique_ptr<core::NativeGraph> create_graph(core::Context& context, uint32_t index) override;
+  runtime::Queue& create_queue(runtime::Context& context, uint32_t index) override;
+  runtime::Queue& import_queue(runtime::Context& context, uint32_t index, void* native) override;
+  runtime::Event& import_event(runtime::Context& context, uint32_t index, void* native,
+                               cp_event_flags_t flags) override;
+  std::unique_ptr<runtime::NativeGraph> create_graph(runtime::Context& context, uint32_t index) override;
   void* native() const override { return context_; }
 
-  std::unique_ptr<core::Module> load(const core::Artifact& artifact,
-                                     const std::map<std::string, void*>& addresses) override;
+  std::unique_ptr<runtime::Module> load(const build::Artifact& artifact,
+                                        const std::map<std::string, void*>& addresses) override;
 
  private:
   std::shared_ptr<CommandList> make_list(ze_command_list_handle_t imported) {

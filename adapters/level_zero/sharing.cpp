@@ -62,14 +62,14 @@ int take_descriptor(const Handle& handle) {
   refuse_stale(handle);
 }
 
-class Exported final : public core::SharedMemory {
+class Exported final : public runtime::SharedMemory {
  public:
   Exported(Runtime& runtime, size_t size) : runtime_(runtime), size_(size) {}
 
   // An open descriptor would keep the memory.
   ~Exported() override {
     if (pointer)
-      core::finish("freeing memory", [&] { runtime_.free(CP_MEMORY_KIND_DEVICE, pointer, size_); });
+      runtime::finish("freeing memory", [&] { runtime_.free(CP_MEMORY_KIND_DEVICE, pointer, size_); });
     // With no GPU, Intel's driver names descriptor 0, which it never opened.
     if (own_.descriptor > 0) close_if_open(own_.descriptor, own_.file);
   }
@@ -91,7 +91,7 @@ class Exported final : public core::SharedMemory {
   Handle own_{};
 };
 
-class Imported final : public core::SharedMemory {
+class Imported final : public runtime::SharedMemory {
  public:
   Imported(Runtime& runtime, bool uncached) : runtime_(runtime), uncached_(uncached) {}
   ~Imported() override {
@@ -137,7 +137,7 @@ class Imported final : public core::SharedMemory {
 }  // namespace
 
 // Level Zero has no switch: the driver maps a peer's memory when a command names it.
-core::Link Device::link_to(const core::Device& other) const {
+runtime::Link Device::link_to(const runtime::Device& other) const {
   const auto& peer = static_cast<const Device&>(other);
   if (!reaches(peer)) return {};
   ze_device_p2p_properties_t properties{ZE_STRUCTURE_TYPE_DEVICE_P2P_PROPERTIES};
@@ -153,13 +153,13 @@ bool Device::reaches(const Device& peer) const {
   return reached;
 }
 
-std::unique_ptr<core::SharedMemory> Runtime::allocate_exportable(size_t size, cp_access_flags_t policy) {
+std::unique_ptr<runtime::SharedMemory> Runtime::allocate_exportable(size_t size, cp_access_flags_t policy) {
   auto memory = std::make_unique<Exported>(*this, size);
   memory->allocate(policy);
   return memory;
 }
 
-std::unique_ptr<core::SharedMemory> Runtime::open_exported(std::string_view handle, size_t size) {
+std::unique_ptr<runtime::SharedMemory> Runtime::open_exported(std::string_view handle, size_t size) {
   Handle other{};
   handle.copy(reinterpret_cast<char*>(&other), sizeof other);
   auto memory = std::make_unique<Imported>(*this, (other.policy & CP_ACCESS_BYPASS_L2) != 0);

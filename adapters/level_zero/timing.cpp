@@ -74,7 +74,7 @@ void Timekeeper::serve(const std::stop_token& stop) {
   };
   std::unique_lock lock(mutex_);
   while (!stopped_.wait_for(lock, stop, interval_, [&] { return stop.stop_requested(); }))
-    core::finish("watching timed events", [&] { std::erase_if(unfinished_, has_finished); });
+    runtime::finish("watching timed events", [&] { std::erase_if(unfinished_, has_finished); });
 }
 
 }  // namespace cp::level_zero

@@ -4,15 +4,15 @@
 #include <bit>
 #include <cstring>
 
-#include "core/doubling.hpp"
+#include "runtime/transfer/doubling.hpp"
 
 namespace cp::level_zero {
 namespace {
 
-core::Rows range(char* start, size_t size) { return {start, size, size, 1}; }
+runtime::Rows range(char* start, size_t size) { return {start, size, size, 1}; }
 
 // `source` owns what is read, if that is the adapter's own memory.
-void append_copy(List& list, const core::Rows& to, const core::Rows& from,
+void append_copy(List& list, const runtime::Rows& to, const runtime::Rows& from,
                  const std::shared_ptr<char>& source = nullptr) {
   // A region counts in 32 bits.
   if (to.height == 1 || std::max(to.pitch, from.pitch) > UINT32_MAX / to.height) {
@@ -57,11 +57,11 @@ void append_fill(List& list, char* start, size_t size, std::string_view pattern)
 const Device* Transfers::carrier_of(const void* memory) const {
   const cp_memory_info_t info = memory_.describe(memory);
   if (info.kind == CP_MEMORY_KIND_PAGEABLE) return nullptr;
-  const Device* owner = info.device ? &core::selected<Device>(info.device) : nullptr;
+  const Device* owner = info.device ? &runtime::selected<Device>(info.device) : nullptr;
   return !owner || runtime_.device().reaches(*owner) ? &runtime_.device() : owner;
 }
 
-void Transfers::copy(const core::Rows& to, const core::Rows& from) {
+void Transfers::copy(const runtime::Rows& to, const runtime::Rows& from) {
   const Device* writer = carrier_of(to.start);
   const Device* reader = carrier_of(from.start);
   if (writer == &runtime_.device() && reader == writer) return append_copy(list_, to, from);
@@ -70,7 +70,7 @@ void Transfers::copy(const core::Rows& to, const core::Rows& from) {
   copy_in_stages(to, writer, from, reader);
 }
 
-void Transfers::copy_now(const Device* carrier, const core::Rows& to, const core::Rows& from) {
+void Transfers::copy_now(const Device* carrier, const runtime::Rows& to, const runtime::Rows& from) {
   if (!carrier) {
     for (size_t y = 0; y < to.height; ++y) std::memcpy(to.row(y), from.row(y), to.width);
     return;
@@ -80,7 +80,7 @@ void Transfers::copy_now(const Device* carrier, const core::Rows& to, const core
   list.wait();
 }
 
-void Transfers::copy_in_stages(const core::Rows& to, const Device* writer, const core::Rows& from,
+void Transfers::copy_in_stages(const runtime::Rows& to, const Device* writer, const runtime::Rows& from,
                                const Device* reader) {
   constexpr size_t capacity = 2 << 20;
   const std::scoped_lock lock(staging_mutex_);
@@ -89,7 +89,7 @@ void Transfers::copy_in_stages(const core::Rows& to, const Device* writer, const
   for (size_t y = 0; y < to.height; y += most_rows) {
     for (size_t x = 0; x < to.width; x += capacity) {
       const size_t width = std::min(capacity, to.width - x);
-      const core::Rows stage{staging_.get(), width, width, std::min(most_rows, to.height - y)};
+      const runtime::Rows stage{staging_.get(), width, width, std::min(most_rows, to.height - y)};
       copy_now(reader, stage, {from.row(y) + x, from.pitch, width, stage.height});
       copy_now(writer, {to.row(y) + x, to.pitch, width, stage.height}, stage);
     }
@@ -107,25 +107,26 @@ void Transfers::fill_row(char* start, size_t size, std::string_view pattern) {
   constexpr size_t longest_piece = 64 << 10;
   const size_t first = std::min(size, longest_piece - longest_piece % pattern.size());
   const std::shared_ptr<char> piece = runtime_.pinned(first);
-  core::fill_on_host(range(piece.get(), first), pattern);
+  runtime::fill_on_host(range(piece.get(), first), pattern);
   if (carrier_of(start) == &own) {
     append_copy(list_, range(start, first), range(piece.get(), first), piece);
   } else {
     copy(range(start, first), range(piece.get(), first));
   }
-  core::repeat_bytes(start, first, size,
-                     [&](const core::Rows& into, const core::Rows& from) { copy(into, from); });
+  runtime::repeat_bytes(start, first, size,
+                        [&](const runtime::Rows& into, const runtime::Rows& from) { copy(into, from); });
 }
 
-void Transfers::fill(const core::Rows& to, std::string_view pattern) {
+void Transfers::fill(const runtime::Rows& to, std::string_view pattern) {
   // Not every driver's fill takes registered memory.
   const cp_memory_kind_t kind = memory_.describe(to.start).kind;
   if (kind == CP_MEMORY_KIND_PAGEABLE || kind == CP_MEMORY_KIND_REGISTERED) {
     list_.wait();
-    return core::fill_on_host(to, pattern);
+    return runtime::fill_on_host(to, pattern);
   }
   fill_row(to.start, to.width, pattern);
-  core::repeat_first_row(to, [&](const core::Rows& into, const core::Rows& from) { copy(into, from); });
+  runtime::repeat_first_row(to,
+                            [&](const runtime::Rows& into, const runtime::Rows& from) { copy(into, from); });
 }
 
 }  // namespace cp::level_zero

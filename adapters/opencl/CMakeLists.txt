@@ -1,11 +1,7 @@
 find_path(CP_OPENCL_INCLUDE CL/cl_ext.h)
-if(NOT CP_OPENCL_INCLUDE OR NOT TARGET cp_spirv_toolchain)
+if(NOT CP_OPENCL_INCLUDE OR NOT TARGET cp_target_intel)
   cp_leave_out("the opencl adapter" "the OpenCL or SPIR-V headers were not found")
   return()
 endif()
-
-cp_add_adapter(opencl
-  SOURCES adapter.cpp command_buffers.cpp device.cpp driver.cpp graph.cpp heap.cpp host_functions.cpp module.cpp
-          outcomes.cpp program.cpp queue.cpp runtime.cpp toolchain.cpp
-  LIBRARIES cp_intel_toolchain Threads::Threads)
+cp_add_adapter(opencl USES cp_target_intel)
 target_include_directories(cp_adapter_opencl SYSTEM PRIVATE ${CP_OPENCL_INCLUDE})

@@ -1,5 +1,5 @@
 // The opencl adapter's entry point, and which devices it lists.
-#include "core/adapter.hpp"
+#include "runtime/adapter.hpp"
 
 #include <unistd.h>
 
@@ -46,7 +46,7 @@ bool is_only_by_name(cl_device_id device) {
          device_info<cl_uint>(device, CL_DEVICE_VENDOR_ID) == nvidia;
 }
 
-std::vector<std::unique_ptr<core::Device>> list_devices(bool named) {
+std::vector<std::unique_ptr<runtime::Device>> list_devices(bool named) {
   if (!named) require_hardware();
   try {
     load_driver();
@@ -75,17 +75,17 @@ std::vector<std::unique_ptr<core::Device>> list_devices(bool named) {
   if (found.empty())
     fail(CP_RESULT_ERROR_NOT_FOUND,
          left_out.empty() ? "no OpenCL driver loaded and has a device" : join(left_out, "; "));
-  core::note_left_out(join(left_out, "; "));
+  runtime::note_left_out(join(left_out, "; "));
 
   // So a device has the same number whether or not the adapter is named.
   std::ranges::stable_partition(found, [](const auto& each) { return !is_only_by_name(each.second); });
-  std::vector<std::unique_ptr<core::Device>> devices;
+  std::vector<std::unique_ptr<runtime::Device>> devices;
   devices.reserve(found.size());
   for (const auto& [platform, id] : found) devices.push_back(Device::make(platform, id, devices.size()));
   return devices;
 }
 
-core::DeviceInfo describe_target(const std::string& /*target*/) {
+runtime::DeviceInfo describe_target(const std::string& /*target*/) {
   fail(CP_RESULT_ERROR_NOT_FOUND, "it has no offline targets, since its compilers are its drivers'");
 }
 
@@ -94,5 +94,5 @@ core::DeviceInfo describe_target(const std::string& /*target*/) {
 
 cp_result_t cpAdapterInit(const cp_loader_interface_t* loader, const cp_adapter_interface_t** adapter) {
   using namespace cp::opencl;
-  return cp::core::init_adapter({possible_features(), list_devices, describe_target}, loader, adapter);
+  return cp::runtime::init_adapter({possible_features(), list_devices, describe_target}, loader, adapter);
 }

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "level_zero/ocloc.hpp"
-#include "level_zero/toolchain.hpp"
 #include "opencl/runtime.hpp"
 #include "opencl/toolchain.hpp"
+#include "targets/intel/ocloc.hpp"
+#include "targets/intel/toolchain.hpp"
 
 namespace cp::opencl {
 namespace {
@@ -70,7 +70,7 @@ Features features_of(const Platform& platform, cl_device_id device) {
   return features;
 }
 
-core::Limits limits_of(cl_device_id device) {
+runtime::Limits limits_of(cl_device_id device) {
   const auto narrow = [](uint64_t value) {
     return static_cast<uint32_t>(std::min<uint64_t>(value, INT32_MAX));
   };
@@ -96,11 +96,11 @@ bool is_intel_gpu(cl_device_id device) {
 std::string intel_target_of(cl_device_id device) {
   if (!is_intel_gpu(device)) return "";
   const auto pci_id = device_info<cl_uint>(device, CL_DEVICE_ID_INTEL);
-  return pci_id ? level_zero::target_of(pci_id) : "";
+  return pci_id ? intel::target_of(pci_id) : "";
 }
 
 // A binary is good for one device and one version of its driver, so the target names both.
-std::string target_of(const core::DeviceInfo& info) {
+std::string target_of(const runtime::DeviceInfo& info) {
   std::string target;
   for (const char c : lower_case(cat(info.name, ' ', info.driver))) {
     if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '.') {
@@ -155,21 +155,20 @@ std::shared_ptr<Heap> Platform::heap(cl_context native) {
 std::unique_ptr<Device> Device::make(const std::shared_ptr<Platform>& platform, cl_device_id id,
                                      uint32_t index) {
   const bool spirv = takes_spirv(id);
-  core::DeviceInfo info{.adapter = "opencl",
-                        .type = type_of(id),
-                        .formats = bit(CP_FORMAT_OPENCL_C, CP_FORMAT_BINARY) |
-                                   (spirv ? bit(CP_FORMAT_SOURCE, CP_FORMAT_SPIRV) : 0),
-                        .features = features_of(*platform, id),
-                        .name = device_text(id, CL_DEVICE_NAME),
-                        .driver = device_text(id, CL_DRIVER_VERSION),
-                        .index = index,
-                        .limits = limits_of(id)};
+  runtime::DeviceInfo info{.adapter = "opencl",
+                           .type = type_of(id),
+                           .formats = bit(CP_FORMAT_OPENCL_C, CP_FORMAT_BINARY) |
+                                      (spirv ? bit(CP_FORMAT_SOURCE, CP_FORMAT_SPIRV) : 0),
+                           .features = features_of(*platform, id),
+                           .name = device_text(id, CL_DEVICE_NAME),
+                           .driver = device_text(id, CL_DRIVER_VERSION),
+                           .index = index,
+                           .limits = limits_of(id)};
   const std::string intel_target = intel_target_of(id);
-  if (!intel_target.empty() && spirv &&
-      level_zero::has_ocloc()) {  // Its output shows what became of a policy.
+  if (!intel_target.empty() && spirv && intel::has_ocloc()) {  // Its output shows what became of a policy.
     info.target = intel_target;
-    info.toolchain = &level_zero::toolchain();
-    info.features |= core::build_features;
+    info.toolchain = &intel::toolchain();
+    info.features |= runtime::build_features;
     return std::make_unique<Device>(std::move(info), platform, id, nullptr);
   }
   info.target = target_of(info);
@@ -178,9 +177,9 @@ std::unique_ptr<Device> Device::make(const std::shared_ptr<Platform>& platform, 
   return std::make_unique<Device>(std::move(info), platform, id, std::move(toolchain));
 }
 
-Device::Device(core::DeviceInfo info, std::shared_ptr<Platform> platform, cl_device_id id,
-               std::unique_ptr<core::Toolchain> toolchain)
-    : core::Device(std::move(info)),
+Device::Device(runtime::DeviceInfo info, std::shared_ptr<Platform> platform, cl_device_id id,
+               std::unique_ptr<build::Toolchain> toolchain)
+    : runtime::Device(std::move(info)),
       platform_(std::move(platform)),
       id_(id),
       // Intel's driver accepts any offset, and gives the kernel its low 32 bits.
@@ -189,7 +188,7 @@ Device::Device(core::DeviceInfo info, std::shared_ptr<Platform> platform, cl_dev
   platform_->listed[id] = this;
 }
 
-std::shared_ptr<core::Runtime> Device::open(void* native) {
+std::shared_ptr<runtime::Runtime> Device::open(void* native) {
   auto* const context = static_cast<cl_context>(native);
   if (context &&
       !std::ranges::count(query_list<cl_device_id>(api.clGetContextInfo, context, CL_CONTEXT_DEVICES), id_))
@@ -197,7 +196,7 @@ std::shared_ptr<core::Runtime> Device::open(void* native) {
   return std::make_shared<Runtime>(*this, platform_->heap(context));
 }
 
-void Device::require_peer(const core::Device& other) const {
+void Device::require_peer(const runtime::Device& other) const {
   if (static_cast<const Device&>(other).platform_ == platform_) return;
   fail(
       CP_RESULT_ERROR_UNSUPPORTED, other.label(), " and ", label(),
@@ -206,9 +205,9 @@ void Device::require_peer(const core::Device& other) const {
 
 // USM gives device memory to its own device, and has no query for peers. SVM is of the whole context, but is
 // coarse-grained here: consistent only between commands.
-core::Link Device::link_to(const core::Device& other) const {
+runtime::Link Device::link_to(const runtime::Device& other) const {
   if (static_cast<const Device&>(other).platform_ != platform_) return {};
-  const auto is_host = [](const core::Device& device) {
+  const auto is_host = [](const runtime::Device& device) {
     return device.info().type == CP_DEVICE_TYPE_CPU && device.has(CP_FEATURE_PAGEABLE_ACCESS);
   };
   const bool same_memory = is_host(*this) && is_host(other);

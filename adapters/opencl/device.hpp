@@ -1,8 +1,8 @@
 // The devices that libcp can use, and the context that those of one platform share.
 #pragma once
 
-#include "core/device.hpp"
 #include "opencl/heap.hpp"
+#include "runtime/device.hpp"
 
 namespace cp::opencl {
 
@@ -43,21 +43,21 @@ class Platform {
   std::shared_ptr<Heap> heap_;
 };
 
-class Device final : public core::Device {
+class Device final : public runtime::Device {
  public:
   static std::unique_ptr<Device> make(const std::shared_ptr<Platform>& platform, cl_device_id id,
                                       uint32_t index);
-  Device(core::DeviceInfo info, std::shared_ptr<Platform> platform, cl_device_id id,
-         std::unique_ptr<core::Toolchain> toolchain);
+  Device(runtime::DeviceInfo info, std::shared_ptr<Platform> platform, cl_device_id id,
+         std::unique_ptr<build::Toolchain> toolchain);
 
   cl_device_id id() const { return id_; }
   Platform& platform() const { return *platform_; }
   // Of a launch, in each dimension.
   uint64_t largest_offset() const { return largest_offset_; }
 
-  std::shared_ptr<core::Runtime> open(void* native) override;
-  void require_peer(const core::Device& other) const override;
-  core::Link link_to(const core::Device& other) const override;
+  std::shared_ptr<runtime::Runtime> open(void* native) override;
+  void require_peer(const runtime::Device& other) const override;
+  runtime::Link link_to(const runtime::Device& other) const override;
   uint64_t free_memory_bytes() const override;
   uint64_t native() const override { return reinterpret_cast<uintptr_t>(id_); }
 
@@ -65,7 +65,7 @@ class Device final : public core::Device {
   std::shared_ptr<Platform> platform_;
   cl_device_id id_;
   uint64_t largest_offset_;
-  std::unique_ptr<core::Toolchain> toolchain_;
+  std::unique_ptr<build::Toolchain> toolchain_;
 };
 
 }  // namespace cp::opencl

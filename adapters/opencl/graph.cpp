@@ -1,9 +1,9 @@
 // A graph is a command buffer, where the driver has them.
-#include "core/doubling.hpp"
-#include "core/recorder.hpp"
 #include "opencl/command_buffers.hpp"
 #include "opencl/module.hpp"
 #include "opencl/queue.hpp"
+#include "runtime/queue/recorder.hpp"
+#include "runtime/transfer/doubling.hpp"
 
 namespace cp::opencl {
 namespace {
@@ -11,27 +11,27 @@ namespace {
 // The driver keeps it, and its kernels, while it runs.
 using Buffer = std::unique_ptr<CommandBuffers::Buffer, decltype(CommandBuffers::release)>;
 
-class Recorder final : public core::Recorder {
+class Recorder final : public runtime::Recorder {
  public:
-  Recorder(core::Context& context, uint32_t index, const CommandBuffers& calls, const Buffer& buffer)
-      : core::Recorder(context, index), calls_(calls), buffer_(buffer.get()) {}
+  Recorder(runtime::Context& context, uint32_t index, const CommandBuffers& calls, const Buffer& buffer)
+      : runtime::Recorder(context, index), calls_(calls), buffer_(buffer.get()) {}
 
-  void launch(core::Function& function, const cp_launch_desc_t& desc) override {
+  void launch(runtime::Function& function, const cp_launch_desc_t& desc) override {
     static_cast<Function&>(function).launch(desc, [&](cl_kernel kernel, const Function::Range& range) {
       return add(calls_.launch, kernel, 3, range.offset, range.threads, range.block);
     });
   }
 
-  void copy(const core::Rows& to, const core::Rows& from) override {
+  void copy(const runtime::Rows& to, const runtime::Rows& from) override {
     for (size_t y = 0; y < to.height; ++y)
       check(add(calls_.copy, to.row(y), from.row(y), to.width), "recording a copy");
   }
 
   // A pattern that the driver does not take is set piece by piece, and then doubled.
-  void fill(const core::Rows& to, std::string_view pattern) override {
+  void fill(const runtime::Rows& to, std::string_view pattern) override {
     if (context().memory().describe(to.start).kind == CP_MEMORY_KIND_REGISTERED)
-      core::refuse_capture("a fill of registered memory");
-    const auto copy_rows = [&](const core::Rows& into, const core::Rows& from) { copy(into, from); };
+      runtime::refuse_capture("a fill of registered memory");
+    const auto copy_rows = [&](const runtime::Rows& into, const runtime::Rows& from) { copy(into, from); };
     size_t filled = 0;
     while (filled < pattern.size()) {
       const size_t piece = Heap::longest_pattern(to.start + filled, pattern.size() - filled);
@@ -39,8 +39,8 @@ class Recorder final : public core::Recorder {
       check(add(calls_.fill, to.start + filled, &pattern[filled], piece, size), "recording a fill");
       filled += size;
     }
-    core::repeat_bytes(to.start, filled, to.width, copy_rows);
-    core::repeat_first_row(to, copy_rows);
+    runtime::repeat_bytes(to.start, filled, to.width, copy_rows);
+    runtime::repeat_first_row(to, copy_rows);
   }
 
  private:
@@ -49,12 +49,12 @@ class Recorder final : public core::Recorder {
   cl_int add(Call call, Arguments... arguments) {
     // PoCL takes stack for each command at a launch, and time for each pair.
     constexpr size_t most_commands = 4096;
-    if (count_ == most_commands) core::refuse_capture("more than 4096 commands");
+    if (count_ == most_commands) runtime::refuse_capture("more than 4096 commands");
     const CommandBuffers::Point before = last_;
     const bool follows = count_++ > 0;
     const cl_int status =
         call(buffer_, nullptr, nullptr, arguments..., follows, follows ? &before : nullptr, &last_, nullptr);
-    if (status == CL_INVALID_OPERATION) core::refuse_capture("one of the commands (CL_INVALID_OPERATION)");
+    if (status == CL_INVALID_OPERATION) runtime::refuse_capture("one of the commands (CL_INVALID_OPERATION)");
     return status;
   }
 
@@ -64,17 +64,17 @@ class Recorder final : public core::Recorder {
   CommandBuffers::Point last_ = 0;
 };
 
-class Graph final : public core::NativeGraph {
+class Graph final : public runtime::NativeGraph {
  public:
-  Graph(core::Context& context, uint32_t index, Runtime& runtime, const CommandBuffers& calls)
+  Graph(runtime::Context& context, uint32_t index, Runtime& runtime, const CommandBuffers& calls)
       : context_(context), index_(index), runtime_(runtime), calls_(calls), queue_(runtime.make_queue()) {}
 
-  void capture(const std::function<void(core::Queue&)>& replay) override {
+  void capture(const std::function<void(runtime::Queue&)>& replay) override {
     replay_ = replay;
     record();
   }
 
-  void launch(core::Queue& queue) override {
+  void launch(runtime::Queue& queue) override {
     // A recorded kernel may follow pointers into the allocations of that time, and only those.
     if (heap_seen_ != runtime_.heap().generation()) record();
     const auto enqueue = [&](cl_command_queue handle, cl_event* event) {
@@ -97,19 +97,19 @@ class Graph final : public core::NativeGraph {
     heap_seen_ = generation;
   }
 
-  core::Context& context_;
+  runtime::Context& context_;
   uint32_t index_;
   Runtime& runtime_;
   CommandBuffers calls_;
   Owned<cl_command_queue> queue_;  // Nothing runs on it. A buffer is made for a queue, and runs on any alike.
-  std::function<void(core::Queue&)> replay_;
+  std::function<void(runtime::Queue&)> replay_;
   Buffer buffer_{nullptr, nullptr};
   uint64_t heap_seen_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<core::NativeGraph> Runtime::create_graph(core::Context& context, uint32_t index) {
+std::unique_ptr<runtime::NativeGraph> Runtime::create_graph(runtime::Context& context, uint32_t index) {
   const std::optional<CommandBuffers> calls = CommandBuffers::of(device_.id());
   return calls ? std::make_unique<Graph>(context, index, *this, *calls) : nullptr;
 }

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/ranges.hpp"
+#include "runtime/memory/ranges.hpp"
 
 namespace cp::opencl {
 namespace {
 
-using core::address_of;
+using runtime::address_of;
 
 // What libcp promises, and more than OpenCL lets one ask for.
 constexpr size_t alignment = 256;

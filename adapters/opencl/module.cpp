@@ -6,16 +6,16 @@
 #include "opencl/outcomes.hpp"
 #include "opencl/program.hpp"
 #include "policy/names.hpp"
-#include "spirv/interface.hpp"
-#include "spirv/toolchain.hpp"
+#include "targets/spirv/interface.hpp"
+#include "targets/spirv/toolchain.hpp"
 
 namespace cp::opencl {
 namespace {
 
 // Each build has a cl_program of its own: building one again, even for another device, can discard the first.
-class Module final : public core::Module {
+class Module final : public runtime::Module {
  public:
-  Module(Runtime& runtime, const core::Artifact& artifact, const std::map<std::string, void*>& addresses)
+  Module(Runtime& runtime, const build::Artifact& artifact, const std::map<std::string, void*>& addresses)
       : runtime_(runtime),
         program_(load_binary(runtime.heap().context(), runtime.device().id(), spirv::native_binary(artifact),
                              "the binary")) {
@@ -24,17 +24,17 @@ class Module final : public core::Module {
 
   // The driver keeps enqueued kernels alive, but not the storage that variables are bound to.
   ~Module() override {
-    if (!addresses_.empty()) core::finish("unloading a program", [&] { runtime_.wait_for_queues(); });
+    if (!addresses_.empty()) runtime::finish("unloading a program", [&] { runtime_.wait_for_queues(); });
   }
 
-  std::unique_ptr<core::Function> function(const core::KernelInfo& kernel) override {
+  std::unique_ptr<runtime::Function> function(const build::KernelInfo& kernel) override {
     return std::make_unique<Function>(runtime_, program_.get(), kernel);
   }
   void* variable(const std::string& symbol) override { return addresses_.at(symbol); }
   cp_mechanism_t binding() const override { return CP_MECHANISM_POINTER_SLOT; }
 
  private:
-  void bind(const std::vector<core::VariableInfo>& variables, const std::map<std::string, void*>& external) {
+  void bind(const std::vector<build::VariableInfo>& variables, const std::map<std::string, void*>& external) {
     const Device& device = runtime_.device();
     device.require(bit(CP_FEATURE_VARIABLES));
     std::vector<void*> table;
@@ -59,13 +59,13 @@ class Module final : public core::Module {
     const Owned<cl_command_queue> queue = runtime_.make_queue();
     const auto release = [&](void* pointer) {
       api.clFinish(queue.get());
-      core::finish("binding variables", [&] { heap.free(pointer); });
+      runtime::finish("binding variables", [&] { heap.free(pointer); });
     };
     const std::unique_ptr<void, decltype(release)> memory(
         heap.allocate(CP_MEMORY_KIND_DEVICE, runtime_.device().id(), bytes), release);
     void* const pointer = memory.get();
     const void* const arguments[] = {static_cast<const void*>(&pointer)};
-    const core::KernelInfo kernel{spirv::bind_kernel, {{.size = sizeof pointer, .pointer = true}}};
+    const build::KernelInfo kernel{spirv::bind_kernel, {{.size = sizeof pointer, .pointer = true}}};
     Function binder(runtime_, program_.get(), kernel);
     void* const entries = static_cast<void*>(table.data());
     Outcomes outcomes;
@@ -85,12 +85,12 @@ class Module final : public core::Module {
 
 }  // namespace
 
-std::unique_ptr<core::Module> Runtime::load(const core::Artifact& artifact,
-                                            const std::map<std::string, void*>& addresses) {
+std::unique_ptr<runtime::Module> Runtime::load(const build::Artifact& artifact,
+                                               const std::map<std::string, void*>& addresses) {
   return std::make_unique<Module>(*this, artifact, addresses);
 }
 
-Function::Function(Runtime& runtime, cl_program program, const core::KernelInfo& kernel)
+Function::Function(Runtime& runtime, cl_program program, const build::KernelInfo& kernel)
     : runtime_(runtime),
       kernel_info_(kernel),
       kernel_(create(cat("creating the kernel '", kernel.symbol, '\''), api.clCreateKernel, program,
@@ -122,7 +122,7 @@ uint64_t Function::property(cp_kernel_property_t property) const {
 
 // OpenCL has no such query. A processor's thread runs one block; elsewhere this is what is sure to fit.
 uint32_t Function::occupancy(uint32_t block_threads, uint32_t shared_bytes) {
-  const core::DeviceInfo& device = runtime_.device().info();
+  const runtime::DeviceInfo& device = runtime_.device().info();
   if (device.type == CP_DEVICE_TYPE_CPU) return 1;
   const uint64_t warp = device.limits.warp_size;
   const uint64_t by_threads = block_threads_ / ((block_threads + warp - 1) / warp * warp);
@@ -148,7 +148,7 @@ void Function::launch(const cp_launch_desc_t& desc,
   cl_kernel kernel = kernel_.get();
   const std::scoped_lock lock(mutex_);
   cl_uint index = 0;
-  for (const core::KernelInfo::Parameter& parameter : kernel_info_.parameters) {
+  for (const build::KernelInfo::Parameter& parameter : kernel_info_.parameters) {
     const void* value = desc.arguments[index];
     const void* pointer = nullptr;
     if (parameter.pointer) std::memcpy(static_cast<void*>(&pointer), value, sizeof pointer);

@@ -5,9 +5,9 @@
 
 namespace cp::opencl {
 
-class Function final : public core::Function {
+class Function final : public runtime::Function {
  public:
-  Function(Runtime& runtime, cl_program program, const core::KernelInfo& kernel);
+  Function(Runtime& runtime, cl_program program, const build::KernelInfo& kernel);
 
   uint64_t property(cp_kernel_property_t property) const override;
   uint32_t occupancy(uint32_t block_threads, uint32_t shared_bytes) override;
@@ -24,7 +24,7 @@ class Function final : public core::Function {
 
  private:
   Runtime& runtime_;
-  const core::KernelInfo& kernel_info_;
+  const build::KernelInfo& kernel_info_;
   Owned<cl_kernel> kernel_;
   uint64_t block_threads_;
   uint64_t static_shared_bytes_;

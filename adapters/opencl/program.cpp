@@ -36,10 +36,10 @@ uint32_t size_of(std::string_view type) {
   return 0;
 }
 
-core::KernelInfo describe(cl_program program, const std::string& symbol, const std::string& name) {
+build::KernelInfo describe(cl_program program, const std::string& symbol, const std::string& name) {
   const Owned<cl_kernel> kernel =
       create(cat("creating the kernel '", symbol, '\''), api.clCreateKernel, program, symbol.c_str());
-  core::KernelInfo info{symbol};
+  build::KernelInfo info{symbol};
   const auto count = query<cl_uint>(api.clGetKernelInfo, kernel.get(), CL_KERNEL_NUM_ARGS);
   for (cl_uint i = 0, offset = 0; i < count; ++i) {
     const auto space = query<cl_kernel_arg_address_qualifier>(api.clGetKernelArgInfo, kernel.get(), i,
@@ -131,8 +131,8 @@ std::string binary_of(cl_program program, cl_device_id device) {
   return std::move(binaries[index]);
 }
 
-std::vector<core::KernelInfo> kernels_of(cl_program program, const std::string& name) {
-  std::vector<core::KernelInfo> kernels;
+std::vector<build::KernelInfo> kernels_of(cl_program program, const std::string& name) {
+  std::vector<build::KernelInfo> kernels;
   const std::string symbols = query_text(api.clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES);
   for (const std::string_view symbol : split(symbols, ';')) {
     if (!symbol.empty()) kernels.push_back(describe(program, std::string(symbol), name));

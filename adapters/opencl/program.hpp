@@ -1,7 +1,7 @@
 // Building cl_programs, each for one device, and asking about them.
 #pragma once
 
-#include "core/toolchain.hpp"
+#include "build/toolchain.hpp"
 #include "opencl/driver.hpp"
 
 namespace cp::opencl {
@@ -24,6 +24,6 @@ std::string binary_of(cl_program program, cl_device_id device);
 
 // From the driver's own reflection, which names types but does not size them: so a kernel that takes a struct
 // by value fails with UNSUPPORTED, as does a program that was built without -cl-kernel-arg-info.
-std::vector<core::KernelInfo> kernels_of(cl_program program, const std::string& name);
+std::vector<build::KernelInfo> kernels_of(cl_program program, const std::string& name);
 
 }  // namespace cp::opencl

@@ -3,12 +3,12 @@
 
 #include <chrono>
 
-#include "core/doubling.hpp"
-#include "core/event.hpp"
-#include "core/kernel.hpp"
 #include "opencl/host_functions.hpp"
 #include "opencl/module.hpp"
 #include "opencl/outcomes.hpp"
+#include "runtime/program/kernel.hpp"
+#include "runtime/queue/event.hpp"
+#include "runtime/transfer/doubling.hpp"
 
 namespace cp::opencl {
 namespace {
@@ -18,12 +18,12 @@ Owned<cl_event> retained(cl_event event) {
   return Owned<cl_event>(event);
 }
 
-class Event final : public core::Event {
+class Event final : public runtime::Event {
  public:
   // `outcomes` are those of its queue, whose first `commands` come before it. An imported event has none.
-  Event(core::Context& context, uint32_t index, cp_event_flags_t flags, Owned<cl_event> event,
+  Event(runtime::Context& context, uint32_t index, cp_event_flags_t flags, Owned<cl_event> event,
         std::shared_ptr<Outcomes> outcomes = nullptr, uint64_t commands = 0)
-      : core::Event(context, index, flags),
+      : runtime::Event(context, index, flags),
         event_(std::move(event)),
         outcomes_(std::move(outcomes)),
         commands_(commands) {}
@@ -42,7 +42,7 @@ class Event final : public core::Event {
 
   void* native() const override { return event_.get(); }
 
-  double seconds_since(core::Event& start) override {
+  double seconds_since(runtime::Event& start) override {
     return static_cast<double>(
                static_cast<int64_t>(nanoseconds() - static_cast<Event&>(start).nanoseconds())) /
            1e9;
@@ -65,10 +65,10 @@ cl_command_queue_properties properties_of(cl_command_queue queue) {
   return query<cl_command_queue_properties>(api.clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
 }
 
-class Queue final : public core::Queue {
+class Queue final : public runtime::Queue {
  public:
-  Queue(core::Context& context, uint32_t index, Runtime& runtime, Owned<cl_command_queue> queue)
-      : core::Queue(context, index),
+  Queue(runtime::Context& context, uint32_t index, Runtime& runtime, Owned<cl_command_queue> queue)
+      : runtime::Queue(context, index),
         runtime_(runtime),
         queue_(std::move(queue)),
         properties_(properties_of(handle())) {
@@ -76,22 +76,22 @@ class Queue final : public core::Queue {
   }
 
   ~Queue() override {
-    core::finish("releasing a queue", [&] { check(api.clFinish(handle()), "waiting for a queue"); });
+    runtime::finish("releasing a queue", [&] { check(api.clFinish(handle()), "waiting for a queue"); });
     runtime_.remove_queue(handle());
   }
 
-  void launch(core::Function& function, const cp_launch_desc_t& desc) override {
-    core::require_fit(device(), function, desc);  // Not every driver checks.
+  void launch(runtime::Function& function, const cp_launch_desc_t& desc) override {
+    runtime::require_fit(device(), function, desc);  // Not every driver checks.
     issue_one([&](cl_event* event) { static_cast<Function&>(function).enqueue(handle(), desc, event); });
   }
 
-  void copy(const core::Rows& to, const core::Rows& from) override {
+  void copy(const runtime::Rows& to, const runtime::Rows& from) override {
     issue([&] {
       for (size_t y = 0; y < to.height; ++y) copy_bytes(to.row(y), from.row(y), to.width);
     });
   }
 
-  void fill(const core::Rows& to, std::string_view pattern) override {
+  void fill(const runtime::Rows& to, std::string_view pattern) override {
     const cp_memory_kind_t kind = context().memory().describe(to.start).kind;
     const bool is_drivers = kind != CP_MEMORY_KIND_PAGEABLE && kind != CP_MEMORY_KIND_REGISTERED;
     const bool plain = is_drivers && Heap::longest_pattern(to.start, pattern.size()) == pattern.size();
@@ -110,7 +110,7 @@ class Queue final : public core::Queue {
     issue([&] { host_functions_.enqueue(runtime_.heap().context(), handle(), function, data); });
   }
 
-  core::Event& record(cp_event_flags_t flags) override {
+  runtime::Event& record(cp_event_flags_t flags) override {
     if ((flags & CP_EVENT_TIMED) && !(properties_ & CL_QUEUE_PROFILING_ENABLE))
       fail(CP_RESULT_ERROR_UNSUPPORTED,
            "the imported queue lacks CL_QUEUE_PROFILING_ENABLE, so its events have no time");
@@ -118,7 +118,7 @@ class Queue final : public core::Queue {
     return *new Event(context(), index(), flags, mark(), outcomes_, commands);
   }
 
-  void wait_for(core::Event& event) override {
+  void wait_for(runtime::Event& event) override {
     auto* const awaited = static_cast<cl_event>(event.native());
     // A driver may pass over an event that has failed already. This fails for one, and if it fails later, its
     // failure becomes this queue's.
@@ -221,13 +221,13 @@ class Queue final : public core::Queue {
     constexpr size_t most_repeats = 4096;
     const size_t seeded = std::min(size, pattern.size() * most_repeats);
     auto seed = std::make_unique<std::string>(seeded, '\0');
-    core::fill_on_host({seed->data(), seeded, seeded, 1}, pattern);
+    runtime::fill_on_host({seed->data(), seeded, seeded, 1}, pattern);
     const auto release = [](cl_event, cl_int, void* bytes) { delete static_cast<std::string*>(bytes); };
     outcomes_->watch([&](cl_event* copied) {
       runtime_.heap().copy(handle(), start, seed->data(), seeded, copied);
       check(api.clSetEventCallback(*copied, CL_COMPLETE, release, seed.release()), "enqueueing a fill");
     });
-    core::repeat_bytes(start, seeded, size, [&](const core::Rows& into, const core::Rows& from) {
+    runtime::repeat_bytes(start, seeded, size, [&](const runtime::Rows& into, const runtime::Rows& from) {
       copy_bytes(into.start, from.start, into.width);
     });
   }
@@ -247,15 +247,15 @@ class Queue final : public core::Queue {
 
 }  // namespace
 
-bool issue_if_alike(core::Queue& queue, const std::function<void(cl_command_queue, cl_event*)>& command) {
+bool issue_if_alike(runtime::Queue& queue, const std::function<void(cl_command_queue, cl_event*)>& command) {
   return static_cast<Queue&>(queue).issue_if_alike(command);
 }
 
-core::Queue& Runtime::create_queue(core::Context& context, uint32_t index) {
+runtime::Queue& Runtime::create_queue(runtime::Context& context, uint32_t index) {
   return *new Queue(context, index, *this, make_queue());
 }
 
-core::Queue& Runtime::import_queue(core::Context& context, uint32_t index, void* native) {
+runtime::Queue& Runtime::import_queue(runtime::Context& context, uint32_t index, void* native) {
   auto* queue = static_cast<cl_command_queue>(native);
   if (!queue) {
     const std::scoped_lock lock(mutex_);
@@ -276,8 +276,8 @@ core::Queue& Runtime::import_queue(core::Context& context, uint32_t index, void*
   return imported;
 }
 
-core::Event& Runtime::import_event(core::Context& context, uint32_t index, void* native,
-                                   cp_event_flags_t flags) {
+runtime::Event& Runtime::import_event(runtime::Context& context, uint32_t index, void* native,
+                                      cp_event_flags_t flags) {
   auto* const event = static_cast<cl_event>(native);
   if (query<cl_context>(api.clGetEventInfo, event, CL_EVENT_CONTEXT) != heap_->context())
     fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the cl_event is not of this context's cl_context");

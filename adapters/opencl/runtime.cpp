@@ -12,7 +12,7 @@ cp_memory_info_t Runtime::describe(const void* pointer) {
   const Heap::Block block = heap_->find(pointer);
   const auto& listed = device_.platform().listed;
   const auto owner = listed.find(block.device);
-  return {block.kind, owner == listed.end() ? nullptr : core::handle_of<core::Device>(*owner->second),
+  return {block.kind, owner == listed.end() ? nullptr : runtime::handle_of<runtime::Device>(*owner->second),
           block.start, block.size};
 }
 

@@ -3,12 +3,12 @@
 
 #include <set>
 
-#include "core/runtime.hpp"
 #include "opencl/device.hpp"
+#include "runtime/runtime.hpp"
 
 namespace cp::opencl {
 
-class Runtime final : public core::Runtime {
+class Runtime final : public runtime::Runtime {
  public:
   Runtime(Device& device, std::shared_ptr<Heap> heap) : device_(device), heap_(std::move(heap)) {}
 
@@ -23,15 +23,15 @@ class Runtime final : public core::Runtime {
   void register_host(void* /*pointer*/, size_t /*size*/) override {}
   void unregister_host(void* /*pointer*/) override {}
 
-  core::Queue& create_queue(core::Context& context, uint32_t index) override;
-  core::Queue& import_queue(core::Context& context, uint32_t index, void* native) override;
-  core::Event& import_event(core::Context& context, uint32_t index, void* native,
-                            cp_event_flags_t flags) override;
-  std::unique_ptr<core::NativeGraph> create_graph(core::Context& context, uint32_t index) override;
+  runtime::Queue& create_queue(runtime::Context& context, uint32_t index) override;
+  runtime::Queue& import_queue(runtime::Context& context, uint32_t index, void* native) override;
+  runtime::Event& import_event(runtime::Context& context, uint32_t index, void* native,
+                               cp_event_flags_t flags) override;
+  std::unique_ptr<runtime::NativeGraph> create_graph(runtime::Context& context, uint32_t index) override;
   void* native() const override { return heap_->context(); }
 
-  std::unique_ptr<core::Module> load(const core::Artifact& artifact,
-                                     const std::map<std::string, void*>& addresses) override;
+  std::unique_ptr<runtime::Module> load(const build::Artifact& artifact,
+                                        const std::map<std::string, void*>& addresses) override;
 
   Owned<cl_command_queue> make_queue() const;
 

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "clang/driver.hpp"
-#include "level_zero/system_scope.hpp"
 #include "opencl/program.hpp"
 #include "policy/marker.hpp"
 #include "policy/spirv/lower.hpp"
-#include "spirv/front_end.hpp"
-#include "spirv/interface.hpp"
-#include "spirv/toolchain.hpp"
 #include "support/files.hpp"
+#include "targets/clang/driver.hpp"
+#include "targets/intel/system_scope.hpp"
+#include "targets/spirv/front_end.hpp"
+#include "targets/spirv/interface.hpp"
+#include "targets/spirv/toolchain.hpp"
 
 namespace cp::opencl {
 namespace {
@@ -34,7 +34,7 @@ std::string as_one_string(const std::vector<std::string>& options) {
 }
 
 // For a driver that takes no SPIR-V, OpenCL C is translated to its options, a NUL and its text.
-bool is_kept_source(const core::Unit& unit) {
+bool is_kept_source(const build::Unit& unit) {
   return unit.format == CP_FORMAT_OPENCL_C && unit.code.find('\0') != std::string::npos;
 }
 
@@ -50,14 +50,14 @@ class Toolchain final : public spirv::Toolchain {
                platform_.find_variable() ? "\nIntel\n" : "\n", spirv::front_end_identity());
   }
   policy::Policy supported_policies(const std::string& /*target*/) const override { return {}; }
-  std::vector<policy::Operand> survey(const core::Job& /*job*/) const override {
+  std::vector<policy::Operand> survey(const build::Job& /*job*/) const override {
     fail(CP_RESULT_ERROR_UNSUPPORTED, no_control);
   }
-  std::string disassemble(const core::Artifact& /*artifact*/) const override {
+  std::string disassemble(const build::Artifact& /*artifact*/) const override {
     fail(CP_RESULT_ERROR_UNAVAILABLE, "OpenCL has no disassembler");
   }
 
-  core::Unit translate(const core::Unit& unit, const core::Job& job, std::string& log) const override {
+  build::Unit translate(const build::Unit& unit, const build::Job& job, std::string& log) const override {
     if (is_kept_source(unit)) return unit;
     if (spirv_ || unit.format != CP_FORMAT_OPENCL_C) return spirv::Toolchain::translate(unit, job, log);
     std::vector<std::string> options{"-cl-kernel-arg-info", "-I" + parent_folder(unit.name)};
@@ -66,51 +66,52 @@ class Toolchain final : public spirv::Toolchain {
             cat(as_one_string(options), '\0', clang::named_source(unit.name, unit.code))};
   }
 
-  void link(const core::Job& job, core::Artifact& artifact) const override {
+  void link(const build::Job& job, build::Artifact& artifact) const override {
     if (spirv::is_binary(job) || (spirv_ && std::ranges::none_of(job.units, is_kept_source)))
       return spirv::Toolchain::link(job, artifact);
     link_sources(job, artifact);
   }
 
   // Only the binary is for one device and one version of its driver.
-  bool can_rebuild(const core::Job& earlier, const std::string& /*target*/) const override {
-    return !earlier.units.empty() && std::ranges::all_of(earlier.units, [&](const core::Unit& unit) {
+  bool can_rebuild(const build::Job& earlier, const std::string& /*target*/) const override {
+    return !earlier.units.empty() && std::ranges::all_of(earlier.units, [&](const build::Unit& unit) {
       return is_kept_source(unit) || (spirv_ && spirv::is_portable(unit));
     });
   }
 
  protected:
-  std::string lower(std::string module, const core::Job& job, policy::Report& report) const override {
+  std::string lower(std::string module, const build::Job& job, policy::Report& report) const override {
     if (!job.rules.empty())
       spirv::refuse_rules(job.rules, spirv::prepare(module, job.units[0].name, {}).kernels, no_control,
                           report);
     if (!policy::may_be_marked(module)) return module;
     // Each marked access is refused, or under best_effort becomes an ordinary one.
-    policy::spirv::Module code(module, job.units[0].name);
+    spirv::Module code(module, job.units[0].name);
     const policy::spirv::Compiler compiler{.target = job.target, .why_none = std::string(no_control)};
     return policy::spirv::lower(code, {}, compiler, report) ? code.write() : module;
   }
 
-  std::string compile(const std::string& module, const core::Job& job, std::string& log) const override {
+  std::string compile(const std::string& module, const build::Job& job, std::string& log) const override {
     std::vector<std::string> options = spirv::driver_options(job.options);
     // Intel's compiler must be told that variables are looked up, and that an operand may exceed 4 GiB.
     if (platform_.find_variable())
       options.insert(options.end(),
                      {"-cl-take-global-address", "-cl-intel-greater-than-4GB-buffer-required"});
-    const std::string fenced = level_zero::with_system_fences(module, job.units[0].name, intel_target_);
+    const std::string fenced = intel::with_system_fences(module, job.units[0].name, intel_target_);
     return binary_of(build_spirv(context(), device_, fenced, as_one_string(options), log).get(), device_);
   }
 
-  std::vector<core::KernelInfo> describe(const core::Unit& binary, const core::Job& /*job*/) const override {
+  std::vector<build::KernelInfo> describe(const build::Unit& binary,
+                                          const build::Job& /*job*/) const override {
     return kernels_of(load_binary(context(), device_, binary.code, binary.name).get(), binary.name);
   }
 
  private:
   cl_context context() const { return platform_.heap()->context(); }
 
-  void link_sources(const core::Job& job, core::Artifact& artifact) const {
+  void link_sources(const build::Job& job, build::Artifact& artifact) const {
     std::vector<Source> sources;
-    for (const core::Unit& unit : job.units) {
+    for (const build::Unit& unit : job.units) {
       if (!is_kept_source(unit)) {
         fail(CP_RESULT_ERROR_UNSUPPORTED, unit.name,
              " is IR, which cannot be linked with a bundle of a driver that took no SPIR-V");
@@ -133,8 +134,8 @@ class Toolchain final : public spirv::Toolchain {
 
 }  // namespace
 
-std::unique_ptr<core::Toolchain> make_toolchain(Platform& platform, cl_device_id device, bool spirv,
-                                                std::string intel_target) {
+std::unique_ptr<build::Toolchain> make_toolchain(Platform& platform, cl_device_id device, bool spirv,
+                                                 std::string intel_target) {
   return std::make_unique<Toolchain>(platform, device, spirv, std::move(intel_target));
 }
 

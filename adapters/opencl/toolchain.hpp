@@ -7,7 +7,7 @@ namespace cp::opencl {
 
 // With `spirv`, everything reaches the driver as SPIR-V. Without, it gets OpenCL C as it is.
 // `intel_target` is Level Zero's name for an Intel GPU, and otherwise empty.
-std::unique_ptr<core::Toolchain> make_toolchain(Platform& platform, cl_device_id device, bool spirv,
-                                                std::string intel_target);
+std::unique_ptr<build::Toolchain> make_toolchain(Platform& platform, cl_device_id device, bool spirv,
+                                                 std::string intel_target);
 
 }  // namespace cp::opencl

@@ -57,17 +57,17 @@ struct Row {
 
 void measure_file(const std::string& path, bool assemble, Row& row) {
   const std::string text = read_file(path);
-  std::vector<ptx::Module> modules{{path, text}};
-  const ptx::Outline outline = ptx::outline(modules[0]);
-  const std::vector<Rule> rules = rules_for_all(ptx::survey(modules, {}, &row.census));
+  std::vector<policy::ptx::Module> modules{{path, text}};
+  const policy::ptx::Outline outline = policy::ptx::outline(modules[0]);
+  const std::vector<Rule> rules = rules_for_all(policy::ptx::survey(modules, {}, &row.census));
 
   Report report;
   for (const char* idle : {"", "*:0=none"}) {
-    ptx::lower(modules, file_rules(idle), outline.target, {}, report);
+    policy::ptx::lower(modules, file_rules(idle), outline.target, {}, report);
     if (modules[0].text != text) fail(CP_RESULT_ERROR_INTERNAL, path, " changed without a policy");
   }
   const double start = cpu_seconds();
-  ptx::lower(modules, rules, outline.target, {}, report);
+  policy::ptx::lower(modules, rules, outline.target, {}, report);
   row.seconds += cpu_seconds() - start;
   row.files += 1;
   row.bytes += text.size();
@@ -139,11 +139,11 @@ Cost lower_once(size_t kernels, size_t loops) {
   const pid_t child = fork();
   if (child < 0) fail(CP_RESULT_ERROR_SYSTEM, "fork: ", system_message(errno));
   if (child == 0) {
-    std::vector<ptx::Module> modules(1);
+    std::vector<policy::ptx::Module> modules(1);
     modules[0] = {"generated", generate(kernels, loops)};
     Cost cost{static_cast<double>(modules[0].text.size()) / 1e6, -cpu_seconds()};
     Report report;
-    ptx::lower(modules, parse_rules("*:0=stream", "bench"), "sm_90", {}, report);
+    policy::ptx::lower(modules, parse_rules("*:0=stream", "bench"), "sm_90", {}, report);
     cost.seconds += cpu_seconds();
     if (report.entries.size() == kernels * loops)
       writer.write_all({reinterpret_cast<char*>(&cost), sizeof cost}, "pipe");

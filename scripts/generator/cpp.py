@@ -55,8 +55,8 @@ def handle_checks(api: Api, m: Member, scope: str = "") -> list[str]:
     return []
 
 
-def core_class(api: Api, m: Member) -> str | None:
-    """The core's class behind a handle that is passed by value."""
+def runtime_class(api: Api, m: Member) -> str | None:
+    """The runtime's class behind a handle that is passed by value."""
     handle = api.handles.get(m.base)
     return handle.noun.capitalize() if handle and not handle.in_loader and m.depth == 0 else None
 
@@ -66,10 +66,10 @@ def by_reference(api: Api, m: Member) -> bool:
 
 
 def inner_signature(api: Api, f: Function, in_core: bool) -> str:
-    """The parameters of hand-written code: references where NULL was refused, and the core's classes."""
+    """The parameters of hand-written code: references where NULL was refused, and the runtime's classes."""
 
     def inner_type(m: Member) -> str:
-        if in_core and (name := core_class(api, m)):
+        if in_core and (name := runtime_class(api, m)):
             return name + ("*" if m.has("optional") else "&")
         return m.type[:-1] + "&" if by_reference(api, m) else m.type
 
@@ -78,7 +78,7 @@ def inner_signature(api: Api, f: Function, in_core: bool) -> str:
 
 def inner_arguments(api: Api, f: Function, in_core: bool) -> str:
     def argument(m: Member) -> str:
-        if in_core and (name := core_class(api, m)):
+        if in_core and (name := runtime_class(api, m)):
             if m is f.params[0]:
                 return "self"
             return f'{"unwrap_optional" if m.has("optional") else "unwrap"}<{name}>({m.name}, "{m.name}")'

@@ -58,7 +58,7 @@ def verify(api: Api) -> None:
             verify_feature(api, value.feature, value)
     for value in api.enums["cp_feature_t"].values:
         if value.number > 63:
-            raise SpecError(value.where, "source/api/features.hpp holds features in 64 bits")
+            raise SpecError(value.where, "source/support/api/features.hpp holds features in 64 bits")
     for callback in api.callbacks.values():
         verify_members(api, callback.params)
     for struct in api.structs.values():

@@ -1,4 +1,5 @@
-add_library(cp_layers OBJECT accounts.cpp trace_line.cpp ${CP_GENERATED}/tracing.cpp
-                             ${CP_GENERATED}/validation.cpp)
+add_library(cp_layers OBJECT accounts.cpp trace_line.cpp ${CP_GENERATED}/tracing.cpp ${CP_GENERATED}/validation.cpp)
 add_dependencies(cp_layers cp_generated)
 target_link_libraries(cp_layers PRIVATE cp_api)
+cp_show_headers(cp_layers PUBLIC .)
+cp_show_headers(cp_layers PUBLIC ../loader)

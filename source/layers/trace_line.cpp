@@ -1,5 +1,5 @@
-#include "api/names.hpp"
 #include "layers/tracing.hpp"
+#include "support/api/names.hpp"
 
 namespace cp::layers {
 

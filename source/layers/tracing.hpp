@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <string>
 
-#include "api/arguments.hpp"
+#include "support/api/arguments.hpp"
 #include "support/text.hpp"
 
 namespace cp::layers {

@@ -5,9 +5,9 @@
 #include <map>
 #include <memory>
 
-#include "api/arguments.hpp"
 #include "generated/loader_api.hpp"
 #include "loader/image.hpp"
+#include "support/api/arguments.hpp"
 #include "support/files.hpp"
 #include "support/library.hpp"
 

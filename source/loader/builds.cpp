@@ -6,7 +6,7 @@
 #include "loader/deployed_policies.hpp"
 #include "loader/dispatch.hpp"
 #include "loader/image.hpp"
-#include "policy/rule.hpp"
+#include "policy/syntax/rule.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/limits.hpp"

@@ -8,7 +8,7 @@
 #include <set>
 
 #include "loader/dispatch.hpp"
-#include "policy/rule.hpp"
+#include "policy/syntax/rule.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 

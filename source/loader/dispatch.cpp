@@ -5,10 +5,10 @@
 #include <atomic>
 #include <cstdio>
 
-#include "api/arguments.hpp"
-#include "api/names.hpp"
 #include "layers/tracing.hpp"
 #include "layers/validation.hpp"
+#include "support/api/arguments.hpp"
+#include "support/api/names.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 

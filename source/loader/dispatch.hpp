@@ -3,8 +3,8 @@
 
 #include <cp/adapter.h>
 
-#include "api/features.hpp"
 #include "loader/errors.hpp"
+#include "support/api/features.hpp"
 
 namespace cp::loader {
 

@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "api/names.hpp"
 #include "generated/loader_api.hpp"
+#include "support/api/names.hpp"
 #include "support/error.hpp"
 
 namespace cp::loader {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "api/bundle_magic.hpp"
-#include "api/names.hpp"
+#include "support/api/bundle_magic.hpp"
+#include "support/api/names.hpp"
 #include "support/error.hpp"
 #include "support/line_ends.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <cp/adapter.h>
 
-#include "api/features.hpp"
+#include "support/api/features.hpp"
 
 namespace cp::loader {
 

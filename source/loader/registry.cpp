@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "api/names.hpp"
 #include "loader/dispatch.hpp"
+#include "support/api/names.hpp"
 #include "support/error.hpp"
 
 namespace cp::loader {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "policy/rule.hpp"
+#include "policy/syntax/rule.hpp"
 
 namespace cp::policy {
 

@@ -6,7 +6,7 @@
 
 #include "policy/flow/flow.hpp"
 #include "policy/report.hpp"
-#include "policy/rule.hpp"
+#include "policy/syntax/rule.hpp"
 
 namespace cp::policy {
 

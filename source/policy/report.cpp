@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "policy/names.hpp"
-#include "policy/rule.hpp"
+#include "policy/syntax/rule.hpp"
 #include "support/text.hpp"
 
 namespace cp::policy {

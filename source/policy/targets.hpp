@@ -1,7 +1,7 @@
 // Tells a policy line for another target from one whose target is misspelt.
 #pragma once
 
-#include "policy/rule.hpp"
+#include "policy/syntax/rule.hpp"
 
 namespace cp::policy {
 

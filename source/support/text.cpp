@@ -24,6 +24,11 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+Strings operator+(Strings first, const Strings& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 std::string hex(uint64_t value) {
   std::array<char, 16> digits{};
   char* end = std::to_chars(digits.begin(), digits.end(), value, 16).ptr;

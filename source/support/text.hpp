@@ -10,6 +10,9 @@
 
 namespace cp {
 
+using Strings = std::vector<std::string>;
+Strings operator+(Strings first, const Strings& second);
+
 std::string hex(uint64_t value);
 
 template <class Part>

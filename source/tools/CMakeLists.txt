@@ -7,6 +7,7 @@ endif()
 
 add_executable(cpctl build.cpp cache.cpp devices.cpp json.cpp main.cpp npy.cpp outputs.cpp policy_file.cpp run.cpp
                      signals.cpp tune.cpp values.cpp workload.cpp)
+cp_show_headers(cpctl PRIVATE .)
 target_link_libraries(cpctl PRIVATE cp::tune cp_policy_syntax CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # These only parse options and print; optimising CLI11 and nlohmann-json would triple their build time.

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <span>
 
-#include "policy/rule.hpp"
+#include "policy/syntax/rule.hpp"
 #include "support/files.hpp"
 #include "support/limits.hpp"
 

@@ -1,6 +1,8 @@
 # Apart from the entry points, so that tests can give the search a cost function.
 add_library(cp_tune_parts STATIC device_trials.cpp guard.cpp job.cpp outcome.cpp search.cpp space.cpp)
 target_link_libraries(cp_tune_parts PUBLIC cp::loader cp_support)
+cp_show_headers(cp_tune_parts PUBLIC .)
+cp_show_headers(cp_tune_parts PRIVATE ../policy)
 
 add_library(cp_tune SHARED api.cpp)
 add_library(cp::tune ALIAS cp_tune)

@@ -11,7 +11,7 @@ import pytest
 import table
 from devices import device_of
 
-HEADERS = Path(__file__).parents[2] / "adapters/host/code/builtin"
+HEADERS = Path(__file__).parents[2] / "source/targets/cpu/builtin"
 # Each x86 level, and a feature that tells whether a processor has it.
 LEVELS = {"x86-64": "sse2", "x86-64-v2": "sse4_2", "x86-64-v3": "avx2", "x86-64-v4": "avx512vl"}
 HOST_ULPS = 2  # The C library's own error, which adds to the GPU's.

@@ -18,11 +18,11 @@ else()
   add_library(cp_fuzz OBJECT replay.cpp)
   target_compile_options(cp_fuzz PUBLIC -O0)
 endif()
-target_include_directories(cp_fuzz PUBLIC . ${PROJECT_SOURCE_DIR}/adapters ${PROJECT_SOURCE_DIR}/adapters/host)
+target_include_directories(cp_fuzz PUBLIC . ${PROJECT_SOURCE_DIR}/source)
 target_link_libraries(cp_fuzz PUBLIC cp_support)
 add_custom_target(fuzz-targets)
 
-# SOURCES are those of the loader, the core and the adapters that a target needs, so that it builds no more.
+# SOURCES are those of the loader that a target needs.
 function(add_fuzz_target name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;LIBRARIES")
   list(TRANSFORM ARG_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/)
@@ -31,25 +31,15 @@ function(add_fuzz_target name)
   add_dependencies(fuzz-targets fuzz-${name})
 endfunction()
 
-find_package(nlohmann_json REQUIRED)
-find_package(ZLIB REQUIRED)
-
 add_fuzz_target(selection SOURCES source/loader/selection.cpp)
 add_fuzz_target(policy LIBRARIES cp_policy)
 add_fuzz_target(ptx LIBRARIES cp_policy)
-add_fuzz_target(llvm_ir SOURCES adapters/hip/older_ir.cpp LIBRARIES cp_policy_llvm)
-add_fuzz_target(spirv SOURCES adapters/spirv/imports.cpp adapters/spirv/interface.cpp adapters/spirv/specialize.cpp
-                LIBRARIES cp_policy_spirv)
-add_fuzz_target(bundle SOURCES source/core/bundle.cpp LIBRARIES cp_policy ${CP_MD_LIBRARY})
-add_fuzz_target(cache SOURCES source/core/bundle.cpp source/core/disk_cache.cpp
-                LIBRARIES cp_api cp_policy ${CP_MD_LIBRARY})
-add_fuzz_target(binary
-  SOURCES adapters/cuda/cubin.cpp adapters/cuda/fatbin.cpp adapters/cuda/target.cpp
-          adapters/hip/code_object.cpp adapters/hip/offload_bundle.cpp adapters/hip/target.cpp
-          adapters/host/code/architecture.cpp adapters/host/code/binary.cpp adapters/host/code/manifest.cpp
-          adapters/level_zero/binary.cpp source/core/includes.cpp source/core/parameter_names.cpp
-          source/loader/format.cpp
-  LIBRARIES cp_api cp_policy nlohmann_json::nlohmann_json ZLIB::ZLIB ${CP_ZSTD_LIBRARY} ${CP_LZ4_LIBRARY})
+add_fuzz_target(llvm_ir LIBRARIES cp_target_amd)
+add_fuzz_target(spirv LIBRARIES cp_target_spirv)
+add_fuzz_target(bundle LIBRARIES cp_build)
+add_fuzz_target(cache LIBRARIES cp_build)
+add_fuzz_target(binary SOURCES source/loader/format.cpp
+                LIBRARIES cp_target_amd cp_target_cpu cp_target_intel cp_target_nvidia)
 
 set(seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds)
 add_test(NAME fuzz-seeds COMMAND ${CP_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/seeds.py $<TARGET_FILE:cpctl> ${CP_NVCC}

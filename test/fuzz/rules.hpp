@@ -4,7 +4,7 @@
 #include <array>
 
 #include "policy/report.hpp"
-#include "policy/rule.hpp"
+#include "policy/syntax/rule.hpp"
 #include "target.hpp"
 
 namespace cp::fuzz {

@@ -48,10 +48,10 @@ BUILT = {
 
 # The strings in these are the words that a target's parser knows.
 WORDS = {
-    "policy": ["source/policy/flags.cpp", "source/policy/rule.cpp", "source/policy/names.cpp"],
-    "binary": ["source/core/includes.cpp", "source/core/parameter_names.cpp", "adapters/*/c[ou]*.cpp"],
-    "ptx": ["source/policy/ptx/*.cpp"],
-    "llvm_ir": ["source/policy/llvm/*.cpp", "adapters/hip/older_ir.cpp"],
+    "policy": ["source/policy/syntax/flags.cpp", "source/policy/syntax/rule.cpp", "source/policy/names.cpp"],
+    "binary": ["source/build/includes.cpp", "source/build/parameter_names.cpp", "source/targets/*/c[ou]*.cpp"],
+    "ptx": ["source/*/ptx/*.cpp"],
+    "llvm_ir": ["source/*/llvm/*.cpp", "source/targets/amd/older_ir.cpp"],
 }
 
 

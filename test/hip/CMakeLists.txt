@@ -15,7 +15,7 @@ set(stand_in ${PROJECT_BINARY_DIR}/stand-ins/rocm)
 add_library(hip_stand_in SHARED stand_in/devices.cpp stand_in/graphs.cpp stand_in/memory.cpp stand_in/modules.cpp
                                 stand_in/sharing.cpp stand_in/streams.cpp stand_in/translate.cpp
                                 ../support/driver_calls.cpp)
-target_link_libraries(hip_stand_in PRIVATE cp_host_code)
+target_link_libraries(hip_stand_in PRIVATE cp_target_cpu)
 target_include_directories(hip_stand_in PUBLIC ${PROJECT_SOURCE_DIR}/adapters ../support)
 set_target_properties(hip_stand_in PROPERTIES OUTPUT_NAME amdhip64 SOVERSION 6 LIBRARY_OUTPUT_DIRECTORY ${stand_in}/lib)
 
@@ -43,10 +43,10 @@ add_dependencies(test-hip-execution cp_adapter_hip)
 
 find_program(CP_OFFLOAD_BUNDLER NAMES clang-offload-bundler-19 clang-offload-bundler HINTS ${rocm}/llvm/bin)
 if(CP_OFFLOAD_BUNDLER)
-  cp_add_test(hip-compiler SOURCES bits.cpp inputs.cpp headers.cpp LIBRARIES cp::loader cp_policy_llvm)
+  cp_add_test(hip-compiler SOURCES bits.cpp inputs.cpp headers.cpp LIBRARIES cp::loader cp_policy)
   file(REAL_PATH ${CP_OFFLOAD_BUNDLER} bundler) # It looks for llvm-objcopy beside the name that it is called by.
   target_compile_definitions(test-hip-compiler PRIVATE BUNDLER="${bundler}")
-  target_include_directories(test-hip-compiler PRIVATE ${PROJECT_SOURCE_DIR}/adapters)
+  target_include_directories(test-hip-compiler PRIVATE ${PROJECT_SOURCE_DIR}/adapters ${PROJECT_SOURCE_DIR}/source)
   set_source_files_properties(headers.cpp PROPERTIES COMPILE_OPTIONS -idirafter${rocm}/include)
   set_property(TEST hip-compiler APPEND PROPERTY ENVIRONMENT CP_ADAPTER=hip ROCM_PATH=${rocm})
   add_dependencies(test-hip-compiler cp_adapter_hip)

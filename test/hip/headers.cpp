@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "compile/rocm.hpp"
 #include "hip/api.hpp"
+#include "targets/amd/helper/rocm.hpp"
 
 namespace {
 

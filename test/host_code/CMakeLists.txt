@@ -1,2 +1,2 @@
 cp_add_test(host_code SOURCES harness.cpp barriers.cpp division.cpp language.cpp linking.cpp policies.cpp warps.cpp
-            LIBRARIES cp_host_code)
+            LIBRARIES cp_target_cpu)

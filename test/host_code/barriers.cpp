@@ -242,7 +242,7 @@ TEST_CASE("threads keep their own values across barriers") {
 }
 
 TEST_CASE("the threads between two barriers are a vector loop") {
-  const core::Artifact artifact = build(job_for({source}, {"-march=x86-64-v3"}));
+  const build::Artifact artifact = build(job_for({source}, {"-march=x86-64-v3"}));
   const std::string matmul = machine_code(artifact, "matmul");
   CHECK_THAT(matmul, contains("ps "));
   CHECK_THAT(matmul, contains("%ymm"));

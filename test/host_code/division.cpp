@@ -1,8 +1,8 @@
 // Integer division: under a guard, at its edge values, and in a vector loop.
 #include <limits>
 
-#include "code/architecture.hpp"
 #include "harness.hpp"
+#include "targets/cpu/architecture.hpp"
 
 namespace cp::test {
 namespace {
@@ -61,7 +61,7 @@ void check_type(const std::string& name, const std::string& architecture) {
 
 TEST_CASE("division gives a GPU's results, also where the first thread is inactive") {
   for (const std::string architecture : {"x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"}) {
-    if (!host::runs_here(architecture)) continue;
+    if (!cpu::runs_here(architecture)) continue;
     INFO(architecture);
     check_type<int32_t>("int", architecture);
     check_type<uint32_t>("unsigned", architecture);
@@ -74,7 +74,7 @@ TEST_CASE("division gives a GPU's results, also where the first thread is inacti
 TEST_CASE("a division leaves its loop vectorised") {
   for (const std::string type : {"unsigned", "size_t"}) {
     INFO(type);
-    const core::Artifact artifact = build(job_for({source}, {"-DNUMBER=" + type, "-march=x86-64-v4"}));
+    const build::Artifact artifact = build(job_for({source}, {"-DNUMBER=" + type, "-march=x86-64-v4"}));
     CHECK_THAT(machine_code(artifact, "divide"), contains("%zmm"));
     CHECK_THAT(machine_code(artifact, "guarded_row"),
                contains("%zmm") && !contains("\tdiv") && !contains("gather"));

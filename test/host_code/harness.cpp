@@ -8,25 +8,27 @@
 
 namespace cp::test {
 
-core::Job job_for(const std::vector<std::string>& sources, const std::vector<std::string>& options,
-                  const std::string& policies) {
-  core::Job job{"host", {}, options, policy::parse_rules(policies, "test")};
+build::Job job_for(const std::vector<std::string>& sources, const std::vector<std::string>& options,
+                   const std::string& policies) {
+  build::Job job{"host", {}, options, policy::parse_rules(policies, "test")};
   for (const std::string& source : sources)
     job.units.push_back({cat("unit", job.units.size(), ".cu"), CP_FORMAT_SOURCE, source});
   return job;
 }
 
-core::Job job_for(cp_format_t format, const std::string& code) { return {"host", {{"image", format, code}}}; }
+build::Job job_for(cp_format_t format, const std::string& code) {
+  return {"host", {{"image", format, code}}};
+}
 
-core::Job translated(core::Job job) {
+build::Job translated(build::Job job) {
   std::string log;
-  for (core::Unit& unit : job.units) unit = host::toolchain().translate(unit, job, log);
+  for (build::Unit& unit : job.units) unit = cpu::toolchain().translate(unit, job, log);
   return job;
 }
 
-core::Artifact build(const core::Job& job) {
-  core::Artifact artifact;
-  host::toolchain().link(translated(job), artifact);
+build::Artifact build(const build::Job& job) {
+  build::Artifact artifact;
+  cpu::toolchain().link(translated(job), artifact);
   return artifact;
 }
 
@@ -43,11 +45,11 @@ void check_fails(const std::function<void()>& action, cp_result_t code,
   FAIL_CHECK("it succeeded, instead of failing with " << join(parts));
 }
 
-Program::Program(const core::Job& job, const std::map<std::string, void*>& addresses)
-    : artifact(build(job)), code(host::load(artifact, addresses)) {}
+Program::Program(const build::Job& job, const std::map<std::string, void*>& addresses)
+    : artifact(build(job)), code(cpu::load(artifact, addresses)) {}
 
-const core::KernelInfo& Program::kernel(const std::string& name) const {
-  const auto found = std::ranges::find_if(artifact.kernels, [&](const core::KernelInfo& info) {
+const build::KernelInfo& Program::kernel(const std::string& name) const {
+  const auto found = std::ranges::find_if(artifact.kernels, [&](const build::KernelInfo& info) {
     return info.symbol == name || policy::display_name(info.symbol) == name;
   });
   INFO(name);
@@ -55,7 +57,7 @@ const core::KernelInfo& Program::kernel(const std::string& name) const {
   return *found;
 }
 
-void Program::run_packed(const core::KernelInfo& info, const Shape& shape,
+void Program::run_packed(const build::KernelInfo& info, const Shape& shape,
                          const std::vector<std::span<const std::byte>>& arguments) const {
   alignas(64) std::array<std::byte, 1024> packed{};
   REQUIRE(arguments.size() == info.parameters.size());
@@ -63,16 +65,16 @@ void Program::run_packed(const core::KernelInfo& info, const Shape& shape,
     REQUIRE(arguments[i].size() == info.parameters[i].size);
     std::ranges::copy(arguments[i], &packed.at(info.parameters[i].offset));
   }
-  const host::Launch launch{shape.grid, shape.block, shape.shared_bytes, packed.data()};
-  const host::Entry& entry = code->entry(info.symbol);
+  const cpu::Launch launch{shape.grid, shape.block, shape.shared_bytes, packed.data()};
+  const cpu::Entry& entry = code->entry(info.symbol);
   const uint64_t blocks = uint64_t{shape.grid[0]} * shape.grid[1] * shape.grid[2];
   auto other = std::async(std::launch::async, [&] { entry.run(launch, blocks / 2, blocks); });
   entry.run(launch, 0, blocks / 2);
   other.get();
 }
 
-std::string machine_code(const core::Artifact& artifact, const std::string& symbol) {
-  const std::string text = host::toolchain().disassemble(artifact);
+std::string machine_code(const build::Artifact& artifact, const std::string& symbol) {
+  const std::string text = cpu::toolchain().disassemble(artifact);
   const size_t start = text.find(cat('<', symbol, ">:"));
   REQUIRE(start != std::string::npos);
   return text.substr(start, text.find("\n\n", start) - start);

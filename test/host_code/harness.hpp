@@ -5,16 +5,16 @@
 #include <span>
 
 #include "catch.hpp"
-#include "code.hpp"
+#include "targets/cpu/code.hpp"
 
 namespace cp::test {
 
 // The units are named unit0.cu, unit1.cu and so on.
-core::Job job_for(const std::vector<std::string>& sources, const std::vector<std::string>& options = {},
-                  const std::string& policies = "");
-core::Job job_for(cp_format_t format, const std::string& code);
-core::Job translated(core::Job job);
-core::Artifact build(const core::Job& job);
+build::Job job_for(const std::vector<std::string>& sources, const std::vector<std::string>& options = {},
+                   const std::string& policies = "");
+build::Job job_for(cp_format_t format, const std::string& code);
+build::Job translated(build::Job job);
+build::Artifact build(const build::Job& job);
 
 // Checks that `action` fails with `code` and a message that has each of `parts`.
 void check_fails(const std::function<void()>& action, cp_result_t code,
@@ -32,10 +32,10 @@ inline Shape line_of(uint32_t blocks, uint32_t threads, uint32_t shared_bytes = 
 
 class Program {
  public:
-  explicit Program(const core::Job& job, const std::map<std::string, void*>& addresses = {});
+  explicit Program(const build::Job& job, const std::map<std::string, void*>& addresses = {});
 
   // `name` is a symbol, or a name as the source has it.
-  const core::KernelInfo& kernel(const std::string& name) const;
+  const build::KernelInfo& kernel(const std::string& name) const;
 
   template <class... Arguments>
   void run(const std::string& name, const Shape& shape, const Arguments&... arguments) const {
@@ -47,16 +47,16 @@ class Program {
     return *static_cast<Type*>(code->variable(symbol));
   }
 
-  core::Artifact artifact;
-  std::unique_ptr<host::Code> code;
+  build::Artifact artifact;
+  std::unique_ptr<cpu::Code> code;
 
  private:
-  void run_packed(const core::KernelInfo& info, const Shape& shape,
+  void run_packed(const build::KernelInfo& info, const Shape& shape,
                   const std::vector<std::span<const std::byte>>& arguments) const;
 };
 
 // The disassembly of one function.
-std::string machine_code(const core::Artifact& artifact, const std::string& symbol);
+std::string machine_code(const build::Artifact& artifact, const std::string& symbol);
 
 // `count` values of a function of the index.
 template <class Function>

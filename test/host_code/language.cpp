@@ -215,7 +215,7 @@ TEST_CASE("options, includes and odd text reach the compiler") {
   const TemporaryFolder far;
   write_file(near / "near.h", "#define NEAR 100\n");
   write_file(far / "far.h", "consteval int far() { return 20; }\n");
-  core::Job job =
+  build::Job job =
       job_for({"\xEF\xBB\xBF#include \"near.h\"\r\n#include <far.h>\r\n#ifdef GONE\n#error\n#endif\n"
                "extern \"C\" __global__ void k(int* größe) { *größe = NEAR + far() + V; }"},
               {"-D", "V=3", "-DGONE", "-UGONE", "-I" + far.path(), "-std=c++20", "--use_fast_math"});
@@ -247,10 +247,10 @@ TEST_CASE("what cannot be built says why") {
 
 TEST_CASE("only building needs clang") {
   const std::string binary = program().artifact.binary;
-  const std::string identity = host::toolchain().identity("host");
+  const std::string identity = cpu::toolchain().identity("host");
   const Setting setting("CP_CLANG", "./clang");
   check_fails([] { build(job_for({""})); }, CP_RESULT_ERROR_UNAVAILABLE, {"CP_CLANG", "./clang"});
-  CHECK(host::toolchain().identity("host") != identity);
+  CHECK(cpu::toolchain().identity("host") != identity);
   CHECK(Program(job_for(CP_FORMAT_BINARY, binary)).artifact.kernels.size() ==
         program().artifact.kernels.size());
 }

@@ -42,22 +42,22 @@ CP_KERNEL void k(float* out) {
   if (cp_thread_id(0) == 1) *second += 100;
 })";
 
-core::Job whole_job() {
-  static const core::Job job = [] {
-    core::Job made = translated(job_for({user, library}));
+build::Job whole_job() {
+  static const build::Job job = [] {
+    build::Job made = translated(job_for({user, library}));
     made.managed = {"both"};
     return made;
   }();
   return job;
 }
 
-const core::Artifact& whole() {
-  static const core::Artifact artifact = build(whole_job());
+const build::Artifact& whole() {
+  static const build::Artifact artifact = build(whole_job());
   return artifact;
 }
 
-core::VariableInfo info(const std::string& symbol) {
-  const auto found = std::ranges::find(whole().variables, symbol, &core::VariableInfo::symbol);
+build::VariableInfo info(const std::string& symbol) {
+  const auto found = std::ranges::find(whole().variables, symbol, &build::VariableInfo::symbol);
   REQUIRE(found != whole().variables.end());
   return *found;
 }
@@ -72,7 +72,7 @@ size_t loaded_copies() {
 }  // namespace
 
 TEST_CASE("functions and variables cross units, in every form of the program") {
-  core::Job job = whole_job();
+  build::Job job = whole_job();
   SECTION("as given") {}
   SECTION("in the other order") { std::swap(job.units[0], job.units[1]); }
   SECTION("as lowered IR") { job.units = job_for(CP_FORMAT_LLVM_IR, whole().lowered).units; }
@@ -142,7 +142,7 @@ TEST_CASE("a function that only the C library has is missing") {
 }
 
 TEST_CASE("a managed variable is known by its name in the source") {
-  core::Job job =
+  build::Job job =
       job_for({"namespace ns { __managed__ int total; } __global__ void k() { ns::total += 2; }"});
   job.managed = {"ns::total"};
   int total = 40;
@@ -155,27 +155,27 @@ TEST_CASE("static kernels of one name stay apart") {
       {"static __global__ void k(int* p) { *p += 1; }", "static __global__ void k(int* p) { *p += 10; }"}));
   CHECK(program.kernel("k").symbol == "_ZL1kPi");
   int sum = 0;
-  for (const core::KernelInfo& kernel : program.artifact.kernels) program.run(kernel.symbol, {}, &sum);
+  for (const build::KernelInfo& kernel : program.artifact.kernels) program.run(kernel.symbol, {}, &sum);
   CHECK(sum == 11);
 }
 
 TEST_CASE("each load has its own variables, and unloads") {
   int storage[4] = {};
   const size_t before = loaded_copies();
-  std::vector<std::unique_ptr<host::Code>> copies;
+  std::vector<std::unique_ptr<cpu::Code>> copies;
   for (int i = 0; i < 20; ++i) {
-    copies.push_back(host::load(whole(), {{"timezone", storage}, {"both", storage}}));
+    copies.push_back(cpu::load(whole(), {{"timezone", storage}, {"both", storage}}));
     CHECK((*static_cast<int*>(copies.back()->variable("counter")))++ == 5);
   }
   CHECK(loaded_copies() > before);
   check_fails([&] { copies[0]->entry("absent"); }, CP_RESULT_ERROR_NOT_FOUND, {"absent"});
-  check_fails([&] { host::load(whole(), {{"both", storage}}); }, CP_RESULT_ERROR_NOT_FOUND, {"timezone"});
+  check_fails([&] { cpu::load(whole(), {{"both", storage}}); }, CP_RESULT_ERROR_NOT_FOUND, {"timezone"});
   copies.clear();
   CHECK(loaded_copies() == before);
 }
 
 TEST_CASE("link errors name the symbol") {
-  core::Job job = whole_job();
+  build::Job job = whole_job();
   job.units.push_back(job.units[1]);
   job.units[2].name = "again.cu";
   check_fails([&] { build(job); }, CP_RESULT_ERROR_BUILD_FAILED, {"'counter'", "unit1.cu", "again.cu"});
@@ -184,7 +184,7 @@ TEST_CASE("link errors name the symbol") {
 }
 
 TEST_CASE("equal builds are equal, and one unit's IR is returned as it came") {
-  const core::Job job = translated(job_for({library}));
+  const build::Job job = translated(job_for({library}));
   CHECK(build(job).lowered == job.units[0].code);
   CHECK(build(job).binary == build(job_for({library})).binary);
 }
@@ -204,12 +204,12 @@ TEST_CASE("code for something else is refused with its architecture") {
   refused(CP_FORMAT_LLVM_IR, "target triple = \"amdgcn-amd-amdhsa\"\n", {"amdgcn"});
   refused(CP_FORMAT_LLVM_IR, "; libcp host code 1 power9\n; end\n", {"power9"});
   refused(CP_FORMAT_LLVM_IR, "; libcp host code 2 x86-64\n; end\n", {"version 2"});
-  CHECK(host::toolchain().runs_on(whole(), "host"));
-  CHECK_FALSE(host::toolchain().runs_on(whole(), "sm_90"));
+  CHECK(cpu::toolchain().runs_on(whole(), "host"));
+  CHECK_FALSE(cpu::toolchain().runs_on(whole(), "sm_90"));
 }
 
 TEST_CASE("a binary takes no policy") {
-  core::Job job = job_for(CP_FORMAT_BINARY, whole().binary);
+  build::Job job = job_for(CP_FORMAT_BINARY, whole().binary);
   job.rules = policy::parse_rules("other:0=stream", "file");
   check_fails([&] { build(job); }, CP_RESULT_ERROR_INVALID_POLICY, {"other"});
   job.rules[0].optional = true;

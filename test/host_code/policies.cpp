@@ -35,9 +35,9 @@ CP_KERNEL void publish(int* data, int* flag) {
 }
 )";
 
-core::Job with(const std::string& policies) {
-  static const core::Job plain = translated(job_for({source}));
-  core::Job job = plain;
+build::Job with(const std::string& policies) {
+  static const build::Job plain = translated(job_for({source}));
+  build::Job job = plain;
   job.rules = policy::parse_rules(policies, "test");
   return job;
 }
@@ -67,7 +67,7 @@ TEST_CASE("each policy reaches the machine code of its variant alone, and change
                                 {"out=store.bypass_l2", {"movnti", "sfence"}},
                                 {"out=cached", {}},
                                 {"in=volatile", {}}};
-  core::Job job = with("");
+  build::Job job = with("");
   for (size_t i = 0; i < cases.size(); ++i) {
     job.rules.push_back(policy::parse_rules("blend:" + cases[i].policy, "test")[0]);
     job.rules.back().variant = cat('v', i);
@@ -124,7 +124,7 @@ TEST_CASE("policies follow calls, structs, tables and barriers") {
 }
 
 TEST_CASE("what the host cannot honour is refused or reported") {
-  const policy::Policy supported = host::toolchain().supported_policies("host");
+  const policy::Policy supported = cpu::toolchain().supported_policies("host");
   CHECK((supported.load & (CP_ACCESS_BYPASS_L1 | CP_ACCESS_BYPASS_L2)) == 0);
   check_fails([] { build(with("blend:in=bypass_l1")); }, CP_RESULT_ERROR_UNSUPPORTED,
               {"bypass_l1", "first cache"});
@@ -136,16 +136,16 @@ TEST_CASE("what the host cannot honour is refused or reported") {
   CHECK(entry.outcome == CP_OUTCOME_APPROXIMATED);
   CHECK(entry.applied == CP_ACCESS_STREAM);
 
-  core::Job job = with("absent:0=stream");
+  build::Job job = with("absent:0=stream");
   job.rules[0].optional = true;
-  const core::Artifact passed_over = build(job);
+  const build::Artifact passed_over = build(job);
   CHECK(passed_over.report.unmatched.size() == 1);
   CHECK(passed_over.lowered == job.units[0].code);
 }
 
 TEST_CASE("the survey lists operands by position and name") {
   std::string listed;
-  for (const policy::Operand& operand : host::toolchain().survey(with(""))) {
+  for (const policy::Operand& operand : cpu::toolchain().survey(with(""))) {
     listed +=
         cat(operand.kernel, ':', operand.path, '/', operand.name, operand.stores != 0 ? "+store " : " ");
   }
@@ -194,9 +194,9 @@ TEST_CASE("streamed stores of every shape and alignment write exactly their byte
 }
 
 TEST_CASE("a streamed vector loop stays a vector loop") {
-  core::Job job = with("blend:out=stream");
+  build::Job job = with("blend:out=stream");
   job.options = {"-march=x86-64-v4"};
-  const core::Artifact artifact = build(job);
+  const build::Artifact artifact = build(job);
   CHECK_THAT(machine_code(artifact, "blend"), contains("vmovntdq %zmm"));
   CHECK_THAT(to_string(artifact.report), contains("vmovntdq of 64 bytes"));
 }

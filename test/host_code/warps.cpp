@@ -1,7 +1,7 @@
 // What pauses cost, and where they are impossible. test/warps checks their results.
-#include "code/abi.hpp"
 #include "harness.hpp"
 #include "support/text.hpp"
+#include "targets/cpu/abi.hpp"
 
 namespace cp::test {
 namespace {
@@ -21,16 +21,16 @@ extern "C" __global__ void sums(const float* in, float* out, int n) {
 
 // How often the machine code of a source has some text.
 size_t count_in_code(const std::string& source, const std::string& option, std::string_view wanted) {
-  const std::string text = host::toolchain().disassemble(build(job_for({source}, {option})));
+  const std::string text = cpu::toolchain().disassemble(build(job_for({source}, {option})));
   return std::ranges::count_if(
       split(text, '\n'), [&](std::string_view line) { return line.find(wanted) != std::string_view::npos; });
 }
 
 // The lines of the longest function in a disassembly.
-size_t longest_function(const core::Artifact& artifact) {
+size_t longest_function(const build::Artifact& artifact) {
   size_t longest = 0;
   size_t lines = 0;
-  const std::string text = host::toolchain().disassemble(artifact);
+  const std::string text = cpu::toolchain().disassemble(artifact);
   for (const std::string_view line : split(text, '\n')) {
     lines = line.empty() ? 0 : lines + 1;
     longest = std::max(longest, lines);
@@ -48,7 +48,7 @@ TEST_CASE("many shuffles make many short functions, which take a policy") {
   std::vector<float> out(12);
   program.run("sums", line_of(1, 32), in.data(), out.data(), 32);
   CHECK(out == table(12, [](int i) { return static_cast<float>(32 * i + 16); }));
-  CHECK_THAT(host::toolchain().disassemble(program.artifact), contains("prefetchnta"));
+  CHECK_THAT(cpu::toolchain().disassemble(program.artifact), contains("prefetchnta"));
 }
 
 TEST_CASE("the code after a pause in a branch is not copied for each such pause") {
@@ -91,8 +91,8 @@ TEST_CASE("the scheduler does not run between two stores of flags") {
       flags[blockIdx.x + 1] = 1;
       flags[SECOND] = 0;
     })";
-  CHECK(count_in_code(source, "-DSECOND=blockIdx.x", host::schedule_symbol) == 0);
-  CHECK(count_in_code(source, "-DSECOND=threadIdx.y", host::schedule_symbol) > 0);
+  CHECK(count_in_code(source, "-DSECOND=blockIdx.x", cpu::schedule_symbol) == 0);
+  CHECK(count_in_code(source, "-DSECOND=threadIdx.y", cpu::schedule_symbol) > 0);
 }
 
 TEST_CASE("a wait is found across functions that are not inlined") {
@@ -122,11 +122,11 @@ TEST_CASE("a vote whose mask names only the lanes below counts those") {
 }
 
 TEST_CASE("a policy follows a pointer through a shuffle") {
-  const core::Artifact artifact = build(job_for({R"(
+  const build::Artifact artifact = build(job_for({R"(
     extern "C" __global__ void k(const int* in, int* out) {
       out[threadIdx.x] = *(const int*)__shfl_xor_sync(~0u, (unsigned long)(in + threadIdx.x), 1);
     })"},
-                                                {}, "k:in=stream"));
+                                                 {}, "k:in=stream"));
   CHECK_THAT(machine_code(artifact, "k"), contains("prefetchnta"));
 }
 

@@ -23,7 +23,7 @@ cp_add_conformance_run(opencl-coarse-svm ENVIRONMENT ${on_pocl} OPENCL_LAYERS=${
                        ARGUMENTS "[memory],[transfer]~[large],[queue],[graph]~[variable],[native],[refusal]")
 
 cp_add_test(opencl SOURCES discovery.cpp intel.cpp native.cpp opencl_c.cpp spirv.cpp ../support/native_graphs.cpp
-            LIBRARIES cp::loader cp_core)
+            LIBRARIES cp::loader cp_build)
 target_compile_definitions(test-opencl PRIVATE POCL="${CP_POCL_FOLDER}" CPCTL="$<TARGET_FILE:cpctl>" LAYER="${layer}"
   COUNTED_DRIVER="${layer}")
 add_dependencies(test-opencl cp_adapter_host cp_adapter_opencl cpctl opencl_lesser_driver)

@@ -1,5 +1,5 @@
 // OpenCL C and binaries, which every driver takes, with SPIR-V or without.
-#include "core/bundle.hpp"
+#include "build/bundle.hpp"
 #include "rig.hpp"
 
 namespace {
@@ -43,11 +43,11 @@ TEST_CASE_METHOD(Rig, "OpenCL C runs, and so do its binary and bundle", "[any-dr
 
 TEST_CASE_METHOD(Rig, "A bundle outlives the version of its driver", "[any-driver]") {
   const cp::Program program = build({opencl_c(kinds)}, {"-DFACTOR=3"});
-  cp::core::Product entry = cp::core::read_bundle(program.output(device, CP_OUTPUT_BUNDLE), "built").at(0);
+  cp::build::Product entry = cp::build::read_bundle(program.output(device, CP_OUTPUT_BUNDLE), "built").at(0);
   entry.job.target = entry.artifact.target = "an-earlier-driver";
   entry.artifact.binary = "what only that driver reads";
   const auto rebuilt = [&] {
-    return build({cp::Image::from_code(cp::core::write_bundle(entry), "earlier")});
+    return build({cp::Image::from_code(cp::build::write_bundle(entry), "earlier")});
   };
   check_kinds(*this, rebuilt());
 

@@ -44,7 +44,7 @@ std::vector<std::string> targets() {
   const std::string help = run({CP_PTXAS, "--help"});
   std::set<std::string> found;
   for (const std::string_view word : split(help, '\''))
-    if (word.starts_with("sm_") && ptx::supported(word) != Policy{}) found.emplace(word);
+    if (word.starts_with("sm_") && policy::ptx::supported(word) != Policy{}) found.emplace(word);
   return {found.begin(), found.end()};
 }
 
@@ -115,7 +115,7 @@ TEST_CASE("Every policy on every instruction assembles for every target, or is r
           if (count(result.text, ".nc") > count(form.text, ".nc")) FAIL("a load became non-coherent");
         } else if (result.code == CP_RESULT_ERROR_UNSUPPORTED) {
           // Before sm_80, stream does not combine with the flags that need a cache operator.
-          if (!(policy.store & ~ptx::supported(target).store) && target != "sm_75")
+          if (!(policy.store & ~policy::ptx::supported(target).store) && target != "sm_75")
             FAIL("the target claims this");
         } else if (result.code == CP_RESULT_ERROR_POLICY_REFUSED) {
           if (count(form.text, "async") == 0) FAIL("only a copy may refuse a flag");
@@ -175,7 +175,7 @@ TEST_CASE("nvcc's output is traced, cloned and assembled, however it was compile
   all.push_back(rules("k:@lut=bypass_l1", "other")[0]);
   const Lowered result = lower(text, all);
   REQUIRE(result.message.empty());
-  CHECK(ptx::outline({"unit", result.text}).kernels.size() == 2);
+  CHECK(policy::ptx::outline({"unit", result.text}).kernels.size() == 2);
   CHECK(count(result.text, ".shared .align") == 1);
   assemble(TemporaryFolder(), result.text, "sm_90",
            option == "-G"          ? "-g"

@@ -60,10 +60,10 @@ inline std::vector<Rule> rules(std::string_view text, std::string_view variant =
 
 inline Lowered lower(const std::string& text, const std::vector<Rule>& rules,
                      std::string_view target = "sm_90") {
-  std::vector<ptx::Module> modules{{"unit", text}};
+  std::vector<policy::ptx::Module> modules{{"unit", text}};
   Report report;
-  const Attempt result =
-      attempt([&] { ptx::lower(modules, rules, target, {{"k", {"x", "weights", "y", "args"}}}, report); });
+  const Attempt result = attempt(
+      [&] { policy::ptx::lower(modules, rules, target, {{"k", {"x", "weights", "y", "args"}}}, report); });
   return {result, modules[0].text, report};
 }
 
@@ -74,7 +74,7 @@ inline Lowered lower(const std::string& text, const char* policy, std::string_vi
 // Each operand with a letter for each load, store and atomic, and a `?` for each that is not its alone.
 inline std::string operands(const std::string& text, std::string_view kernel = "") {
   std::vector<std::string> words;
-  for (const Operand& operand : ptx::survey({{"unit", text}}, {}))
+  for (const Operand& operand : policy::ptx::survey({{"unit", text}}, {}))
     if (kernel.empty() || operand.kernel == kernel)
       words.push_back(cat(operand.path, ':', std::string(operand.loads, 'l'),
                           std::string(operand.stores, 's'), std::string(operand.atomics, 'a'),

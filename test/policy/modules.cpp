@@ -22,12 +22,12 @@ TEST_CASE("A device function is cloned only when its callers differ") {
 
 TEST_CASE("Calls are followed between modules, and a module that no rule reaches stays as it is") {
   const std::string idle = "\xEF\xBB\xBF" + header() + entry("st.u32 [%a], 0;", "idle");
-  std::vector<ptx::Module> modules{
+  std::vector<policy::ptx::Module> modules{
       {"caller", kernel("call put, (%a); call put, (%b);", ".extern .func put(.reg .b64 to);\n")},
       {"callee", header() + kPut},
       {"idle", idle}};
   Report report;
-  ptx::lower(modules, rules("k:0=stream"), "sm_90", {}, report);
+  policy::ptx::lower(modules, rules("k:0=stream"), "sm_90", {}, report);
   CHECK(report.entries.at(0).location == "callee:4");
   CHECK_THAT(modules[0].text,
              contains(".extern .func put__cp_clone_1(") && contains("call put__cp_clone_1, (%a)"));
@@ -36,23 +36,23 @@ TEST_CASE("Calls are followed between modules, and a module that no rule reaches
 }
 
 TEST_CASE("An outline lists kernels and variables, and definitions can be made external") {
-  ptx::Module module{"unit",
-                     kernel("",
-                            ".visible .global .align 4 .u32 zero = 0, table[] = {0, 2, 0};\n"
-                            ".const .f32 one = 0f3F800000; .extern .global .b8 open[];\n"
-                            ".global .attribute(.managed) .v2 .u16 grid[2][3]; .shared .u32 scratch;\n")};
+  policy::ptx::Module module{
+      "unit", kernel("",
+                     ".visible .global .align 4 .u32 zero = 0, table[] = {0, 2, 0};\n"
+                     ".const .f32 one = 0f3F800000; .extern .global .b8 open[];\n"
+                     ".global .attribute(.managed) .v2 .u16 grid[2][3]; .shared .u32 scratch;\n")};
   const auto describe = [&] {
     std::string text;
-    for (const auto& variable : ptx::outline(module).variables)
+    for (const auto& variable : policy::ptx::outline(module).variables)
       text += cat(variable.symbol, ':', variable.size, variable.constant ? "c" : "",
                   variable.defined ? "d" : "", variable.initialised ? "i " : " ");
     return text;
   };
-  CHECK(ptx::outline(module).version == "9.0");
-  CHECK(ptx::outline(module).target == "sm_90");
-  CHECK(ptx::outline(module).kernels.at(0).parameters == 4);
+  CHECK(policy::ptx::outline(module).version == "9.0");
+  CHECK(policy::ptx::outline(module).target == "sm_90");
+  CHECK(policy::ptx::outline(module).kernels.at(0).parameters == 4);
   CHECK(describe() == "zero:4d table:12di one:4cdi open:0 grid:24d ");
-  ptx::make_external(module, {"table"});
+  policy::ptx::make_external(module, {"table"});
   CHECK(describe() == "zero:4d table:12 one:4cdi open:0 grid:24d ");
 }
 

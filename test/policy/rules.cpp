@@ -101,7 +101,7 @@ TEST_CASE("Paths name fields, tables and variables") {
     CHECK(lower(text, rules(cat("k:", path, "=stream"))).outcomes() == "applied");
   }
   CHECK(lower(text, "k:0+8[]=stream").outcomes() == "ambiguous");
-  for (const Operand& operand : ptx::survey({{"unit", text}}, {})) {
+  for (const Operand& operand : policy::ptx::survey({{"unit", text}}, {})) {
     CAPTURE(operand.path);
     CHECK(lower(text, rules(cat("k:", operand.path, "=stream"))).outcomes() == "applied");
   }
@@ -156,7 +156,7 @@ TEST_CASE("A variant overlays the kernel's own rules") {
   for (const Entry& entry : result.report.entries)
     seen.push_back(cat(entry.variant, ':', entry.operand, '=', flags_to_string(entry.applied)));
   CHECK(join(seen, " ") == ":1=stream :2=stream plain:2=stream through:1=stream through:2=write_through");
-  const ptx::Outline outline = ptx::outline({"unit", result.text});
+  const policy::ptx::Outline outline = policy::ptx::outline({"unit", result.text});
   REQUIRE(outline.kernels.size() == 3);
   CHECK(outline.kernels[1].symbol == variant_symbol("k", "plain"));
   CHECK(count(result.text, "ld.global.cs") == 2);

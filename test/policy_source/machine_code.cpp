@@ -5,7 +5,7 @@
 #include <set>
 
 #include "offline.hpp"
-#include "policy/rule.hpp"
+#include "policy/syntax/rule.hpp"
 
 namespace {
 

@@ -9,6 +9,6 @@ if(NOT CP_OCLOC OR NOT CP_SPIRV_TOOLS)
   return()
 endif()
 
-cp_add_test(policy-spirv SOURCES lowering.cpp machine_code.cpp LIBRARIES cp::loader cp_policy_spirv)
+cp_add_test(policy-spirv SOURCES lowering.cpp machine_code.cpp LIBRARIES cp::loader cp_policy)
 target_compile_definitions(test-policy-spirv PRIVATE SPIRV_TOOLS="${CP_SPIRV_TOOLS}")
 add_dependencies(test-policy-spirv cp_adapter_level_zero)

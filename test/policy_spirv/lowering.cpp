@@ -6,7 +6,7 @@
 #include "policy/spirv/lower.hpp"
 
 using namespace cp::policy;
-using spirv::Mechanism;
+using cp::policy::spirv::Mechanism;
 
 namespace {
 
@@ -18,7 +18,7 @@ struct Lowered {
       : module(input, "test") {
     std::vector<Rule> rules = parse_rules(policy, "test");
     for (Rule& rule : rules) rule.variant = variant;
-    spirv::lower(module, rules, {"pvc", mechanism}, report);
+    cp::policy::spirv::lower(module, rules, {"pvc", mechanism}, report);
   }
 
   // "kernel:operand kind outcome"
@@ -30,7 +30,7 @@ struct Lowered {
     return lines;
   }
 
-  spirv::Module module;
+  cp::policy::spirv::Module module;
   Report report;
 };
 
@@ -46,13 +46,13 @@ cp_result_t result_of(Work work) {
 
 // spirv-val allows one cache control on a pointer, where the extension allows one for each level. So it sees
 // each level's on their own.
-void check_valid(const spirv::Module& module) {
+void check_valid(const cp::policy::spirv::Module& module) {
   for (const uint32_t hidden : {0, 1}) {
-    spirv::Module part = module;
-    std::erase_if(part.globals, [&](const spirv::Instruction& each) {
+    cp::policy::spirv::Module part = module;
+    std::erase_if(part.globals, [&](const cp::policy::spirv::Instruction& each) {
       return each.op == spv::OpDecorate &&
-             (each.at(1) == spirv::load_control_decoration ||
-              each.at(1) == spirv::store_control_decoration) &&
+             (each.at(1) == cp::policy::spirv::load_control_decoration ||
+              each.at(1) == cp::policy::spirv::store_control_decoration) &&
              each.at(2) == hidden;
     });
     CHECK(spirv_tool("val", part.write()).empty());
@@ -94,7 +94,7 @@ const std::string& flows() {
 }  // namespace
 
 TEST_CASE("A module is written as it was read") {
-  CHECK((spirv::Module(flows(), "test").write() == flows()));
+  CHECK((cp::policy::spirv::Module(flows(), "test").write() == flows()));
 }
 
 TEST_CASE("Pointers are followed through calls, phis, selects, casts, structs, tables and variables") {

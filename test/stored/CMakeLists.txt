@@ -1,8 +1,8 @@
 add_executable(write-samples write.cpp)
-target_link_libraries(write-samples PRIVATE cp::loader cp_core)
+target_link_libraries(write-samples PRIVATE cp::loader cp_build)
 target_compile_options(write-samples PRIVATE -O0)
 
-cp_add_test(stored SOURCES code.cpp formats.cpp LIBRARIES cp::loader cp_core)
+cp_add_test(stored SOURCES code.cpp formats.cpp LIBRARIES cp::loader cp_build)
 target_compile_definitions(test-stored PRIVATE TARGETS="${CP_OFFLINE_TARGETS}")
 add_dependencies(test-stored cp_adapters)
 

@@ -42,7 +42,7 @@ void check_runs(Device device, const std::string& bundle) {
   const Queue queue(context);
   queue.write(in, {1, 2, 3, 4, 5, 6, 7, 8});
   std::vector<Kernel> kernels = {program.kernel("mirror")};
-  if (!core::read_bundle(bundle, "").at(0).job.rules.empty()) kernels.push_back(kernels[0].variant("plain"));
+  if (!build::read_bundle(bundle, "").at(0).job.rules.empty()) kernels.push_back(kernels[0].variant("plain"));
   const struct {
     char factor = 2;
     long long addend = 600000;
@@ -82,7 +82,7 @@ TEST_CASE("A stored bundle gives its own binary and report, and takes a new poli
     Variables variables;
     const Program program(Context(device), variables.image_of(bundle, path));
     program.build();
-    CHECK(program.output(device, CP_OUTPUT_BINARY) == core::read_bundle(bundle, path).at(0).artifact.binary);
+    CHECK(program.output(device, CP_OUTPUT_BINARY) == build::read_bundle(bundle, path).at(0).artifact.binary);
     std::set<std::string> expected = applied(program, device);
     CHECK(expected.contains(" out stream"));
     CHECK(expected.contains("plain in cached"));
@@ -108,11 +108,11 @@ TEST_CASE("Stored host code with warp functions runs, from its binary and from i
   const Device device = Device::all().back();
   REQUIRE(std::string_view(device.adapter()) == "host");
   const std::string path = cat("test/stored/", GENERATE(1, 2), "/warps.bundle");
-  core::Product entry = core::read_bundle(read_file(path), path).at(0);
+  build::Product entry = build::read_bundle(read_file(path), path).at(0);
   entry.artifact.target = GENERATE("host", "elsewhere");
   CAPTURE(path, entry.artifact.target);
   const Context context(device);
-  const Program program(context, Image::from_code(core::write_bundle(entry), path));
+  const Program program(context, Image::from_code(build::write_bundle(entry), path));
   program.build();
   const Buffer<int> out(context, 64);
   const Queue queue(context);
@@ -125,10 +125,10 @@ TEST_CASE("Stored host code with warp functions runs, from its binary and from i
 TEST_CASE("Stored IR builds and runs where its binary cannot", "[ir]") {
   const Device device = Device::best();
   for (const std::string& path : samples_for(device)) {
-    core::Product entry = core::read_bundle(read_file(path), path).at(0);
+    build::Product entry = build::read_bundle(read_file(path), path).at(0);
     if (std::string_view(device.adapter()) == "opencl") entry.job.target = "an-earlier-driver";
     entry.artifact.target = "elsewhere";
-    check_runs(device, core::write_bundle(entry));
+    check_runs(device, build::write_bundle(entry));
   }
 }
 

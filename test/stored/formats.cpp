@@ -1,9 +1,9 @@
 // What was stored under each version of the formats is read whole.
 #include <cstdlib>
 
+#include "build/disk_cache.hpp"
 #include "catch.hpp"
-#include "core/disk_cache.hpp"
-#include "core/object.hpp"
+#include "runtime/object.hpp"
 #include "samples.hpp"
 #include "support/files.hpp"
 
@@ -24,19 +24,19 @@ std::vector<std::string> texts(const std::vector<policy::Rule>& rules) {
 }
 
 // The writer is held to the newest sample below, so what it writes alike is alike in every field.
-void check_whole(const core::Product& read) {
-  CHECK(core::write_bundle(read) == core::write_bundle(every_field()));
+void check_whole(const build::Product& read) {
+  CHECK(build::write_bundle(read) == build::write_bundle(every_field()));
 }
 
-std::optional<core::Product> from_cache(const std::string& entry) {
+std::optional<build::Product> from_cache(const std::string& entry) {
   static constexpr cp_loader_interface_t silent{.log = [](cp_log_level_t, const char*) {}};
-  core::loader = &silent;
+  runtime::loader = &silent;
   const TemporaryFolder folder;
   const std::string before = environment("CP_CACHE_DIR");
   // NOLINTBEGIN(concurrency-mt-unsafe): no other thread reads it.
   setenv("CP_CACHE_DIR", folder.path().c_str(), 1);
   write_file(CacheFolder().entry_path(cache_key), entry);
-  auto found = core::DiskCache().find(cache_key);
+  auto found = build::DiskCache().find(cache_key);
   setenv("CP_CACHE_DIR", before.c_str(), 1);
   // NOLINTEND(concurrency-mt-unsafe)
   return found;
@@ -45,21 +45,21 @@ std::optional<core::Product> from_cache(const std::string& entry) {
 }  // namespace
 
 TEST_CASE("The format does not change without a new version and its samples") {
-  const std::string written = core::write_bundle(every_field());
+  const std::string written = build::write_bundle(every_field());
   CHECK(written == sample(written[version_at], "every_field.bundle"));
 }
 
 TEST_CASE("A bundle and a cache entry of version 1 keep every field") {
-  check_whole(core::read_bundle(sample(1, "every_field.bundle"), "sample").at(0));
+  check_whole(build::read_bundle(sample(1, "every_field.bundle"), "sample").at(0));
   check_whole(from_cache(sample(1, "every_field.cpb")).value());
 }
 
 TEST_CASE("A newer bundle is refused as that, and a newer cache entry is passed over") {
-  std::string bundle = core::write_bundle(every_field());
+  std::string bundle = build::write_bundle(every_field());
   const std::string current = bundle;
   const int newer = static_cast<unsigned char>(++bundle[version_at]);
   for (const std::string& bytes : {bundle, current + bundle}) {
-    CHECK_THROWS_WITH(core::read_bundle(bytes, "next.bundle"),
+    CHECK_THROWS_WITH(build::read_bundle(bytes, "next.bundle"),
                       contains(cat("next.bundle is of version ", newer)) && contains("use a newer libcp"));
   }
   CHECK(from_cache(cache_key + current));

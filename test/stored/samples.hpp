@@ -3,14 +3,14 @@
 
 #include <cp/cp.hpp>
 
-#include "core/bundle.hpp"
+#include "build/bundle.hpp"
 
 namespace cp::stored {
 
 inline const std::string cache_key(64, 'c');
 
 // No two neighbouring fields are alike, and none has its default in every item.
-inline core::Product every_field() {
+inline build::Product every_field() {
   policy::Rule rule =
       policy::parse_rules("sm_90 \"ns::k<*>\":@table+8[]=load.keep,store.write_through", "")[0];
   rule.variant = "fast";

@@ -44,8 +44,8 @@ int main(int count, char** words) try {
   if (count < 2) throw std::runtime_error("usage: write-samples FOLDER TARGET...");
   const std::string folder = words[1];
   const std::string source = cp::read_file(folder + "/sample.cu");
-  add(folder + "/every_field.bundle", cp::core::write_bundle(every_field()));
-  add(folder + "/every_field.cpb", cache_key + cp::core::write_bundle(every_field()));
+  add(folder + "/every_field.bundle", cp::build::write_bundle(every_field()));
+  add(folder + "/every_field.cpb", cache_key + cp::build::write_bundle(every_field()));
   for (const std::string& target : std::vector<std::string>(words + 2, words + count)) {
     const cp::Device device = target == "opencl" ? cp::Device::best() : cp::Device::offline(target);
     add(cp::cat(folder, '/', target, ".bundle"), bundle_for(device, source));

@@ -5,9 +5,11 @@
 
 #include <optional>
 
-#include "policy/llvm/ir.hpp"
+#include "ir/llvm/ir.hpp"
 
 namespace cp::policy::llvm {
+
+using namespace cp::llvm;
 
 struct Access {
   enum class Shape {

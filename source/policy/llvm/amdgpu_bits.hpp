@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "policy/rule.hpp"
+#include "policy/syntax/rule.hpp"
 
 namespace cp::policy::llvm::amdgpu {
 

@@ -3,8 +3,9 @@
 
 #include <unordered_map>
 
+#include "ir/ptx/code.hpp"
 #include "policy/flow/flow.hpp"
-#include "policy/ptx/code.hpp"
+#include "policy/ptx/ptx.hpp"
 
 namespace cp::policy::ptx {
 

@@ -120,23 +120,6 @@ class Editor {
 
 }  // namespace
 
-std::string spliced(std::string_view text, Range range, std::vector<Splice> splices) {
-  const auto position = [](const Splice& splice) { return std::pair(splice.range.begin, splice.range.end); };
-  if (!std::ranges::is_sorted(splices, {}, position)) std::ranges::stable_sort(splices, {}, position);
-  size_t size = range.end - range.begin;
-  for (const Splice& splice : splices) size += splice.text.size() - (splice.range.end - splice.range.begin);
-  std::string result;
-  result.reserve(size);
-  for (const Splice& splice : splices) {
-    result.append(Range{range.begin, splice.range.begin}.in(text)).append(splice.text);
-    const auto lost = std::ranges::count(splice.range.in(text), '\n') - std::ranges::count(splice.text, '\n');
-    if (lost > 0) result.append(lost, '\n');
-    range.begin = splice.range.end;
-  }
-  result.append(range.in(text));
-  return result;
-}
-
 std::vector<std::string> edit(const Program& program, const std::vector<Dialect>& dialects,
                               const std::vector<Body>& bodies) {
   return Editor(program, dialects, bodies).run();

@@ -3,8 +3,9 @@
 
 #include <unordered_map>
 
+#include "ir/ptx/unit.hpp"
 #include "policy/flow/flow.hpp"
-#include "policy/ptx/unit.hpp"
+#include "policy/ptx/ptx.hpp"
 
 namespace cp::policy::ptx {
 

@@ -73,32 +73,4 @@ std::vector<Operand> survey(const std::vector<Module>& modules, const ParameterN
   return policy::survey(Program(modules, names).flow, census);
 }
 
-Outline outline(const Module& module) {
-  const Unit unit = parse_unit(module);
-  Outline result{std::string(unit.version), std::string(unit.target)};
-  for (const Function& function : unit.functions)
-    if (function.kernel && function.defined())
-      result.kernels.push_back({std::string(function.name), function.parameters.size()});
-  for (const Function& function : unit.functions)
-    if (function.defined() && function.linkage == Linkage::visible)
-      result.exports.emplace_back(function.name);
-  std::map<std::string_view, size_t> places;
-  for (const Declaration& variable : unit.variables) {
-    if (variable.space != Space::global && variable.space != Space::constant) continue;
-    if (variable.linkage == Linkage::visible) result.exports.emplace_back(variable.name);
-    const bool defined = variable.linkage != Linkage::external;
-    // A module may declare a variable before it defines it.
-    const auto [place, added] = places.try_emplace(variable.name, result.variables.size());
-    if (added) result.variables.emplace_back();
-    if (added || defined)
-      result.variables[place->second] = {std::string(variable.name),
-                                         variable.size,
-                                         variable.space == Space::constant,
-                                         defined,
-                                         variable.initialised,
-                                         variable.linkage != Linkage::internal};
-  }
-  return result;
-}
-
 }  // namespace cp::policy::ptx

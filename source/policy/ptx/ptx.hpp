@@ -1,20 +1,13 @@
 // Policies on PTX. Malformed input fails with INVALID_IMAGE, the module's name and the line.
 #pragma once
 
-#include <map>
-#include <string>
-#include <string_view>
-#include <vector>
-
+#include "ir/ptx/module.hpp"
 #include "policy/report.hpp"
-#include "policy/rule.hpp"
+#include "policy/syntax/rule.hpp"
 
 namespace cp::policy::ptx {
 
-struct Module {
-  std::string name;
-  std::string text;
-};
+using namespace cp::ptx;
 
 // Kernel symbol to parameter names, where the source had them.
 using ParameterNames = std::map<std::string, std::vector<std::string>, std::less<>>;
@@ -30,40 +23,5 @@ void lower(std::vector<Module>& modules, const std::vector<Rule>& rules, std::st
 
 std::vector<Operand> survey(const std::vector<Module>& modules, const ParameterNames& names,
                             Census* census = nullptr);
-
-struct Outline {
-  struct Kernel {
-    std::string symbol;
-    size_t parameters = 0;
-  };
-  struct Variable {
-    std::string symbol;
-    size_t size = 0;  // Zero for an array of unknown length.
-    bool constant = false;
-    bool defined = false;      // Otherwise .extern.
-    bool initialised = false;  // With something other than zeros.
-    bool linked = false;       // Other modules see it.
-  };
-  std::string version;  // "8.7"
-  std::string target;   // "sm_90a"
-  std::vector<Kernel> kernels;
-  std::vector<Variable> variables;   // In .global and .const.
-  std::vector<std::string> exports;  // Functions and variables that no other module may define.
-};
-
-// The module's declarations, without analysing any function.
-Outline outline(const Module& module);
-
-// Turns the definitions of these .global variables into .extern declarations.
-void make_external(Module& module, const std::vector<std::string>& symbols);
-
-struct Slot {
-  std::string symbol;   // Of a 64-bit .const variable.
-  bool define = false;  // In this module; it is otherwise .extern.
-};
-
-// Makes the code read the addresses of these .extern .global variables from slots. Returns false, and changes
-// nothing, if an address is needed before the code runs, as in another variable's initialiser.
-bool use_slots(Module& module, const std::map<std::string, Slot, std::less<>>& slots);
 
 }  // namespace cp::policy::ptx

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "ir/spirv/grammar.hpp"
 #include "policy/marker.hpp"
 #include "policy/spirv/controls.hpp"
-#include "policy/spirv/grammar.hpp"
 
 namespace cp::policy::spirv {
 namespace {

@@ -3,9 +3,11 @@
 
 #include <cp/cp.h>
 
-#include "policy/spirv/module.hpp"
+#include "ir/spirv/module.hpp"
 
 namespace cp::policy::spirv {
+
+using namespace cp::spirv;
 
 struct Access {
   enum class Shape {

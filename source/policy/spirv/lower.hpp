@@ -1,10 +1,12 @@
 // Policies on SPIR-V, for Intel's compiler.
 #pragma once
 
+#include "ir/spirv/module.hpp"
 #include "policy/spirv/controls.hpp"
-#include "policy/spirv/module.hpp"
 
 namespace cp::policy::spirv {
+
+using namespace cp::spirv;
 
 struct Compiler {
   std::string target;

@@ -1,10 +1,12 @@
 // Translates SPIR-V into the pointer-flow IR.
 #pragma once
 
+#include "ir/spirv/module.hpp"
 #include "policy/flow/flow.hpp"
-#include "policy/spirv/module.hpp"
 
 namespace cp::policy::spirv {
+
+using namespace cp::spirv;
 
 struct Traced {
   flow::Program program;          // A site is an index into its function's body.

@@ -1,4 +1,4 @@
-#include "core/bundle.hpp"
+#include "build/bundle.hpp"
 
 #include "sealed.hpp"
 #include "target.hpp"
@@ -7,12 +7,12 @@ namespace cp::fuzz {
 namespace {
 
 bool reads(std::string_view bytes) {
-  std::vector<core::Product> products;
-  if (!accepts([&] { products = core::read_bundle(bytes, "input.cpb"); })) return false;
-  for (const core::Product& product : products) {
+  std::vector<build::Product> products;
+  if (!accepts([&] { products = build::read_bundle(bytes, "input.cpb"); })) return false;
+  for (const build::Product& product : products) {
     policy::to_string(product.artifact.report);
-    const std::string written = core::write_bundle(product);
-    require(core::write_bundle(core::read_bundle(written, "written").at(0)) == written,
+    const std::string written = build::write_bundle(product);
+    require(build::write_bundle(build::read_bundle(written, "written").at(0)) == written,
             "an entry reads back as it was written");
   }
   return true;

@@ -1,20 +1,12 @@
 // The input is a file in the cache's folder, and its first line also CP_CACHE_SIZE.
 #include <cstdlib>
 
-#include "core/disk_cache.hpp"
-#include "core/object.hpp"
+#include "build/disk_cache.hpp"
 #include "sealed.hpp"
 #include "support/files.hpp"
 #include "target.hpp"
 
 namespace cp {
-namespace {
-
-constexpr cp_loader_interface_t silent{.log = [](cp_log_level_t, const char*) {}};
-
-}  // namespace
-
-const cp_loader_interface_t* core::loader = &silent;
 
 // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread.
 bool fuzz::feed(std::string_view input) {
@@ -27,8 +19,8 @@ bool fuzz::feed(std::string_view input) {
   const bool keyed = input.size() >= 64 && input.find_first_not_of("0123456789abcdef") >= 64;
   const std::string key = keyed ? std::string(input.substr(0, 64)) : std::string(64, '0');
   const std::string path = CacheFolder().entry_path(key);
-  const core::DiskCache cache;
-  std::optional<core::Product> found;
+  const build::DiskCache cache;
+  std::optional<build::Product> found;
   for (const std::string& entry : {std::string(input), sealed(input, key.size())}) {
     if (found) break;
     write_file(path, entry);
@@ -37,7 +29,7 @@ bool fuzz::feed(std::string_view input) {
   if (found) {
     cache.store(key, *found);
     const auto again = cache.find(key);
-    require(again && core::write_bundle(*again) == core::write_bundle(*found), "what was stored is found");
+    require(again && build::write_bundle(*again) == build::write_bundle(*found), "what was stored is found");
   }
   std::remove(path.c_str());
   return found.has_value();

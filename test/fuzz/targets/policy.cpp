@@ -1,6 +1,6 @@
 // The input is a policy file. What follows a NUL in it is a symbol, for its patterns to meet.
 #include "policy/names.hpp"
-#include "policy/rule.hpp"
+#include "policy/syntax/rule.hpp"
 #include "target.hpp"
 
 namespace cp::fuzz {

@@ -1,7 +1,7 @@
 #include "policy/spirv/lower.hpp"
 #include "rules.hpp"
-#include "spirv/interface.hpp"
-#include "spirv/specialize.hpp"
+#include "targets/spirv/interface.hpp"
+#include "targets/spirv/specialize.hpp"
 
 namespace cp::fuzz {
 

@@ -1,7 +1,7 @@
 // A wrapper of AMD's comgr, which it links. It adds to each code object the IR that it was generated from.
 #include <dlfcn.h>
 
-#include "compile/rocm.hpp"
+#include "targets/amd/helper/rocm.hpp"
 #include "translate.hpp"
 
 using namespace cp::rocm;

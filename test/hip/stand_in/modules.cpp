@@ -7,17 +7,17 @@
 #include <future>
 #include <map>
 
-#include "code.hpp"
 #include "state.hpp"
 #include "support/elf.hpp"
+#include "targets/cpu/code.hpp"
 #include "translate.hpp"
 
 namespace cp::hip {
 
 struct Module {
   int device;
-  std::shared_ptr<const core::Artifact> artifact;
-  std::unique_ptr<host::Code> code;
+  std::shared_ptr<const build::Artifact> artifact;
+  std::unique_ptr<cpu::Code> code;
   std::set<std::string, std::less<>> exports;  // Of AMD's code object.
   std::map<std::string, Range> variables;
   std::map<std::string, Function*> functions;
@@ -27,8 +27,8 @@ struct Module {
 
 struct Function {
   Module& module;
-  const core::KernelInfo& info;
-  const host::Entry& entry;
+  const build::KernelInfo& info;
+  const cpu::Entry& entry;
 };
 
 namespace {
@@ -41,14 +41,14 @@ std::string_view extent_of(const void* image) {
   return {static_cast<const char*>(image), header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr)};
 }
 
-std::shared_ptr<const core::Artifact> build_for_host(std::string_view text) {
+std::shared_ptr<const build::Artifact> build_for_host(std::string_view text) {
   static std::mutex mutex;
-  static auto& built = *new std::map<std::string, std::shared_ptr<core::Artifact>, std::less<>>;
+  static auto& built = *new std::map<std::string, std::shared_ptr<build::Artifact>, std::less<>>;
   const std::scoped_lock lock(mutex);
   if (const auto found = built.find(text); found != built.end()) return found->second;
-  const auto artifact = std::make_shared<core::Artifact>();
-  host::toolchain().link({"host", {{"the code object", CP_FORMAT_LLVM_IR, to_host_dialect(text)}}, {"-O1"}},
-                         *artifact);
+  const auto artifact = std::make_shared<build::Artifact>();
+  cpu::toolchain().link({"host", {{"the code object", CP_FORMAT_LLVM_IR, to_host_dialect(text)}}, {"-O1"}},
+                        *artifact);
   return built[std::string(text)] = artifact;
 }
 
@@ -67,8 +67,8 @@ std::unique_ptr<Module> load(const void* image) {
   module->device = current_device();
   module->artifact = build_for_host(text->view());
   module->code =
-      host::load(*module->artifact, {{std::string(yield_symbol), reinterpret_cast<void*>(sched_yield)}});
-  for (const core::VariableInfo& variable : module->artifact->variables) {
+      cpu::load(*module->artifact, {{std::string(yield_symbol), reinterpret_cast<void*>(sched_yield)}});
+  for (const build::VariableInfo& variable : module->artifact->variables) {
     if (!module->exports.contains(variable.symbol) || variable.size == 0) continue;
     add_range(
         module->variables[variable.symbol] = {static_cast<char*>(module->code->variable(variable.symbol)),
@@ -116,7 +116,7 @@ std::shared_ptr<Arguments> pack(const Function& function, void** values) {
 Stream::Node kernel_node(const KernelNode& launch, bool cooperative) {
   auto* const handle = static_cast<Function*>(launch.function);
   const Function& function = function_of_current_device(handle);
-  host::Launch shape{std::to_array(launch.grid), std::to_array(launch.block), launch.shared_bytes};
+  cpu::Launch shape{std::to_array(launch.grid), std::to_array(launch.block), launch.shared_bytes};
   const auto& [grid, block, shared_bytes, none] = shape;
   const uint64_t blocks = uint64_t{grid[0]} * grid[1] * grid[2];
   const uint64_t threads = uint64_t{block[0]} * block[1] * block[2];
@@ -172,7 +172,7 @@ Result hipModuleUnload(Module* handle) {
 Result hipModuleGetFunction(Function** function, Module* handle, const char* name) {
   return call([&] {
     Module& module = module_of_current_device(handle);
-    const auto info = std::ranges::find(module.artifact->kernels, name, &core::KernelInfo::symbol);
+    const auto info = std::ranges::find(module.artifact->kernels, name, &build::KernelInfo::symbol);
     expect(module.exports.contains(cat(name, ".kd")) && info != module.artifact->kernels.end(), not_found);
     const std::scoped_lock lock(module.mutex);
     Function*& known = module.functions[name];

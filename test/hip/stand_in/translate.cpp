@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "policy/llvm/ir.hpp"
+#include "ir/llvm/ir.hpp"
 #include "support/error.hpp"
 
 namespace cp::hip {
 namespace {
-
-namespace ir = policy::llvm;
 
 constexpr std::string_view registers = "@llvm.nvvm.read.ptx.sreg.";
 
@@ -39,7 +37,7 @@ std::string hidden_arguments() {
 }
 
 // An empty statement, or one load or store between waits.
-std::string from_assembly(const ir::Instruction& call) {
+std::string from_assembly(const llvm::Instruction& call) {
   const auto says = [&](std::initializer_list<const char*> words) {
     return std::ranges::any_of(words,
                                [&](const char* word) { return call.text.find(word) != call.text.npos; });
@@ -62,7 +60,7 @@ std::string from_assembly(const ir::Instruction& call) {
              operand(0), ", align 1");
 }
 
-std::string translated(const ir::Instruction& instruction) {
+std::string translated(const llvm::Instruction& instruction) {
   const std::string& result = instruction.result;
   if (instruction.is_call("@llvm.experimental.noalias") || instruction.is_call("@llvm.dbg.") ||
       instruction.opcode[0] == '#')
@@ -86,10 +84,10 @@ std::string translated(const ir::Instruction& instruction) {
   if (instruction.opcode == "addrspacecast" && instruction.type == instruction.operands[0].type)
     return replaced(instruction.str(), {{"= addrspacecast", "= bitcast"}});
 
-  const std::string whole = ir::without_words(instruction.str(), {"syncscope"});
-  std::vector<std::string_view> parts = ir::split_list(whole);
+  const std::string whole = llvm::without_words(instruction.str(), {"syncscope"});
+  std::vector<std::string_view> parts = llvm::split_list(whole);
   std::erase_if(parts, [](std::string_view part) { return part.starts_with('!'); });
-  if (instruction.opcode != "load" || !ir::has_word(instruction.text, "acquire")) return join(parts);
+  if (instruction.opcode != "load" || !llvm::has_word(instruction.text, "acquire")) return join(parts);
   // On a GPU, the block that this one waits for runs beside it. Here it may need this one's core.
   const std::string yield = cat("%yield.", instruction.line);
   return cat(yield, " = addrspacecast ptr addrspace(1) @", yield_symbol, " to ptr\ncall void ", yield, "()\n",
@@ -99,21 +97,21 @@ std::string translated(const ir::Instruction& instruction) {
 }  // namespace
 
 std::string to_host_dialect(std::string_view text) {
-  ir::Module module =
-      ir::parse("the code object", replaced(std::string(text), {{", addrspace(5)", ""},
-                                                                {" addrspace(5)", ""},
-                                                                {"amdgpu_kernel", "ptx_kernel"},
-                                                                {" byref(", " byval("}}));
+  llvm::Module module =
+      llvm::parse("the code object", replaced(std::string(text), {{", addrspace(5)", ""},
+                                                                  {" addrspace(5)", ""},
+                                                                  {"amdgpu_kernel", "ptx_kernel"},
+                                                                  {" byref(", " byval("}}));
   module.header = {R"(target triple = "nvptx64-nvidia-cuda")"};
   module.metadata.clear();
   for (auto& [name, group] : module.attributes) group = "{ nounwind }";
   module.globals.push_back({cat('@', yield_symbol), "external addrspace(1)", "global", "i8"});
-  for (ir::Function& function : module.functions) {
+  for (llvm::Function& function : module.functions) {
     const bool needs_hidden =
         any_instruction(function, [](const auto& each) { return each.is_call("@llvm.amdgcn.implicitarg"); });
-    for (ir::Block& block : function.blocks) {
+    for (llvm::Block& block : function.blocks) {
       std::string lines;
-      for (const ir::Instruction& instruction : std::exchange(block.instructions, {}))
+      for (const llvm::Instruction& instruction : std::exchange(block.instructions, {}))
         lines += translated(instruction) + '\n';
       insert_lines(block, 0, lines);
     }

@@ -14,7 +14,7 @@ add_library(ze_stand_in MODULE commands.cpp devices.cpp events.cpp lists.cpp mem
                                ../../support/driver_calls.cpp ${CMAKE_CURRENT_BINARY_DIR}/empty_tables.c)
 target_include_directories(ze_stand_in PRIVATE ../../support)
 target_include_directories(ze_stand_in SYSTEM PRIVATE ${CP_LEVEL_ZERO_INCLUDE} ${CP_OPENCL_INCLUDE})
-target_link_libraries(ze_stand_in PRIVATE cp_intel_binary cp_policy_spirv Threads::Threads)
+target_link_libraries(ze_stand_in PRIVATE cp_target_intel Threads::Threads)
 target_compile_options(ze_stand_in PRIVATE -O0)
 target_link_options(ze_stand_in PRIVATE "LINKER:-z,nodelete")
 set_target_properties(ze_stand_in PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-ins/level_zero)

@@ -8,16 +8,16 @@
 #include <memory>
 #include <mutex>
 
-#include "level_zero/binary.hpp"
 #include "policy/spirv/access.hpp"
 #include "stand_in.hpp"
 #include "support/library.hpp"
 #include "support/once.hpp"
+#include "targets/intel/binary.hpp"
 
 namespace stand_in {
 namespace {
 
-namespace spirv = cp::policy::spirv;
+namespace spirv = cp::spirv;
 
 const cp::Library& opencl() {
   static const auto& library = *new cp::Library("libOpenCL.so.1");
@@ -221,8 +221,7 @@ ze_result_t zeGetModuleProcAddrTable(ze_api_version_t, ze_module_dditable_t* tab
     if (log) *log = nullptr;
     try {
       const std::string_view binary(reinterpret_cast<const char*>(desc->pInputModule), desc->inputSize);
-      return hand_out(module,
-                      new Module(object<Device>(device), cp::level_zero::spirv_of(binary, "the binary")));
+      return hand_out(module, new Module(object<Device>(device), cp::intel::spirv_of(binary, "the binary")));
     } catch (const cp::Error&) {
       return ZE_RESULT_ERROR_INVALID_NATIVE_BINARY;
     }

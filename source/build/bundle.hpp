@@ -1,0 +1,27 @@
+// The stored form of builds: bundles, and the disk cache's entries. docs/programs.md has the layout.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "build/toolchain.hpp"
+
+namespace cp::build {
+
+// A job whose units are translated, and what linking made of it. After a compile alone there is only the log.
+struct Product {
+  Job job;
+  Artifact artifact;
+};
+
+// One entry. A bundle is one or more, end to end.
+std::string write_bundle(const Product& product);
+
+// Fails with INVALID_IMAGE, naming `name`, if an entry is truncated, damaged or of a newer version.
+std::vector<Product> read_bundle(std::string_view bytes, const std::string& name);
+
+// SHA-256, in hexadecimal, of a job and of whatever else its output depends on.
+std::string fingerprint(const Job& job, const std::vector<std::string>& surroundings);
+
+}  // namespace cp::build

@@ -1,0 +1,21 @@
+// Products by fingerprint. The cache only saves time: whatever goes wrong with it is logged, and the build
+// goes on.
+#pragma once
+
+#include <optional>
+
+#include "build/bundle.hpp"
+#include "support/cache_folder.hpp"
+
+namespace cp::build {
+
+class DiskCache {
+ public:
+  std::optional<Product> find(const std::string& key) const;
+  void store(const std::string& key, const Product& product) const;
+
+ private:
+  CacheFolder folder_;
+};
+
+}  // namespace cp::build

@@ -1,0 +1,70 @@
+#include "build/includes.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "support/compiler_options.hpp"
+#include "support/text.hpp"
+
+namespace cp::build {
+namespace {
+
+bool has_any(std::string_view text, std::initializer_list<std::string_view> pieces) {
+  return std::ranges::any_of(pieces, [&](std::string_view piece) { return text.find(piece) != text.npos; });
+}
+
+// Whether clang, ROCm's compilers, Intel's or PoCL may read the environment variable.
+bool is_for_a_compiler(std::string_view name) {
+  for (const std::string_view family : {"CCC_", "HIPRTC_", "AMD_COMGR_", "AMD_OCL_", "IGC_", "POCL_"})
+    if (name.starts_with(family)) return true;
+  return is_one_of(name, {"COMPILER_PATH", "LLVM_PATH", "ROCM_PATH", "HIP_PATH", "HIP_DEVICE_LIB_PATH",
+                          "DEVICE_LIB_PATH"});
+}
+
+// A compiler's variable is part of the key. One that carries options, or swaps code for a file's, may name
+// files, which the key would not follow.
+void add_environment(Surroundings& found) {
+  for (char** entry = environ; entry && *entry; ++entry) {
+    const std::string_view setting = *entry;
+    const std::string_view name = setting.substr(0, setting.find('='));
+    if (!is_for_a_compiler(name) || setting.size() <= name.size() + 1) continue;
+    found.parts.emplace_back(setting);
+    if (has_any(lower_case(name), {"options", "flags", "override", "subst"}))
+      found.doubt = cat("the environment variable ", name);
+  }
+  std::ranges::sort(found.parts);
+}
+
+// Where clang finds installed libraries with no option. NVRTC looks in no such place.
+std::vector<std::string> system_folders(const std::string& target) {
+  if (target.starts_with("sm_")) return {};
+  return {"/usr/local/include", "/usr/include"};
+}
+
+}  // namespace
+
+Includes find_includes(const Unit& source, const std::vector<std::string>& options) {
+  return cp::find_includes(source.name, source.code, options);
+}
+
+Surroundings surroundings_of(const Job& job) {
+  Surroundings found{.doubt = inputs_of(job.options).doubt};
+  add_environment(found);
+  for (const Unit& unit : job.units) {
+    if (!found.doubt.empty()) break;
+    if (unit.format == CP_FORMAT_LLVM_IR && has_any(unit.code, {".incbin", ".include "}))
+      found.doubt = cat("assembly that reads a file in ", unit.name);
+    if (unit.format != CP_FORMAT_SOURCE && unit.format != CP_FORMAT_OPENCL_C) continue;
+    Includes includes = cp::find_includes(unit.name, unit.code, job.options, system_folders(job.target));
+    found.doubt = std::move(includes.doubt);
+    found.parts.push_back(join(includes.order, "\n"));
+    for (auto& [path, contents] : includes.files) {
+      found.parts.push_back(path);
+      found.parts.push_back(std::move(contents));
+    }
+  }
+  return found;
+}
+
+}  // namespace cp::build

@@ -1,0 +1,138 @@
+// The right-hand side of a policy line.
+#include <algorithm>
+#include <array>
+
+#include "policy/syntax/rule.hpp"
+#include "support/error.hpp"
+
+namespace cp::policy {
+namespace {
+
+struct Spelling {
+  std::string_view word;
+  cp_access_flags_t flag;
+};
+
+constexpr std::array<Spelling, 8> kFlags{{{"cached", CP_ACCESS_CACHED},
+                                          {"stream", CP_ACCESS_STREAM},
+                                          {"keep", CP_ACCESS_KEEP},
+                                          {"bypass_l1", CP_ACCESS_BYPASS_L1},
+                                          {"bypass_l2", CP_ACCESS_BYPASS_L2},
+                                          {"write_through", CP_ACCESS_WRITE_THROUGH},
+                                          {"volatile", CP_ACCESS_VOLATILE},
+                                          {"best_effort", CP_ACCESS_BEST_EFFORT}}};
+
+constexpr std::array<Spelling, 9> kOtherSpellings{{{"none", 0},
+                                                   {"ca", CP_ACCESS_CACHED},
+                                                   {"wb", CP_ACCESS_CACHED},
+                                                   {"cs", CP_ACCESS_STREAM},
+                                                   {"evict_first", CP_ACCESS_STREAM},
+                                                   {"evict_last", CP_ACCESS_KEEP},
+                                                   {"cg", CP_ACCESS_BYPASS_L1},
+                                                   {"wt", CP_ACCESS_WRITE_THROUGH},
+                                                   {"cv", CP_ACCESS_VOLATILE}}};
+
+cp_access_flags_t parse_flag(std::string_view word) {
+  if (word.starts_with('.')) word.remove_prefix(1);
+  for (const Spelling& spelling : kOtherSpellings)
+    if (spelling.word == word) return spelling.flag;
+  std::vector<std::string> known{"none"};
+  for (const Spelling& spelling : kFlags) {
+    if (spelling.word == word) return spelling.flag;
+    known.emplace_back(spelling.word);
+  }
+  if (word.empty()) fail(CP_RESULT_ERROR_INVALID_POLICY, "a flag is missing; the flags are ", join(known));
+  const std::string list = cat("; the flags are ", join(known));
+  known.insert(known.end(), {"evict_first", "evict_last"});
+  const std::string near = suggestion(word, known);
+  fail(CP_RESULT_ERROR_INVALID_POLICY, "unknown flag '", word, "'", near.empty() ? list : near);
+}
+
+void validate_side(cp_access_flags_t flags, std::string_view side) {
+  cp_access_flags_t unknown = flags;
+  for (const Spelling& spelling : kFlags) unknown &= ~spelling.flag;
+  if (unknown) fail(CP_RESULT_ERROR_INVALID_POLICY, "unknown flags ", hex(unknown), " for ", side);
+  const auto exclude = [&](cp_access_flags_t one, cp_access_flags_t others) {
+    if ((flags & one) && (flags & others))
+      fail(CP_RESULT_ERROR_INVALID_POLICY, "'", flags_to_string(one), "' contradicts '",
+           flags_to_string(flags & others), "' for ", side,
+           "; drop one, or give each its side with 'load.' and 'store.'");
+  };
+  exclude(CP_ACCESS_CACHED, requests(~static_cast<cp_access_flags_t>(CP_ACCESS_CACHED)));
+  exclude(CP_ACCESS_KEEP, CP_ACCESS_STREAM | CP_ACCESS_BYPASS_L2);
+}
+
+struct Side {
+  cp_access_flags_t flags = 0;
+  bool none = false;
+
+  void add(cp_access_flags_t flag) {
+    flags |= flag;
+    none |= flag == 0;
+    if (none && requests(flags))
+      fail(CP_RESULT_ERROR_INVALID_POLICY, "'none' contradicts '", flags_to_string(requests(flags)),
+           "'; drop one, or give each its side with 'load.' and 'store.'");
+  }
+  cp_access_flags_t result() const { return requests(flags) ? flags : 0; }
+};
+
+}  // namespace
+
+void validate(const Policy& policy) {
+  if (policy.load & CP_ACCESS_WRITE_THROUGH)
+    fail(CP_RESULT_ERROR_INVALID_POLICY,
+         "'write_through' is for stores, not loads; did you mean 'store.write_through'?");
+  validate_side(policy.load, "loads");
+  validate_side(policy.store, "stores");
+}
+
+Policy parse_policy(std::string_view text) {
+  const std::string lower = lower_case(text);
+  Side load;
+  Side store;
+  for (std::string_view word : split(lower, ',')) {
+    word = trim(word);
+    std::string_view side;
+    if (const size_t dot = word.find('.'); dot != std::string_view::npos && dot > 0) {
+      side = trim(word.substr(0, dot));
+      word = trim(word.substr(dot + 1));
+      if (side != "load" && side != "store") {
+        const std::string near = suggestion(side, {"load", "store"});
+        fail(CP_RESULT_ERROR_INVALID_POLICY, "unknown side '", side, "'",
+             near.empty() ? "; the sides are load and store" : near);
+      }
+    }
+    const cp_access_flags_t flag = parse_flag(word);
+    if (side == "load" || (side.empty() && flag != CP_ACCESS_WRITE_THROUGH)) load.add(flag);
+    if (side != "load") store.add(flag);
+  }
+  const Policy policy{load.result(), store.result()};
+  if (policy == Policy{} && !load.none && !store.none)
+    fail(CP_RESULT_ERROR_INVALID_POLICY,
+         "'best_effort' only modifies other flags; did you mean 'stream,best_effort'?");
+  validate(policy);
+  return policy;
+}
+
+std::string flags_to_string(cp_access_flags_t flags) {
+  std::vector<std::string_view> words;
+  for (const Spelling& spelling : kFlags)
+    if (flags & spelling.flag) words.push_back(spelling.word);
+  return words.empty() ? "none" : join(words, ",");
+}
+
+std::string to_string(const Policy& policy) {
+  std::vector<std::string> words;
+  for (const auto& [word, flag] : kFlags) {
+    // A bare modifier parses back to every side that asks for something.
+    const auto covers = [flag = flag](cp_access_flags_t side) {
+      return (side & flag) || (flag == CP_ACCESS_BEST_EFFORT && side == 0);
+    };
+    if (!((policy.load | policy.store) & flag)) continue;
+    const bool bare = (covers(policy.load) && covers(policy.store)) || flag == CP_ACCESS_WRITE_THROUGH;
+    words.push_back(cat(bare ? "" : (policy.load & flag) ? "load." : "store.", word));
+  }
+  return words.empty() ? "none" : join(words, ",");
+}
+
+}  // namespace cp::policy

@@ -1,0 +1,102 @@
+#include "runtime/program/build.hpp"
+
+#include <algorithm>
+
+#include "policy/names.hpp"
+#include "runtime/program/program.hpp"
+
+namespace cp::runtime {
+
+Attempt::Attempt(std::vector<std::string> given, std::shared_ptr<const build::Product> made,
+                 const std::optional<Error>& failure)
+    : options(std::move(given)),
+      product(std::move(made)),
+      result(failure ? failure->code() : CP_RESULT_SUCCESS),
+      log(product->artifact.log) {
+  if (failure) {
+    // A compiler's failure quotes its own log.
+    const std::string_view cause = failure->what();
+    if (cause.find(trim(log)) != cause.npos) log.clear();
+    log += cat(log.empty() || log.ends_with('\n') ? "" : "\n", cause, '\n');
+  }
+  option_pointers = c_strings(options);
+  const policy::Report& lowered = product->artifact.report;
+  for (const policy::Entry& e : lowered.entries) {
+    report.push_back({e.kernel.c_str(), e.variant.c_str(), e.operand.c_str(), e.kind, e.outcome, e.requested,
+                      e.applied, e.location.c_str(), e.before.c_str(), e.after.c_str(), e.reason.c_str()});
+  }
+  report_text = policy::to_string(lowered);
+  for (const std::string& line : lowered.unmatched) unmatched_text += line + '\n';
+}
+
+Build::Build(Program& program, uint32_t device, std::shared_ptr<const Attempt> attempt, std::string key,
+             bool cached)
+    : toolchain_(program.context().device(device).toolchain()),
+      attempt_(std::move(attempt)),
+      key_(std::move(key)),
+      cached_(cached),
+      variables_(product().artifact, program.registrations(), program.context(), device,
+                 [&](const std::string& symbol) {
+                   return imports_.emplace_back(program.find_import(device, symbol)).get();
+                 }) {
+  if (const auto& runtime = program.context().runtime(device)) {
+    module_ = runtime->load(product().artifact, variables_.external_addresses());
+    variables_.locate_in(*module_);
+  }
+  for (const build::KernelInfo& kernel : product().artifact.kernels) {
+    auto& parameters = parameters_.emplace_back();
+    for (const build::KernelInfo::Parameter& parameter : kernel.parameters)
+      parameters.push_back({parameter.name.c_str(), parameter.size});
+    const auto [symbol, variant] = policy::split_variant(kernel.symbol);
+    kernels_.push_back({kernel.symbol.c_str(), strings_.emplace_back(policy::display_name(symbol)).c_str(),
+                        strings_.emplace_back(variant).c_str(), static_cast<uint32_t>(parameters.size()),
+                        parameters.data()});
+    by_symbol_.emplace(kernel.symbol, &kernel);
+  }
+}
+
+const build::KernelInfo* Build::find_kernel(std::string_view symbol) const {
+  const auto found = by_symbol_.find(symbol);
+  return found == by_symbol_.end() ? nullptr : found->second;
+}
+
+Function& Build::function(const build::KernelInfo& kernel) {
+  const std::scoped_lock lock(functions_mutex_);
+  std::unique_ptr<Function>& function = functions_[&kernel];
+  if (!function) {
+    function = module_->function(kernel);
+    function->info = &kernel;
+    function->parameter_count = kernel.parameters.size();
+    function->has_local_parameters =
+        std::ranges::count(kernel.parameters, 0U, &build::KernelInfo::Parameter::size) > 0;
+    function->plain_parameter_count = function->has_local_parameters ? UINT64_MAX : function->parameter_count;
+  }
+  return *function;
+}
+
+const std::vector<cp_operand_info_t>& Build::operands() {
+  const std::scoped_lock lock(outputs_mutex_);
+  if (!surveyed_) {
+    std::vector<policy::Operand> surveyed = toolchain_.survey(product().job);
+    operands_.reserve(surveyed.size());
+    for (const policy::Operand& o : surveyed_.emplace(std::move(surveyed))) {
+      operands_.push_back(
+          {o.kernel.c_str(), o.path.c_str(), o.name.c_str(), o.loads, o.stores, o.atomics, o.shared});
+    }
+  }
+  return operands_;
+}
+
+const std::string& Build::bundle() {
+  const std::scoped_lock lock(outputs_mutex_);
+  if (!bundle_) bundle_ = build::write_bundle(product());
+  return *bundle_;
+}
+
+const std::string& Build::assembly() {
+  const std::scoped_lock lock(outputs_mutex_);
+  if (!assembly_) assembly_ = toolchain_.disassemble(product().artifact);
+  return *assembly_;
+}
+
+}  // namespace cp::runtime

@@ -1,0 +1,72 @@
+// The format is in clang's "Clang Offload Bundler" page.
+#include "targets/amd/offload_bundle.hpp"
+
+#include <zlib.h>
+#include <zstd.h>
+
+#include <vector>
+
+#include "support/limits.hpp"
+#include "targets/amd/target.hpp"
+
+namespace cp::amd {
+namespace {
+
+constexpr std::string_view plain_magic = "__CLANG_OFFLOAD_BUNDLE__";
+
+std::string decompress(Bytes file) {
+  // Version 2 adds the file's size before the contents' size, and version 3 widens both. A hash comes last.
+  const auto version = file.at<uint16_t>(4);
+  const auto method = file.at<uint16_t>(6);
+  if (version < 1 || version > 3 || method > 1)
+    file.refuse("is a compressed bundle of the unknown version ", version, " or method ", method);
+  const auto number = [&](uint64_t at) {
+    return version == 3 ? file.at<uint64_t>(at) : file.at<uint32_t>(at);
+  };
+  const uint64_t width = version == 3 ? 8 : 4;
+  const uint64_t size_at = version == 1 ? 8 : 8 + width;
+  const uint64_t start = size_at + width + 8;
+  const Bytes body = file.part(start, (version == 1 ? file.size() : number(8)) - start);
+  const std::string_view packed = body.view();
+  std::string plain = room_to_unpack(body, number(size_at));
+  uLongf size = plain.size();
+  if (method == 1) {
+    size = ZSTD_decompress(plain.data(), plain.size(), packed.data(), packed.size());
+  } else if (uncompress(reinterpret_cast<Bytef*>(plain.data()), &size,
+                        reinterpret_cast<const Bytef*>(packed.data()), packed.size()) != Z_OK) {
+    size = 0;
+  }
+  if (size != plain.size() || !plain.starts_with(plain_magic)) file.refuse("does not decompress");
+  return plain;
+}
+
+Binary choose(Bytes bundle, const std::string& target) {
+  std::vector<std::string> others;
+  std::vector<std::string_view> exact;
+  std::vector<std::string_view> generic;
+  uint64_t at = plain_magic.size() + 8;
+  for (auto left = bundle.at<uint64_t>(plain_magic.size()); left > 0; --left) {
+    const std::string_view code = bundle.part(bundle.at<uint64_t>(at), bundle.at<uint64_t>(at + 8)).view();
+    const std::string_view id = bundle.part(at + 24, bundle.at<uint64_t>(at + 16)).view();
+    at += 24 + id.size();
+    const std::string built = processor_of(id);
+    if (runs_on(built, target)) (built == target ? exact : generic).push_back(code);
+    if (!built.empty()) others.push_back(built);
+  }
+  const auto& fitting = exact.empty() ? generic : exact;
+  if (fitting.empty())
+    bundle.refuse("has nothing that runs on ", target, "; it was built for ",
+                  others.empty() ? "no GPU" : join(others));
+  if (fitting[0].starts_with("BC\xC0\xDE"))
+    bundle.refuse("holds LLVM bitcode; compile it without -fgpu-rdc, or give the IR as text");
+  return {std::string(fitting[0]), std::string(fitting.size() == 1 ? fitting[0] : bundle.view())};
+}
+
+}  // namespace
+
+Binary unbundle(const std::string& bytes, const std::string& name, const std::string& target) {
+  if (bytes.starts_with("CCOB")) return choose({decompress({bytes, name}), name}, target);
+  return bytes.starts_with(plain_magic) ? choose({bytes, name}, target) : Binary{bytes, bytes};
+}
+
+}  // namespace cp::amd

@@ -1,0 +1,65 @@
+#include "targets/amd/options.hpp"
+
+#include <filesystem>
+
+#include "support/error.hpp"
+#include "targets/clang/math_options.hpp"
+
+namespace cp::amd {
+namespace {
+
+// Such a macro may be meant for hiprtc's own header.
+bool configures_hip(std::string_view macro) {
+  return macro.starts_with('_') || macro.starts_with("HIP_") || macro.starts_with("OCML_") ||
+         macro.starts_with("NDEBUG");
+}
+
+std::string definition(std::string macro) {
+  macro.resize(std::min(macro.size(), macro.find_first_of("\r\n")));
+  const size_t equals = macro.find('=');
+  // The empty line ends a definition that ends in a backslash.
+  return cat("#define ", equals == macro.npos ? macro + " 1" : macro.replace(equals, 1, " "), "\n\n");
+}
+
+}  // namespace
+
+Options::Options(std::span<const std::string> options, const std::string& target) {
+  const clang::MathOptions math(options);
+  source = math.for_clang();
+  // Clang has one switch for the two.
+  if (!math.exact_division && !math.exact_root)
+    source.emplace_back("-fno-hip-fp32-correctly-rounded-divide-sqrt");
+  source_only = math.given;
+  const std::vector<std::string>& given = math.others;
+  for (size_t at = 0; at < given.size(); ++at) {
+    std::string option = given[at];
+    const auto next = [&]() -> const std::string& {
+      if (++at == given.size())
+        fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the option ", option, " lacks its value");
+      return given[at];
+    };
+    if (is_one_of(option, {"-D", "-U", "-I"})) option += next();
+    const std::string start = option.substr(0, 2);
+    if (option.starts_with("--offload-arch=") || option.starts_with("--gpu-architecture=")) {
+      if (option.substr(option.find('=') + 1) != target)
+        fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the option ", option, " is not for ", target);
+    } else if (is_one_of(start, {"-D", "-U"}) && !configures_hip(option.substr(2))) {
+      preamble += start == "-D" ? definition(option.substr(2)) : cat("#undef ", option.substr(2), '\n');
+    } else if (option == "-include") {
+      const std::string& file = next();
+      std::error_code absent;
+      const std::filesystem::path here = std::filesystem::canonical(file, absent);
+      preamble += cat("#include \"", absent ? file : here.string(), "\"\n");
+      source_only.push_back(option);
+    } else if (is_one_of(start, {"-O", "-m"})) {
+      optimises |= start == "-O";
+      source.push_back(backend.emplace_back(option));
+      if (option == "-mllvm") source.push_back(backend.emplace_back(next()));
+    } else {
+      source.push_back(option);
+      if (!is_one_of(start, {"-D", "-U", "-I"})) source_only.push_back(option);
+    }
+  }
+}
+
+}  // namespace cp::amd

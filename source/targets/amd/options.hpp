@@ -1,0 +1,22 @@
+// A build's options, sorted by who takes them.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace cp::amd {
+
+struct Options {
+  Options(std::span<const std::string> options, const std::string& target);
+
+  // -D, -U and -include, as directives. On the command line they would come before hiprtc's own header, which
+  // a macro as plain as V breaks.
+  std::string preamble;
+  std::vector<std::string> source;       // For hiprtc.
+  std::vector<std::string> source_only;  // Those that would be lost on any other input.
+  std::vector<std::string> backend;      // For comgr.
+  bool optimises = false;
+};
+
+}  // namespace cp::amd

@@ -1,0 +1,259 @@
+#include "targets/amd/toolchain.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "policy/llvm/amdgpu.hpp"
+#include "policy/names.hpp"
+#include "support/error.hpp"
+#include "targets/amd/code_object.hpp"
+#include "targets/amd/helper_client.hpp"
+#include "targets/amd/module.hpp"
+#include "targets/amd/offload_bundle.hpp"
+#include "targets/amd/older_ir.hpp"
+#include "targets/amd/options.hpp"
+#include "targets/amd/rocm.hpp"
+#include "targets/amd/target.hpp"
+#include "targets/clang/driver.hpp"
+#include "targets/clang/static_variables.hpp"
+
+namespace cp::amd {
+namespace {
+
+using build::Job;
+using build::Unit;
+
+// hiprtc adds the device libraries after its optimiser has run. Other IR goes to the code generator as it is:
+// a second optimisation could undo its policies.
+constexpr std::string_view unfinished = "; To be optimised once it is linked.\n";
+
+Options own_options(const Job& job) {
+  return {std::span(job.options).subspan(job.inherited_options), job.target};
+}
+
+Strings run_comgr(const char* command, const std::string& target, Strings options, Strings inputs,
+                  std::string& log) {
+  return compile::run(
+      {command, target, {require_part(rocm().comgr, "libamd_comgr")}, std::move(options), std::move(inputs)},
+      log);
+}
+
+// Only the installed LLVM knows what it can read, so IR is respelled once that has refused it.
+Strings compile_ir(const char* command, const Job& job, Strings inputs, std::string& log) {
+  const Strings options = Options(job.options, job.target).backend;
+  const size_t logged = log.size();
+  try {
+    return run_comgr(command, job.target, options, inputs, log);
+  } catch (const Error& error) {
+    bool changed = false;
+    for (std::string& input : inputs) {
+      auto older = in_older_spelling(input);
+      changed |= older.has_value();
+      if (older) input = std::move(*older);
+    }
+    if (!changed || error.code() != CP_RESULT_ERROR_BUILD_FAILED) throw;
+  }
+  log.resize(logged);
+  return run_comgr(command, job.target, options, std::move(inputs), log);
+}
+
+// A variable in this list is neither removed nor replaced by its initial value.
+llvm::Global* kept_list(llvm::Module& module) {
+  const auto found = std::ranges::find(module.globals, "@llvm.compiler.used", &llvm::Global::name);
+  return found == module.globals.end() ? nullptr : &*found;
+}
+
+bool is_static(const llvm::Global& global) { return llvm::has_word(global.prefix, "internal"); }
+
+bool host_may_write(const llvm::Global& global) {
+  constexpr uint32_t shared_space = 3;
+  return global.address_space() != shared_space &&
+         (global.kind == "global" || llvm::has_word(global.prefix, "externally_initialized"));
+}
+
+// hiprtc is told to keep every variable, since the host may write a static one. That also keeps the constants
+// of every header, which this lets go again.
+std::string without_kept_constants(const std::string& text, const std::string& name) {
+  llvm::Module module = llvm::parse(name, text);
+  llvm::Global* const list = kept_list(module);
+  if (!list) return text;
+  std::set<std::string_view> constants;
+  for (const llvm::Global& global : module.globals) {
+    if (global.kind != "constant") continue;
+    if (llvm::has_word(global.prefix, "linkonce_odr") || (is_static(global) && !host_may_write(global)))
+      constants.insert(global.name);
+  }
+  std::vector<std::string_view> items = llvm::split_list(llvm::inside(list->value));
+  std::erase_if(items, [&](std::string_view item) {
+    bool constant = false;
+    llvm::for_each_name(item, "@", [&](std::string_view each) { constant |= constants.contains(each); });
+    return constant;
+  });
+  list->type = cat('[', items.size(), " x ", module.member(list->type, 0).first, ']');
+  list->value = cat('[', join(items), ']');
+  if (items.empty()) module.globals.erase(module.globals.begin() + (list - module.globals.data()));
+  return print(module);
+}
+
+// Gives static variables symbols that the host can look up. The program is linked, so their names are unique.
+void export_static_variables(llvm::Module& module) {
+  const llvm::Global* const list = kept_list(module);
+  if (!list) return;
+  std::set<std::string> kept;
+  llvm::for_each_name(list->value, "@", [&](std::string_view name) { kept.emplace(name); });
+  for (llvm::Global& global : module.globals) {
+    if (!kept.contains(global.name) || !is_static(global) || !host_may_write(global)) continue;
+    global.prefix = cat("protected addrspace(", global.address_space(), ") externally_initialized");
+  }
+}
+
+Unit compile_source(const Unit& source, const Job& job, std::string& log) {
+  Options options = own_options(job);
+  options.source.insert(options.source.begin(), "-std=c++17");  // hiprtc's own default is C++14.
+  options.source.emplace_back("-fkeep-persistent-storage-variables");
+  options.source.push_back("-iquote" + parent_folder(source.name));
+  Strings inputs{options.preamble + clang::named_source(source.name, source.code)};
+  // hiprtc has what these two declare built in.
+  for (const auto& [name, text] : kernel_headers({{"hip/hip_runtime.h", "\n"}, {"hip/hip_fp16.h", "\n"}}))
+    inputs.insert(inputs.end(), {std::string(name), std::string(text)});
+  const Strings libraries{require_part(rocm().comgr, "libamd_comgr"),
+                          require_part(rocm().hiprtc, "libhiprtc")};
+  const Strings output = compile::run({"hip-translate", job.target, libraries, options.source, inputs}, log);
+  const Strings given(job.options.begin() + job.inherited_options, job.options.end());
+  const std::string name = source.name + ".ll";
+  const std::string code = clang::with_single_statics(tidy(output.at(0), source, given), name);
+  return {name, CP_FORMAT_LLVM_IR, cat(unfinished, without_kept_constants(code, name))};
+}
+
+const Unit* binary_of(const Job& job) {
+  const auto unit = std::ranges::find(job.units, CP_FORMAT_BINARY, &Unit::format);
+  if (unit == job.units.end()) return nullptr;
+  if (job.units.size() > 1)
+    fail(CP_RESULT_ERROR_INVALID_IMAGE, unit->name,
+         " is already linked, so it cannot be linked again; give its source or IR");
+  return &*unit;
+}
+
+void reflect(const std::string& code_object, const std::string& name, const Job& job,
+             build::Artifact& artifact) {
+  CodeObject code = read_code_object(code_object, name);
+  if (!runs_on(code.target, job.target))
+    fail(CP_RESULT_ERROR_INVALID_IMAGE, name, " is a code object for ", code.target,
+         ", which does not run on ", job.target);
+  artifact.target = std::move(code.target);
+  artifact.kernels = std::move(code.kernels);
+  artifact.variables = std::move(code.variables);
+}
+
+void adopt(const Unit& unit, const Job& job, build::Artifact& artifact) {
+  Binary binary = unbundle(unit.code, unit.name, job.target);
+  reflect(binary.code_object, unit.name, job, artifact);
+  artifact.binary = std::move(binary.loadable);
+  if (const Strings options = own_options(job).backend; !options.empty())
+    fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", options[0], " needs source or IR, and ", unit.name,
+         " is a binary");
+  for (const policy::Rule& rule : job.rules) {
+    for (const build::KernelInfo& kernel : artifact.kernels) {
+      if (!policy::matches(rule.kernel, kernel.symbol)) continue;
+      fail(CP_RESULT_ERROR_UNSUPPORTED, rule.source, ": '", policy::display_name(kernel.symbol), "' is in ",
+           unit.name, ", a binary with no IR, so it cannot take the policy ", to_string(rule));
+    }
+  }
+  // The rules that are left name no kernel, which this reports.
+  policy::llvm::amdgpu::lower({}, {}, job.rules, job.target, artifact.report);
+}
+
+// The job's units as one.
+Unit whole_program(const Job& job, std::string& log) {
+  const Unit& first = job.units.at(0);
+  if (job.units.size() == 1 && !first.code.starts_with(unfinished) && !own_options(job).optimises)
+    return first;
+  Strings inputs;
+  for (const Unit& unit : job.units) inputs.push_back(unit.code);
+  Strings output = compile_ir("amd-optimise", job, std::move(inputs), log);
+  return {first.name, CP_FORMAT_LLVM_IR, clang::without_file_name(std::move(output.at(0)))};
+}
+
+void generate(const Job& job, build::Artifact& artifact) {
+  Unit whole = whole_program(job, artifact.log);
+  llvm::Module module = parse_for(whole, job.target);
+  artifact.lowered = std::move(whole.code);
+  policy::llvm::amdgpu::Lowered lowered;
+  if (!job.rules.empty() || policy::llvm::has_markers(module))
+    lowered =
+        policy::llvm::amdgpu::lower(module, interface_of(module), job.rules, job.target, artifact.report);
+  const bool traced = lowered.changes.any;
+  if (traced) {
+    if (artifact.lowered.find("\n!llvm.dbg.cu") != std::string::npos)
+      artifact.log += "note: a binary with policies has no debug information\n";
+    artifact.lowered = std::move(lowered.text);
+    module = std::move(lowered.marked);
+  }
+  // Until the disassembly has borne the report out, a failure must not leave it standing.
+  std::vector<policy::Entry> planned = std::exchange(artifact.report.entries, {});
+  require_definitions(module);
+  export_static_variables(module);
+  const std::set<std::string> initialised = place_variables(module, job.managed);
+  Strings output =
+      compile_ir(traced ? "amd-generate-traced" : "amd-generate", job, {print(module)}, artifact.log);
+  artifact.report.entries = std::move(planned);
+  if (traced) policy::llvm::amdgpu::confirm(lowered.sites, output.at(1), job.target, artifact.report);
+  artifact.binary = std::move(output.at(0));
+  reflect(artifact.binary, "the compiler's output", job, artifact);
+  for (build::VariableInfo& variable : artifact.variables)
+    variable.initialised = initialised.contains(variable.symbol);
+}
+
+class Toolchain final : public build::Toolchain {
+ public:
+  std::string identity(const std::string& /*target*/) const override {
+    return cat(file_identity(rocm().hiprtc), '\n', file_identity(rocm().comgr), '\n', compile::identity());
+  }
+
+  policy::Policy supported_policies(const std::string& target) const override {
+    return policy::llvm::amdgpu::Family(target).supported();
+  }
+
+  Unit translate(const Unit& unit, const Job& job, std::string& log) const override {
+    if (unit.format == CP_FORMAT_SOURCE) return compile_source(unit, job, log);
+    const Strings options = own_options(job).source_only;
+    if (!options.empty() && std::ranges::count(job.units, CP_FORMAT_SOURCE, &Unit::format) == 0)
+      fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", options[0], " is for source, and ", unit.name,
+           " is already compiled");
+    if (unit.format == CP_FORMAT_LLVM_IR) parse_for(unit, job.target);
+    return unit;
+  }
+
+  void link(const Job& job, build::Artifact& artifact) const override {
+    const Unit* binary = binary_of(job);
+    binary ? adopt(*binary, job, artifact) : generate(job, artifact);
+  }
+
+  std::vector<policy::Operand> survey(const Job& job) const override {
+    if (binary_of(job)) return {};
+    std::string log;
+    const llvm::Module module = parse_for(whole_program(job, log), job.target);
+    return policy::llvm::survey(module, interface_of(module));
+  }
+
+  std::string disassemble(const build::Artifact& artifact) const override {
+    std::string log;
+    return run_comgr("amd-disassemble", artifact.target, {},
+                     {unbundle(artifact.binary, "the binary", artifact.target).code_object}, log)
+        .at(0);
+  }
+
+  bool runs_on(const build::Artifact& built, const std::string& target) const override {
+    return amd::runs_on(built.target, target);
+  }
+};
+
+}  // namespace
+
+const build::Toolchain& toolchain() {
+  static const Toolchain& instance = *new Toolchain;  // Never destroyed: a static destructor may build.
+  return instance;
+}
+
+}  // namespace cp::amd

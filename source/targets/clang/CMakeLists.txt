@@ -1,0 +1,5 @@
+cp_add_folder(cp_target_clang USES cp_build)
+foreach(header kernel kernel/accesses kernel/atomics heap_type)
+  cmake_path(GET header FILENAME name)
+  cp_embed(cp_target_clang ${name}_h ${PROJECT_SOURCE_DIR}/include/cp/${header}.h)
+endforeach()

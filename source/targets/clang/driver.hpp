@@ -1,0 +1,42 @@
+// Finding and running clang, for the toolchains that are built on it.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/files.hpp"
+#include "support/text.hpp"
+#include "targets/clang/kernel_headers.hpp"
+
+namespace cp::clang {
+
+// The first of `names` on PATH or in /usr/bin. Empty if there is none.
+std::string find_program(const Strings& names);
+
+// CP_CLANG, or an installed clang-18 to clang-22. Without one, the first is empty and the second fails with
+// UNAVAILABLE.
+std::string find_clang();
+std::string require_clang();
+
+// The compiler and the headers, for a cache key.
+std::string identity(std::span<const Header> headers);
+
+// Writes them under `folder`/include.
+void write_headers(const TemporaryFolder& folder, std::span<const Header> headers);
+
+// Source whose diagnostics carry `name`.
+std::string named_source(std::string_view name, std::string_view code);
+
+// Clang's spelling of an NVRTC option. Those for arithmetic are in math_options.hpp.
+std::string respelled(const std::string& option);
+
+// Returns the output. Adds the diagnostics to `log`, and fails with BUILD_FAILED and the same text.
+std::string run_clang(const TemporaryFolder& folder, std::string_view input, const Strings& arguments,
+                      std::string& log);
+
+// The lines that name the temporary file would make equal builds differ.
+std::string without_file_name(std::string ir);
+
+}  // namespace cp::clang

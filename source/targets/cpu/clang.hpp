@@ -1,0 +1,51 @@
+// Running clang. Each step adds its diagnostics to `log`, and fails with BUILD_FAILED and the same text.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "build/toolchain.hpp"
+
+namespace cp::cpu {
+
+// Clang's CUDA front end gives address spaces, one way to pass structs, and barriers that it never copies.
+// Only its IR is used: nothing of this target reaches the machine code.
+inline constexpr std::string_view device_triple = "nvptx64-nvidia-cuda";
+
+class Clang {
+ public:
+  Clang(const std::vector<std::string>& given, std::string& log);
+
+  // The compiler and the built-in headers.
+  static std::string identity();
+
+  const std::string& architecture() const { return architecture_; }
+  void set_architecture(const std::string& architecture) { architecture_ = architecture; }
+
+  // These two give device IR, which describes one thread. The first has defined its arithmetic
+  // (arithmetic.hpp).
+  std::string compile_source(const build::Unit& unit) const;
+  std::string inline_calls(std::string_view ir) const;
+
+  // These take host IR.
+  std::string optimise(std::string_view ir) const;
+  enum class Passes { all, none };
+  std::string make_library(std::string_view ir, Passes passes) const;
+
+ private:
+  std::string run_front_end(const build::Unit& unit) const;
+  std::vector<std::string> host_options() const;
+
+  std::string architecture_;
+  std::string level_ = "-O3";
+  std::vector<std::string> source_options_;
+  std::vector<std::string> host_options_;
+  std::vector<std::string> unrolling_;  // For every step that optimises.
+  bool quiet_ = false;
+  std::string& log_;
+};
+
+std::string disassemble_library(std::string_view library);
+
+}  // namespace cp::cpu

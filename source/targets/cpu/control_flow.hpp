@@ -1,0 +1,109 @@
+// How a kernel's control and values differ between the threads of a block.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "targets/cpu/merge.hpp"
+
+namespace cp::cpu {
+
+// Blocks are known by their index in the function.
+class ControlFlow {
+ public:
+  explicit ControlFlow(const llvm::Function& function);
+
+  size_t index(std::string_view label) const { return indices_.find(label)->second; }
+
+  // The blocks reached from `starts` without entering one that `stops`, in the function's order.
+  std::vector<size_t> reach(const std::vector<size_t>& starts,
+                            const std::function<bool(size_t)>& stops) const;
+
+  // The blocks that can be reached, each before those that it leads to, except around a loop.
+  std::vector<size_t> forward_order() const;
+
+  // For each block, the last other block that every way from the entry to it goes through. The entry has 0.
+  std::vector<size_t> dominators() const;
+
+  const size_t exit;  // Stands after every return.
+  std::vector<std::vector<size_t>> successors;
+  std::vector<std::vector<size_t>> predecessors;
+  std::vector<bool> returns;  // Whether a path leads to the exit. A failed assertion's does not.
+  std::vector<size_t> join;   // The first block on every such path.
+
+ private:
+  std::map<std::string, size_t, std::less<>> indices_;
+};
+
+// The loops of a function, and the order in which the lanes of a GPU's warp go through its blocks.
+class Loops {
+ public:
+  struct Loop {
+    size_t header;
+    std::set<size_t> blocks;      // With the header, and those of inner loops.
+    std::vector<size_t> latches;  // The blocks that branch back to the header.
+  };
+  // Places compare in that order: a block comes before those that it leads to, and a loop before its exits.
+  using Place = std::vector<size_t>;
+
+  explicit Loops(const ControlFlow& flow);
+
+  const Place& place(size_t block) const { return places_[block]; }
+  // The place after all blocks of the innermost loop around `block`.
+  Place end_of_loop(size_t block) const;
+
+  std::vector<Loop> list;
+
+ private:
+  std::vector<Place> places_;
+};
+
+// The instruction that gives each value of a function. It points into the function.
+class Definitions {
+ public:
+  explicit Definitions(const llvm::Function& function);
+
+  // Null for a parameter or a constant.
+  const llvm::Instruction* find(std::string_view name) const;
+  // What a pointer may be derived from by offsets, casts and choices: allocas, loads, parameters, globals.
+  std::set<std::string> origins(const std::string& pointer) const;
+
+ private:
+  std::map<std::string_view, const llvm::Instruction*> instructions_;
+};
+
+// Which values and blocks may differ between threads.
+class Divergence {
+ public:
+  // The addresses in `fixed` point at memory that never changes.
+  Divergence(const llvm::Function& function, const ControlFlow& flow,
+             const std::set<std::string, std::less<>>& fixed);
+
+  bool varies(std::string_view name) const { return varying_.contains(name); }
+  bool varies(const llvm::Instruction& instruction) const;
+  // Whether only some of the threads may get there.
+  bool is_divergent(size_t block) const { return divergent_[block]; }
+  // Whether repeating it gives the same result and has no other effect.
+  bool is_pure(const llvm::Instruction& instruction) const;
+
+ private:
+  void diverge_after(size_t block, const ControlFlow& flow);
+
+  std::set<std::string, std::less<>> varying_;
+  const std::set<std::string, std::less<>>& fixed_;
+  std::vector<bool> divergent_;
+  std::vector<bool> merges_;  // Threads may arrive from different blocks.
+};
+
+size_t count_phis(const llvm::Block& block);
+
+// Visits the local values that an instruction uses.
+void for_each_use(const llvm::Instruction& instruction, const std::function<void(std::string_view)>& visit);
+
+// For each of `blocks`, the instructions' results that are needed on entering it.
+std::vector<std::set<std::string>> live_values(const llvm::Function& function, const ControlFlow& flow,
+                                               const std::vector<size_t>& blocks);
+
+}  // namespace cp::cpu

@@ -1,0 +1,27 @@
+// Linking device IR.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ir/llvm/ir.hpp"
+
+namespace cp::cpu {
+
+// Clang's address spaces for CUDA.
+enum AddressSpace : uint32_t { global_space = 1, shared_space = 3, constant_space = 4 };
+
+// Gives one module in which kernels and variables are the only external definitions, every function is used,
+// and no variable's value can be assumed. Fails with BUILD_FAILED if two units define one name.
+llvm::Module merge(std::vector<llvm::Module> units);
+
+// These hold for a merged module.
+bool is_kernel(const llvm::Function& function);
+bool is_variable(const llvm::Global& global);
+bool is_constant(const llvm::Global& variable);
+std::optional<uint64_t> launch_bound(
+    const llvm::Function& kernel);  // The threads that __launch_bounds__ allows.
+
+}  // namespace cp::cpu

@@ -1,0 +1,339 @@
+#include "targets/cpu/thread_loops.hpp"
+
+#include <algorithm>
+
+#include "support/error.hpp"
+#include "targets/cpu/code.hpp"
+#include "targets/cpu/regions.hpp"
+
+namespace cp::cpu {
+namespace {
+
+// Slots on the stack are known not to overlap anything. Those past this budget go to private memory.
+constexpr uint64_t stack_bytes = 1 << 20;
+// LLVM's time grows faster than a function's size, so a kernel with more regions than this calls them.
+constexpr size_t most_inlined_regions = 24;
+
+constexpr size_t added_parameters = 4;
+
+using Cases = std::map<int64_t, std::string>;  // The label for each number.
+
+std::string choose(const std::string& number, const Cases& cases, std::string_view otherwise) {
+  std::string text = cat("switch i32 ", number, ", label ", otherwise, " [");
+  for (const auto& [value, label] : cases) text += cat(" i32 ", value, ", label ", label);
+  return text + " ]\n";
+}
+
+class LoopWriter {
+ public:
+  LoopWriter(llvm::Module& module, const llvm::Function& kernel, bool shares_state)
+      : module_(module),
+        kernel_(kernel),
+        shares_state_(shares_state),
+        regions_(cut_into_regions(kernel, module)) {
+    for (const auto& parameter : kernel.parameters) common_ += cat(parameter.type, ' ', parameter.name, ", ");
+    for (const Index& index : {block_id, block_size, grid_size}) {
+      for (size_t axis = 0; axis < 3; ++axis) common_ += cat("i32 ", index.value(axis), ", ");
+    }
+    common_ += "ptr %cp.shared, ptr %cp.dynamic, ptr %cp.private, ptr %cp.paused, i64 %cp.threads";
+  }
+
+  uint64_t write() {
+    const std::string own = cat(", i32 ", thread_id.value(0), ", i32 ", thread_id.value(1), ", i32 ",
+                                thread_id.value(2), ", i64 %cp.item, i64 %cp.round");
+    const bool inlined = regions_.list.size() <= most_inlined_regions;
+    for (size_t index = 0; index < regions_.list.size(); ++index) {
+      const auto& [pause, body, step] = regions_.list[index];
+      add_helper(name("thread", index), inputs(body) + own, body.text);
+      add_helper(name("region", index),
+                 inputs(body, inlined ? "ptr " : "ptr noalias ") + ", ptr %cp.state, i64 %cp.round",
+                 loops(index, own), inlined);
+      if (!step.text.empty()) add_helper(name("step", index), inputs(step), step.text);
+    }
+    module_.globals.push_back({rejoins(), "internal", "global", "i32", polls() ? "1" : "0", ", align 4"});
+    const std::string body = prologue() + blocks();
+    module_.functions.push_back(
+        llvm::parse_function(cat("define hidden void ", kernel_.name, '(', parameters(), ") noinline ",
+                                 host_attributes, " {\n", body, "}\n")));
+    return regions_.private_bytes;
+  }
+
+ private:
+  const Pause& pause(size_t region) const { return regions_.list[region].pause; }
+
+  bool polls() const {
+    return std::ranges::any_of(regions_.list,
+                               [](const Region& each) { return each.pause.wait == Wait::poll; });
+  }
+
+  // Whether every thread runs the region when any does.
+  bool is_for_all(size_t region) const { return region == 0 || pause(region).together; }
+
+  // Whether threads may be left waiting at different places after the region, so that each records its state.
+  bool scatters(size_t region) const {
+    return !is_for_all(region) || !std::ranges::all_of(regions_.list[region].body.next,
+                                                       [&](size_t next) { return is_for_all(next); });
+  }
+
+  // The state of the threads that run a region which is not for all. A yield needs no scheduler to end it.
+  int32_t due_state(size_t region) const {
+    return state_of(pause(region).wait == Wait::yield ? Wait::yield : Wait::turn,
+                    static_cast<int32_t>(region));
+  }
+
+  std::string name(std::string_view kind, size_t region) const {
+    return llvm::name_of('@', cat(llvm::symbol_of(kernel_.name), ".cp.", kind, region));
+  }
+
+  // The kernel's variable that `schedule` takes under this name.
+  std::string rejoins() const { return name("rejoins", 0); }
+
+  // The first parameters of the helper that holds some code, which are also the arguments for them.
+  std::string inputs(const RegionCode& code, std::string_view slot_type = "ptr ") const {
+    std::string list = common_;
+    for (const size_t slot : code.slots) list += cat(", ", slot_type, regions_.slots[slot].name);
+    return list;
+  }
+
+  void add_helper(const std::string& helper, const std::string& list, const std::string& body,
+                  bool inlined = true) {
+    module_.functions.push_back(llvm::parse_function(cat("define internal i32 ", helper, '(', list,
+                                                         inlined ? ") alwaysinline " : ") noinline ",
+                                                         host_attributes, " {\n", body, "}\n")));
+  }
+
+  std::string parameters() const {
+    std::string list;
+    for (const auto& parameter : kernel_.parameters) {
+      list += parameter.type;
+      if (llvm::has_word(parameter.attributes, "noalias")) list += " noalias";
+      if (const auto type = value_type(parameter); !type.empty()) {
+        list += cat(" byval(", type, ") align ", llvm::alignment_in(parameter.attributes, 1));
+      }
+      list += cat(' ', parameter.name, ", ");
+    }
+    const std::string pointer = shares_state_ ? "ptr " : "ptr noalias ";
+    const std::string memory = cat(pointer, "align ", memory_alignment);
+    return cat(list, polls() ? "ptr " : pointer, "%cp.state, ", memory, " %cp.shared, ", memory,
+               " %cp.dynamic, ", memory, " %cp.private");
+  }
+
+  std::string prologue() {
+    std::string text = "cp.entry:\n";
+    for (size_t axis = 0; axis < 3; ++axis) {
+      text += read_state(grid_size.value(axis), "i32", grid_size.offset + 4 * axis);
+      text += read_state(axis == 0 ? "%cp.first" : block_id.value(axis), "i32", block_id.offset + 4 * axis);
+      text += read_state(block_size.value(axis), "i32", block_size.offset + 4 * axis);
+      text.insert(text.size() - 1,
+                  ", !range " + module_.add_metadata(cat("!{i32 1, i32 ", max_block_threads + 1, '}')));
+    }
+    if (!polls()) text += read_state("%cp.end", "i32", offsetof(BlockState, end_x));
+    text +=
+        cat("%cp.plane = mul i32 %cp.ntid.x, %cp.ntid.y\n%cp.volume = mul i32 %cp.plane, %cp.ntid.z\n",
+            "%cp.count = zext i32 %cp.volume to i64\n%cp.padded = add i64 %cp.count, ", memory_alignment - 1,
+            "\n%cp.threads = and i64 %cp.padded, -", memory_alignment, "\n%cp.paused = alloca [",
+            sizeof(PausedThreads), " x i8], align 64\n%cp.rounds = alloca i64\nstore i64 0, ptr %cp.rounds\n",
+            "%cp.stepping = alloca i32\n%cp.least = alloca i32\n");
+    text += cat("%cp.holds = getelementptr inbounds i8, ptr %cp.paused, i64 ", offsetof(PausedThreads, holds),
+                "\ncall void @llvm.memset.p0.i64(ptr %cp.holds, i8 0, i64 ", sizeof(PausedThreads::holds),
+                ", i1 false)\n");
+    uint64_t on_stack = 0;
+    for (const auto& [slot, type, uniform] : regions_.slots) {
+      const uint64_t size = module_.layout(type).size;
+      const uint64_t elements = uniform ? 1 : thread_array_size;
+      on_stack += size * elements;
+      if (uniform || on_stack <= stack_bytes) {
+        text += cat(slot, " = alloca [", elements, " x ", type, "], align ", memory_alignment, '\n');
+        continue;
+      }
+      text += cat(slot, ".offset = mul i64 %cp.threads, ", regions_.private_bytes, '\n', slot,
+                  " = getelementptr i8, ptr %cp.private, i64 ", slot, ".offset\n");
+      regions_.private_bytes += size;
+    }
+    return text + "br label %cp.block\n";
+  }
+
+  // Runs a region, and goes on to the scheduler or to the region's step.
+  std::string run(size_t index) const {
+    const auto& [pause, body, step] = regions_.list[index];
+    const std::string own = cat("%cp.run.", index);
+    const bool yields = pause.wait == Wait::yield;
+    std::string text = cat(own.substr(1), ":\n");
+    if (pause.together && pause.operation != WarpOperation::none) {
+      text += cat("call void @", exchange_symbol, "(ptr %cp.paused, i32 %cp.volume, i32 ", pause.operation,
+                  ")\n");
+    }
+    if (yields) text += own + ".round = load i64, ptr %cp.rounds\n";
+    text += cat(own, ".least = call i32 ", name("region", index), '(', inputs(body), ", ptr %cp.state, i64 ",
+                yields ? own + ".round" : "0", ")\nstore i32 ", own, ".least, ptr %cp.least\n");
+    if (yields) {
+      return cat(text, own, ".again = icmp eq i32 ", own, ".least, ", due_state(index), '\n', own,
+                 ".more = add i64 ", own, ".round, 1\n", own, ".rounds = select i1 ", own, ".again, i64 ",
+                 own, ".more, i64 0\nstore i64 ", own, ".rounds, ptr %cp.rounds\nbr i1 ", own,
+                 ".again, label ", own, ", label %cp.schedule\n");
+    }
+    if (step.text.empty())
+      return text + (scatters(index) ? "br label %cp.schedule\n" : "br label %cp.done\n");
+    const std::string label = cat("%cp.step.", index);
+    Cases after;
+    for (const size_t next : step.next) after[this->pause(next).state(next)] = cat("%cp.run.", next);
+    return cat(text, "store i32 ", index, ", ptr %cp.stepping\nbr label ",
+               scatters(index) ? "%cp.schedule" : label, '\n', label.substr(1), ":\n", label,
+               ".next = call i32 ", name("step", index), '(', inputs(step), ")\n",
+               choose(label + ".next", after, "%cp.done"));
+  }
+
+  // Chooses the next region from the least state. Once no thread is due in any, the step that was put off
+  // runs.
+  std::string schedule() const {
+    Cases due;
+    Cases steps;
+    bool only_yields = true;
+    for (size_t index = 0; index < regions_.list.size(); ++index) {
+      if (!regions_.list[index].step.text.empty() && scatters(index)) steps[index] = cat("%cp.step.", index);
+      if (is_for_all(index)) continue;
+      due[due_state(index)] = cat("%cp.run.", index);
+      only_yields = only_yields && pause(index).wait == Wait::yield;
+    }
+    std::string text = "cp.schedule:\n%cp.first.state = load i32, ptr %cp.least\n";
+    if (!only_yields) {
+      text += cat("%cp.is.yield = icmp slt i32 %cp.first.state, ", state_of(Wait::warp),
+                  "\n%cp.is.over = icmp sge i32 %cp.first.state, ",
+                  regions_.in_step ? state_of(Wait::barrier) : finished,
+                  "\n%cp.is.plain = or i1 %cp.is.yield, %cp.is.over\n",
+                  "br i1 %cp.is.plain, label %cp.resume, label %cp.ask\ncp.ask:\n%cp.answer = call i32 @",
+                  schedule_symbol, "(ptr %cp.paused, i32 %cp.volume, i32 %cp.first.state, ptr ", rejoins(),
+                  ")\n", "store i32 %cp.answer, ptr %cp.least\n");
+    }
+    return cat(text, "br label %cp.resume\ncp.resume:\n%cp.due = load i32, ptr %cp.least\n",
+               choose("%cp.due", due, "%cp.step"), "cp.step:\n%cp.postponed = load i32, ptr %cp.stepping\n",
+               steps.empty() ? "br label %cp.done\n" : choose("%cp.postponed", steps, "%cp.done"));
+  }
+
+  // While a block polls, the runtime reads its index, and may make it the last that this call runs.
+  std::string blocks() const {
+    std::string text =
+        cat("cp.block:\n%cp.ctaid.x = phi i32 [ %cp.first, %cp.entry ], [ %cp.following, %cp.done ]\n",
+            write_state("%cp.ctaid.x", block_id.offset), "br label %cp.run.0\n");
+    for (size_t index = 0; index < regions_.list.size(); ++index) text += run(index);
+    text += schedule() + "cp.done:\n";
+    if (polls()) text += read_state("%cp.end", "i32", offsetof(BlockState, end_x));
+    return text +
+           "%cp.following = add nuw i32 %cp.ctaid.x, 1\n%cp.more = icmp ult i32 %cp.following, %cp.end\n"
+           "br i1 %cp.more, label %cp.block, label %cp.exit\ncp.exit:\nret void\n";
+  }
+
+  // Runs a region for each thread. If it scatters them, returns their least state.
+  std::string loops(size_t region, const std::string& own) {
+    const std::string group = module_.add_metadata("distinct !{}");
+    std::string hints = cat(", ", module_.add_metadata(R"(!{!"llvm.loop.interleave.count", i32 1})"), ", ",
+                            module_.add_metadata(R"(!{!"llvm.loop.unroll.disable"})"));
+    if (regions_.list[region].body.independent) {
+      hints += ", " + module_.add_metadata(cat(R"(!{!"llvm.loop.parallel_accesses", )", group, '}'));
+    }
+    const std::string in_group = cat(", !llvm.access.group ", group, '\n');
+    std::string call = cat("%cp.result = call i32 ", name("thread", region), '(',
+                           inputs(regions_.list[region].body), own, ')', in_group);
+    for (size_t axis = 0; shares_state_ && axis < 3; ++axis) {
+      call.insert(0, write_state(thread_id.value(axis), thread_id.offset + 4 * axis));
+    }
+    std::string body =
+        cat(call, "br label %cp.x.end\ncp.x.end:\n%cp.waits = bitcast i32 ", finished, " to i32\n");
+    if (scatters(region)) {
+      const std::string now = is_for_all(region) ? cat("bitcast i32 ", due_state(region), " to i32\n")
+                                                 : "load i32, ptr %cp.own, align 4" + in_group;
+      static_assert(offsetof(PausedThreads, state) == 0);
+      body = cat(
+          "%cp.own = getelementptr inbounds i32, ptr %cp.paused, i64 %cp.item\n%cp.now = ", now,
+          "%cp.due = icmp eq i32 %cp.now, ", due_state(region),
+          "\nbr i1 %cp.due, label %cp.call, label %cp.x.end\ncp.call:\n", call,
+          "br label %cp.x.end\ncp.x.end:\n%cp.waits = phi i32 [ %cp.now, %cp.x ], [ %cp.result, %cp.call ]\n",
+          "store i32 %cp.waits, ptr %cp.own, align 4", in_group);
+    }
+    return cat(R"(cp.entry:
+      %cp.last.x = add i32 %cp.ntid.x, -1
+      %cp.fits = icmp ult i32 %cp.last.x, )",
+               max_block_threads, R"(
+      call void @llvm.assume(i1 %cp.fits)
+      %cp.width = zext i32 %cp.ntid.x to i64
+      br label %cp.row
+    cp.row:
+      %cp.tid.y = phi i32 [ 0, %cp.entry ], [ %cp.y, %cp.row.end ]
+      %cp.tid.z = phi i32 [ 0, %cp.entry ], [ %cp.z, %cp.row.end ]
+      %cp.base = phi i64 [ 0, %cp.entry ], [ %cp.base.next, %cp.row.end ]
+      %cp.least.row = phi i32 [ )",
+               finished, R"(, %cp.entry ], [ %cp.least.next, %cp.row.end ]
+      br label %cp.x
+    cp.x:
+      %cp.tid.x = phi i32 [ 0, %cp.row ], [ %cp.x.next, %cp.x.end ]
+      %cp.least = phi i32 [ %cp.least.row, %cp.row ], [ %cp.least.next, %cp.x.end ]
+      %cp.column = zext i32 %cp.tid.x to i64
+      %cp.item = add nuw nsw i64 %cp.base, %cp.column
+      )",
+               body, R"(
+      %cp.least.next = call i32 @llvm.smin.i32(i32 %cp.least, i32 %cp.waits)
+      %cp.x.next = add nuw nsw i32 %cp.tid.x, 1
+      %cp.x.more = icmp ult i32 %cp.x.next, %cp.ntid.x
+      br i1 %cp.x.more, label %cp.x, label %cp.row.end, !llvm.loop )",
+               module_.add_metadata(cat("distinct !{!self", hints, '}')), R"(
+    cp.row.end:
+      %cp.base.next = add nuw nsw i64 %cp.base, %cp.width
+      %cp.y.next = add nuw nsw i32 %cp.tid.y, 1
+      %cp.y.more = icmp ult i32 %cp.y.next, %cp.ntid.y
+      %cp.y = select i1 %cp.y.more, i32 %cp.y.next, i32 0
+      %cp.carry = select i1 %cp.y.more, i32 0, i32 1
+      %cp.z = add nuw nsw i32 %cp.tid.z, %cp.carry
+      %cp.z.more = icmp ult i32 %cp.z, %cp.ntid.z
+      br i1 %cp.z.more, label %cp.row, label %cp.exit
+    cp.exit:
+      ret i32 %cp.least.next
+    )");
+  }
+
+  llvm::Module& module_;
+  const llvm::Function& kernel_;
+  bool shares_state_;
+  Regions regions_;
+  std::string common_;  // The parameters that every helper has.
+};
+
+}  // namespace
+
+uint64_t add_thread_loops(llvm::Module& module, const llvm::Function& kernel, bool shares_state) {
+  module.declare(cat("declare i32 @", schedule_symbol, "(ptr nocapture, i32, i32, ptr nocapture) nounwind"));
+  module.declare(
+      cat("declare void @", exchange_symbol, "(ptr nocapture, i32, i32) nounwind memory(argmem: readwrite)"));
+  module.declare("declare void @llvm.assume(i1)");
+  module.declare("declare i32 @llvm.smin.i32(i32, i32)");
+  module.declare("declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)");
+  module.declare("declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)");
+  return LoopWriter(module, kernel, shares_state).write();
+}
+
+void add_entry(llvm::Module& module, const build::KernelInfo& kernel) {
+  const llvm::Function* function = module.function(llvm::name_of('@', kernel.symbol));
+  if (function == nullptr || function->parameters.size() != kernel.parameters.size() + added_parameters) {
+    fail(CP_RESULT_ERROR_INVALID_IMAGE, module.name, " lists the kernel ", kernel.symbol,
+         ", but has no such function");
+  }
+  std::string body =
+      read_shared_memory() + read_state("%cp.private", "ptr", offsetof(BlockState, private_memory));
+  std::string arguments;
+  for (size_t i = 0; i < kernel.parameters.size(); ++i) {
+    const auto& parameter = function->parameters[i];
+    body += cat("%at", i, " = getelementptr i8, ptr %arguments, i64 ", kernel.parameters[i].offset, '\n');
+    if (const auto type = value_type(parameter); !type.empty()) {
+      arguments +=
+          cat("ptr byval(", type, ") align ", llvm::alignment_in(parameter.attributes, 1), " %at", i, ", ");
+    } else {
+      body += cat("%value", i, " = load ", parameter.type, ", ptr %at", i, ", align 1\n");
+      arguments += cat(parameter.type, " %value", i, ", ");
+    }
+  }
+  module.functions.push_back(llvm::parse_function(cat(
+      "define void ", llvm::name_of('@', cat(entry_prefix, kernel.symbol)),
+      "(ptr %arguments, ptr %cp.state) ", host_attributes, " {\n", body, "call void ", function->name, '(',
+      arguments, "ptr %cp.state, ptr %cp.shared, ptr %cp.dynamic, ptr %cp.private)\nret void\n}\n")));
+}
+
+}  // namespace cp::cpu

@@ -1,0 +1,12 @@
+// Makes the lanes of a warp run in step where they pass values through memory with no barrier.
+#pragma once
+
+#include "targets/cpu/merge.hpp"
+
+namespace cp::cpu {
+
+// On a GPU, all the lanes of a warp make one access before any makes the next. So this marks a turn between
+// two accesses of which one writes and one is volatile, or is to a variable that neighbours.hpp finds.
+void mark_turns(llvm::Function& kernel, const llvm::Module& module);
+
+}  // namespace cp::cpu

@@ -1,0 +1,140 @@
+#include "targets/intel/ocloc.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/library.hpp"
+#include "support/process.hpp"
+#include "targets/intel/binary.hpp"
+
+namespace cp::intel {
+namespace {
+
+constexpr std::string_view by_id = "intel-";
+
+struct Family {
+  std::string_view target;
+  uint32_t first_id;
+  uint32_t last_id;
+};
+constexpr Family families[] = {{"pvc", 0x0bd4, 0x0bdb},     {"pvc", 0x0b69, 0x0b69},
+                               {"pvc", 0x0b6e, 0x0b6e},     {"acm-g10", 0x5690, 0x5692},
+                               {"acm-g10", 0x56a0, 0x56a2}, {"acm-g10", 0x56c0, 0x56c0}};
+
+std::string device_option(const std::string& target) {
+  return target.starts_with(by_id) ? "0x" + target.substr(by_id.size()) : target;
+}
+
+std::string find_ocloc() {
+  std::vector<std::string> folders = search_path("PATH");
+  folders.insert(folders.end(), {"/usr/local/bin", "/usr/bin"});
+  return find_file({"ocloc"}, folders);
+}
+
+std::string find_library(const std::string& name) {
+  std::vector<std::string> folders = search_path("LD_LIBRARY_PATH");
+  folders.insert(folders.end(), {"/usr/local/lib", "/usr/lib/x86_64-linux-gnu", "/usr/lib64"});
+  return find_file({name + ".so.2", name + ".so.1"}, folders);
+}
+
+ProcessResult run_ocloc(std::vector<std::string> arguments, const std::vector<std::string>& variables = {}) {
+  const std::string ocloc = find_ocloc();
+  if (ocloc.empty()) {
+    fail(CP_RESULT_ERROR_UNAVAILABLE,
+         "Intel's compiler, ocloc, is not on PATH: install intel-ocloc (in Debian 12, intel-opencl-icd)");
+  }
+  arguments.insert(arguments.begin(), ocloc);
+  return run_process(arguments, variables);
+}
+
+}  // namespace
+
+std::string target_of(uint32_t device_id) {
+  for (const Family& family : families)
+    if (device_id >= family.first_id && device_id <= family.last_id) return std::string(family.target);
+  return cat(by_id, hex(0x10000 | device_id).substr(3));
+}
+
+void require_offline_target(const std::string& target) {
+  if (std::ranges::count(families, target, &Family::target)) return;
+  if (target.starts_with(by_id) && target.size() == by_id.size() + 4 &&
+      target.find_first_not_of("0123456789abcdef", by_id.size()) == std::string::npos) {
+    const std::string named = target_of(std::stoul(target.substr(by_id.size()), nullptr, 16));
+    if (named == target) return;
+    fail(CP_RESULT_ERROR_NOT_FOUND, "that device's target is ", named);
+  }
+  fail(CP_RESULT_ERROR_NOT_FOUND,
+       "its targets are pvc, acm-g10, and intel- with a PCI device id, such as intel-56a5");
+}
+
+bool has_ocloc() { return !find_ocloc().empty(); }
+
+std::string ocloc_identity() {
+  std::string identity;
+  for (const std::string& part : {find_ocloc(), find_library("libigc"), find_library("libiga64")})
+    identity += (part.empty() ? "none" : file_identity(part)) + '\n';
+  return identity;
+}
+
+std::string compile_with_ocloc(const std::string& module, const std::string& target,
+                               const std::vector<std::string>& options, std::string& log) {
+  const TemporaryFolder folder;
+  write_file(folder / "module.spv", module);
+  // Variables get addresses that the host can ask for, and an operand may be larger than 4 GiB.
+  const std::string all =
+      "-cl-take-global-address -cl-intel-greater-than-4GB-buffer-required " + join(options, " ");
+  const ProcessResult result =
+      run_ocloc({"compile", "-spirv_input", "-file", folder / "module.spv", "-device", device_option(target),
+                 "--format", "zebin", "-options", all, "-out_dir", folder.path(), "-output", "binary",
+                 "-output_no_suffix"});
+  for (const std::string_view line : split(result.output, '\n'))
+    if (!line.empty() && !line.starts_with("Build succeeded") && !line.starts_with("Compilation from IR") &&
+        !line.starts_with("Auto-detected target") && !line.starts_with("Command was:"))
+      log += cat(line, '\n');
+  const std::string binary = find_file({"binary", "binary.bin"}, {folder.path()});
+  if (result.status != 0 || binary.empty())
+    fail(CP_RESULT_ERROR_BUILD_FAILED, "ocloc failed for ", target, " with status ", result.status, ":\n",
+         trim(log));
+  return read_file(binary);
+}
+
+std::map<std::string, std::string> disassemble_with_ocloc(std::string binary, const std::string& target) {
+  constexpr std::string_view prefix = ".text.";
+  constexpr size_t longest_name = 200;
+  // ocloc names each file after its section, so a name that is no file's gives way to a number.
+  std::map<std::string, std::string> files;
+  const std::string original = binary;
+  for (const Section& section : sections_of(original, "the binary")) {
+    if (!section.name.starts_with(prefix)) continue;
+    const std::string symbol(section.name.substr(prefix.size()));
+    std::string name = symbol.size() > longest_name ? cat(files.size()) : symbol;
+    std::ranges::replace(name, '/', '@');
+    binary.replace(section.name.data() - original.data() + prefix.size(), name.size() + 1, name + '\0');
+    files[symbol] = cat(prefix, name, ".asm");
+  }
+  if (files.empty() &&
+      std::ranges::count(sections_of(original, "the binary"), ".ze_info", &Section::name) == 0)
+    fail(CP_RESULT_ERROR_UNSUPPORTED, "only a binary in the zebin format can be disassembled");
+
+  const TemporaryFolder folder;
+  write_file(folder / "binary", binary);
+  // Some releases ask for the disassembler by a name that only its development package has.
+  std::vector<std::string> libraries = search_path("LD_LIBRARY_PATH");
+  if (const std::string library = find_library("libiga64"); !library.empty()) {
+    std::filesystem::create_symlink(library, folder / "libiga64.so");
+    libraries.push_back(folder.path());
+  }
+  const ProcessResult result = run_ocloc(
+      {"disasm", "-file", folder / "binary", "-device", device_option(target), "-dump", folder.path() + '/'},
+      {"LD_LIBRARY_PATH=" + join(libraries, ":")});
+  for (auto& [symbol, text] : files) {
+    if (!is_file(folder / text))
+      fail(CP_RESULT_ERROR_UNAVAILABLE, "ocloc cannot disassemble for ", target, ": ", trim(result.output));
+    text = read_file(folder / text);
+  }
+  return files;
+}
+
+}  // namespace cp::intel

@@ -1,0 +1,12 @@
+// Intel's compiler may give system scope no more than a fence of the device, and say nothing.
+#pragma once
+
+#include <string>
+
+namespace cp::intel {
+
+// Adds the system's fence to each atomic and barrier that orders memory at that scope, where the target needs
+// one. Fails with UNSUPPORTED where it has none. `name` is for messages.
+std::string with_system_fences(const std::string& module, const std::string& name, const std::string& target);
+
+}  // namespace cp::intel

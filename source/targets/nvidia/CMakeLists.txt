@@ -1,0 +1,10 @@
+include(${PROJECT_SOURCE_DIR}/cmake/CudaTools.cmake)
+if(NOT CP_CUDA_INCLUDE)
+  cp_leave_out("the cuda adapter" "cuda.h, nvrtc.h and nvJitLink.h were not found; set CUDA_HOME")
+  return()
+endif()
+find_library(CP_ZSTD_LIBRARY zstd REQUIRED)
+find_library(CP_LZ4_LIBRARY lz4 REQUIRED)
+
+cp_add_folder(cp_target_nvidia USES cp_target_clang ${CP_ZSTD_LIBRARY} ${CP_LZ4_LIBRARY})
+target_include_directories(cp_target_nvidia SYSTEM PUBLIC ${CP_CUDA_INCLUDE})

@@ -1,0 +1,96 @@
+#include "targets/nvidia/assemble.hpp"
+
+#include <nvJitLink.h>
+
+#include <memory>
+
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/library.hpp"
+#include "support/process.hpp"
+#include "targets/nvidia/toolkit.hpp"
+
+namespace cp::nvidia {
+namespace {
+
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
+    text.replace(at, from.size(), to);
+  return text;
+}
+
+}  // namespace
+
+std::string assemble_whole(const build::Unit& ptx, Target target,
+                           const std::vector<std::string>& ptxas_options, std::string& log) {
+  const TemporaryFolder folder;
+  const std::string input = folder / "unit.ptx";
+  const std::string output = folder / "unit.cubin";
+  write_file(input, ptx.code);
+  std::vector<std::string> command = {toolkit().ptxas, "-arch=" + target.name(), input, "-o", output};
+  command.insert(command.end(), ptxas_options.begin(), ptxas_options.end());
+  const ProcessResult result = run_process(command);
+  const std::string said = replaced(result.output, input, ptx.name);
+  log += said;
+  if (result.status != 0 || !is_file(output)) {
+    fail(CP_RESULT_ERROR_BUILD_FAILED, ptx.name, " does not assemble for ", target.name(), ":\n",
+         said.empty() ? cat("ptxas ended with status ", result.status) : trim(said));
+  }
+  return read_file(output);
+}
+
+std::string link_units(const std::vector<build::Unit>& units, Target target,
+                       const std::vector<std::string>& ptxas_options, std::string& log) {
+  static const Library& library = *new Library(require_part(toolkit().nvjitlink, "libnvJitLink"));
+  std::vector<std::string> options = {"-arch=" + target.name(), "-no-cache"};
+  for (const std::string& option : ptxas_options)
+    options.push_back(option == "--device-debug" ? "-g" : "-Xptxas=" + option);
+
+  nvJitLinkHandle linker = nullptr;
+  const auto destroy = CP_FUNCTION(library, nvJitLinkDestroy);
+  std::vector<const char*> pointers = c_strings(options);
+  nvJitLinkResult result = CP_FUNCTION(library, nvJitLinkCreate)(&linker, pointers.size(), pointers.data());
+  const std::unique_ptr<nvJitLinkHandle, decltype(destroy)> owner(linker ? &linker : nullptr, destroy);
+  for (const build::Unit& unit : units) {
+    if (result != NVJITLINK_SUCCESS) break;
+    const bool is_ptx = unit.format == CP_FORMAT_PTX;
+    result = CP_FUNCTION(library, nvJitLinkAddData)(
+        linker, is_ptx ? NVJITLINK_INPUT_PTX : NVJITLINK_INPUT_CUBIN, unit.code.c_str(),
+        unit.code.size() + (is_ptx ? 1 : 0), unit.name.c_str());
+  }
+  if (result == NVJITLINK_SUCCESS) result = CP_FUNCTION(library, nvJitLinkComplete)(linker);
+
+  const auto fetch = [&](auto get_size, auto get) {
+    size_t size = 0;
+    if (!linker || get_size(linker, &size) != NVJITLINK_SUCCESS) return std::string();
+    std::string bytes(size, '\0');
+    return size && get(linker, bytes.data()) == NVJITLINK_SUCCESS ? bytes : std::string();
+  };
+  const std::string errors =
+      fetch(CP_FUNCTION(library, nvJitLinkGetErrorLogSize), CP_FUNCTION(library, nvJitLinkGetErrorLog));
+  std::string said =
+      fetch(CP_FUNCTION(library, nvJitLinkGetInfoLogSize), CP_FUNCTION(library, nvJitLinkGetInfoLog)) +
+      errors;
+  std::erase(said, '\0');
+  log += said;
+  const bool failed = result != NVJITLINK_SUCCESS;
+  std::string cubin = failed ? ""
+                             : fetch(CP_FUNCTION(library, nvJitLinkGetLinkedCubinSize),
+                                     CP_FUNCTION(library, nvJitLinkGetLinkedCubin));
+  if (cubin.empty()) {
+    fail(CP_RESULT_ERROR_BUILD_FAILED, "linking for ", target.name(), " failed (nvJitLinkResult ", result,
+         "):\n", trim(said));
+  }
+  return cubin;
+}
+
+std::string disassemble(const std::string& cubin) {
+  const TemporaryFolder folder;
+  write_file(folder / "unit.cubin", cubin);
+  ProcessResult result =
+      run_process({require_part(toolkit().nvdisasm, "nvdisasm"), "--print-code", folder / "unit.cubin"});
+  if (result.status != 0) fail(CP_RESULT_ERROR_SYSTEM, toolkit().nvdisasm, " failed:\n", trim(result.output));
+  return std::move(result.output);
+}
+
+}  // namespace cp::nvidia

@@ -1,0 +1,171 @@
+#include "targets/nvidia/nvrtc.hpp"
+
+#include <nvrtc.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <map>
+#include <memory>
+
+#include "build/includes.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/library.hpp"
+#include "targets/clang/driver.hpp"
+#include "targets/clang/kernel_headers.hpp"
+#include "targets/nvidia/toolkit.hpp"
+
+namespace cp::nvidia {
+namespace {
+
+struct Nvrtc {
+  Nvrtc() {
+    int major = 0;
+    int minor = 0;
+    CP_FUNCTION(library, nvrtcVersion)(&major, &minor);
+    version = major * 100 + minor;
+    // NVRTC opens this by name alone, which fails where its folder is not on the library path.
+    const std::string builtins =
+        cat(parent_folder(toolkit().nvrtc), "/libnvrtc-builtins.so.", major, '.', minor);
+    if (is_file(builtins)) static_cast<void>(Library(builtins));
+  }
+
+  Library library{require_part(toolkit().nvrtc, "libnvrtc")};
+  int version = 0;
+};
+
+const Nvrtc& nvrtc() {
+  static const Nvrtc& loaded = *new Nvrtc;
+  return loaded;
+}
+
+// From 12.9 NVRTC would start the driver, to use its cache.
+bool has_own_cache() { return nvrtc().version >= 1209; }
+constexpr const char* no_driver_option = "--no-cache";
+
+// During its first compile NVRTC handles these signals itself, and it then puts the application's handlers
+// back without their flags. So the first compile is a short one, after which they are put back whole.
+void compile_nothing(const Library& library) {
+  constexpr std::array signals{SIGINT, SIGTERM, SIGXFSZ};
+  const auto create = CP_FUNCTION(library, nvrtcCreateProgram);
+  const auto compile = CP_FUNCTION(library, nvrtcCompileProgram);
+  const auto destroy = CP_FUNCTION(library, nvrtcDestroyProgram);
+  nvrtcProgram program = nullptr;
+  if (create(&program, "", "empty.cu", 0, nullptr, nullptr) != NVRTC_SUCCESS) return;
+  std::array<struct sigaction, signals.size()> actions{};
+  for (size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], nullptr, &actions[i]);
+  const char* option = no_driver_option;
+  compile(program, has_own_cache() ? 1 : 0, &option);
+  for (size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &actions[i], nullptr);
+  destroy(&program);
+}
+
+std::vector<std::string> arguments_for(const Options& options) {
+  std::vector<std::string> arguments = {"-arch=compute" + options.target.name().substr(2), "-rdc=true"};
+  if (has_own_cache()) arguments.emplace_back(no_driver_option);
+  for (const std::string& option : options.nvrtc) {
+    if (option != "-rdc=true" && option != "--relocatable-device-code=true") arguments.push_back(option);
+  }
+  if (const std::string& include = toolkit().include; !include.empty()) {
+    arguments.push_back("-I" + include);
+    arguments.push_back("-I" + include + "/cccl");
+  }
+  return arguments;
+}
+
+using Headers = std::map<std::string, std::string>;
+
+// NVRTC cannot read a header that begins with a byte-order mark. It takes headers in memory by their spelling
+// alone, and looks for none beside them, so this gives it all of the source's. Two spellings of one file lead
+// to one text, for `#pragma once`.
+Headers without_marks(const build::Unit& source, const Options& options) {
+  const build::Includes includes = build::find_includes(source, options.nvrtc);
+  const auto marked = std::ranges::find_if(
+      includes.files, [](const auto& file) { return without_bom(file.second) != file.second; });
+  if (marked == includes.files.end()) return {};
+  Headers headers;
+  std::map<std::string, std::string> names;
+  for (const auto& [path, text] : includes.files)
+    headers[names[path] = cat("cp-header-", names.size())] = clang::named_source(path, text);
+  for (const auto& [spelling, paths] : includes.spellings) {
+    if (paths.size() > 1) {
+      fail(CP_RESULT_ERROR_BUILD_FAILED, "NVRTC cannot read the byte-order mark of ", marked->first,
+           ", and libcp cannot stand in for it while '", spelling,
+           "' names several files; save it without one");
+    }
+    headers[spelling] = cat("#include \"", names[*paths.begin()], "\"\n");
+  }
+  return headers;
+}
+
+std::string compile(const build::Unit& source, const Options& options, Headers given, std::string& log) {
+  const Library& library = nvrtc().library;
+  [[maybe_unused]] static const bool started = (compile_nothing(library), true);
+  const auto check = [&](nvrtcResult result) {
+    if (result == NVRTC_SUCCESS) return;
+    fail(result == NVRTC_ERROR_OUT_OF_MEMORY ? CP_RESULT_ERROR_OUT_OF_MEMORY : CP_RESULT_ERROR_BUILD_FAILED,
+         "NVRTC failed on ", source.name, ": ", CP_FUNCTION(library, nvrtcGetErrorString)(result));
+  };
+  std::vector<const char*> names;
+  std::vector<const char*> headers;
+  for (const auto& [name, text] : kernel_headers()) given[std::string(name)] = text;
+  for (const auto& [name, text] : given) {
+    names.push_back(name.c_str());
+    headers.push_back(text.c_str());
+  }
+  nvrtcProgram program = nullptr;
+  const auto destroy = CP_FUNCTION(library, nvrtcDestroyProgram);
+  check(CP_FUNCTION(library, nvrtcCreateProgram)(&program, source.code.c_str(), source.name.c_str(),
+                                                 static_cast<int>(names.size()), headers.data(),
+                                                 names.data()));
+  const std::unique_ptr<nvrtcProgram, decltype(destroy)> owner(&program, destroy);
+  const auto text = [&](auto get_size, auto get) {
+    size_t size = 0;
+    check(get_size(program, &size));
+    std::string result(size + 1, '\0');
+    check(get(program, result.data()));
+    return std::string(result.c_str());  // NOLINT(readability-redundant-string-cstr): this drops the NULs.
+  };
+
+  const std::vector<std::string> arguments = arguments_for(options);
+  const std::vector<const char*> pointers = c_strings(arguments);
+  const nvrtcResult result =
+      CP_FUNCTION(library, nvrtcCompileProgram)(program, static_cast<int>(pointers.size()), pointers.data());
+  const std::string said =
+      text(CP_FUNCTION(library, nvrtcGetProgramLogSize), CP_FUNCTION(library, nvrtcGetProgramLog));
+  log += said;
+  if (result != NVRTC_SUCCESS && !said.empty())
+    fail(CP_RESULT_ERROR_BUILD_FAILED, source.name, " does not compile:\n", trim(said));
+  check(result);
+  std::string ptx = text(CP_FUNCTION(library, nvrtcGetPTXSize), CP_FUNCTION(library, nvrtcGetPTX));
+  if (ptx.empty())
+    fail(CP_RESULT_ERROR_UNSUPPORTED, "with these options NVRTC makes no PTX of ", source.name);
+  return ptx;
+}
+
+}  // namespace
+
+std::string compile_to_ptx(const build::Unit& source, const Options& options, std::string& log) {
+  const size_t logged = log.size();
+  try {
+    return compile(source, options, {}, log);
+  } catch (const Error&) {
+    if (log.find("\xEF\xBB\xBF", logged) == std::string::npos) throw;
+    Headers headers = without_marks(source, options);
+    if (headers.empty()) throw;
+    log.resize(logged);
+    return compile(source, options, std::move(headers), log);
+  }
+}
+
+std::vector<unsigned> nvrtc_targets() {
+  if (toolkit().nvrtc.empty()) return {};
+  int count = 0;
+  CP_FUNCTION(nvrtc().library, nvrtcGetNumSupportedArchs)(&count);
+  std::vector<int> numbers(count);
+  CP_FUNCTION(nvrtc().library, nvrtcGetSupportedArchs)(numbers.data());
+  return {numbers.begin(), numbers.end()};
+}
+
+}  // namespace cp::nvidia

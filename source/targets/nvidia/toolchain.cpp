@@ -1,0 +1,313 @@
+#include "targets/nvidia/toolchain.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "build/parameter_names.hpp"
+#include "build/slots.hpp"
+#include "policy/names.hpp"
+#include "policy/ptx/ptx.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "targets/nvidia/assemble.hpp"
+#include "targets/nvidia/cubin.hpp"
+#include "targets/nvidia/fatbin.hpp"
+#include "targets/nvidia/nvrtc.hpp"
+#include "targets/nvidia/toolkit.hpp"
+
+namespace cp::nvidia {
+namespace {
+
+using build::Job;
+using build::Unit;
+
+bool is_ptx(const Unit& unit) { return unit.format == CP_FORMAT_PTX; }
+
+const build::KernelInfo* kernel_named_by(const policy::Rule& rule, const Cubin& cubin) {
+  const auto found = std::ranges::find_if(
+      cubin.kernels, [&](const auto& kernel) { return policy::matches(rule.kernel, kernel.symbol); });
+  return found == cubin.kernels.end() ? nullptr : &*found;
+}
+
+bool needs_relocation(const Cubin& cubin) {
+  return cubin.relocatable && std::ranges::any_of(cubin.variables, &build::VariableInfo::external);
+}
+
+// The driver binds an unlinked cubin's undefined variables at load, but rejects one that also defines
+// variables.
+bool loads_as_it_is(const Cubin& cubin, const std::string& name) {
+  if (!needs_relocation(cubin)) return !cubin.relocatable;
+  if (std::ranges::all_of(cubin.variables, &build::VariableInfo::external)) return true;
+  fail(CP_RESULT_ERROR_UNSUPPORTED, name,
+       " is a cubin with both external variables and its own, which the driver "
+       "cannot load; give its PTX, or a fatbin that has it");
+}
+
+// A fatbin's cubin is what its author tested, so its PTX is used only where the job needs that.
+Unit choose(const Unit& fatbin, const Job& job, const Options& options) {
+  FatbinChoice choice = choose_from_fatbin(fatbin, options.target);
+  if (!choice.cubin || !choice.ptx) return choice.cubin ? *choice.cubin : *choice.ptx;
+  const Cubin cubin = read_cubin(choice.cubin->code, fatbin.name);
+  const bool needs_ptx =
+      !options.ptxas.empty() || needs_relocation(cubin) || (job.units.size() > 1 && !cubin.relocatable) ||
+      std::ranges::any_of(
+          job.rules, [&](const policy::Rule& rule) { return kernel_named_by(rule, cubin) != nullptr; }) ||
+      std::ranges::any_of(cubin.variables, [&](const auto& variable) {
+        return !variable.external && policy::is_listed(job.managed, variable.symbol);
+      });
+  return needs_ptx ? *choice.ptx : *choice.cubin;
+}
+
+policy::ptx::ParameterNames parameter_names_of(const Job& job) {
+  policy::ptx::ParameterNames names;
+  for (const Unit& unit : job.units) {
+    for (const auto& kernel : unit.parameter_names) names.emplace(kernel.kernel, kernel.names);
+  }
+  return names;
+}
+
+// One link: its inputs, sorted by kind, and what they declare.
+class Link {
+ public:
+  Link(const Job& job, build::Artifact& artifact)
+      : job_(job), artifact_(artifact), options_(job.options, job.target), target_(options_.target) {
+    for (const Unit& given : job.units) {
+      Unit unit = is_fatbin(given) ? choose(given, job, options_) : given;
+      is_ptx(unit) ? add_ptx(std::move(unit)) : add_cubin(std::move(unit));
+    }
+  }
+
+  void run() {
+    apply_policies();
+    for (ptx::Module& module : modules_) {
+      if (!moved_out_.empty()) ptx::make_external(module, moved_out_);
+      artifact_.lowered += module.text;
+    }
+    artifact_.binary = make_binary();
+    reflect();
+  }
+
+ private:
+  struct External {
+    uint64_t size = 0;
+    std::vector<size_t> modules;  // That declare it.
+  };
+
+  // nvJitLink would only print this, and go on with the first.
+  void claim(const std::vector<std::string>& exports, const std::string& unit) {
+    for (const std::string& symbol : exports) {
+      const auto [owner, added] = owners_.emplace(symbol, unit);
+      if (!added && !policy::is_listed(job_.managed, symbol)) {
+        fail(CP_RESULT_ERROR_BUILD_FAILED, "'", policy::display_name(symbol), "' is defined in both ",
+             owner->second, " and ", unit);
+      }
+    }
+  }
+
+  void adopt_suffix(Target needed) {
+    if (needed.suffix == 'a' || !target_.suffix) target_.suffix = needed.suffix;
+  }
+
+  void add_ptx(Unit unit) {
+    const ptx::Outline outline =
+        ptx::outline(modules_.emplace_back(ptx::Module{std::move(unit.name), std::move(unit.code)}));
+    const auto written = Target::parse(outline.target);
+    const auto needed = written ? target_for_ptx(*written, options_.target) : std::nullopt;
+    if (!needed) {
+      fail(CP_RESULT_ERROR_INVALID_IMAGE, modules_.back().name, " is PTX for ", outline.target,
+           ", which does not run on ", job_.target);
+    }
+    adopt_suffix(*needed);
+    for (const auto& variable : outline.variables) {
+      const bool moves =
+          variable.defined && !variable.constant && policy::is_listed(job_.managed, variable.symbol);
+      if (moves) moved_out_.push_back(variable.symbol);
+      if (moves && variable.initialised) initialised_.insert(variable.symbol);
+      if (variable.defined && !moves) continue;
+      if (variable.constant) {
+        constants_.push_back(variable.symbol);
+        continue;
+      }
+      External& external = externals_[variable.symbol];
+      external.size = std::max<uint64_t>(external.size, variable.size);
+      external.modules.push_back(modules_.size() - 1);
+    }
+    for (const auto& variable : outline.variables) {
+      if (variable.defined && variable.linked && !policy::is_listed(job_.managed, variable.symbol))
+        defined_.insert(variable.symbol);
+    }
+    claim(outline.exports, modules_.back().name);
+  }
+
+  void add_cubin(Unit unit) {
+    const Cubin& cubin = cubins_.emplace_back(read_cubin(unit.code, unit.name));
+    if (!binary_runs_on(cubin.target, options_.target)) {
+      fail(CP_RESULT_ERROR_INVALID_IMAGE, unit.name, " is a cubin for ", cubin.target.name(),
+           ", which does not run on ", job_.target);
+    }
+    // nvJitLink would take it, and leave its kernels out.
+    if (job_.units.size() > 1 && !cubin.relocatable) {
+      fail(CP_RESULT_ERROR_INVALID_IMAGE, unit.name,
+           " is already linked, so it cannot be linked again; compile it with -rdc=true");
+    }
+    adopt_suffix(cubin.target);
+    for (const auto& variable : cubin.variables) {
+      if (!variable.external) defined_.insert(variable.symbol);
+    }
+    claim(cubin.exports, unit.name);
+    units_.push_back(std::move(unit));
+  }
+
+  void apply_policies() {
+    for (const policy::Rule& rule : job_.rules) {
+      if (!policy::is_for_target(rule, target_.name())) continue;
+      for (size_t i = 0; i < cubins_.size(); ++i) {
+        if (const build::KernelInfo* kernel = kernel_named_by(rule, cubins_[i])) {
+          fail(CP_RESULT_ERROR_UNSUPPORTED, rule.source, ": '", policy::display_name(kernel->symbol),
+               "' is in ", units_[i].name, ", a binary with no PTX, so it cannot take the policy ",
+               policy::to_string(rule));
+        }
+      }
+    }
+    policy::ptx::lower(modules_, job_.rules, target_.name(), parameter_names_of(job_), artifact_.report);
+  }
+
+  std::string make_binary() {
+    if (modules_.empty() &&
+        !Options(std::span(job_.options).subspan(job_.inherited_options), job_.target).ptxas.empty()) {
+      fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", options_.ptxas.back(), " needs PTX, and ",
+           units_[0].name, " is a binary");
+    }
+    if (units_.size() == 1 && modules_.empty() && loads_as_it_is(cubins_[0], units_[0].name))
+      return units_[0].code;
+    for (const std::string& symbol : constants_) {
+      if (defined_.contains(symbol)) continue;
+      fail(CP_RESULT_ERROR_BUILD_FAILED, "no image defines the constant variable '",
+           policy::display_name(symbol), "', and constant memory cannot be bound to other storage");
+    }
+    use_slots();
+    for (ptx::Module& module : modules_) {
+      // The assembler rejects any byte beyond ASCII, even in a comment or a file's name.
+      std::ranges::replace_if(module.text, [](char byte) { return byte & 0x80; }, '?');
+      units_.push_back({module.name, CP_FORMAT_PTX, std::move(module.text), {}});
+    }
+    const bool alone = cubins_.empty() && units_.size() == 1 && !toolkit().ptxas.empty();
+    return alone ? assemble_whole(units_[0], target_, options_.ptxas, artifact_.log)
+                 : link_units(units_, target_, options_.ptxas, artifact_.log);
+  }
+
+  // Compiled code reads any global's address from constant memory, so a slot costs nothing.
+  void use_slots() {
+    std::vector<std::map<std::string, ptx::Slot, std::less<>>> slots(modules_.size());
+    for (const auto& [symbol, external] : externals_) {
+      if (defined_.contains(symbol)) continue;
+      for (const size_t module : external.modules) {
+        slots[module][symbol] = {build::slot_symbol(symbol, external.size), module == external.modules[0]};
+      }
+    }
+    for (size_t i = 0; i < modules_.size(); ++i) {
+      if (slots[i].empty() || ptx::use_slots(modules_[i], slots[i])) continue;
+      fail(CP_RESULT_ERROR_UNSUPPORTED, modules_[i].name,
+           " needs an external variable's address before any code runs, as an initialiser does, and the "
+           "driver "
+           "cannot fill that in; take the address in a kernel");
+    }
+  }
+
+  void reflect() {
+    Cubin cubin = read_cubin(artifact_.binary, "the linked cubin");
+    if (!cubin.undefined_functions.empty()) {
+      fail(CP_RESULT_ERROR_BUILD_FAILED, "no image defines the function '",
+           policy::display_name(cubin.undefined_functions[0]), "' (", cubin.undefined_functions[0], ')');
+    }
+    const policy::ptx::ParameterNames names = parameter_names_of(job_);
+    for (build::KernelInfo& kernel : cubin.kernels) {
+      const auto found = names.find(policy::split_variant(kernel.symbol).first);
+      if (found == names.end() || found->second.size() != kernel.parameters.size()) continue;
+      for (size_t i = 0; i < kernel.parameters.size(); ++i) kernel.parameters[i].name = found->second[i];
+    }
+    for (build::VariableInfo& variable : cubin.variables)
+      variable.initialised = initialised_.contains(variable.symbol);
+    artifact_.target = (modules_.empty() ? cubin.target : target_).name();
+    artifact_.kernels = std::move(cubin.kernels);
+    artifact_.variables = std::move(cubin.variables);
+  }
+
+  const Job& job_;
+  build::Artifact& artifact_;
+  Options options_;
+  Target target_;
+  std::vector<ptx::Module> modules_;
+  std::vector<Cubin> cubins_;
+  std::vector<Unit> units_;  // The cubins, and after the policies the modules too.
+  std::set<std::string> defined_;
+  std::map<std::string, std::string> owners_;
+  std::map<std::string, External> externals_;
+  std::vector<std::string> constants_;  // Declared, and perhaps defined elsewhere.
+  std::set<std::string> initialised_;
+  std::vector<std::string> moved_out_;
+};
+
+class Toolchain final : public build::Toolchain {
+ public:
+  std::string identity(const std::string& /*target*/) const override {
+    const Toolkit& parts = toolkit();
+    return cat(file_identity(parts.nvrtc), '\n', file_identity(parts.nvjitlink), '\n',
+               file_identity(parts.ptxas), '\n', file_identity(parts.include));
+  }
+
+  policy::Policy supported_policies(const std::string& target) const override {
+    return policy::ptx::supported(target);
+  }
+
+  Unit translate(const Unit& unit, const Job& job, std::string& log) const override {
+    if (unit.format == CP_FORMAT_SOURCE) return compile(unit, job, log);
+    const Options fresh(std::span(job.options).subspan(job.inherited_options), job.target);
+    if (!fresh.source_only.empty() && std::ranges::count(job.units, CP_FORMAT_SOURCE, &Unit::format) == 0) {
+      fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", fresh.source_only[0], " is for source, and ",
+           unit.name, " is already compiled");
+    }
+    return unit;
+  }
+
+  void link(const Job& job, build::Artifact& artifact) const override { Link(job, artifact).run(); }
+
+  std::vector<policy::Operand> survey(const Job& job) const override {
+    std::vector<ptx::Module> modules;
+    for (const Unit& given : job.units) {
+      const std::optional<Unit> unit =
+          is_fatbin(given) ? choose_from_fatbin(given, *Target::parse(job.target)).ptx : given;
+      if (unit && is_ptx(*unit)) modules.push_back({unit->name, unit->code});
+    }
+    return policy::ptx::survey(modules, parameter_names_of(job));
+  }
+
+  std::string disassemble(const build::Artifact& artifact) const override {
+    return nvidia::disassemble(artifact.binary);
+  }
+
+  bool runs_on(const build::Artifact& built, const std::string& target) const override {
+    const auto binary = Target::parse(built.target);
+    return binary && binary_runs_on(*binary, *Target::parse(target));
+  }
+
+ private:
+  static Unit compile(const Unit& source, const Job& job, std::string& log) {
+    const std::vector<std::string> own(job.options.begin() + job.inherited_options, job.options.end());
+    ptx::Module module{source.name, compile_to_ptx(source, Options(own, job.target), log)};
+    std::vector<build::Signature> kernels;
+    for (const auto& kernel : ptx::outline(module).kernels)
+      kernels.push_back({kernel.symbol, kernel.parameters});
+    auto names = build::find_parameter_names(source, own, kernels);
+    return {source.name + ".ptx", CP_FORMAT_PTX, std::move(module.text), std::move(names)};
+  }
+};
+
+}  // namespace
+
+const build::Toolchain& toolchain() {
+  static const Toolchain& instance = *new Toolchain;  // Never destroyed: a static destructor may build.
+  return instance;
+}
+
+}  // namespace cp::nvidia

@@ -1,0 +1,259 @@
+#include "targets/spirv/front_end.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "embedded/prelude_h.hpp"
+#include "ir/spirv/module.hpp"
+#include "support/api/names.hpp"
+#include "support/library.hpp"
+#include "support/process.hpp"
+#include "targets/clang/denormals.hpp"
+#include "targets/clang/driver.hpp"
+#include "targets/clang/math_options.hpp"
+#include "targets/spirv/linked_ir.hpp"
+#include "targets/spirv/specialize.hpp"
+
+namespace cp::spirv {
+namespace {
+
+using namespace clang;
+
+std::vector<Header> headers() {
+  return kernel_headers({{"cp_spirv_prelude.h", embedded::prelude_h}, {"hip/hip_runtime.h", ""}});
+}
+
+constexpr const char* tools[] = {"llvm-link", "opt", "llvm-spirv"};
+
+// The IR changes with each version, so the tools must be of clang's own: those beside it, or with its number.
+std::string find_tool(const std::string& tool) {
+  std::error_code unreadable;
+  const std::string real = std::filesystem::canonical(find_clang(), unreadable);
+  if (unreadable) return "";
+  std::string beside = cat(parent_folder(real), '/', tool);
+  if (is_file(beside)) return beside;
+  const size_t end = real.find_last_of("0123456789") + 1;
+  if (end < 2) return "";
+  const Strings names{cat(tool, '-', real.substr(end - 2, 2))};
+  const std::string installed = find_program(names);
+  const std::string own = dependency_folder("spirv");
+  return !installed.empty() || own.empty() ? installed : find_file(names, {own + "/bin"});
+}
+
+// Runs a tool on files of a private folder, and returns the path of its output.
+class Workshop {
+ public:
+  explicit Workshop(std::string& log) : log_(log) {}
+
+  std::string put(std::string_view contents) {
+    std::string path = fresh_path();
+    write_file(path, contents);
+    return path;
+  }
+
+  std::string run(const std::string& tool, const Strings& arguments, const std::string& subject,
+                  cp_result_t failure = CP_RESULT_ERROR_BUILD_FAILED) {
+    const std::string clang = require_clang();
+    const std::string program = find_tool(tool);
+    if (program.empty()) {
+      fail(CP_RESULT_ERROR_UNAVAILABLE, "making SPIR-V needs the ", tool, " of the same version as ", clang,
+           ", which was not found; scripts/setup installs it");
+    }
+    std::string output = fresh_path();
+    const ProcessResult result = run_process(Strings{program} + arguments + Strings{"-o", output},
+                                             {"LLVM_DISABLE_CRASH_REPORT=1", "LLVM_DISABLE_SYMBOLIZATION=1"});
+    const std::string_view said =
+        std::string_view(result.output).substr(0, result.output.find("PLEASE submit"));
+    for (const std::string_view line : split(said, '\n')) {
+      // LLVM has no code generator for spir64, and none is needed.
+      if (!line.empty() && line.find("failed to create target machine") == line.npos) log_ += cat(line, '\n');
+    }
+    if (result.status != 0)
+      fail(failure, subject, ": ", tool, " ended with status ", result.status, '\n', said);
+    return output;
+  }
+
+ private:
+  std::string fresh_path() { return folder_ / cat("part", files_++); }
+
+  TemporaryFolder folder_;
+  size_t files_ = 0;
+  std::string& log_;
+};
+
+bool is_for_driver_alone(std::string_view option) {
+  return option.starts_with("-ze-") || option.starts_with("-cl-intel-");
+}
+
+Strings source_options(const Strings& options) {
+  const MathOptions math(options);
+  Strings kept = math.for_clang();
+  for (const std::string& option : math.others) {
+    if (option.starts_with("-g") && option != "-g0")
+      fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", option, ": libcp's SPIR-V has no debug information");
+    if (!is_for_driver_alone(option)) kept.push_back(respelled(option));
+  }
+  return kept;
+}
+
+std::string level_in(const Strings& options) {
+  std::string level = "-O2";
+  for (const std::string& option : options) {
+    if (option == "-cl-opt-disable") return "-O0";
+    if (is_one_of(option, {"-O0", "-O1", "-O2", "-O3", "-Os", "-Oz"})) level = option;
+  }
+  return level;
+}
+
+// Clang's HIP front end gives C++ with template kernels, and pointers that need no address space.
+Strings language_of(const build::Unit& unit, const TemporaryFolder& folder) {
+  if (unit.format == CP_FORMAT_OPENCL_C) return {"-x", "cl", "--target=spir64", "-cl-std=CL3.0"};
+  write_headers(folder, headers());
+  return {"-x",
+          "hip",
+          "--offload=spirv64",
+          "--cuda-device-only",
+          "-nogpuinc",
+          "-nogpulib",
+          "-fgpu-rdc",
+          "-cuid=libcp",
+          "-std=c++17",
+          "-ffp-contract=on",
+          "-fno-math-errno",
+          "-isystem",
+          folder / "include",
+          "-include",
+          folder / "include/cp_spirv_prelude.h"};
+}
+
+std::string compile(const build::Unit& unit, const Strings& options, std::string& log) {
+  const TemporaryFolder folder;
+  const Strings common{"-O2",
+                       "-S",
+                       "-emit-llvm",
+                       "-Xclang",
+                       "-disable-llvm-passes",
+                       "-fkeep-persistent-storage-variables",
+                       "-iquote",
+                       parent_folder(unit.name)};
+  std::string ir =
+      without_file_name(run_clang(folder, named_source(unit.name, unit.code),
+                                  language_of(unit, folder) + common + source_options(options), log));
+  // Every unit gets this variable, under the one name that keeps equal builds equal.
+  if (const size_t at = ir.find("\n@__hip_cuid_"); at != std::string::npos)
+    ir.insert(ir.find('=', at) + 1, " weak");
+  return ir;
+}
+
+// What the output may use: as little as its inputs do, so that old drivers take it.
+struct Dialect {
+  uint32_t minor_version = 2;
+  std::set<std::string> extensions;
+
+  void include(const Module& module) {
+    minor_version = std::max(minor_version, module.version >> 8 & 0xFF);
+    for (const auto& instruction : module.globals) {
+      if (instruction.op == spv::OpExtension) extensions.insert('+' + instruction.string_at(0));
+    }
+  }
+
+  Strings options() const {
+    Strings words{cat("--spirv-max-version=1.", minor_version)};
+    if (!extensions.empty()) words.push_back("--spirv-ext=" + join(extensions, ","));
+    return words;
+  }
+};
+
+// Takes and returns the path of optimised bitcode. It adds instructions that flush, since SPIR-V's own mode
+// for that is an extension, and OpenCL's option is only a hint and covers double too.
+std::string with_flushing(const std::string& bitcode, Workshop& workshop, const std::string& subject) {
+  llvm::Module module = llvm::parse(subject, read_file(workshop.run("opt", {"-S", bitcode}, subject)));
+  for (llvm::Function& function : module.functions) {
+    if (flushes_denormals(function, module)) flush_denormals(function, module, Flush::everything);
+  }
+  return workshop.run("opt", {workshop.put(print(module))}, subject);
+}
+
+std::string link_through_ir(const build::Job& job, Specializer& specializer, std::string& log) {
+  Workshop workshop(log);
+  Dialect dialect;
+  Strings parts;
+  Strings names;
+  for (const build::Unit& unit : job.units) {
+    names.push_back(unit.name);
+    if (unit.format != CP_FORMAT_SPIRV) {
+      parts.push_back(workshop.put(unit.code));
+      continue;
+    }
+    // The way to IR turns specialization constants into plain ones.
+    dialect.include(Module(unit.code, unit.name));
+    const std::string input = workshop.put(specializer.apply(unit.code, unit.name));
+    parts.push_back(workshop.run("llvm-spirv", {"-r", "--spirv-target-env=SPV-IR", input}, unit.name,
+                                 CP_RESULT_ERROR_INVALID_IMAGE));
+  }
+  const std::string subject = join(names);
+  const std::string linked = read_file(
+      parts.size() == 1 ? parts[0]
+                        : workshop.run("llvm-link", Strings{"-S", "--suppress-warnings"} + parts, subject));
+  // Vectors are the driver's business: it runs threads side by side.
+  std::string optimised =
+      workshop.run("opt",
+                   {level_in(job.options), "-vectorize-loops=false", "-vectorize-slp=false",
+                    workshop.put(as_whole_program(linked, names[0]))},
+                   subject);
+  if (linked.find(flush_attribute) != std::string::npos)
+    optimised = with_flushing(optimised, workshop, subject);
+  return read_file(workshop.run("llvm-spirv", dialect.options() + Strings{optimised}, subject));
+}
+
+}  // namespace
+
+std::string front_end_identity() {
+  std::string text = identity(headers());
+  for (const char* tool : tools) {
+    const std::string path = find_tool(tool);
+    text += cat('\n', path.empty() ? "none" : file_identity(path));
+  }
+  return text;
+}
+
+build::Unit translate_unit(const build::Unit& unit, const Strings& options, std::string& log) {
+  if (unit.format == CP_FORMAT_SOURCE || unit.format == CP_FORMAT_OPENCL_C)
+    return {unit.name, CP_FORMAT_LLVM_IR, compile(unit, options, log)};
+  if (unit.format == CP_FORMAT_SPIRV) {
+    const Module module(unit.code, unit.name);
+    const auto model = std::ranges::find(module.globals, spv::OpMemoryModel, &spirv::Instruction::op);
+    if (model == module.globals.end() || model->at(0) != spv::AddressingModelPhysical64)
+      module.refuse("this is not SPIR-V for kernels with 64-bit pointers");
+  } else if (unit.format != CP_FORMAT_LLVM_IR) {  // That is what a bundle holds of source.
+    fail(CP_RESULT_ERROR_UNSUPPORTED, unit.name, " is ", enum_name("cp_format_t", unit.format),
+         ", which cannot become SPIR-V");
+  }
+  return unit;
+}
+
+bool is_portable(const build::Unit& unit) {
+  return unit.format == CP_FORMAT_SPIRV || (unit.format == CP_FORMAT_LLVM_IR &&
+                                            unit.code.find("\ntarget triple = \"spir") != std::string::npos);
+}
+
+std::string link_units(const build::Job& job, std::string& log) {
+  Specializer specializer(job.constants);
+  const build::Unit& first = job.units.at(0);
+  const bool whole = job.units.size() == 1 && first.format == CP_FORMAT_SPIRV;
+  std::string module =
+      specializer.apply(whole ? first.code : link_through_ir(job, specializer, log), first.name);
+  specializer.require_all_found();
+  return module;
+}
+
+Strings driver_options(const Strings& options) {
+  Strings kept;
+  std::ranges::copy_if(options, std::back_inserter(kept), [](std::string_view option) {
+    return is_for_driver_alone(option) || (option.starts_with("-cl-") && !option.starts_with("-cl-std="));
+  });
+  return kept;
+}
+
+}  // namespace cp::spirv

@@ -1,0 +1,26 @@
+// From images to one SPIR-V module, with clang, LLVM's tools and llvm-spirv as child processes. A single
+// SPIR-V image needs none of them. Each function adds the tools' diagnostics to `log`.
+#pragma once
+
+#include "build/toolchain.hpp"
+
+namespace cp::spirv {
+
+// The tools and the built-in headers, for Toolchain::identity.
+std::string front_end_identity();
+
+// Source and OpenCL C become unoptimised LLVM IR; SPIR-V is checked and returned.
+build::Unit translate_unit(const build::Unit& unit, const std::vector<std::string>& options,
+                           std::string& log);
+
+// Whether a translated unit is what translate_unit gives, which is the same for every device.
+bool is_portable(const build::Unit& unit);
+
+// Links and optimises the job's translated units, and gives its constants their values. A single SPIR-V unit
+// is otherwise returned byte for byte.
+std::string link_units(const build::Job& job, std::string& log);
+
+// The options that are for the driver's compiler: -ze-..., and -cl-... other than the language's version.
+std::vector<std::string> driver_options(const std::vector<std::string>& options);
+
+}  // namespace cp::spirv

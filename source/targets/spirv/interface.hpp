@@ -1,0 +1,30 @@
+// A linked module's kernels and variables, and the form in which a driver gets it.
+//
+// Launching. Set each KernelInfo::Parameter in order: one of size zero is local memory, whose size is in the
+// launch's argument_sizes. With KernelInfo::shared_parameter, one more local parameter follows: the launch's
+// dynamic shared memory (give it at least one byte).
+//
+// Variables. A module with any has the kernel `bind_kernel`, which is not among its KernelInfo. Run one
+// thread of it after each load, before any other kernel. Its one parameter points to a uint64_t for each
+// VariableInfo, in order. It reads the addresses of external variables from there into their pointer slots,
+// and writes the addresses of the others. Those are also exported under their symbols, for drivers that can
+// look them up. Kernels reach external variables through the slots, so they need the driver's indirect
+// access.
+#pragma once
+
+#include "build/toolchain.hpp"
+
+namespace cp::spirv {
+
+inline constexpr const char* bind_kernel = "cp_bind_variables";
+
+struct Prepared {
+  std::string module;  // It imports nothing but the driver's own functions.
+  std::vector<build::KernelInfo> kernels;
+  std::vector<build::VariableInfo> variables;
+};
+
+// Fails with BUILD_FAILED if a function is used but not defined. `managed` is Job::managed.
+Prepared prepare(const std::string& module, const std::string& name, const std::vector<std::string>& managed);
+
+}  // namespace cp::spirv
