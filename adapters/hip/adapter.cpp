@@ -104,7 +104,7 @@ std::string runtime_library() {
   for (const char* name : {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so"}) {
     if (dlopen(name, RTLD_LAZY | RTLD_NOLOAD)) return name;
   }
-  std::string path = amd::require_part(amd::rocm().runtime, "libamdhip64");
+  std::string path = amd::rocm().runtime.path();
   // The runtime brings an LLVM that can abort the process beside another, so where it has little hope of a
   // device it is tried outside first.
   if (std::string log; access("/dev/kfd", F_OK) != 0) compile::run({"hip-probe", "any", {path}}, log);

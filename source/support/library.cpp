@@ -10,6 +10,7 @@
 
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/tool.hpp"
 
 namespace cp {
 namespace {
@@ -101,16 +102,10 @@ std::string own_identity() {
   return file_identity(info.dli_fname);
 }
 
-std::string dependency_folder(std::string_view name) {
-  std::vector<std::string> roots = search_path("XDG_DATA_HOME");
-  for (const std::string& home : search_path("HOME")) roots.push_back(home + "/.local/share");
-  roots.emplace_back("/usr/local/share");
-  for (const std::string& root : roots) {
-    std::string folder = cat(root, "/libcp/", name);
-    std::error_code ignored;
-    if (std::filesystem::is_directory(folder, ignored)) return folder;
-  }
-  return {};
+std::vector<std::string> dependency_folders(std::string_view name) {
+  return in_folders(search_path("XDG_DATA_HOME") + in_folders(search_path("HOME"), {".local/share"}) +
+                        Strings{"/usr/local/share"},
+                    {cat("libcp/", name)});
 }
 
 std::vector<std::string> search_path(const char* variable) {
@@ -120,15 +115,6 @@ std::vector<std::string> search_path(const char* variable) {
     if (folder.starts_with('/')) folders.emplace_back(folder);
   }
   return folders;
-}
-
-std::string find_file(const std::vector<std::string>& names, const std::vector<std::string>& folders) {
-  for (const std::string& name : names) {
-    for (const std::string& folder : folders) {
-      if (std::string path = cat(folder, '/', name); !folder.empty() && is_file(path)) return path;
-    }
-  }
-  return {};
 }
 
 }  // namespace cp

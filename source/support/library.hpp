@@ -1,4 +1,4 @@
-// Finding and loading vendor libraries and tools at run time.
+// Loading libraries at run time, and the folders in which to look for them.
 #pragma once
 
 #include <string>
@@ -36,15 +36,12 @@ std::string own_folder();
 // The file_identity() of that library, which changes when libcp is rebuilt.
 std::string own_identity();
 
-// Where scripts/setup put the package `name`, which the distribution lacks: libcp/<name> in the user's XDG
-// data folder or in /usr/local/share. Empty if it is in neither.
-std::string dependency_folder(std::string_view name);
+// Where scripts/setup puts the package `name`, which the distribution lacks: libcp/<name> in the user's XDG
+// data folder or in /usr/local/share.
+std::vector<std::string> dependency_folders(std::string_view name);
 
 // The absolute folders in a variable such as PATH. Relative ones are left out, so that nothing is ever run or
 // loaded from the current folder.
 std::vector<std::string> search_path(const char* variable);
-
-// The first of `names` that is a file in one of `folders`; earlier names win. Empty if there is none.
-std::string find_file(const std::vector<std::string>& names, const std::vector<std::string>& folders);
 
 }  // namespace cp

@@ -51,8 +51,8 @@ std::vector<std::string> environment_with(const std::vector<std::string>& variab
 
 }  // namespace
 
-ProcessResult run_process(const std::vector<std::string>& command,
-                          const std::vector<std::string>& variables) {
+ProcessResult run_process(const std::vector<std::string>& command, const std::vector<std::string>& variables,
+                          const std::string& printed) {
   const std::vector<char*> arguments = pointers_to(command);
   const std::vector<std::string> settings = environment_with(variables);
   const std::vector<char*> child_environment = pointers_to(settings);
@@ -65,6 +65,8 @@ ProcessResult run_process(const std::vector<std::string>& command,
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output.get(), STDERR_FILENO);
+  if (!printed.empty())
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, printed.c_str(), O_WRONLY | O_CREAT, 0600);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   // A compiler driver waits for its own children, which it cannot if it inherits an ignored SIGCHLD.
   posix_spawnattr_t attributes;
@@ -85,8 +87,6 @@ ProcessResult run_process(const std::vector<std::string>& command,
   posix_spawn_file_actions_destroy(&actions);
   if (error) fail(CP_RESULT_ERROR_UNAVAILABLE, "cannot run ", command[0], ": ", system_message(error));
 
-  // Where the application ignores SIGCHLD, the wait ends with ECHILD and the status stays 0: callers also
-  // check that the file they asked for exists.
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }

@@ -2,36 +2,34 @@
 
 #include "support/error.hpp"
 #include "support/library.hpp"
-#include "support/process.hpp"
+#include "support/tool.hpp"
 
 namespace cp::compile {
 namespace {
 
-std::string program() { return own_folder() + "/cp-compile"; }
+Tool helper() { return {"cp-compile", {own_folder() + "/cp-compile"}, "it is part of libcp"}; }
 
 }  // namespace
 
-std::string identity() { return file_identity(program()); }
+std::string identity() { return helper().identity(); }
 
 Strings run(const Request& request, std::string& log) {
-  if (!is_file(program())) fail(CP_RESULT_ERROR_UNAVAILABLE, program(), " is missing; it is part of libcp");
   const TemporaryFolder folder;
   write_numbered(folder / "input", request.inputs);
-  Strings command{program(), request.command, request.target, folder.path()};
-  command.insert(command.end(), request.libraries.begin(), request.libraries.end());
-  command.emplace_back("--");
-  command.insert(command.end(), request.options.begin(), request.options.end());
-  const ProcessResult result = run_process(command, {"TMPDIR=" + folder.path()});
-  log += result.output;
-  if (result.status == 0) return read_numbered(folder / "output");
-
-  const std::string said = result.output.empty() ? "" : cat(":\n", trim(result.output));
-  if (!is_file(folder.path() + failure_name))
-    fail(CP_RESULT_ERROR_BUILD_FAILED, "the compiler stopped with status ", result.status, said);
-  const std::string failure = read_file(folder.path() + failure_name);
-  const size_t space = failure.find(' ');
-  fail(static_cast<cp_result_t>(parse_number(failure.substr(0, space)).value_or(CP_RESULT_ERROR_INTERNAL)),
-       failure.substr(space + 1), said);
+  std::string said;
+  const std::string result =
+      helper().run({.arguments = Strings{request.command, request.target, folder.path()} + request.libraries +
+                                 Strings{"--"} + request.options,
+                    .outputs = {folder / "result"},
+                    .subject = "AMD's compiler stopped",
+                    .variables = {"TMPDIR=" + folder.path()}},
+                   said);
+  log += said;
+  const size_t space = result.find(' ');
+  const auto code =
+      static_cast<cp_result_t>(parse_number(result.substr(0, space)).value_or(CP_RESULT_ERROR_INTERNAL));
+  if (code != CP_RESULT_SUCCESS) fail(code, result.substr(space + 1), said.empty() ? "" : ":\n", trim(said));
+  return read_numbered(folder / "output");
 }
 
 }  // namespace cp::compile

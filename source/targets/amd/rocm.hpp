@@ -1,20 +1,16 @@
-// Finding ROCm's libraries.
+// Where ROCm's libraries are. Looking loads none of them.
 #pragma once
 
-#include <string>
+#include "support/tool.hpp"
 
 namespace cp::amd {
 
-// Paths; empty for what was not found.
 struct Rocm {
-  std::string runtime;
-  std::string hiprtc;
-  std::string comgr;
+  Tool runtime;
+  Tool hiprtc;
+  Tool comgr;
 };
 
 const Rocm& rocm();
-
-// Fails with UNAVAILABLE if the path is empty.
-std::string require_part(const std::string& path, const char* name);
 
 }  // namespace cp::amd

@@ -34,9 +34,7 @@ Options own_options(const Job& job) {
 
 Strings run_comgr(const char* command, const std::string& target, Strings options, Strings inputs,
                   std::string& log) {
-  return compile::run(
-      {command, target, {require_part(rocm().comgr, "libamd_comgr")}, std::move(options), std::move(inputs)},
-      log);
+  return compile::run({command, target, {rocm().comgr.path()}, std::move(options), std::move(inputs)}, log);
 }
 
 // Only the installed LLVM knows what it can read, so IR is respelled once that has refused it.
@@ -117,8 +115,7 @@ Unit compile_source(const Unit& source, const Job& job, std::string& log) {
   // hiprtc has what these two declare built in.
   for (const auto& [name, text] : kernel_headers({{"hip/hip_runtime.h", "\n"}, {"hip/hip_fp16.h", "\n"}}))
     inputs.insert(inputs.end(), {std::string(name), std::string(text)});
-  const Strings libraries{require_part(rocm().comgr, "libamd_comgr"),
-                          require_part(rocm().hiprtc, "libhiprtc")};
+  const Strings libraries{rocm().comgr.path(), rocm().hiprtc.path()};
   const Strings output = compile::run({"hip-translate", job.target, libraries, options.source, inputs}, log);
   const Strings given(job.options.begin() + job.inherited_options, job.options.end());
   const std::string name = source.name + ".ll";
@@ -208,7 +205,7 @@ void generate(const Job& job, build::Artifact& artifact) {
 class Toolchain final : public build::Toolchain {
  public:
   std::string identity(const std::string& /*target*/) const override {
-    return cat(file_identity(rocm().hiprtc), '\n', file_identity(rocm().comgr), '\n', compile::identity());
+    return rocm().hiprtc.identity() + rocm().comgr.identity() + compile::identity();
   }
 
   policy::Policy supported_policies(const std::string& target) const override {

@@ -3,8 +3,6 @@
 #include <filesystem>
 
 #include "support/error.hpp"
-#include "support/library.hpp"
-#include "support/process.hpp"
 
 namespace cp::clang {
 namespace {
@@ -20,48 +18,35 @@ std::string string_literal(std::string_view text) {
 
 }  // namespace
 
-std::string find_program(const Strings& names) {
-  return find_file(names, search_path("PATH") + Strings{"/usr/bin"});
-}
-
-std::string find_clang() {
+Tool find_clang() {
   const std::string chosen = environment("CP_CLANG");
-  if (chosen.empty()) return find_program({"clang-19", "clang-20", "clang-21", "clang-22", "clang-18"});
-  if (chosen.find('/') == std::string::npos) return find_program({chosen});
-  return chosen.starts_with('/') && is_file(chosen) ? chosen : "";
-}
-
-std::string require_clang() {
-  if (std::string path = find_clang(); !path.empty()) return path;
-  if (const std::string chosen = environment("CP_CLANG"); !chosen.empty()) {
-    fail(CP_RESULT_ERROR_UNAVAILABLE, "CP_CLANG is '", chosen,
-         "', which is neither the absolute path of a file nor a program on PATH");
+  if (chosen.empty()) {
+    return {"clang", on_path({"clang-19", "clang-20", "clang-21", "clang-22", "clang-18"}),
+            "kernels are compiled with it: install one of clang-18 to clang-22, or set CP_CLANG"};
   }
-  fail(CP_RESULT_ERROR_UNAVAILABLE,
-       "kernels are compiled with clang, but none of clang-18 to clang-22 is on PATH or in /usr/bin; "
-       "install one, or set CP_CLANG");
+  // Nothing is run by a relative path.
+  const Strings paths = chosen.starts_with('/')           ? Strings{chosen}
+                        : chosen.find('/') == chosen.npos ? on_path({chosen})
+                                                          : Strings{};
+  return {"clang", paths,
+          cat("CP_CLANG is '", chosen, "', and must be an absolute path or a program on PATH")};
 }
 
 std::string run_clang(const TemporaryFolder& folder, std::string_view input, const Strings& arguments,
                       std::string& log) {
   write_file(folder / "input", input);
-  const Strings command = Strings{require_clang(), "--no-default-config", "-fno-crash-diagnostics",
-                                  "-fno-discard-value-names", "-Qunused-arguments"} +
-                          arguments + Strings{folder / "input", "-o", folder / "output"};
-  const ProcessResult result = run_process(command, {"TMPDIR=" + folder.path()});
-  std::string messages;
-  for (std::string_view line : split(result.output, '\n')) {
-    line = line.substr(0, line.find(" when compiling for "));
-    if (!line.empty()) messages += cat(line, '\n');
-  }
-  log += messages;
-  if (result.status != 0) {
-    fail(CP_RESULT_ERROR_BUILD_FAILED,
-         messages.empty() ? cat("clang ended with status ", result.status) : messages);
-  }
-  if (!is_file(folder / "output"))
-    fail(CP_RESULT_ERROR_BUILD_FAILED, "with these options clang wrote no code");
-  return read_file(folder / "output");
+  const Strings always{"--no-default-config", "-fno-crash-diagnostics", "-fno-discard-value-names",
+                       "-Qunused-arguments"};
+  const auto without_gpu = [](std::string_view line) {
+    return std::string(line.substr(0, line.find(" when compiling for ")));
+  };
+  return find_clang().run(
+      {.arguments = always + arguments + Strings{folder / "input", "-o", folder / "output"},
+       .outputs = {folder / "output"},
+       .subject = "the code does not compile",
+       .variables = {"TMPDIR=" + folder.path()},
+       .tidy = without_gpu},
+      log);
 }
 
 std::string without_file_name(std::string ir) {
@@ -81,8 +66,7 @@ std::string respelled(const std::string& option) {
 }
 
 std::string identity(std::span<const Header> headers) {
-  const std::string path = find_clang();
-  std::string text = path.empty() ? "no clang" : file_identity(path);
+  std::string text = find_clang().identity();
   for (const auto& [name, contents] : headers) text += cat('\n', name, '\n', contents);
   return text;
 }

@@ -7,18 +7,13 @@
 #include <vector>
 
 #include "support/files.hpp"
-#include "support/text.hpp"
+#include "support/tool.hpp"
 #include "targets/clang/kernel_headers.hpp"
 
 namespace cp::clang {
 
-// The first of `names` on PATH or in /usr/bin. Empty if there is none.
-std::string find_program(const Strings& names);
-
-// CP_CLANG, or an installed clang-18 to clang-22. Without one, the first is empty and the second fails with
-// UNAVAILABLE.
-std::string find_clang();
-std::string require_clang();
+// CP_CLANG, or an installed clang-18 to clang-22.
+Tool find_clang();
 
 // The compiler and the headers, for a cache key.
 std::string identity(std::span<const Header> headers);
@@ -32,7 +27,7 @@ std::string named_source(std::string_view name, std::string_view code);
 // Clang's spelling of an NVRTC option. Those for arithmetic are in math_options.hpp.
 std::string respelled(const std::string& option);
 
-// Returns the output. Adds the diagnostics to `log`, and fails with BUILD_FAILED and the same text.
+// Compiles `input` and returns the output. Adds the diagnostics to `log`, and fails with BUILD_FAILED.
 std::string run_clang(const TemporaryFolder& folder, std::string_view input, const Strings& arguments,
                       std::string& log);
 

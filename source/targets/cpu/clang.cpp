@@ -10,7 +10,6 @@
 #include "embedded/prelude_h.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
-#include "support/process.hpp"
 #include "targets/clang/driver.hpp"
 #include "targets/clang/math_options.hpp"
 #include "targets/clang/static_variables.hpp"
@@ -183,14 +182,17 @@ std::string Clang::make_library(std::string_view ir, Passes passes) const {
 }
 
 std::string disassemble_library(std::string_view library) {
-  const std::string objdump = find_program({"objdump", "llvm-objdump"});
-  if (objdump.empty()) fail(CP_RESULT_ERROR_UNAVAILABLE, "disassembling needs objdump, which is not on PATH");
   const TemporaryFolder folder;
   write_file(folder / "kernels", library);
-  const ProcessResult result =
-      run_process({objdump, "-d", "--no-show-raw-insn", folder / "kernels"}, {"LC_ALL=C"});
-  if (result.status != 0) fail(CP_RESULT_ERROR_INVALID_IMAGE, result.output);
-  return result.output.substr(std::min(result.output.find("Disassembly"), result.output.size()));
+  std::string log;
+  const Tool objdump("objdump", on_path({"objdump", "llvm-objdump"}),
+                     "disassembling needs it: install binutils");
+  const std::string text = objdump.run({.arguments = {"-d", "--no-show-raw-insn", folder / "kernels"},
+                                        .subject = "the binary cannot be disassembled",
+                                        .failure = CP_RESULT_ERROR_INVALID_IMAGE,
+                                        .variables = {"LC_ALL=C"}},
+                                       log);
+  return text.substr(std::min(text.find("Disassembly"), text.size()));
 }
 
 }  // namespace cp::cpu

@@ -1,4 +1,4 @@
-// Running clang. Each step adds its diagnostics to `log`, and fails with BUILD_FAILED and the same text.
+// Running clang. Each step adds its diagnostics to `log`, and fails with BUILD_FAILED.
 #pragma once
 
 #include <string>

@@ -6,7 +6,7 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/library.hpp"
-#include "support/process.hpp"
+#include "support/tool.hpp"
 #include "targets/intel/binary.hpp"
 
 namespace cp::intel {
@@ -27,26 +27,20 @@ std::string device_option(const std::string& target) {
   return target.starts_with(by_id) ? "0x" + target.substr(by_id.size()) : target;
 }
 
-std::string find_ocloc() {
-  std::vector<std::string> folders = search_path("PATH");
-  folders.insert(folders.end(), {"/usr/local/bin", "/usr/bin"});
-  return find_file({"ocloc"}, folders);
+Tool ocloc() {
+  return {"ocloc", on_path({"ocloc"}),
+          "it is Intel's compiler: install intel-ocloc (in Debian 12, intel-opencl-icd)"};
 }
 
-std::string find_library(const std::string& name) {
-  std::vector<std::string> folders = search_path("LD_LIBRARY_PATH");
-  folders.insert(folders.end(), {"/usr/local/lib", "/usr/lib/x86_64-linux-gnu", "/usr/lib64"});
-  return find_file({name + ".so.2", name + ".so.1"}, folders);
+// One of the libraries that ocloc loads.
+Tool library(const std::string& name) {
+  return {name, in_folders(library_folders(), {name + ".so.2", name + ".so.1"}), ""};
 }
 
-ProcessResult run_ocloc(std::vector<std::string> arguments, const std::vector<std::string>& variables = {}) {
-  const std::string ocloc = find_ocloc();
-  if (ocloc.empty()) {
-    fail(CP_RESULT_ERROR_UNAVAILABLE,
-         "Intel's compiler, ocloc, is not on PATH: install intel-ocloc (in Debian 12, intel-opencl-icd)");
-  }
-  arguments.insert(arguments.begin(), ocloc);
-  return run_process(arguments, variables);
+std::string without_progress(std::string_view line) {
+  for (const char* start : {"Build succeeded", "Compilation from IR", "Auto-detected target", "Command was:"})
+    if (line.starts_with(start)) return {};
+  return std::string(line);
 }
 
 }  // namespace
@@ -69,13 +63,10 @@ void require_offline_target(const std::string& target) {
        "its targets are pvc, acm-g10, and intel- with a PCI device id, such as intel-56a5");
 }
 
-bool has_ocloc() { return !find_ocloc().empty(); }
+bool has_ocloc() { return ocloc().found(); }
 
 std::string ocloc_identity() {
-  std::string identity;
-  for (const std::string& part : {find_ocloc(), find_library("libigc"), find_library("libiga64")})
-    identity += (part.empty() ? "none" : file_identity(part)) + '\n';
-  return identity;
+  return ocloc().identity() + library("libigc").identity() + library("libiga64").identity();
 }
 
 std::string compile_with_ocloc(const std::string& module, const std::string& target,
@@ -85,19 +76,13 @@ std::string compile_with_ocloc(const std::string& module, const std::string& tar
   // Variables get addresses that the host can ask for, and an operand may be larger than 4 GiB.
   const std::string all =
       "-cl-take-global-address -cl-intel-greater-than-4GB-buffer-required " + join(options, " ");
-  const ProcessResult result =
-      run_ocloc({"compile", "-spirv_input", "-file", folder / "module.spv", "-device", device_option(target),
-                 "--format", "zebin", "-options", all, "-out_dir", folder.path(), "-output", "binary",
-                 "-output_no_suffix"});
-  for (const std::string_view line : split(result.output, '\n'))
-    if (!line.empty() && !line.starts_with("Build succeeded") && !line.starts_with("Compilation from IR") &&
-        !line.starts_with("Auto-detected target") && !line.starts_with("Command was:"))
-      log += cat(line, '\n');
-  const std::string binary = find_file({"binary", "binary.bin"}, {folder.path()});
-  if (result.status != 0 || binary.empty())
-    fail(CP_RESULT_ERROR_BUILD_FAILED, "ocloc failed for ", target, " with status ", result.status, ":\n",
-         trim(log));
-  return read_file(binary);
+  return ocloc().run({.arguments = {"compile", "-spirv_input", "-file", folder / "module.spv", "-device",
+                                    device_option(target), "--format", "zebin", "-options", all, "-out_dir",
+                                    folder.path(), "-output", "binary", "-output_no_suffix"},
+                      .outputs = {folder / "binary", folder / "binary.bin"},
+                      .subject = "the code does not compile for " + target,
+                      .tidy = without_progress},
+                     log);
 }
 
 std::map<std::string, std::string> disassemble_with_ocloc(std::string binary, const std::string& target) {
@@ -117,23 +102,25 @@ std::map<std::string, std::string> disassemble_with_ocloc(std::string binary, co
   if (files.empty() &&
       std::ranges::count(sections_of(original, "the binary"), ".ze_info", &Section::name) == 0)
     fail(CP_RESULT_ERROR_UNSUPPORTED, "only a binary in the zebin format can be disassembled");
+  if (files.empty()) return files;
 
   const TemporaryFolder folder;
   write_file(folder / "binary", binary);
   // Some releases ask for the disassembler by a name that only its development package has.
   std::vector<std::string> libraries = search_path("LD_LIBRARY_PATH");
-  if (const std::string library = find_library("libiga64"); !library.empty()) {
-    std::filesystem::create_symlink(library, folder / "libiga64.so");
+  if (const Tool disassembler = library("libiga64"); disassembler.found()) {
+    std::filesystem::create_symlink(disassembler.path(), folder / "libiga64.so");
     libraries.push_back(folder.path());
   }
-  const ProcessResult result = run_ocloc(
-      {"disasm", "-file", folder / "binary", "-device", device_option(target), "-dump", folder.path() + '/'},
-      {"LD_LIBRARY_PATH=" + join(libraries, ":")});
-  for (auto& [symbol, text] : files) {
-    if (!is_file(folder / text))
-      fail(CP_RESULT_ERROR_UNAVAILABLE, "ocloc cannot disassemble for ", target, ": ", trim(result.output));
-    text = read_file(folder / text);
-  }
+  std::string log;
+  ocloc().run({.arguments = {"disasm", "-file", folder / "binary", "-device", device_option(target), "-dump",
+                             folder.path() + '/'},
+               .outputs = {folder / files.begin()->second},
+               .subject = "the binary cannot be disassembled for " + target,
+               .failure = CP_RESULT_ERROR_UNAVAILABLE,
+               .variables = {"LD_LIBRARY_PATH=" + join(libraries, ":")}},
+              log);
+  for (auto& [symbol, text] : files) text = read_file(folder / text);
   return files;
 }
 

@@ -7,19 +7,9 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/library.hpp"
-#include "support/process.hpp"
 #include "targets/nvidia/toolkit.hpp"
 
 namespace cp::nvidia {
-namespace {
-
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
-  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
-    text.replace(at, from.size(), to);
-  return text;
-}
-
-}  // namespace
 
 std::string assemble_whole(const build::Unit& ptx, Target target,
                            const std::vector<std::string>& ptxas_options, std::string& log) {
@@ -27,21 +17,23 @@ std::string assemble_whole(const build::Unit& ptx, Target target,
   const std::string input = folder / "unit.ptx";
   const std::string output = folder / "unit.cubin";
   write_file(input, ptx.code);
-  std::vector<std::string> command = {toolkit().ptxas, "-arch=" + target.name(), input, "-o", output};
-  command.insert(command.end(), ptxas_options.begin(), ptxas_options.end());
-  const ProcessResult result = run_process(command);
-  const std::string said = replaced(result.output, input, ptx.name);
-  log += said;
-  if (result.status != 0 || !is_file(output)) {
-    fail(CP_RESULT_ERROR_BUILD_FAILED, ptx.name, " does not assemble for ", target.name(), ":\n",
-         said.empty() ? cat("ptxas ended with status ", result.status) : trim(said));
-  }
-  return read_file(output);
+  const auto with_own_name = [&](std::string_view line) {
+    const size_t at = line.find(input);
+    return at == line.npos ? std::string(line)
+                           : cat(line.substr(0, at), ptx.name, line.substr(at + input.size()));
+  };
+  return toolkit().ptxas.run(
+      {.arguments = Strings{"-arch=" + target.name(), input, "-o", output} + ptxas_options,
+       .outputs = {output},
+       .subject = cat(ptx.name, " does not assemble for ", target.name()),
+       .tidy = with_own_name},
+      log);
 }
 
 std::string link_units(const std::vector<build::Unit>& units, Target target,
                        const std::vector<std::string>& ptxas_options, std::string& log) {
-  static const Library& library = *new Library(require_part(toolkit().nvjitlink, "libnvJitLink"));
+  const LibraryUse use;
+  static const Library& library = *new Library(toolkit().nvjitlink.path());
   std::vector<std::string> options = {"-arch=" + target.name(), "-no-cache"};
   for (const std::string& option : ptxas_options)
     options.push_back(option == "--device-debug" ? "-g" : "-Xptxas=" + option);
@@ -87,10 +79,11 @@ std::string link_units(const std::vector<build::Unit>& units, Target target,
 std::string disassemble(const std::string& cubin) {
   const TemporaryFolder folder;
   write_file(folder / "unit.cubin", cubin);
-  ProcessResult result =
-      run_process({require_part(toolkit().nvdisasm, "nvdisasm"), "--print-code", folder / "unit.cubin"});
-  if (result.status != 0) fail(CP_RESULT_ERROR_SYSTEM, toolkit().nvdisasm, " failed:\n", trim(result.output));
-  return std::move(result.output);
+  std::string log;
+  return toolkit().nvdisasm.run({.arguments = {"--print-code", folder / "unit.cubin"},
+                                 .subject = "the cubin cannot be disassembled",
+                                 .failure = CP_RESULT_ERROR_SYSTEM},
+                                log);
 }
 
 }  // namespace cp::nvidia

@@ -8,9 +8,9 @@
 #include <map>
 #include <memory>
 
-#include "build/includes.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/includes.hpp"
 #include "support/library.hpp"
 #include "targets/clang/driver.hpp"
 #include "targets/clang/kernel_headers.hpp"
@@ -27,11 +27,11 @@ struct Nvrtc {
     version = major * 100 + minor;
     // NVRTC opens this by name alone, which fails where its folder is not on the library path.
     const std::string builtins =
-        cat(parent_folder(toolkit().nvrtc), "/libnvrtc-builtins.so.", major, '.', minor);
+        cat(parent_folder(toolkit().nvrtc.path()), "/libnvrtc-builtins.so.", major, '.', minor);
     if (is_file(builtins)) static_cast<void>(Library(builtins));
   }
 
-  Library library{require_part(toolkit().nvrtc, "libnvrtc")};
+  Library library{toolkit().nvrtc.path()};
   int version = 0;
 };
 
@@ -80,7 +80,7 @@ using Headers = std::map<std::string, std::string>;
 // alone, and looks for none beside them, so this gives it all of the source's. Two spellings of one file lead
 // to one text, for `#pragma once`.
 Headers without_marks(const build::Unit& source, const Options& options) {
-  const build::Includes includes = build::find_includes(source, options.nvrtc);
+  const Includes includes = find_includes(source.name, source.code, options.nvrtc);
   const auto marked = std::ranges::find_if(
       includes.files, [](const auto& file) { return without_bom(file.second) != file.second; });
   if (marked == includes.files.end()) return {};
@@ -100,6 +100,7 @@ Headers without_marks(const build::Unit& source, const Options& options) {
 }
 
 std::string compile(const build::Unit& source, const Options& options, Headers given, std::string& log) {
+  const LibraryUse use;
   const Library& library = nvrtc().library;
   [[maybe_unused]] static const bool started = (compile_nothing(library), true);
   const auto check = [&](nvrtcResult result) {
@@ -160,7 +161,8 @@ std::string compile_to_ptx(const build::Unit& source, const Options& options, st
 }
 
 std::vector<unsigned> nvrtc_targets() {
-  if (toolkit().nvrtc.empty()) return {};
+  if (!toolkit().nvrtc.found()) return {};
+  const LibraryUse use;
   int count = 0;
   CP_FUNCTION(nvrtc().library, nvrtcGetNumSupportedArchs)(&count);
   std::vector<int> numbers(count);

@@ -191,7 +191,7 @@ class Link {
       std::ranges::replace_if(module.text, [](char byte) { return byte & 0x80; }, '?');
       units_.push_back({module.name, CP_FORMAT_PTX, std::move(module.text), {}});
     }
-    const bool alone = cubins_.empty() && units_.size() == 1 && !toolkit().ptxas.empty();
+    const bool alone = cubins_.empty() && units_.size() == 1 && toolkit().ptxas.found();
     return alone ? assemble_whole(units_[0], target_, options_.ptxas, artifact_.log)
                  : link_units(units_, target_, options_.ptxas, artifact_.log);
   }
@@ -252,8 +252,8 @@ class Toolchain final : public build::Toolchain {
  public:
   std::string identity(const std::string& /*target*/) const override {
     const Toolkit& parts = toolkit();
-    return cat(file_identity(parts.nvrtc), '\n', file_identity(parts.nvjitlink), '\n',
-               file_identity(parts.ptxas), '\n', file_identity(parts.include));
+    return parts.nvrtc.identity() + parts.nvjitlink.identity() + parts.ptxas.identity() +
+           file_identity(parts.include);
   }
 
   policy::Policy supported_policies(const std::string& target) const override {

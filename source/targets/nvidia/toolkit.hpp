@@ -1,22 +1,27 @@
 // Where the CUDA toolkit's parts are. Looking loads none of them.
 #pragma once
 
-#include <string>
+#include "support/tool.hpp"
 
 namespace cp::nvidia {
 
-// Each path is empty if that part was not found.
 struct Toolkit {
-  std::string nvrtc;
-  std::string nvjitlink;
-  std::string ptxas;
-  std::string nvdisasm;
-  std::string include;
+  Tool nvrtc;
+  Tool nvjitlink;
+  Tool ptxas;
+  Tool nvdisasm;
+  std::string include;  // The folder of its headers. Empty if it has none.
 };
 
 const Toolkit& toolkit();
 
-// `path`, or a failure with UNAVAILABLE that says where `name` was looked for.
-std::string require_part(const std::string& path, const char* name);
+// Lives for as long as NVRTC or nvJitLink is being called. Once the process has begun to exit and has
+// destroyed their statics, a call would crash, so making one of these fails with UNAVAILABLE.
+struct LibraryUse {
+  LibraryUse();
+  LibraryUse(const LibraryUse&) = delete;
+  LibraryUse& operator=(const LibraryUse&) = delete;
+  ~LibraryUse();
+};
 
 }  // namespace cp::nvidia

@@ -8,7 +8,6 @@
 #include "ir/spirv/module.hpp"
 #include "support/api/names.hpp"
 #include "support/library.hpp"
-#include "support/process.hpp"
 #include "targets/clang/denormals.hpp"
 #include "targets/clang/driver.hpp"
 #include "targets/clang/math_options.hpp"
@@ -24,63 +23,40 @@ std::vector<Header> headers() {
   return kernel_headers({{"cp_spirv_prelude.h", embedded::prelude_h}, {"hip/hip_runtime.h", ""}});
 }
 
-constexpr const char* tools[] = {"llvm-link", "opt", "llvm-spirv"};
-
-// The IR changes with each version, so the tools must be of clang's own: those beside it, or with its number.
-std::string find_tool(const std::string& tool) {
-  std::error_code unreadable;
-  const std::string real = std::filesystem::canonical(find_clang(), unreadable);
-  if (unreadable) return "";
-  std::string beside = cat(parent_folder(real), '/', tool);
-  if (is_file(beside)) return beside;
-  const size_t end = real.find_last_of("0123456789") + 1;
-  if (end < 2) return "";
-  const Strings names{cat(tool, '-', real.substr(end - 2, 2))};
-  const std::string installed = find_program(names);
-  const std::string own = dependency_folder("spirv");
-  return !installed.empty() || own.empty() ? installed : find_file(names, {own + "/bin"});
+// The IR changes with each version, so a tool must be of clang's own: the one beside it, or with its number.
+Tool find_tool(const std::string& name) {
+  const Tool clang = find_clang();
+  if (!clang.found()) return clang;
+  const std::string real = std::filesystem::canonical(clang.path());
+  Strings paths{cat(parent_folder(real), '/', name)};
+  if (const size_t end = real.find_last_of("0123456789") + 1; end >= 2) {
+    const std::string numbered = cat(name, '-', real.substr(end - 2, 2));
+    paths = paths + on_path({numbered}) + in_folders(dependency_folders("spirv"), {"bin/" + numbered});
+  }
+  return {name, paths,
+          cat("making SPIR-V needs the one of the same version as ", clang.path(), ": run scripts/setup")};
 }
 
-// Runs a tool on files of a private folder, and returns the path of its output.
-class Workshop {
- public:
-  explicit Workshop(std::string& log) : log_(log) {}
-
-  std::string put(std::string_view contents) {
-    std::string path = fresh_path();
-    write_file(path, contents);
-    return path;
-  }
-
-  std::string run(const std::string& tool, const Strings& arguments, const std::string& subject,
-                  cp_result_t failure = CP_RESULT_ERROR_BUILD_FAILED) {
-    const std::string clang = require_clang();
-    const std::string program = find_tool(tool);
-    if (program.empty()) {
-      fail(CP_RESULT_ERROR_UNAVAILABLE, "making SPIR-V needs the ", tool, " of the same version as ", clang,
-           ", which was not found; scripts/setup installs it");
-    }
-    std::string output = fresh_path();
-    const ProcessResult result = run_process(Strings{program} + arguments + Strings{"-o", output},
-                                             {"LLVM_DISABLE_CRASH_REPORT=1", "LLVM_DISABLE_SYMBOLIZATION=1"});
-    const std::string_view said =
-        std::string_view(result.output).substr(0, result.output.find("PLEASE submit"));
-    for (const std::string_view line : split(said, '\n')) {
-      // LLVM has no code generator for spir64, and none is needed.
-      if (!line.empty() && line.find("failed to create target machine") == line.npos) log_ += cat(line, '\n');
-    }
-    if (result.status != 0)
-      fail(failure, subject, ": ", tool, " ended with status ", result.status, '\n', said);
-    return output;
-  }
-
- private:
-  std::string fresh_path() { return folder_ / cat("part", files_++); }
-
-  TemporaryFolder folder_;
-  size_t files_ = 0;
-  std::string& log_;
-};
+// Runs one of LLVM's tools on `inputs`, which are contents, and returns what it writes.
+std::string run_tool(const std::string& name, Strings arguments, const Strings& inputs,
+                     const std::string& subject, std::string& log,
+                     cp_result_t failure = CP_RESULT_ERROR_BUILD_FAILED) {
+  const TemporaryFolder folder;
+  for (size_t i = 0; i < inputs.size(); ++i)
+    write_file(arguments.emplace_back(folder / cat("part", i)), inputs[i]);
+  const auto tidy = [crashed = false](std::string_view line) mutable {
+    crashed |= line.starts_with("PLEASE submit");  // A stack trace follows.
+    // LLVM has no code generator for spir64, and none is needed.
+    return std::string(crashed || line.find("failed to create target machine") != line.npos ? "" : line);
+  };
+  return find_tool(name).run({arguments + Strings{"-o", folder / "output"},
+                              {folder / "output"},
+                              subject,
+                              failure,
+                              {"LLVM_DISABLE_CRASH_REPORT=1", "LLVM_DISABLE_SYMBOLIZATION=1"},
+                              tidy},
+                             log);
+}
 
 bool is_for_driver_alone(std::string_view option) {
   return option.starts_with("-ze-") || option.starts_with("-cl-intel-");
@@ -165,56 +141,49 @@ struct Dialect {
   }
 };
 
-// Takes and returns the path of optimised bitcode. It adds instructions that flush, since SPIR-V's own mode
+// Takes and returns optimised bitcode. It adds instructions that flush, since SPIR-V's own mode
 // for that is an extension, and OpenCL's option is only a hint and covers double too.
-std::string with_flushing(const std::string& bitcode, Workshop& workshop, const std::string& subject) {
-  llvm::Module module = llvm::parse(subject, read_file(workshop.run("opt", {"-S", bitcode}, subject)));
+std::string with_flushing(const std::string& bitcode, const std::string& subject, std::string& log) {
+  llvm::Module module = llvm::parse(subject, run_tool("opt", {"-S"}, {bitcode}, subject, log));
   for (llvm::Function& function : module.functions) {
     if (flushes_denormals(function, module)) flush_denormals(function, module, Flush::everything);
   }
-  return workshop.run("opt", {workshop.put(print(module))}, subject);
+  return run_tool("opt", {}, {print(module)}, subject, log);
 }
 
 std::string link_through_ir(const build::Job& job, Specializer& specializer, std::string& log) {
-  Workshop workshop(log);
   Dialect dialect;
   Strings parts;
   Strings names;
   for (const build::Unit& unit : job.units) {
     names.push_back(unit.name);
     if (unit.format != CP_FORMAT_SPIRV) {
-      parts.push_back(workshop.put(unit.code));
+      parts.push_back(unit.code);
       continue;
     }
     // The way to IR turns specialization constants into plain ones.
     dialect.include(Module(unit.code, unit.name));
-    const std::string input = workshop.put(specializer.apply(unit.code, unit.name));
-    parts.push_back(workshop.run("llvm-spirv", {"-r", "--spirv-target-env=SPV-IR", input}, unit.name,
-                                 CP_RESULT_ERROR_INVALID_IMAGE));
+    parts.push_back(run_tool("llvm-spirv", {"-r", "--spirv-target-env=SPV-IR"},
+                             {specializer.apply(unit.code, unit.name)}, unit.name, log,
+                             CP_RESULT_ERROR_INVALID_IMAGE));
   }
   const std::string subject = join(names);
-  const std::string linked = read_file(
-      parts.size() == 1 ? parts[0]
-                        : workshop.run("llvm-link", Strings{"-S", "--suppress-warnings"} + parts, subject));
+  const bool is_text = parts.size() == 1 && job.units[0].format != CP_FORMAT_SPIRV;
+  const std::string linked =
+      is_text ? parts[0] : run_tool("llvm-link", {"-S", "--suppress-warnings"}, parts, subject, log);
   // Vectors are the driver's business: it runs threads side by side.
   std::string optimised =
-      workshop.run("opt",
-                   {level_in(job.options), "-vectorize-loops=false", "-vectorize-slp=false",
-                    workshop.put(as_whole_program(linked, names[0]))},
-                   subject);
-  if (linked.find(flush_attribute) != std::string::npos)
-    optimised = with_flushing(optimised, workshop, subject);
-  return read_file(workshop.run("llvm-spirv", dialect.options() + Strings{optimised}, subject));
+      run_tool("opt", {level_in(job.options), "-vectorize-loops=false", "-vectorize-slp=false"},
+               {as_whole_program(linked, names[0])}, subject, log);
+  if (linked.find(flush_attribute) != std::string::npos) optimised = with_flushing(optimised, subject, log);
+  return run_tool("llvm-spirv", dialect.options(), {optimised}, subject, log);
 }
 
 }  // namespace
 
 std::string front_end_identity() {
   std::string text = identity(headers());
-  for (const char* tool : tools) {
-    const std::string path = find_tool(tool);
-    text += cat('\n', path.empty() ? "none" : file_identity(path));
-  }
+  for (const char* tool : {"llvm-link", "opt", "llvm-spirv"}) text += find_tool(tool).identity();
   return text;
 }
 

@@ -28,7 +28,7 @@ int main(int count, char** given) {
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   const std::string& folder = words[3];
-  int status = 0;
+  std::string result = cat(CP_RESULT_SUCCESS);
   try {
     const Request request{words[1],
                           words[2],
@@ -37,13 +37,13 @@ int main(int count, char** given) {
                           read_numbered(folder + "/input")};
     write_numbered(folder + "/output", commands.at(request.command)(request));
   } catch (...) {
-    status = 1;
     report_exception([&](cp_result_t code, const char* message) {
-      write_file(folder + failure_name, cat(code, ' ', message));
+      result = cat(code, ' ', message);
       return code;
     });
   }
+  write_file(folder + "/result", result);
   // A compiler's objects and static destructors are left to the end of the process.
   std::fflush(nullptr);
-  _exit(status);
+  _exit(0);
 }

@@ -3,7 +3,7 @@
 //   cp-compile COMMAND TARGET FOLDER LIBRARY... -- OPTION...
 //
 // It reads FOLDER/input0, input1 and so on, and writes FOLDER/output0 and so on. What it prints is the log.
-// When it gives up, it writes a cp_result_t, a space and a message to FOLDER/failure.
+// Last it writes FOLDER/result: a cp_result_t, and for a failure a space and a message.
 #pragma once
 
 #include <string>
@@ -21,8 +21,6 @@ struct Request {
   Strings options;
   Strings inputs;  // Contents.
 };
-
-inline constexpr const char* failure_name = "/failure";
 
 inline void write_numbered(const std::string& stem, const Strings& contents) {
   for (size_t i = 0; i < contents.size(); ++i) write_file(cat(stem, i), contents[i]);
