@@ -11,11 +11,32 @@ Elf::Elf(Bytes file) : file_(file), header_(file.at<Elf64_Ehdr>(0)) {
     const auto segment = file.at<Elf64_Phdr>(header_.e_phoff + i * sizeof(Elf64_Phdr));
     file.part(segment.p_offset, segment.p_filesz);
   }
-  for (uint64_t i = 0; i < header_.e_shnum; ++i)
-    contents(sections_.emplace_back(file.at<Elf64_Shdr>(header_.e_shoff + i * sizeof(Elf64_Shdr))));
+  if (header_.e_shoff == 0) return;
+  // A count or index that passes 16 bits is in the first section's header.
+  const auto first = file.at<Elf64_Shdr>(header_.e_shoff);
+  for (uint64_t i = 0; i < (header_.e_shnum ? header_.e_shnum : first.sh_size); ++i)
+    sections_.push_back({file.at<Elf64_Shdr>(header_.e_shoff + i * sizeof(Elf64_Shdr))});
+  const Bytes names =
+      contents(section(header_.e_shstrndx == SHN_XINDEX ? first.sh_link : header_.e_shstrndx));
+  Visits visit(file);
+  for (Section& each : sections_) {
+    each.name = visit(names.text_at(each.sh_name));
+    // A vendor's own kind of section may have a size and no contents, as NVIDIA's shared memory does.
+    if (each.sh_type != SHT_NULL && each.sh_type < SHT_LOPROC) contents(each);
+  }
 }
 
-const Elf64_Shdr& Elf::section(size_t index) const {
+std::string Elf::machine_of(Bytes file) {
+  const unsigned machine = file.at<Elf64_Ehdr>(0).e_machine;
+  for (const auto& [number, name] : {std::pair<unsigned, const char*>{EM_X86_64, "x86-64"},
+                                     {EM_AARCH64, "AArch64"},
+                                     {EM_CUDA, "an NVIDIA GPU"},
+                                     {EM_AMDGPU, "an AMD GPU"}})
+    if (machine == number) return name;
+  return cat("machine ", machine);
+}
+
+const Elf::Section& Elf::section(size_t index) const {
   if (index >= sections_.size()) file_.refuse("has no section ", index);
   return sections_[index];
 }
@@ -25,10 +46,8 @@ Bytes Elf::contents(const Elf64_Shdr& section) const {
 }
 
 std::optional<Bytes> Elf::contents(std::string_view section_name) const {
-  const Bytes names = contents(section(header_.e_shstrndx));
-  Visits visit(file_);
-  for (const Elf64_Shdr& each : sections_) {
-    if (visit(names.text_at(each.sh_name)) == section_name) return contents(each);
+  for (const Section& each : sections_) {
+    if (each.name == section_name) return contents(each);
   }
   return std::nullopt;
 }
@@ -42,7 +61,7 @@ std::vector<Elf::Symbol> Elf::symbols(uint32_t table) const {
     const Bytes names = contents(section(each.sh_link));
     for (size_t at = 0; at < entries.size(); at += sizeof(Elf64_Sym)) {
       const auto entry = entries.at<Elf64_Sym>(at);
-      found.push_back({visit(names.text_at(entry.st_name)), entry});
+      found.push_back({visit(names.text_at(entry.st_name)), entry, each.sh_offset + at});
     }
     break;
   }

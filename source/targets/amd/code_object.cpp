@@ -94,12 +94,8 @@ void add_variable(CodeObject& code, const Elf& file, const Elf::Symbol& symbol) 
 CodeObject read_code_object(std::string_view bytes, const std::string& name) {
   const Bytes whole(bytes, name);
   if (!bytes.starts_with(ELFMAG)) whole.refuse("is neither an AMD code object nor an offload bundle");
-  if (const auto machine = whole.at<Elf64_Ehdr>(0).e_machine; machine != EM_AMDGPU) {
-    whole.refuse("is not an AMD code object, but an ELF file for ", machine == EM_CUDA ? "an NVIDIA GPU"
-                                                                    : machine == EM_X86_64
-                                                                        ? "x86-64"
-                                                                        : cat("machine ", machine));
-  }
+  if (whole.at<Elf64_Ehdr>(0).e_machine != EM_AMDGPU)
+    whole.refuse("is not an AMD code object, but an ELF file for ", Elf::machine_of(whole));
   const Elf file(whole);
   if (file.header().e_type != ET_DYN) whole.refuse("is not linked yet; link it with ld.lld -shared");
   CodeObject code;

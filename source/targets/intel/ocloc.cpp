@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "support/error.hpp"
+#include "support/elf.hpp"
 #include "support/files.hpp"
 #include "support/library.hpp"
 #include "support/tool.hpp"
-#include "targets/intel/binary.hpp"
 
 namespace cp::intel {
 namespace {
@@ -91,7 +90,8 @@ std::map<std::string, std::string> disassemble_with_ocloc(std::string binary, co
   // ocloc names each file after its section, so a name that is no file's gives way to a number.
   std::map<std::string, std::string> files;
   const std::string original = binary;
-  for (const Section& section : sections_of(original, "the binary")) {
+  const Elf elf({original, "the binary"});
+  for (const Elf::Section& section : elf.sections()) {
     if (!section.name.starts_with(prefix)) continue;
     const std::string symbol(section.name.substr(prefix.size()));
     std::string name = symbol.size() > longest_name ? cat(files.size()) : symbol;
@@ -99,8 +99,7 @@ std::map<std::string, std::string> disassemble_with_ocloc(std::string binary, co
     binary.replace(section.name.data() - original.data() + prefix.size(), name.size() + 1, name + '\0');
     files[symbol] = cat(prefix, name, ".asm");
   }
-  if (files.empty() &&
-      std::ranges::count(sections_of(original, "the binary"), ".ze_info", &Section::name) == 0)
+  if (files.empty() && !elf.contents(".ze_info"))
     fail(CP_RESULT_ERROR_UNSUPPORTED, "only a binary in the zebin format can be disassembled");
   if (files.empty()) return files;
 

@@ -2,12 +2,11 @@
 // nvcc's output.
 #include "targets/nvidia/cubin.hpp"
 
-#include <elf.h>
-
 #include <algorithm>
 #include <map>
 
 #include "build/slots.hpp"
+#include "support/elf.hpp"
 #include "support/limits.hpp"
 
 namespace cp::nvidia {
@@ -24,55 +23,26 @@ constexpr uint8_t specific_chip_attribute = 0x09;    // In .nv.compat.
 
 class Reader {
  public:
-  explicit Reader(Bytes file) : file_(file), visit_(file), header_(file.at<Elf64_Ehdr>(0)) {
-    if (header_.e_machine != EM_CUDA || header_.e_ident[EI_CLASS] != ELFCLASS64) {
-      const uint16_t machine = header_.e_machine;
-      file_.refuse("is not a 64-bit cubin, but an ELF file for ", machine == EM_X86_64    ? "x86-64"
-                                                                  : machine == EM_AARCH64 ? "AArch64"
-                                                                  : machine == EM_AMDGPU
-                                                                      ? "an AMD GPU"
-                                                                      : cat("machine ", machine));
-    }
-    // The driver takes no size, so all that it may read must be there.
-    file_.part(header_.e_phoff, uint64_t{header_.e_phnum} * header_.e_phentsize);
-    // ELF keeps a count or index that passes 16 bits in the first section's header.
-    const auto first = file_.at<Elf64_Shdr>(header_.e_shoff);
-    for (uint64_t i = 0; i < (header_.e_shnum ? header_.e_shnum : first.sh_size); ++i) {
-      sections_.push_back(file_.at<Elf64_Shdr>(header_.e_shoff + i * sizeof(Elf64_Shdr)));
-    }
-    const Bytes names = contents(header_.e_shstrndx == SHN_XINDEX ? first.sh_link : header_.e_shstrndx);
-    for (size_t i = 0; i < sections_.size(); ++i) {
-      by_name_.emplace(section_names_.emplace_back(visit_(names.text_at(sections_[i].sh_name))), i);
-      if (sections_[i].sh_type == SHT_PROGBITS) contents(i);
-    }
+  explicit Reader(Bytes file) : elf_(file), visit_(file) {
+    for (const Elf::Section& section : elf_.sections()) by_name_.emplace(section.name, &section);
+    if (!by_name_.contains(".symtab")) file.refuse("has no symbol table");
   }
 
   Cubin read() const {
-    Cubin cubin{target(), header_.e_type == ET_REL};
-    const auto table = by_name_.find(".symtab");
-    if (table == by_name_.end()) file_.refuse("has no symbol table");
-    const Bytes symbols = contents(table->second);
-    const Bytes names = contents(sections_[table->second].sh_link);
-    for (size_t at = 0; at < symbols.size(); at += sizeof(Elf64_Sym)) {
-      const auto symbol = symbols.at<Elf64_Sym>(at);
-      add(cubin, symbol, std::string(visit_(names.text_at(symbol.st_name))));
-    }
+    Cubin cubin{target(), elf_.header().e_type == ET_REL};
+    for (const Elf::Symbol& symbol : elf_.symbols(SHT_SYMTAB))
+      add(cubin, symbol.entry, std::string(symbol.name));
     std::ranges::sort(cubin.kernels, {}, &build::KernelInfo::symbol);
     return cubin;
   }
 
  private:
-  Bytes contents(size_t section) const {
-    if (section >= sections_.size()) file_.refuse("is damaged: it names a section that it lacks");
-    return file_.part(sections_[section].sh_offset, sections_[section].sh_size);
-  }
-
   // An attribute is a format, an id and 16 bits, which in format 4 are the size of a value that follows.
   template <class Take>
   void for_attributes(const std::string& section, Take take) const {
     const auto found = by_name_.find(section);
     if (found == by_name_.end()) return;
-    const Bytes bytes = visit_(contents(found->second));
+    const Bytes bytes = visit_(elf_.contents(*found->second));
     for (size_t at = 0; at < bytes.size(); at += 4) {
       const auto id = bytes.at<uint8_t>(at + 1);
       const bool sized = bytes.at<uint8_t>(at) == 4;
@@ -83,15 +53,16 @@ class Reader {
   }
 
   Target target() const {
+    const Elf64_Ehdr& header = elf_.header();
     // Version 8 of the ABI (CUDA 13, and sm_100 before it) moved the number up a byte, and the suffix out of
     // the flags.
-    if (header_.e_ident[EI_ABIVERSION] < 8)
-      return {header_.e_flags & 0xff, header_.e_flags & 0x800 ? 'a' : '\0'};
-    bool specific = header_.e_flags & 0x8;
+    if (header.e_ident[EI_ABIVERSION] < 8)
+      return {header.e_flags & 0xff, header.e_flags & 0x800 ? 'a' : '\0'};
+    bool specific = header.e_flags & 0x8;
     for_attributes(".nv.compat", [&](uint8_t id, Bytes value) {
       if (id == specific_chip_attribute) specific = value.at<uint8_t>(0);
     });
-    return {header_.e_flags >> 8 & 0xff, specific ? 'a' : '\0'};
+    return {header.e_flags >> 8 & 0xff, specific ? 'a' : '\0'};
   }
 
   build::KernelInfo kernel(const std::string& symbol) const {
@@ -121,19 +92,16 @@ class Reader {
     if ((type != STT_OBJECT && type != cuda_object) || name.starts_with('$') || name.starts_with("__unnamed"))
       return;
     const std::string_view section =
-        symbol.st_shndx < section_names_.size() ? section_names_[symbol.st_shndx] : "";
+        symbol.st_shndx < elf_.sections().size() ? elf_.section(symbol.st_shndx).name : "";
     const unsigned space = symbol.st_other & space_mask;
     const bool constant = defined ? section == ".nv.constant3" : space == constant_space;
     const bool global = defined ? section.starts_with(".nv.global") : space == global_space;
     if (constant || global) cubin.variables.push_back({name, symbol.st_size, constant, !defined, false});
   }
 
-  Bytes file_;
+  Elf elf_;
   mutable Visits visit_;
-  Elf64_Ehdr header_;
-  std::vector<Elf64_Shdr> sections_;
-  std::vector<std::string_view> section_names_;
-  std::map<std::string_view, size_t> by_name_;
+  std::map<std::string_view, const Elf::Section*> by_name_;
 };
 
 }  // namespace
@@ -145,6 +113,8 @@ bool is_relocatable(std::string_view cubin) {
 Cubin read_cubin(std::string_view bytes, const std::string& name) {
   const Bytes file(bytes, name);
   if (!bytes.starts_with(ELFMAG)) file.refuse("is neither a cubin nor a fatbin");
+  if (file.at<Elf64_Ehdr>(0).e_machine != EM_CUDA)
+    file.refuse("is not a cubin, but an ELF file for ", Elf::machine_of(file));
   return Reader(file).read();
 }
 
