@@ -3,16 +3,14 @@
 
 #include <unistd.h>
 
-#include <condition_variable>
 #include <functional>
-#include <list>
 #include <optional>
-#include <thread>
 
 #include "level_zero/module.hpp"
 #include "level_zero/transfer.hpp"
 #include "runtime/program/kernel.hpp"
 #include "runtime/queue/event.hpp"
+#include "runtime/queue/host_thread.hpp"
 
 namespace cp::level_zero {
 namespace {
@@ -53,52 +51,23 @@ class Event final : public runtime::Event {
   Moment moment_;
 };
 
-// Level Zero has no host commands. The list pauses, and this thread runs the function and lets it go on.
-class HostThread {
- public:
-  explicit HostThread(CommandList& list) : list_(list) {}
-
-  void call(std::function<void()> function) {
-    const std::scoped_lock lock(mutex_);
-    if (!thread_.joinable()) thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
-    std::list<Call> next(1);  // Nothing may fail once the list has paused, or it would never go on.
-    next.front().function = std::move(function);
-    next.front().pause = list_.pause();
-    calls_.splice(calls_.end(), next);
-    changed_.notify_one();
-  }
-
- private:
-  struct Call {
-    CommandList::Pause pause;
-    std::function<void()> function;
-  };
-
-  // After a stop it still makes the calls that are left.
-  void serve(const std::stop_token& stop) {
-    std::unique_lock lock(mutex_);
-    while (changed_.wait(lock, stop, [&] { return !calls_.empty(); })) {
-      const Call next = std::move(calls_.front());
-      calls_.pop_front();
-      lock.unlock();
-      std::exception_ptr failure;
-      try {
-        next.pause.stopped->wait();
-        next.pause.stopped->require_no_failure();
-        next.function();
-      } catch (...) {
-        failure = std::current_exception();
-      }
-      list_.resume(next.pause, failure);
-      lock.lock();
+// Level Zero has no host commands. The list pauses, and a thread runs the function and lets it go on.
+struct PausedCall {
+  void operator()() const {
+    std::exception_ptr failure;
+    try {
+      pause.stopped->wait();
+      pause.stopped->require_no_failure();
+      function();
+    } catch (...) {
+      failure = std::current_exception();
     }
+    list->resume(pause, failure);
   }
 
-  CommandList& list_;
-  std::mutex mutex_;
-  std::condition_variable_any changed_;
-  std::list<Call> calls_;
-  std::jthread thread_;
+  CommandList* list = nullptr;
+  std::function<void()> function;
+  CommandList::Pause pause;
 };
 
 class Queue final : public runtime::Queue {
@@ -138,7 +107,7 @@ class Queue final : public runtime::Queue {
       return ze.CommandListAppendMemoryPrefetch(list, pointer, size);
     };
     if (location == &device()) return list_.append("prefetching", command, {});
-    host_.call([=, this] {
+    pause_for([=, this] {
       if (location) return runtime_.run(*static_cast<const Device*>(location), "prefetching", command);
       const auto page = static_cast<size_t>(getpagesize());
       for (size_t at = 0; at < size; at += page)
@@ -147,7 +116,7 @@ class Queue final : public runtime::Queue {
   }
 
   void call(cp_host_function_t function, void* data) override {
-    host_.call([=] { function(data); });
+    pause_for([=] { function(data); });
   }
 
   runtime::Event& record(cp_event_flags_t flags) override {
@@ -164,13 +133,17 @@ class Queue final : public runtime::Queue {
   CommandList& commands() { return list_; }
 
  private:
+  void pause_for(std::function<void()> function) {
+    host_.add([&](PausedCall& call) { call = {&list_, std::move(function), list_.pause()}; });
+  }
+
   Runtime& runtime_;
   std::shared_ptr<CommandList> owner_;
   CommandList& list_;
   Once cooperates_;
   std::optional<CommandList> cooperative_;
   Transfers transfers_;
-  HostThread host_{list_};
+  runtime::HostThread<PausedCall> host_;
 };
 
 }  // namespace

@@ -3,11 +3,11 @@
 
 #include <chrono>
 
-#include "opencl/host_functions.hpp"
 #include "opencl/module.hpp"
 #include "opencl/outcomes.hpp"
 #include "runtime/program/kernel.hpp"
 #include "runtime/queue/event.hpp"
+#include "runtime/queue/host_thread.hpp"
 #include "runtime/transfer/doubling.hpp"
 
 namespace cp::opencl {
@@ -65,6 +65,25 @@ cl_command_queue_properties properties_of(cl_command_queue queue) {
   return query<cl_command_queue_properties>(api.clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
 }
 
+// OpenCL's callbacks must not block. So the queue waits for a user event, which a thread sets once it has run
+// the function.
+struct GatedCall {
+  // After a fault the function is not run, and what waits for it fails in turn.
+  void operator()() const {
+    cl_event reached = ready.get();
+    const cl_int status = api.clWaitForEvents(1, &reached);
+    if (status == CL_SUCCESS) function(data);
+    if (*first_failure == CL_SUCCESS) *first_failure = status;
+    api.clSetUserEventStatus(gate.get(), status);
+  }
+
+  cp_host_function_t function = nullptr;
+  void* data = nullptr;
+  std::atomic<cl_int>* first_failure = nullptr;
+  Owned<cl_event> gate;
+  Owned<cl_event> ready;
+};
+
 class Queue final : public runtime::Queue {
  public:
   Queue(runtime::Context& context, uint32_t index, Runtime& runtime, Owned<cl_command_queue> queue)
@@ -107,7 +126,17 @@ class Queue final : public runtime::Queue {
   }
 
   void call(cp_host_function_t function, void* data) override {
-    issue([&] { host_functions_.enqueue(runtime_.heap().context(), handle(), function, data); });
+    constexpr const char* what = "enqueueing a host function";
+    const auto pause = [&](GatedCall& call) {
+      call = {function, data, &host_failure_, create(what, api.clCreateUserEvent, runtime_.heap().context())};
+      cl_event ready = nullptr;
+      check(api.clEnqueueMarkerWithWaitList(handle(), 0, nullptr, &ready), what);
+      call.ready.reset(ready);
+      check(api.clFlush(handle()), what);
+      cl_event gate = call.gate.get();
+      check(api.clEnqueueBarrierWithWaitList(handle(), 1, &gate, nullptr), what);
+    };
+    issue([&] { host_thread_.add(pause); });
   }
 
   runtime::Event& record(cp_event_flags_t flags) override {
@@ -175,7 +204,7 @@ class Queue final : public runtime::Queue {
   cl_command_queue handle() const { return queue_.get(); }
 
   void require_no_failure() const {
-    host_functions_.require_all_ran();
+    check(host_failure_, "running a host function");  // Not every driver's clFinish tells.
     outcomes_->require_no_failure();
   }
 
@@ -236,7 +265,8 @@ class Queue final : public runtime::Queue {
   Owned<cl_command_queue> queue_;
   cl_command_queue_properties properties_;
   std::mutex mutex_;
-  HostFunctions host_functions_;
+  std::atomic<cl_int> host_failure_ = CL_SUCCESS;  // Why a host function could not run. It is permanent.
+  runtime::HostThread<GatedCall> host_thread_;
   std::shared_ptr<Outcomes> outcomes_ = std::make_shared<Outcomes>();  // Its events may outlive the queue.
 
   std::atomic<uint64_t> submitted_ = 0;
