@@ -30,10 +30,7 @@ constexpr Features possible_features() {
 }
 
 runtime::DeviceInfo builder_for(const std::string& target) {
-  return {.adapter = "cuda",
-          .target = target,
-          .toolchain = &nvidia::toolchain(),
-          .formats = bit(CP_FORMAT_SOURCE, CP_FORMAT_PTX, CP_FORMAT_BINARY)};
+  return {.adapter = "cuda", .target = target, .toolchain = &nvidia::toolchain()};
 }
 
 runtime::DeviceInfo describe_target(const std::string& target) {

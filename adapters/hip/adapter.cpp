@@ -22,10 +22,7 @@ constexpr Features sometimes =
                   CP_FEATURE_HOST_REGISTRATION, CP_FEATURE_ALLOCATION_POLICIES);
 
 runtime::DeviceInfo builder_for(const std::string& target) {
-  return {.adapter = "hip",
-          .target = target,
-          .toolchain = &amd::toolchain(),
-          .formats = bit(CP_FORMAT_SOURCE, CP_FORMAT_LLVM_IR, CP_FORMAT_BINARY)};
+  return {.adapter = "hip", .target = target, .toolchain = &amd::toolchain()};
 }
 
 runtime::DeviceInfo describe_target(const std::string& target) {

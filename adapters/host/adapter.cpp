@@ -50,11 +50,7 @@ class Device final : public runtime::Device {
 
 runtime::DeviceInfo describe_target(const std::string& target) {
   if (target != "host") fail(CP_RESULT_ERROR_NOT_FOUND, "its one target is host");
-  return {.adapter = "host",
-          .target = target,
-          .type = CP_DEVICE_TYPE_CPU,
-          .toolchain = &cpu::toolchain(),
-          .formats = bit(CP_FORMAT_SOURCE, CP_FORMAT_LLVM_IR, CP_FORMAT_BINARY)};
+  return {.adapter = "host", .target = target, .type = CP_DEVICE_TYPE_CPU, .toolchain = &cpu::toolchain()};
 }
 
 uint64_t device_count() {

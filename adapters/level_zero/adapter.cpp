@@ -28,10 +28,7 @@ constexpr Features possible =
     bit(CP_FEATURE_COOPERATIVE_LAUNCH, CP_FEATURE_GLOBAL_OFFSET, CP_FEATURE_MEMORY_EXPORT);
 
 runtime::DeviceInfo builder_for(const std::string& target) {
-  return {.adapter = "level_zero",
-          .target = target,
-          .toolchain = &intel::toolchain(),
-          .formats = bit(CP_FORMAT_SOURCE, CP_FORMAT_OPENCL_C, CP_FORMAT_SPIRV, CP_FORMAT_BINARY)};
+  return {.adapter = "level_zero", .target = target, .toolchain = &intel::toolchain()};
 }
 
 runtime::DeviceInfo describe_target(const std::string& target) {

@@ -157,8 +157,6 @@ std::unique_ptr<Device> Device::make(const std::shared_ptr<Platform>& platform, 
   const bool spirv = takes_spirv(id);
   runtime::DeviceInfo info{.adapter = "opencl",
                            .type = type_of(id),
-                           .formats = bit(CP_FORMAT_OPENCL_C, CP_FORMAT_BINARY) |
-                                      (spirv ? bit(CP_FORMAT_SOURCE, CP_FORMAT_SPIRV) : 0),
                            .features = features_of(*platform, id),
                            .name = device_text(id, CL_DEVICE_NAME),
                            .driver = device_text(id, CL_DRIVER_VERSION),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "build/inputs.hpp"
 #include "opencl/program.hpp"
 #include "policy/marker.hpp"
 #include "policy/spirv/lower.hpp"
@@ -44,7 +45,7 @@ class Toolchain final : public spirv::Toolchain {
       : platform_(platform), device_(device), spirv_(spirv), intel_target_(std::move(intel_target)) {}
 
   // The target has the driver's version.
-  std::string identity(const std::string& /*target*/) const override {
+  std::string identity() const override {
     return cat(query_text(api.clGetDeviceInfo, device_, CL_DEVICE_VERSION), '\n',
                query_text(api.clGetDeviceInfo, device_, CL_DEVICE_IL_VERSION),
                platform_.find_variable() ? "\nIntel\n" : "\n", spirv::front_end_identity());
@@ -57,18 +58,25 @@ class Toolchain final : public spirv::Toolchain {
     fail(CP_RESULT_ERROR_UNAVAILABLE, "OpenCL has no disassembler");
   }
 
-  build::Unit translate(const build::Unit& unit, const build::Job& job, std::string& log) const override {
+  uint64_t formats() const override {
+    return spirv_ ? spirv::Toolchain::formats() : bit(CP_FORMAT_OPENCL_C, CP_FORMAT_BINARY);
+  }
+
+  build::OptionUses sort_options(const Strings& options, const std::string& target) const override {
+    return spirv_ ? spirv::Toolchain::sort_options(options, target) : build::OptionUses{.source = options};
+  }
+
+  build::Unit translate(const build::Unit& unit, const std::string& target, std::string& log) const override {
     if (is_kept_source(unit)) return unit;
-    if (spirv_ || unit.format != CP_FORMAT_OPENCL_C) return spirv::Toolchain::translate(unit, job, log);
-    std::vector<std::string> options{"-cl-kernel-arg-info", "-I" + parent_folder(unit.name)};
-    options.insert(options.end(), job.options.begin(), job.options.end());
+    if (spirv_ || unit.format != CP_FORMAT_OPENCL_C) return spirv::Toolchain::translate(unit, target, log);
+    const Strings options = Strings{"-cl-kernel-arg-info", "-I" + parent_folder(unit.name)} + unit.options;
     return {unit.name, unit.format,
             cat(as_one_string(options), '\0', clang::named_source(unit.name, unit.code))};
   }
 
-  void link(const build::Job& job, build::Artifact& artifact) const override {
-    if (spirv::is_binary(job) || (spirv_ && std::ranges::none_of(job.units, is_kept_source)))
-      return spirv::Toolchain::link(job, artifact);
+  void generate(const build::Job& job, build::Artifact& artifact) const override {
+    if (spirv_ && std::ranges::none_of(job.units, is_kept_source))
+      return spirv::Toolchain::generate(job, artifact);
     link_sources(job, artifact);
   }
 
@@ -82,8 +90,8 @@ class Toolchain final : public spirv::Toolchain {
  protected:
   std::string lower(std::string module, const build::Job& job, policy::Report& report) const override {
     if (!job.rules.empty())
-      spirv::refuse_rules(job.rules, spirv::prepare(module, job.units[0].name, {}).kernels, no_control,
-                          report);
+      refuse_rules(job, {.kernels = spirv::prepare(module, job.units[0].name, {}).kernels}, no_control,
+                   report);
     if (!policy::may_be_marked(module)) return module;
     // Each marked access is refused, or under best_effort becomes an ordinary one.
     spirv::Module code(module, job.units[0].name);
@@ -101,8 +109,7 @@ class Toolchain final : public spirv::Toolchain {
     return binary_of(build_spirv(context(), device_, fenced, as_one_string(options), log).get(), device_);
   }
 
-  std::vector<build::KernelInfo> describe(const build::Unit& binary,
-                                          const build::Job& /*job*/) const override {
+  std::vector<build::KernelInfo> kernels_in(const build::Unit& binary) const override {
     return kernels_of(load_binary(context(), device_, binary.code, binary.name).get(), binary.name);
   }
 
@@ -122,7 +129,7 @@ class Toolchain final : public spirv::Toolchain {
     const Owned<cl_program> program = build_sources(context(), device_, sources, artifact.log);
     artifact.target = job.target;
     artifact.kernels = kernels_of(program.get(), job.units[0].name);
-    spirv::refuse_rules(job.rules, artifact.kernels, no_control, artifact.report);
+    refuse_rules(job, artifact, no_control, artifact.report);
     artifact.binary = spirv::pack(artifact, binary_of(program.get(), device_));
   }
 

@@ -21,6 +21,7 @@ concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
 template <class T, class Wanted>
 concept Is = std::is_same_v<std::remove_const_t<T>, Wanted>;
 
+// A stored job is a translated one, whose options hold those of its units.
 // clang-format off
 void fields(auto& io, Is<Unit::ParameterNames> auto& x) { io(x.kernel, x.names); }
 void fields(auto& io, Is<Unit> auto& x) { io(x.name, x.format, x.code, x.parameter_names); }
@@ -33,9 +34,8 @@ void fields(auto& io, Is<policy::Entry> auto& x) {
   io(x.kernel, x.variant, x.operand, x.kind, x.outcome, x.requested, x.applied, x.location, x.before, x.after, x.reason);
 }
 void fields(auto& io, Is<Artifact> auto& x) {
-  io(x.target, x.binary, x.lowered, x.kernels, x.variables, x.report.entries, x.report.unmatched, x.log);
+  io(x.job, x.target, x.binary, x.lowered, x.kernels, x.variables, x.report.entries, x.report.unmatched, x.log);
 }
-void fields(auto& io, Is<Product> auto& x) { io(x.job, x.artifact); }
 // clang-format on
 
 template <Number Value>
@@ -131,16 +131,16 @@ class Reader {
 
 }  // namespace
 
-std::string write_bundle(const Product& product) {
+std::string write_bundle(const Artifact& artifact) {
   Writer payload;
-  payload(product);
+  payload(artifact);
   Writer entry{std::string(bundle_magic)};
   entry(format_version, sha256(payload.bytes), payload.bytes);
   return std::move(entry.bytes);
 }
 
-std::vector<Product> read_bundle(std::string_view bytes, const std::string& name) {
-  std::vector<Product> products;
+std::vector<Artifact> read_bundle(std::string_view bytes, const std::string& name) {
+  std::vector<Artifact> artifacts;
   Reader bundle(bytes, name);
   do {
     if (bundle.take(bundle_magic.size()) != bundle_magic) bundle.refuse("damaged: an entry lacks its mark");
@@ -154,15 +154,16 @@ std::vector<Product> read_bundle(std::string_view bytes, const std::string& name
     const std::string_view payload = bundle.take(bundle.number());
     if (checksum != sha256(payload)) bundle.refuse("damaged: its checksum does not match");
     Reader entry(payload, name);
-    entry(products.emplace_back());
+    entry(artifacts.emplace_back());
     if (!entry.done()) entry.refuse("damaged: an entry goes on after its last field");
   } while (!bundle.done());
-  return products;
+  return artifacts;
 }
 
 std::string fingerprint(const Job& job, const std::vector<std::string>& surroundings) {
   Writer everything;
-  everything(format_version, job, job.inherited_options, surroundings);
+  everything(format_version, job, surroundings);
+  for (const Unit& unit : job.units) everything(unit.options);
   return sha256(everything.bytes);
 }
 

@@ -5,21 +5,15 @@
 #include <string_view>
 #include <vector>
 
-#include "build/toolchain.hpp"
+#include "build/job.hpp"
 
 namespace cp::build {
 
-// A job whose units are translated, and what linking made of it. After a compile alone there is only the log.
-struct Product {
-  Job job;
-  Artifact artifact;
-};
-
 // One entry. A bundle is one or more, end to end.
-std::string write_bundle(const Product& product);
+std::string write_bundle(const Artifact& artifact);
 
 // Fails with INVALID_IMAGE, naming `name`, if an entry is truncated, damaged or of a newer version.
-std::vector<Product> read_bundle(std::string_view bytes, const std::string& name);
+std::vector<Artifact> read_bundle(std::string_view bytes, const std::string& name);
 
 // SHA-256, in hexadecimal, of a job and of whatever else its output depends on.
 std::string fingerprint(const Job& job, const std::vector<std::string>& surroundings);

@@ -23,26 +23,26 @@ bool may_write(size_t bytes) {
 
 // An entry is its key, which shows up a file under the wrong name, and then a bundle with its checksum.
 
-std::optional<Product> DiskCache::find(const std::string& key) const {
+std::optional<Artifact> DiskCache::find(const std::string& key) const {
   const std::string path = folder_.entry_path(key);
   if (folder_.path().empty() || !is_file(path)) return std::nullopt;
   try {
     folder_.open();
     const std::string entry = read_file(path);
     if (!entry.starts_with(key)) fail(CP_RESULT_ERROR_INVALID_IMAGE, path, " does not hold its key");
-    Product product = std::move(read_bundle(std::string_view(entry).substr(key.size()), path).front());
+    Artifact artifact = std::move(read_bundle(std::string_view(entry).substr(key.size()), path).front());
     utimensat(AT_FDCWD, path.c_str(), nullptr, 0);  // It is now the last to be evicted.
     write_log(CP_LOG_LEVEL_INFO, "cache hit: ", path);
-    return product;
+    return artifact;
   } catch (const Error& error) {
     write_log(CP_LOG_LEVEL_INFO, "not using a cache entry: ", error.what());
     return std::nullopt;
   }
 }
 
-void DiskCache::store(const std::string& key, const Product& product) const {
+void DiskCache::store(const std::string& key, const Artifact& artifact) const {
   if (folder_.path().empty()) return;
-  const std::string entry = key + write_bundle(product);
+  const std::string entry = key + write_bundle(artifact);
   if (entry.size() > folder_.limit() || !may_write(entry.size())) {
     return write_log(CP_LOG_LEVEL_INFO, "not caching a build of ", entry.size(),
                      " bytes: it is over the limit");

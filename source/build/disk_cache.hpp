@@ -1,4 +1,4 @@
-// Products by fingerprint. The cache only saves time: whatever goes wrong with it is logged, and the build
+// Artifacts by fingerprint. The cache only saves time: whatever goes wrong with it is logged, and the build
 // goes on.
 #pragma once
 
@@ -11,8 +11,8 @@ namespace cp::build {
 
 class DiskCache {
  public:
-  std::optional<Product> find(const std::string& key) const;
-  void store(const std::string& key, const Product& product) const;
+  std::optional<Artifact> find(const std::string& key) const;
+  void store(const std::string& key, const Artifact& artifact) const;
 
  private:
   CacheFolder folder_;

@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "build/includes.hpp"
 #include "policy/names.hpp"
+#include "support/includes.hpp"
 #include "support/text.hpp"
 
 namespace cp::build {
@@ -109,9 +109,8 @@ std::string bare_name(const std::string& symbol) {
 }  // namespace
 
 std::vector<Unit::ParameterNames> find_parameter_names(const Unit& source,
-                                                       const std::vector<std::string>& options,
                                                        const std::vector<Signature>& kernels) {
-  const Includes includes = find_includes(source, options);
+  const Includes includes = find_includes(source.name, source.code, source.options);
   std::vector<std::string_view> texts = {source.code};
   for (const auto& [path, contents] : includes.files) texts.push_back(contents);
   std::multimap<std::string_view, Names> definitions;

@@ -1,7 +1,7 @@
 // Kernels' parameter names, which PTX loses, and LLVM IR in part.
 #pragma once
 
-#include "build/toolchain.hpp"
+#include "build/job.hpp"
 
 namespace cp::build {
 
@@ -13,7 +13,6 @@ struct Signature {
 // Reads the kernels' definitions in the source and what it includes, unpreprocessed. A kernel gets no names
 // if a macro writes its signature, or if several definitions could be it and they differ.
 std::vector<Unit::ParameterNames> find_parameter_names(const Unit& source,
-                                                       const std::vector<std::string>& options,
                                                        const std::vector<Signature>& kernels);
 
 }  // namespace cp::build

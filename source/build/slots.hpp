@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "build/toolchain.hpp"
+#include "build/job.hpp"
 #include "support/text.hpp"
 
 namespace cp::build {

@@ -1,72 +1,25 @@
-// What an adapter provides to turn images into a binary. It needs no driver and no device.
+// What a folder of source/targets provides: it translates, describes a binary and generates code. It needs no
+// driver and no device, and it decides nothing about which inputs and options go together: inputs.hpp does.
 #pragma once
 
-#include <cp/cp.h>
+#include <optional>
 
-#include <string>
-#include <vector>
-
-#include "policy/report.hpp"
-#include "policy/syntax/rule.hpp"
+#include "build/job.hpp"
 
 namespace cp::build {
 
-// One piece of device code.
-struct Unit {
-  struct ParameterNames {
-    std::string kernel;
-    std::vector<std::string> names;
-  };
-  std::string name;  // For messages. For source it is also the path that quoted includes start from.
-  cp_format_t format = CP_FORMAT_AUTO;
-  std::string code;
-  std::vector<ParameterNames> parameter_names;  // For formats that lose the source's names.
+// Build options, by the step that uses them. One that is in no list only confirms the target.
+struct OptionUses {
+  Strings source;     // These change only how source is compiled.
+  Strings generator;  // These change how IR becomes machine code.
+  Strings inexact;    // Those of the generator's that permit inexact arithmetic, in all that is linked.
 };
 
-// The value of a specialization constant.
-struct Constant {
-  uint32_t id = 0;
-  std::string bytes;
-};
-
-struct Job {
-  std::string target;
-  std::vector<Unit> units;
-  std::vector<std::string> options;
-  std::vector<policy::Rule> rules;   // Only those for this target.
-  std::vector<std::string> managed;  // Sorted names of variables whose definitions must become external.
-  size_t inherited_options = 0;      // So many leading options came with units that were translated earlier.
-  std::vector<Constant> constants;   // Of two with one id, the later holds.
-};
-
-struct KernelInfo {
-  struct Parameter {
-    std::string name;      // Empty if the input has none.
-    uint32_t offset = 0;   // In the packed arguments.
-    uint32_t size = 0;     // Zero for a pointer to shared memory, whose size each launch gives.
-    bool pointer = false;  // To global memory. Only toolchains whose drivers ask set it.
-  };
-  std::string symbol;  // A variant's is policy::variant_symbol().
-  std::vector<Parameter> parameters;
-  bool shared_parameter = false;  // Dynamic shared memory arrives as one more parameter, after these.
-};
-
-struct VariableInfo {
-  std::string symbol;
-  uint64_t size = 0;  // Zero if it is external and its declaration gives none.
-  bool constant = false;
-  bool external = false;     // The binary holds no storage: its address is given at load.
-  bool initialised = false;  // One of Job::managed, whose definition had a value other than zeros.
-};
-
-struct Artifact {
-  std::string target;  // The exact one: sm_90a, where the job's was sm_90.
-  std::string binary;
-  std::string lowered;  // The code after policies; with none, a single IR or PTX unit byte for byte.
-  std::vector<KernelInfo> kernels;
-  std::vector<VariableInfo> variables;
-  policy::Report report;
-  std::string log;
+// What a translated unit holds. The defaults describe ordinary IR.
+struct Contents {
+  bool whole_program = false;  // It is already linked.
+  Artifact code;               // Its target, kernels and variables, and its machine code if it has any.
+  std::optional<Unit> ir;      // IR that is packed with machine code, as PTX is in a fatbin.
 };
 
 // Any thread may call any of these. They fail with cp::Error, whose message holds the compiler's complaint.
@@ -74,28 +27,33 @@ class Toolchain {
  public:
   virtual ~Toolchain() = default;
 
-  // Everything beside the job that can change the output, for the cache key: compilers, built-in headers,
-  // the processor. It loads and runs no compiler.
-  virtual std::string identity(const std::string& target) const = 0;
-
+  // The bit() of each cp_format_t that an image may have, apart from the bundle.
+  virtual uint64_t formats() const = 0;
   // The operand policies that the target honours.
   virtual policy::Policy supported_policies(const std::string& target) const = 0;
+  // The targets that a build for `target` may turn out to have, such as sm_90 and sm_90a.
+  virtual Strings exact_targets(const std::string& target) const { return {target}; }
+  // Everything beside the job that can change the output, for the cache key: compilers, built-in headers,
+  // the processor. It loads and runs no compiler.
+  virtual std::string identity() const = 0;
+  // Where its compiler finds installed headers with no option.
+  virtual Strings system_includes() const { return {"/usr/local/include", "/usr/include"}; }
+  virtual OptionUses sort_options(const Strings& options, const std::string& target) const = 0;
 
-  // Source to linkable IR; other formats are checked against the target and returned. Adds to `log`.
-  virtual Unit translate(const Unit& unit, const Job& job, std::string& log) const = 0;
+  // Compiles source to linkable IR, with the unit's own options. IR is checked and returned. Adds to `log`.
+  virtual Unit translate(const Unit& unit, const std::string& target, std::string& log) const = 0;
+  // Fails with INVALID_IMAGE if the unit is machine code that does not run on the job's target.
+  virtual Contents describe(const Unit& unit, const Job& job) const = 0;
+  // Applies the rules to the job's IR, links it with any relocatable machine code, and makes the binary.
+  // Variables that no unit defines stay external. The log and the report are filled even when this fails.
+  virtual void generate(const Job& job, Artifact& artifact) const = 0;
 
-  // Applies the rules to the job's translated units and links them. Variables that no unit defines stay
-  // external. The log and the report are filled even when this fails.
-  virtual void link(const Job& job, Artifact& artifact) const = 0;
-
-  // What a policy can name in the job's translated units.
+  // What a policy can name in the job's IR.
   virtual std::vector<policy::Operand> survey(const Job& job) const = 0;
-
   virtual std::string disassemble(const Artifact& artifact) const = 0;
 
-  // Whether a bundle's binary, built for `built`, runs on a device whose target is `target`.
+  // Whether the binary of a bundle's artifact runs on a device whose target is `target`.
   virtual bool runs_on(const Artifact& built, const std::string& target) const = 0;
-
   // Whether a bundle's job can be built again for `target`, where its binary does not run.
   virtual bool can_rebuild(const Job& earlier, const std::string& target) const {
     return earlier.target == target;

@@ -37,7 +37,6 @@ struct DeviceInfo {
   std::string target;
   cp_device_type_t type = CP_DEVICE_TYPE_GPU;
   const build::Toolchain* toolchain = nullptr;
-  uint64_t formats = 0;  // bit() of each cp_format_t but the bundle, which the runtime reads.
   Features features = build_features;
   std::string name;
   std::string driver;
@@ -71,7 +70,7 @@ class Device : public Object {
   const DeviceInfo& info() const { return info_; }
   const build::Toolchain& toolchain() const { return *info_.toolchain; }
   bool offline() const { return !has(CP_FEATURE_EXECUTION); }
-  uint64_t formats() const { return info_.formats | bit(CP_FORMAT_BUNDLE); }
+  uint64_t formats() const { return toolchain().formats() | bit(CP_FORMAT_BUNDLE); }
   std::string label() const override;
 
   // What a context runs on, over the driver's own context if `native` is not null. Null if offline.

@@ -7,9 +7,9 @@
 
 #include "catch.hpp"
 #include "support/files.hpp"
-#include "support/library.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
+#include "support/tool.hpp"
 
 namespace {
 
@@ -55,7 +55,7 @@ struct Cache {
   std::string target = HAS_CUDA ? "sm_90" : "host";
 };
 
-std::string tool(const std::string& name) { return cp::find_file({name}, cp::search_path("PATH")); }
+std::string tool(const std::string& name) { return cp::Tool(name, cp::on_path({name}), "").path(); }
 
 }  // namespace
 

@@ -1,5 +1,7 @@
 #include "harness.hpp"
 
+#include "build/inputs.hpp"
+
 #include <algorithm>
 #include <future>
 
@@ -12,7 +14,7 @@ build::Job job_for(const std::vector<std::string>& sources, const std::vector<st
                    const std::string& policies) {
   build::Job job{"host", {}, options, policy::parse_rules(policies, "test")};
   for (const std::string& source : sources)
-    job.units.push_back({cat("unit", job.units.size(), ".cu"), CP_FORMAT_SOURCE, source});
+    job.units.push_back({cat("unit", job.units.size(), ".cu"), CP_FORMAT_SOURCE, source, {}, options});
   return job;
 }
 
@@ -22,13 +24,12 @@ build::Job job_for(cp_format_t format, const std::string& code) {
 
 build::Job translated(build::Job job) {
   std::string log;
-  for (build::Unit& unit : job.units) unit = cpu::toolchain().translate(unit, job, log);
-  return job;
+  return translate(cpu::toolchain(), std::move(job), log);
 }
 
 build::Artifact build(const build::Job& job) {
   build::Artifact artifact;
-  cpu::toolchain().link(translated(job), artifact);
+  link(cpu::toolchain(), translated(job), artifact);
   return artifact;
 }
 

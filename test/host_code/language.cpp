@@ -247,10 +247,10 @@ TEST_CASE("what cannot be built says why") {
 
 TEST_CASE("only building needs clang") {
   const std::string binary = program().artifact.binary;
-  const std::string identity = cpu::toolchain().identity("host");
+  const std::string identity = cpu::toolchain().identity();
   const Setting setting("CP_CLANG", "./clang");
   check_fails([] { build(job_for({""})); }, CP_RESULT_ERROR_UNAVAILABLE, {"CP_CLANG", "./clang"});
-  CHECK(cpu::toolchain().identity("host") != identity);
+  CHECK(cpu::toolchain().identity() != identity);
   CHECK(Program(job_for(CP_FORMAT_BINARY, binary)).artifact.kernels.size() ==
         program().artifact.kernels.size());
 }

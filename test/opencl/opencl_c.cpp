@@ -43,9 +43,9 @@ TEST_CASE_METHOD(Rig, "OpenCL C runs, and so do its binary and bundle", "[any-dr
 
 TEST_CASE_METHOD(Rig, "A bundle outlives the version of its driver", "[any-driver]") {
   const cp::Program program = build({opencl_c(kinds)}, {"-DFACTOR=3"});
-  cp::build::Product entry = cp::build::read_bundle(program.output(device, CP_OUTPUT_BUNDLE), "built").at(0);
-  entry.job.target = entry.artifact.target = "an-earlier-driver";
-  entry.artifact.binary = "what only that driver reads";
+  cp::build::Artifact entry = cp::build::read_bundle(program.output(device, CP_OUTPUT_BUNDLE), "built").at(0);
+  entry.job.target = entry.target = "an-earlier-driver";
+  entry.binary = "what only that driver reads";
   const auto rebuilt = [&] {
     return build({cp::Image::from_code(cp::build::write_bundle(entry), "earlier")});
   };

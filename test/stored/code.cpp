@@ -82,7 +82,7 @@ TEST_CASE("A stored bundle gives its own binary and report, and takes a new poli
     Variables variables;
     const Program program(Context(device), variables.image_of(bundle, path));
     program.build();
-    CHECK(program.output(device, CP_OUTPUT_BINARY) == build::read_bundle(bundle, path).at(0).artifact.binary);
+    CHECK(program.output(device, CP_OUTPUT_BINARY) == build::read_bundle(bundle, path).at(0).binary);
     std::set<std::string> expected = applied(program, device);
     CHECK(expected.contains(" out stream"));
     CHECK(expected.contains("plain in cached"));
@@ -108,9 +108,9 @@ TEST_CASE("Stored host code with warp functions runs, from its binary and from i
   const Device device = Device::all().back();
   REQUIRE(std::string_view(device.adapter()) == "host");
   const std::string path = cat("test/stored/", GENERATE(1, 2), "/warps.bundle");
-  build::Product entry = build::read_bundle(read_file(path), path).at(0);
-  entry.artifact.target = GENERATE("host", "elsewhere");
-  CAPTURE(path, entry.artifact.target);
+  build::Artifact entry = build::read_bundle(read_file(path), path).at(0);
+  entry.target = GENERATE("host", "elsewhere");
+  CAPTURE(path, entry.target);
   const Context context(device);
   const Program program(context, Image::from_code(build::write_bundle(entry), path));
   program.build();
@@ -125,9 +125,9 @@ TEST_CASE("Stored host code with warp functions runs, from its binary and from i
 TEST_CASE("Stored IR builds and runs where its binary cannot", "[ir]") {
   const Device device = Device::best();
   for (const std::string& path : samples_for(device)) {
-    build::Product entry = build::read_bundle(read_file(path), path).at(0);
+    build::Artifact entry = build::read_bundle(read_file(path), path).at(0);
     if (std::string_view(device.adapter()) == "opencl") entry.job.target = "an-earlier-driver";
-    entry.artifact.target = "elsewhere";
+    entry.target = "elsewhere";
     check_runs(device, build::write_bundle(entry));
   }
 }

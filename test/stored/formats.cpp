@@ -3,7 +3,6 @@
 
 #include "build/disk_cache.hpp"
 #include "catch.hpp"
-#include "runtime/object.hpp"
 #include "samples.hpp"
 #include "support/files.hpp"
 
@@ -24,13 +23,11 @@ std::vector<std::string> texts(const std::vector<policy::Rule>& rules) {
 }
 
 // The writer is held to the newest sample below, so what it writes alike is alike in every field.
-void check_whole(const build::Product& read) {
+void check_whole(const build::Artifact& read) {
   CHECK(build::write_bundle(read) == build::write_bundle(every_field()));
 }
 
-std::optional<build::Product> from_cache(const std::string& entry) {
-  static constexpr cp_loader_interface_t silent{.log = [](cp_log_level_t, const char*) {}};
-  runtime::loader = &silent;
+std::optional<build::Artifact> from_cache(const std::string& entry) {
   const TemporaryFolder folder;
   const std::string before = environment("CP_CACHE_DIR");
   // NOLINTBEGIN(concurrency-mt-unsafe): no other thread reads it.

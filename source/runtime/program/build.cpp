@@ -2,17 +2,19 @@
 
 #include <algorithm>
 
+#include "build/bundle.hpp"
+#include "build/inputs.hpp"
 #include "policy/names.hpp"
 #include "runtime/program/program.hpp"
 
 namespace cp::runtime {
 
-Attempt::Attempt(std::vector<std::string> given, std::shared_ptr<const build::Product> made,
-                 const std::optional<Error>& failure)
+BuildStatus::BuildStatus(std::vector<std::string> given, std::shared_ptr<const build::Artifact> made,
+                         const std::optional<Error>& failure)
     : options(std::move(given)),
-      product(std::move(made)),
+      artifact(std::move(made)),
       result(failure ? failure->code() : CP_RESULT_SUCCESS),
-      log(product->artifact.log) {
+      log(artifact->log) {
   if (failure) {
     // A compiler's failure quotes its own log.
     const std::string_view cause = failure->what();
@@ -20,7 +22,7 @@ Attempt::Attempt(std::vector<std::string> given, std::shared_ptr<const build::Pr
     log += cat(log.empty() || log.ends_with('\n') ? "" : "\n", cause, '\n');
   }
   option_pointers = c_strings(options);
-  const policy::Report& lowered = product->artifact.report;
+  const policy::Report& lowered = artifact->report;
   for (const policy::Entry& e : lowered.entries) {
     report.push_back({e.kernel.c_str(), e.variant.c_str(), e.operand.c_str(), e.kind, e.outcome, e.requested,
                       e.applied, e.location.c_str(), e.before.c_str(), e.after.c_str(), e.reason.c_str()});
@@ -29,21 +31,21 @@ Attempt::Attempt(std::vector<std::string> given, std::shared_ptr<const build::Pr
   for (const std::string& line : lowered.unmatched) unmatched_text += line + '\n';
 }
 
-Build::Build(Program& program, uint32_t device, std::shared_ptr<const Attempt> attempt, std::string key,
+Build::Build(Program& program, uint32_t device, std::shared_ptr<const BuildStatus> status, std::string key,
              bool cached)
     : toolchain_(program.context().device(device).toolchain()),
-      attempt_(std::move(attempt)),
+      status_(std::move(status)),
       key_(std::move(key)),
       cached_(cached),
-      variables_(product().artifact, program.registrations(), program.context(), device,
+      variables_(artifact(), program.registrations(), program.context(), device,
                  [&](const std::string& symbol) {
                    return imports_.emplace_back(program.find_import(device, symbol)).get();
                  }) {
   if (const auto& runtime = program.context().runtime(device)) {
-    module_ = runtime->load(product().artifact, variables_.external_addresses());
+    module_ = runtime->load(artifact(), variables_.external_addresses());
     variables_.locate_in(*module_);
   }
-  for (const build::KernelInfo& kernel : product().artifact.kernels) {
+  for (const build::KernelInfo& kernel : artifact().kernels) {
     auto& parameters = parameters_.emplace_back();
     for (const build::KernelInfo::Parameter& parameter : kernel.parameters)
       parameters.push_back({parameter.name.c_str(), parameter.size});
@@ -77,7 +79,7 @@ Function& Build::function(const build::KernelInfo& kernel) {
 const std::vector<cp_operand_info_t>& Build::operands() {
   const std::scoped_lock lock(outputs_mutex_);
   if (!surveyed_) {
-    std::vector<policy::Operand> surveyed = toolchain_.survey(product().job);
+    std::vector<policy::Operand> surveyed = build::survey(toolchain_, artifact().job);
     operands_.reserve(surveyed.size());
     for (const policy::Operand& o : surveyed_.emplace(std::move(surveyed))) {
       operands_.push_back(
@@ -89,13 +91,13 @@ const std::vector<cp_operand_info_t>& Build::operands() {
 
 const std::string& Build::bundle() {
   const std::scoped_lock lock(outputs_mutex_);
-  if (!bundle_) bundle_ = build::write_bundle(product());
+  if (!bundle_) bundle_ = build::write_bundle(artifact());
   return *bundle_;
 }
 
 const std::string& Build::assembly() {
   const std::scoped_lock lock(outputs_mutex_);
-  if (!assembly_) assembly_ = toolchain_.disassemble(product().artifact);
+  if (!assembly_) assembly_ = toolchain_.disassemble(artifact());
   return *assembly_;
 }
 

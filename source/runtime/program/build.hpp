@@ -1,24 +1,24 @@
-// What a program holds for one device: attempts to build, and the builds that succeeded.
+// What a program holds for one device: the status of a call that built for it, and the build that it loaded.
 #pragma once
 
 #include <deque>
 #include <mutex>
 #include <optional>
 
-#include "build/bundle.hpp"
+#include "build/toolchain.hpp"
 #include "runtime/program/variable_table.hpp"
 
 namespace cp::runtime {
 
 class Program;
 
-// One build, compile or link for one device, whatever came of it. It does not change once it is published.
-struct Attempt {
-  Attempt(std::vector<std::string> given, std::shared_ptr<const build::Product> made,
-          const std::optional<Error>& failure);
+// How one build, compile or link went for one device. It does not change once it is published.
+struct BuildStatus {
+  BuildStatus(Strings given, std::shared_ptr<const build::Artifact> made,
+              const std::optional<Error>& failure);
 
   std::vector<std::string> options;
-  std::shared_ptr<const build::Product> product;
+  std::shared_ptr<const build::Artifact> artifact;
   cp_result_t result;
   std::string log;
 
@@ -29,15 +29,15 @@ struct Attempt {
   std::string unmatched_text;
 };
 
-// A linked product, loaded on one device. It is shared through the context's InFlight, so it outlasts the
+// A linked artifact, loaded on one device. It is shared through the context's InFlight, so it outlasts the
 // commands that use it, and may outlast its program.
 class Build {
  public:
-  Build(Program& program, uint32_t device, std::shared_ptr<const Attempt> attempt, std::string key,
+  Build(Program& program, uint32_t device, std::shared_ptr<const BuildStatus> status, std::string key,
         bool cached);
 
-  const Attempt& attempt() const { return *attempt_; }
-  const build::Product& product() const { return *attempt_->product; }
+  const BuildStatus& status() const { return *status_; }
+  const build::Artifact& artifact() const { return *status_->artifact; }
   const std::string& key() const { return key_; }
   bool cached() const { return cached_; }
   const VariableTable& variables() const { return variables_; }
@@ -54,7 +54,7 @@ class Build {
 
  private:
   const build::Toolchain& toolchain_;
-  std::shared_ptr<const Attempt> attempt_;
+  std::shared_ptr<const BuildStatus> status_;
   std::string key_;
   bool cached_;
   std::vector<std::shared_ptr<const cp_variable_info_t>> imports_;  // These keep their builds.

@@ -57,7 +57,7 @@ std::vector<std::shared_ptr<Build>> Program::builds() const {
   return builds;
 }
 
-void Program::publish(uint32_t device, std::shared_ptr<const Attempt> attempt, bool compiled,
+void Program::publish(uint32_t device, std::shared_ptr<const BuildStatus> status, bool compiled,
                       std::unique_ptr<Build> build) {
   const auto is_borrowed = [&](const cp_variable_info_t& variable) {
     return variable.kind == CP_VARIABLE_KIND_HOST ||
@@ -71,7 +71,7 @@ void Program::publish(uint32_t device, std::shared_ptr<const Attempt> attempt, b
   const std::scoped_lock lock(mutex_);
   State& state = states_[device];
   replaced = state;
-  state.last = std::move(attempt);
+  state.last = std::move(status);
   if (compiled) state.compiled = state.last;
   if (!shared) return;
   state.build = std::move(shared);
@@ -82,7 +82,7 @@ void Program::publish(uint32_t device, std::shared_ptr<const Attempt> attempt, b
 void Program::reaffirm(uint32_t device) {
   const std::scoped_lock lock(mutex_);
   State& state = states_[device];
-  state.last = {state.build, &state.build->attempt()};
+  state.last = {state.build, &state.build->status()};
 }
 
 std::vector<Ref<Program>> Program::providers() const {

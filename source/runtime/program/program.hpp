@@ -15,8 +15,8 @@ class Program final : public Object {
 
   // One device's state. A rebuild replaces it, so whoever reads it holds a copy.
   struct State {
-    std::shared_ptr<const Attempt> last;
-    std::shared_ptr<const Attempt> compiled;
+    std::shared_ptr<const BuildStatus> last;
+    std::shared_ptr<const BuildStatus> compiled;
     std::shared_ptr<Build> build;
   };
 
@@ -36,10 +36,10 @@ class Program final : public Object {
   // Of all devices that have one. Fails with NOT_BUILT if none has.
   std::vector<std::shared_ptr<Build>> builds() const;
 
-  // Makes an attempt the device's last, and what it gave, if anything, the device's current.
-  void publish(uint32_t device, std::shared_ptr<const Attempt> attempt, bool compiled,
+  // Makes `status` the device's last. A build, or a compile if `compiled`, also replaces the earlier one.
+  void publish(uint32_t device, std::shared_ptr<const BuildStatus> status, bool compiled,
                std::unique_ptr<Build> build);
-  // Makes the build in place the device's last attempt again.
+  // Makes the status of the build that is in place the device's last again.
   void reaffirm(uint32_t device);
 
   void add_provider(Program& provider);

@@ -10,10 +10,10 @@ std::shared_ptr<Build> build_of(Program& program, const Device& device) {
 }
 
 // A refused build has a report too.
-std::shared_ptr<const Attempt> last_attempt(Program& program, const Device& device) {
+std::shared_ptr<const BuildStatus> last_status(Program& program, const Device& device) {
   if (auto last = program.snapshot(program.context().index_of(&device)).last) return last;
   const std::shared_ptr<Build> build = build_of(program, device);
-  return {build, &build->attempt()};
+  return {build, &build->status()};
 }
 
 // Each makes an item point into the program's answers, and no longer into a build.
@@ -45,13 +45,13 @@ void hand_out(Program& program, std::vector<Item> items, uint32_t& count, const 
 // The pointer keeps what the bytes are a part of.
 std::shared_ptr<const std::string> output_of(Program& program, const Device& device, cp_output_t output) {
   if (output == CP_OUTPUT_REPORT || output == CP_OUTPUT_UNMATCHED_POLICIES) {
-    const std::shared_ptr<const Attempt> last = last_attempt(program, device);
+    const std::shared_ptr<const BuildStatus> last = last_status(program, device);
     return {last, output == CP_OUTPUT_REPORT ? &last->report_text : &last->unmatched_text};
   }
   const std::shared_ptr<Build> build = build_of(program, device);
   if (output == CP_OUTPUT_BUNDLE) return {build, &build->bundle()};
   if (output == CP_OUTPUT_ASSEMBLY) return {build, &build->assembly()};
-  const build::Artifact& artifact = build->product().artifact;
+  const build::Artifact& artifact = build->artifact();
   if (output == CP_OUTPUT_BINARY) return {build, &artifact.binary};
   if (artifact.lowered.empty())
     fail(CP_RESULT_ERROR_UNSUPPORTED, program.name(), " is a binary, with no PTX or IR to show");
@@ -69,10 +69,10 @@ void api::program_get_build_info(Program& program, Device& device, cp_build_info
                                 : CP_BUILD_STATE_FAILED;
   info.result = state.last->result;
   info.log = program.answers().keep(state.last->log);
-  hand_out(program, (state.build ? state.build->attempt() : *state.last).option_pointers, info.option_count,
+  hand_out(program, (state.build ? state.build->status() : *state.last).option_pointers, info.option_count,
            info.options);
   if (!state.build) return;
-  info.target = program.answers().keep(state.build->product().artifact.target);
+  info.target = program.answers().keep(state.build->artifact().target);
   info.cached = state.build->cached();
 }
 
@@ -85,7 +85,7 @@ void api::program_get_output(Program& program, Device& device, cp_output_t outpu
 
 void api::program_list_report(Program& program, Device& device, uint32_t& count,
                               const cp_report_entry_t*& entries) {
-  hand_out(program, last_attempt(program, device)->report, count, entries);
+  hand_out(program, last_status(program, device)->report, count, entries);
 }
 
 void api::program_list_operands(Program& program, Device& device, uint32_t& count,

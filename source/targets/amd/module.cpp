@@ -49,14 +49,13 @@ void remove_globals(llvm::Module& module, const std::function<bool(std::string_v
 }
 
 // Clang leaves a struct that is passed by value unnamed.
-void name_parameters(llvm::Module& module, const build::Unit& source,
-                     const std::vector<std::string>& options) {
+void name_parameters(llvm::Module& module, const build::Unit& source) {
   std::vector<build::Signature> kernels;
   for (const llvm::Function& function : module.functions) {
     if (policy::llvm::amdgpu::is_kernel(function))
       kernels.push_back({llvm::symbol_of(function.name), function.parameters.size()});
   }
-  for (const auto& [symbol, names] : build::find_parameter_names(source, options, kernels)) {
+  for (const auto& [symbol, names] : build::find_parameter_names(source, kernels)) {
     llvm::Function& kernel =
         *std::ranges::find(module.functions, llvm::name_of('@', symbol), &llvm::Function::name);
     llvm::Renaming renaming;
@@ -97,10 +96,10 @@ llvm::Module parse_for(const build::Unit& unit, const std::string& target) {
   return module;
 }
 
-std::string tidy(std::string_view text, const build::Unit& source, const std::vector<std::string>& options) {
+std::string tidy(std::string_view text, const build::Unit& source) {
   llvm::Module module = llvm::parse(source.name + ".ll", clang::without_file_name(std::string(text)));
   remove_globals(module, [](std::string_view name) { return name.starts_with("@__hip_cuid_"); });
-  name_parameters(module, source, options);
+  name_parameters(module, source);
   return print(module);
 }
 

@@ -10,7 +10,7 @@ namespace cp::amd {
 llvm::Module parse_for(const build::Unit& unit, const std::string& target);
 
 // hiprtc's IR, with every parameter named and nothing that differs from run to run.
-std::string tidy(std::string_view text, const build::Unit& source, const std::vector<std::string>& options);
+std::string tidy(std::string_view text, const build::Unit& source);
 
 policy::llvm::Interface interface_of(const llvm::Module& module);
 

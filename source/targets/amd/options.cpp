@@ -50,14 +50,13 @@ Options::Options(std::span<const std::string> options, const std::string& target
       std::error_code absent;
       const std::filesystem::path here = std::filesystem::canonical(file, absent);
       preamble += cat("#include \"", absent ? file : here.string(), "\"\n");
-      source_only.push_back(option);
+      source_only.push_back(cat(option, ' ', file));
     } else if (is_one_of(start, {"-O", "-m"})) {
       optimises |= start == "-O";
       source.push_back(backend.emplace_back(option));
       if (option == "-mllvm") source.push_back(backend.emplace_back(next()));
     } else {
-      source.push_back(option);
-      if (!is_one_of(start, {"-D", "-U", "-I"})) source_only.push_back(option);
+      source.push_back(source_only.emplace_back(option));
     }
   }
 }

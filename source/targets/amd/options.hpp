@@ -14,7 +14,7 @@ struct Options {
   // a macro as plain as V breaks.
   std::string preamble;
   std::vector<std::string> source;       // For hiprtc.
-  std::vector<std::string> source_only;  // Those that would be lost on any other input.
+  std::vector<std::string> source_only;  // Those that do not go to comgr too.
   std::vector<std::string> backend;      // For comgr.
   bool optimises = false;
 };

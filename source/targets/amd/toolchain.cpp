@@ -6,6 +6,7 @@
 
 #include "policy/llvm/amdgpu.hpp"
 #include "policy/names.hpp"
+#include "support/api/features.hpp"
 #include "support/error.hpp"
 #include "targets/amd/code_object.hpp"
 #include "targets/amd/helper_client.hpp"
@@ -27,10 +28,6 @@ using build::Unit;
 // hiprtc adds the device libraries after its optimiser has run. Other IR goes to the code generator as it is:
 // a second optimisation could undo its policies.
 constexpr std::string_view unfinished = "; To be optimised once it is linked.\n";
-
-Options own_options(const Job& job) {
-  return {std::span(job.options).subspan(job.inherited_options), job.target};
-}
 
 Strings run_comgr(const char* command, const std::string& target, Strings options, Strings inputs,
                   std::string& log) {
@@ -106,8 +103,8 @@ void export_static_variables(llvm::Module& module) {
   }
 }
 
-Unit compile_source(const Unit& source, const Job& job, std::string& log) {
-  Options options = own_options(job);
+Unit compile_source(const Unit& source, const std::string& target, std::string& log) {
+  Options options(source.options, target);
   options.source.insert(options.source.begin(), "-std=c++17");  // hiprtc's own default is C++14.
   options.source.emplace_back("-fkeep-persistent-storage-variables");
   options.source.push_back("-iquote" + parent_folder(source.name));
@@ -116,22 +113,13 @@ Unit compile_source(const Unit& source, const Job& job, std::string& log) {
   for (const auto& [name, text] : kernel_headers({{"hip/hip_runtime.h", "\n"}, {"hip/hip_fp16.h", "\n"}}))
     inputs.insert(inputs.end(), {std::string(name), std::string(text)});
   const Strings libraries{rocm().comgr.path(), rocm().hiprtc.path()};
-  const Strings output = compile::run({"hip-translate", job.target, libraries, options.source, inputs}, log);
-  const Strings given(job.options.begin() + job.inherited_options, job.options.end());
+  const Strings output = compile::run({"hip-translate", target, libraries, options.source, inputs}, log);
   const std::string name = source.name + ".ll";
-  const std::string code = clang::with_single_statics(tidy(output.at(0), source, given), name);
+  const std::string code = clang::with_single_statics(tidy(output.at(0), source), name);
   return {name, CP_FORMAT_LLVM_IR, cat(unfinished, without_kept_constants(code, name))};
 }
 
-const Unit* binary_of(const Job& job) {
-  const auto unit = std::ranges::find(job.units, CP_FORMAT_BINARY, &Unit::format);
-  if (unit == job.units.end()) return nullptr;
-  if (job.units.size() > 1)
-    fail(CP_RESULT_ERROR_INVALID_IMAGE, unit->name,
-         " is already linked, so it cannot be linked again; give its source or IR");
-  return &*unit;
-}
-
+// Fills in the artifact's target, kernels and variables.
 void reflect(const std::string& code_object, const std::string& name, const Job& job,
              build::Artifact& artifact) {
   CodeObject code = read_code_object(code_object, name);
@@ -143,28 +131,11 @@ void reflect(const std::string& code_object, const std::string& name, const Job&
   artifact.variables = std::move(code.variables);
 }
 
-void adopt(const Unit& unit, const Job& job, build::Artifact& artifact) {
-  Binary binary = unbundle(unit.code, unit.name, job.target);
-  reflect(binary.code_object, unit.name, job, artifact);
-  artifact.binary = std::move(binary.loadable);
-  if (const Strings options = own_options(job).backend; !options.empty())
-    fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", options[0], " needs source or IR, and ", unit.name,
-         " is a binary");
-  for (const policy::Rule& rule : job.rules) {
-    for (const build::KernelInfo& kernel : artifact.kernels) {
-      if (!policy::matches(rule.kernel, kernel.symbol)) continue;
-      fail(CP_RESULT_ERROR_UNSUPPORTED, rule.source, ": '", policy::display_name(kernel.symbol), "' is in ",
-           unit.name, ", a binary with no IR, so it cannot take the policy ", to_string(rule));
-    }
-  }
-  // The rules that are left name no kernel, which this reports.
-  policy::llvm::amdgpu::lower({}, {}, job.rules, job.target, artifact.report);
-}
-
 // The job's units as one.
 Unit whole_program(const Job& job, std::string& log) {
   const Unit& first = job.units.at(0);
-  if (job.units.size() == 1 && !first.code.starts_with(unfinished) && !own_options(job).optimises)
+  if (job.units.size() == 1 && !first.code.starts_with(unfinished) &&
+      !Options(job.options, job.target).optimises)
     return first;
   Strings inputs;
   for (const Unit& unit : job.units) inputs.push_back(unit.code);
@@ -172,7 +143,7 @@ Unit whole_program(const Job& job, std::string& log) {
   return {first.name, CP_FORMAT_LLVM_IR, clang::without_file_name(std::move(output.at(0)))};
 }
 
-void generate(const Job& job, build::Artifact& artifact) {
+void make_code_object(const Job& job, build::Artifact& artifact) {
   Unit whole = whole_program(job, artifact.log);
   llvm::Module module = parse_for(whole, job.target);
   artifact.lowered = std::move(whole.code);
@@ -204,7 +175,9 @@ void generate(const Job& job, build::Artifact& artifact) {
 
 class Toolchain final : public build::Toolchain {
  public:
-  std::string identity(const std::string& /*target*/) const override {
+  uint64_t formats() const override { return bit(CP_FORMAT_SOURCE, CP_FORMAT_LLVM_IR, CP_FORMAT_BINARY); }
+
+  std::string identity() const override {
     return rocm().hiprtc.identity() + rocm().comgr.identity() + compile::identity();
   }
 
@@ -212,23 +185,28 @@ class Toolchain final : public build::Toolchain {
     return policy::llvm::amdgpu::Family(target).supported();
   }
 
-  Unit translate(const Unit& unit, const Job& job, std::string& log) const override {
-    if (unit.format == CP_FORMAT_SOURCE) return compile_source(unit, job, log);
-    const Strings options = own_options(job).source_only;
-    if (!options.empty() && std::ranges::count(job.units, CP_FORMAT_SOURCE, &Unit::format) == 0)
-      fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", options[0], " is for source, and ", unit.name,
-           " is already compiled");
-    if (unit.format == CP_FORMAT_LLVM_IR) parse_for(unit, job.target);
+  build::OptionUses sort_options(const Strings& options, const std::string& target) const override {
+    const Options sorted(options, target);
+    return {sorted.source_only, sorted.backend};
+  }
+
+  Unit translate(const Unit& unit, const std::string& target, std::string& log) const override {
+    if (unit.format == CP_FORMAT_SOURCE) return compile_source(unit, target, log);
+    parse_for(unit, target);
     return unit;
   }
 
-  void link(const Job& job, build::Artifact& artifact) const override {
-    const Unit* binary = binary_of(job);
-    binary ? adopt(*binary, job, artifact) : generate(job, artifact);
+  build::Contents describe(const Unit& unit, const Job& job) const override {
+    if (unit.format != CP_FORMAT_BINARY) return {};
+    Binary binary = unbundle(unit.code, unit.name, job.target);
+    build::Contents contents{.whole_program = true, .code = {.binary = std::move(binary.loadable)}};
+    reflect(binary.code_object, unit.name, job, contents.code);
+    return contents;
   }
 
+  void generate(const Job& job, build::Artifact& artifact) const override { make_code_object(job, artifact); }
+
   std::vector<policy::Operand> survey(const Job& job) const override {
-    if (binary_of(job)) return {};
     std::string log;
     const llvm::Module module = parse_for(whole_program(job, log), job.target);
     return policy::llvm::survey(module, interface_of(module));
@@ -249,7 +227,7 @@ class Toolchain final : public build::Toolchain {
 }  // namespace
 
 const build::Toolchain& toolchain() {
-  static const Toolchain& instance = *new Toolchain;  // Never destroyed: a static destructor may build.
+  static const Toolchain& instance = *new Toolchain;  // Never destroyed: code may build at exit.
   return instance;
 }
 

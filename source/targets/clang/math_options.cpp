@@ -20,14 +20,17 @@ MathOptions::MathOptions(std::span<const std::string> options) {
     const size_t equals = option.find('=');
     const std::string name = option.substr(0, equals);
     const auto part = parts.find(name.substr(name.starts_with("--") ? 1 : 0));
-    (part != parts.end() || is_fast(option) ? given : others).push_back(option);
-    if (part == parts.end()) continue;
+    if (part == parts.end()) {
+      (is_fast(option) ? given : others).push_back(option);
+      continue;
+    }
     const std::string value = equals != std::string::npos ? option.substr(equals + 1)
                               : ++at < options.size()     ? options[at]
                                                           : "";
     if (!is_one_of(value, {"true", "false"}))
       fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the option ", name, " takes true or false, not '", value, "'");
     *part->second = value == "true";
+    given.push_back(cat(name, '=', value));
   }
 }
 

@@ -76,9 +76,14 @@ Strings options_after_preprocessing(const Strings& options) {
 Clang::Clang(const Strings& given, std::string& log) : architecture_(native_architecture()), log_(log) {
   const MathOptions math(given);
   source_options_ = math.for_clang();
+  uses_.source = math.given;
   const Strings& options = math.others;
   for (size_t i = 0; i < options.size(); ++i) {
     const std::string option = respelled(options[i]);
+    const bool for_generator = option.starts_with("-O") || option.starts_with("-m") ||
+                               option.starts_with("-Rpass") || option.ends_with("unroll-loops") ||
+                               (option.starts_with("-f") && option.ends_with("vectorize"));
+    (for_generator ? uses_.generator : uses_.source).push_back(option);
     if (option.starts_with("-O")) {
       level_ = option;
     } else if (option == "-w") {  // That would also silence the warnings that constant_shifts.hpp needs.
@@ -87,6 +92,7 @@ Clang::Clang(const Strings& given, std::string& log) : architecture_(native_arch
     } else if (option.starts_with("-march=")) {
       if (option != "-march=native") architecture_ = option.substr(option.find('=') + 1);
       check_known(architecture_);
+      architecture_given_ = true;
     } else if (option == "-mllvm" && i + 1 < options.size()) {
       host_options_ = host_options_ + Strings{option, options[++i]};
     } else if (option.starts_with("-Rpass") || (option.starts_with("-f") && option.ends_with("vectorize"))) {
@@ -101,6 +107,13 @@ Clang::Clang(const Strings& given, std::string& log) : architecture_(native_arch
       if (option.ends_with("unroll-loops")) host_options_.push_back(unrolling_.emplace_back(option));
     }
   }
+}
+
+void Clang::keep_architecture(const std::string& architecture, const std::string& name) {
+  if (architecture_given_ && architecture_ != architecture)
+    fail(CP_RESULT_ERROR_UNSUPPORTED, name, " is already lowered for ", architecture,
+         ", so -march cannot change that");
+  architecture_ = architecture;
 }
 
 std::string Clang::identity() { return clang::identity(headers()); }

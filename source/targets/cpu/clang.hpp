@@ -21,7 +21,9 @@ class Clang {
   static std::string identity();
 
   const std::string& architecture() const { return architecture_; }
-  void set_architecture(const std::string& architecture) { architecture_ = architecture; }
+  // For IR that was already vectorised for `architecture`. Fails with UNSUPPORTED if -march names another.
+  void keep_architecture(const std::string& architecture, const std::string& name);
+  const build::OptionUses& uses() const { return uses_; }
 
   // These two give device IR, which describes one thread. The first has defined its arithmetic
   // (arithmetic.hpp).
@@ -37,7 +39,9 @@ class Clang {
   std::string run_front_end(const build::Unit& unit) const;
   std::vector<std::string> host_options() const;
 
+  build::OptionUses uses_;
   std::string architecture_;
+  bool architecture_given_ = false;
   std::string level_ = "-O3";
   std::vector<std::string> source_options_;
   std::vector<std::string> host_options_;

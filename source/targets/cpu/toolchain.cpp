@@ -1,12 +1,12 @@
-#include <dlfcn.h>
-
+// The host's toolchain: from source or IR to a shared library with a manifest.
 #include <algorithm>
 #include <utility>
 
+#include "build/inputs.hpp"
 #include "policy/llvm/x86.hpp"
 #include "policy/names.hpp"
+#include "support/api/features.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
 #include "targets/cpu/architecture.hpp"
 #include "targets/cpu/arithmetic.hpp"
 #include "targets/cpu/binary.hpp"
@@ -23,18 +23,6 @@ namespace {
 // Ends the device IR that this toolchain writes. Any other has yet to have its arithmetic defined.
 constexpr std::string_view defined_mark = "; Shifts and conversions give NVIDIA's results.\n";
 
-void check_target(const std::string& target) {
-  if (target != "host")
-    fail(CP_RESULT_ERROR_UNSUPPORTED, "the host adapter builds for 'host', not for '", target, "'");
-}
-
-void check_architecture(const Manifest& manifest, const build::Unit& unit) {
-  if (!runs_here(manifest.architecture)) {
-    fail(CP_RESULT_ERROR_INVALID_IMAGE, unit.name, " is for ", manifest.architecture, ", and this host is ",
-         native_architecture());
-  }
-}
-
 llvm::Module parse_device_ir(const build::Unit& unit) {
   llvm::Module module = llvm::parse(unit.name, unit.code);
   if (module.triple != device_triple) {
@@ -43,31 +31,6 @@ llvm::Module parse_device_ir(const build::Unit& unit) {
   }
   if (!unit.code.ends_with(defined_mark)) define_arithmetic(module, SaturatingCalls::are_llvm);
   return module;
-}
-
-// A binary or lowered IR is a whole program already.
-bool is_linked(const build::Unit& unit) {
-  return unit.format == CP_FORMAT_BINARY || starts_with_manifest(unit.code);
-}
-
-const build::Unit* linked_unit(const build::Job& job) {
-  if (job.units.empty()) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "there is no code to build");
-  const auto unit = std::ranges::find_if(job.units, is_linked);
-  if (unit == job.units.end()) return nullptr;
-  if (job.units.size() > 1) {
-    fail(CP_RESULT_ERROR_UNSUPPORTED, unit->name,
-         " is a whole host program, which cannot be linked with other images");
-  }
-  return &*unit;
-}
-
-void check_managed(const Manifest& manifest, const build::Job& job) {
-  for (const build::VariableInfo& variable : manifest.variables) {
-    if (!variable.external && policy::is_listed(job.managed, variable.symbol)) {
-      fail(CP_RESULT_ERROR_UNSUPPORTED, job.units[0].name, " was built with its own '", variable.symbol,
-           "', which therefore cannot be managed");
-    }
-  }
 }
 
 void name_parameters(Manifest& manifest, const build::Job& job) {
@@ -87,33 +50,9 @@ bool names_a_kernel(const policy::Rule& rule, const Manifest& manifest) {
       manifest.kernels, [&](const auto& kernel) { return policy::matches(rule.kernel, kernel.info.symbol); });
 }
 
-// For rules that name no kernel of the program.
-void pass_over(const std::vector<policy::Rule>& rules, policy::Report& report) {
-  for (const policy::Rule& rule : rules) {
-    if (!rule.optional) {
-      fail(CP_RESULT_ERROR_INVALID_POLICY, rule.source, ": no kernel matches '", rule.kernel, "'");
-    }
-    report.unmatched.push_back(cat(rule.source, ": ", to_string(rule)));
-  }
-}
-
-void describe(const Manifest& manifest, build::Artifact& artifact) {
+void reflect(const Manifest& manifest, build::Artifact& artifact) {
   for (const Manifest::Kernel& kernel : manifest.kernels) artifact.kernels.push_back(kernel.info);
   artifact.variables = manifest.variables;
-}
-
-void adopt_binary(const build::Unit& unit, const build::Job& job, build::Artifact& artifact) {
-  const Manifest manifest = unpack(unit.code, unit.name).manifest;
-  check_architecture(manifest, unit);
-  check_managed(manifest, job);
-  for (const policy::Rule& rule : job.rules) {
-    if (!names_a_kernel(rule, manifest)) continue;
-    fail(CP_RESULT_ERROR_UNSUPPORTED, "the policy '", to_string(rule), "' cannot be applied: ", unit.name,
-         " is a binary, and has no IR");
-  }
-  pass_over(job.rules, artifact.report);
-  artifact.binary = unit.code;
-  describe(manifest, artifact);
 }
 
 std::string make_binary(HostCode code, const Clang& clang, Clang::Passes passes) {
@@ -153,17 +92,16 @@ HostCode for_host(llvm::Module merged, const build::Job& job, const Clang& clang
   return code;
 }
 
-// Host IR is optimised once: a second time could change what its policies were applied to.
-class Build {
+// A job's IR on its way to machine code. Host IR is optimised once: a second time could change what its
+// policies were applied to.
+class Generator {
  public:
   // `lowered` receives the job's IR as one module.
-  Build(const build::Job& job, std::string& lowered, std::string& log) : clang_(job.options, log) {
+  Generator(const build::Job& job, std::string& lowered, std::string& log) : clang_(job.options, log) {
     lowered = job.units[0].code;
-    if (const build::Unit* unit = linked_unit(job)) {
-      code_ = {llvm::parse(unit->name, unit->code), parse_manifest(unit->code, unit->name)};
-      check_architecture(code_.manifest, *unit);
-      check_managed(code_.manifest, job);
-      clang_.set_architecture(code_.manifest.architecture);
+    if (const build::Unit& unit = job.units[0]; starts_with_manifest(unit.code)) {
+      code_ = {llvm::parse(unit.name, unit.code), parse_manifest(unit.code, unit.name)};
+      clang_.keep_architecture(code_.manifest.architecture, unit.name);
       optimised_ = true;
     } else {
       llvm::Module merged = merge_units(job);
@@ -179,16 +117,16 @@ class Build {
   }
 
   // Policies come after vectorisation, which their instructions would prevent.
-  void apply(const std::vector<policy::Rule>& rules, build::Artifact& artifact) {
+  void apply(const build::Job& job, build::Artifact& artifact) {
     const auto idle = [&](const policy::Rule& rule) {
       return rule.optional && !names_a_kernel(rule, code_.manifest);
     };
-    if (std::ranges::all_of(rules, idle) && !policy::llvm::has_markers(code_.module))
-      return pass_over(rules, artifact.report);
+    if (std::ranges::all_of(job.rules, idle) && !policy::llvm::has_markers(code_.module))
+      return refuse_rules(job, {}, "", artifact.report);
     optimise();
     const auto emitter = policy::llvm::x86_emitter(x86_level(code_.manifest.architecture));
     const policy::llvm::Changes changes =
-        policy::llvm::lower(code_.module, interface(), rules, *emitter, artifact.report);
+        policy::llvm::lower(code_.module, interface(), job.rules, *emitter, artifact.report);
     auto& kernels = code_.manifest.kernels;
     for (const auto& [variant, original] : changes.variants) {
       Manifest::Kernel kernel =
@@ -200,7 +138,7 @@ class Build {
   }
 
   void finish(build::Artifact& artifact) {
-    describe(code_.manifest, artifact);
+    reflect(code_.manifest, artifact);
     artifact.binary =
         make_binary(std::move(code_), clang_, optimised_ ? Clang::Passes::none : Clang::Passes::all);
   }
@@ -228,70 +166,58 @@ class Build {
   bool optimised_ = false;
 };
 
-bool is_binary(const build::Job& job) {
-  const build::Unit* unit = linked_unit(job);
-  return unit != nullptr && unit->format == CP_FORMAT_BINARY;
-}
-
-class HostToolchain : public build::Toolchain {
+class Toolchain final : public build::Toolchain {
  public:
-  // The file that holds this code is part of the compiler.
-  std::string identity(const std::string& target) const override {
-    check_target(target);
-    Dl_info self{};
-    dladdr(reinterpret_cast<void*>(&toolchain), &self);
-    const bool known = self.dli_fname != nullptr && is_file(self.dli_fname);
-    return cat(native_architecture(), '\n', known ? file_identity(self.dli_fname) : "", '\n',
-               Clang::identity());
-  }
+  uint64_t formats() const override { return bit(CP_FORMAT_SOURCE, CP_FORMAT_LLVM_IR, CP_FORMAT_BINARY); }
 
-  policy::Policy supported_policies(const std::string& target) const override {
-    check_target(target);
+  std::string identity() const override { return cat(native_architecture(), '\n', Clang::identity()); }
+
+  policy::Policy supported_policies(const std::string& /*target*/) const override {
     return policy::llvm::x86_emitter(x86_level(native_architecture()))->supported();
   }
 
-  build::Unit translate(const build::Unit& unit, const build::Job& job, std::string& log) const override {
-    check_target(job.target);
+  build::OptionUses sort_options(const Strings& options, const std::string& /*target*/) const override {
+    std::string log;
+    return Clang(options, log).uses();
+  }
+
+  build::Unit translate(const build::Unit& unit, const std::string& /*target*/,
+                        std::string& log) const override {
     if (unit.format == CP_FORMAT_SOURCE) {
-      return {unit.name, CP_FORMAT_LLVM_IR, cat(Clang(job.options, log).compile_source(unit), defined_mark),
+      return {unit.name, CP_FORMAT_LLVM_IR, cat(Clang(unit.options, log).compile_source(unit), defined_mark),
               unit.parameter_names};
     }
-    if (unit.format == CP_FORMAT_BINARY) {
-      check_architecture(unpack(unit.code, unit.name).manifest, unit);
-    } else if (unit.format != CP_FORMAT_LLVM_IR) {
-      const char* format = unit.format == CP_FORMAT_PTX     ? "PTX"
-                           : unit.format == CP_FORMAT_SPIRV ? "SPIR-V"
-                                                            : "this format";
-      fail(CP_RESULT_ERROR_UNSUPPORTED, unit.name, ": the host cannot build ", format,
-           "; it takes <cp/kernel.h>, CUDA or HIP source, LLVM IR and its own binaries");
-    } else if (is_linked(unit)) {
-      check_architecture(parse_manifest(unit.code, unit.name), unit);
-    } else {
-      parse_device_ir(unit);
-    }
+    if (!starts_with_manifest(unit.code)) parse_device_ir(unit);
     return unit;
   }
 
-  void link(const build::Job& job, build::Artifact& artifact) const override {
-    check_target(job.target);
-    artifact.target = job.target;
-    try {
-      if (is_binary(job)) return adopt_binary(job.units[0], job, artifact);
-      Build build(job, artifact.lowered, artifact.log);
-      build.apply(job.rules, artifact);
-      build.finish(artifact);
-    } catch (const Error& error) {
-      if (!artifact.log.ends_with(error.what())) artifact.log += cat(error.what(), '\n');
-      throw;
+  // Lowered IR begins with a manifest and is a whole program, as a binary is.
+  build::Contents describe(const build::Unit& unit, const build::Job& job) const override {
+    const bool binary = unit.format == CP_FORMAT_BINARY;
+    if (!binary && !starts_with_manifest(unit.code)) return {};
+    const Manifest manifest =
+        binary ? unpack(unit.code, unit.name).manifest : parse_manifest(unit.code, unit.name);
+    if (!runs_here(manifest.architecture)) {
+      fail(CP_RESULT_ERROR_INVALID_IMAGE, unit.name, " is for ", manifest.architecture, ", and this host is ",
+           native_architecture());
     }
+    build::Contents contents{.whole_program = true,
+                             .code = {.target = job.target, .binary = binary ? unit.code : ""}};
+    reflect(manifest, contents.code);
+    return contents;
+  }
+
+  void generate(const build::Job& job, build::Artifact& artifact) const override {
+    artifact.target = job.target;
+    Generator generator(job, artifact.lowered, artifact.log);
+    generator.apply(job, artifact);
+    generator.finish(artifact);
   }
 
   std::vector<policy::Operand> survey(const build::Job& job) const override {
-    check_target(job.target);
-    if (is_binary(job)) return {};
     std::string lowered;
     std::string log;
-    return Build(job, lowered, log).survey();
+    return Generator(job, lowered, log).survey();
   }
 
   std::string disassemble(const build::Artifact& artifact) const override {
@@ -307,7 +233,7 @@ class HostToolchain : public build::Toolchain {
 }  // namespace
 
 const build::Toolchain& toolchain() {
-  static const HostToolchain instance;
+  static const Toolchain& instance = *new Toolchain;  // Never destroyed: code may build at exit.
   return instance;
 }
 

@@ -42,9 +42,7 @@ class Toolchain final : public spirv::Toolchain {
  public:
   explicit Toolchain(Mechanism mechanism = Mechanism::none) : mechanism_(mechanism) {}
 
-  std::string identity(const std::string& /*target*/) const override {
-    return spirv::front_end_identity() + ocloc_identity();
-  }
+  std::string identity() const override { return spirv::front_end_identity() + ocloc_identity(); }
 
   policy::Policy supported_policies(const std::string& target) const override {
     const auto& working = mechanisms_of(target).working;
@@ -52,16 +50,16 @@ class Toolchain final : public spirv::Toolchain {
   }
 
   // With policies, each mechanism is tried until the machine code shows them all.
-  void link(const build::Job& job, build::Artifact& artifact) const override {
+  void generate(const build::Job& job, build::Artifact& artifact) const override {
     const bool has_policies =
         !job.rules.empty() || std::ranges::any_of(job.units, policy::may_be_marked, &build::Unit::code);
-    if (!has_policies || spirv::is_binary(job) || mechanisms_of(job.target).working.empty())
-      return spirv::Toolchain::link(job, artifact);
+    if (!has_policies || mechanisms_of(job.target).working.empty())
+      return spirv::Toolchain::generate(job, artifact);
     const build::Artifact start = artifact;
     std::vector<policy::Entry*> missing;
     for (const Mechanism mechanism : mechanisms_of(job.target).working) {
       artifact = start;
-      Toolchain(mechanism).spirv::Toolchain::link(job, artifact);
+      Toolchain(mechanism).spirv::Toolchain::generate(job, artifact);
       if (artifact.report.entries.empty()) return;
       missing = unconfirmed(artifact.report, code_of(artifact));
       if (missing.empty()) return;
@@ -70,7 +68,6 @@ class Toolchain final : public spirv::Toolchain {
   }
 
   std::vector<policy::Operand> survey(const build::Job& job) const override {
-    if (spirv::is_binary(job)) return {};
     std::string log;
     return policy::spirv::survey({spirv::link_units(job, log), job.units[0].name});
   }
@@ -94,8 +91,7 @@ class Toolchain final : public spirv::Toolchain {
                               spirv::driver_options(job.options), log);
   }
 
-  std::vector<build::KernelInfo> describe(const build::Unit& binary,
-                                          const build::Job& /*job*/) const override {
+  std::vector<build::KernelInfo> kernels_in(const build::Unit& binary) const override {
     return spirv::prepare(std::string(spirv_of(binary.code, binary.name)), binary.name, {}).kernels;
   }
 

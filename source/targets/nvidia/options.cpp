@@ -42,10 +42,9 @@ Options::Options(std::span<const std::string> given, const std::string& device_t
     } else if (is_one_of(option, {"-D", "-U", "-I"})) {
       nvrtc.push_back(option + value());
     } else if (is_one_of(option, {"-include", "--pre-include", "--include-path", "-std", "--std"})) {
-      nvrtc.push_back(cat(option, '=', value()));
+      nvrtc.push_back(source_only.emplace_back(cat(option, '=', value())));
     } else {
-      nvrtc.push_back(option);
-      if (!is_one_of(option.substr(0, 2), {"-D", "-U", "-I"})) source_only.push_back(option);
+      nvrtc.push_back(source_only.emplace_back(option));
     }
   }
 }

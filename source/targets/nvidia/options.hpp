@@ -15,9 +15,7 @@ struct Options {
   Target target;  // The device's, with the suffix that -arch gave.
   std::vector<std::string> nvrtc;
   std::vector<std::string> ptxas;
-  // Those that change only how source is compiled, and so would be lost on PTX. The preprocessor's are not
-  // among them.
-  std::vector<std::string> source_only;
+  std::vector<std::string> source_only;  // Those of NVRTC's that do not go to ptxas too.
 };
 
 }  // namespace cp::nvidia

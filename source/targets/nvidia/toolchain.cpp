@@ -7,6 +7,7 @@
 #include "build/slots.hpp"
 #include "policy/names.hpp"
 #include "policy/ptx/ptx.hpp"
+#include "support/api/features.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "targets/nvidia/assemble.hpp"
@@ -23,12 +24,6 @@ using build::Unit;
 
 bool is_ptx(const Unit& unit) { return unit.format == CP_FORMAT_PTX; }
 
-const build::KernelInfo* kernel_named_by(const policy::Rule& rule, const Cubin& cubin) {
-  const auto found = std::ranges::find_if(
-      cubin.kernels, [&](const auto& kernel) { return policy::matches(rule.kernel, kernel.symbol); });
-  return found == cubin.kernels.end() ? nullptr : &*found;
-}
-
 bool needs_relocation(const Cubin& cubin) {
   return cubin.relocatable && std::ranges::any_of(cubin.variables, &build::VariableInfo::external);
 }
@@ -36,26 +31,11 @@ bool needs_relocation(const Cubin& cubin) {
 // The driver binds an unlinked cubin's undefined variables at load, but rejects one that also defines
 // variables.
 bool loads_as_it_is(const Cubin& cubin, const std::string& name) {
-  if (!needs_relocation(cubin)) return !cubin.relocatable;
+  if (!needs_relocation(cubin)) return false;
   if (std::ranges::all_of(cubin.variables, &build::VariableInfo::external)) return true;
   fail(CP_RESULT_ERROR_UNSUPPORTED, name,
        " is a cubin with both external variables and its own, which the driver "
        "cannot load; give its PTX, or a fatbin that has it");
-}
-
-// A fatbin's cubin is what its author tested, so its PTX is used only where the job needs that.
-Unit choose(const Unit& fatbin, const Job& job, const Options& options) {
-  FatbinChoice choice = choose_from_fatbin(fatbin, options.target);
-  if (!choice.cubin || !choice.ptx) return choice.cubin ? *choice.cubin : *choice.ptx;
-  const Cubin cubin = read_cubin(choice.cubin->code, fatbin.name);
-  const bool needs_ptx =
-      !options.ptxas.empty() || needs_relocation(cubin) || (job.units.size() > 1 && !cubin.relocatable) ||
-      std::ranges::any_of(
-          job.rules, [&](const policy::Rule& rule) { return kernel_named_by(rule, cubin) != nullptr; }) ||
-      std::ranges::any_of(cubin.variables, [&](const auto& variable) {
-        return !variable.external && policy::is_listed(job.managed, variable.symbol);
-      });
-  return needs_ptx ? *choice.ptx : *choice.cubin;
 }
 
 policy::ptx::ParameterNames parameter_names_of(const Job& job) {
@@ -66,19 +46,16 @@ policy::ptx::ParameterNames parameter_names_of(const Job& job) {
   return names;
 }
 
-// One link: its inputs, sorted by kind, and what they declare.
+// One link of PTX and relocatable cubins: its inputs, sorted by kind, and what they declare.
 class Link {
  public:
   Link(const Job& job, build::Artifact& artifact)
       : job_(job), artifact_(artifact), options_(job.options, job.target), target_(options_.target) {
-    for (const Unit& given : job.units) {
-      Unit unit = is_fatbin(given) ? choose(given, job, options_) : given;
-      is_ptx(unit) ? add_ptx(std::move(unit)) : add_cubin(std::move(unit));
-    }
+    for (const Unit& unit : job.units) is_ptx(unit) ? add_ptx(unit) : add_cubin(unit);
   }
 
   void run() {
-    apply_policies();
+    policy::ptx::lower(modules_, job_.rules, target_.name(), parameter_names_of(job_), artifact_.report);
     for (ptx::Module& module : modules_) {
       if (!moved_out_.empty()) ptx::make_external(module, moved_out_);
       artifact_.lowered += module.text;
@@ -141,15 +118,6 @@ class Link {
 
   void add_cubin(Unit unit) {
     const Cubin& cubin = cubins_.emplace_back(read_cubin(unit.code, unit.name));
-    if (!binary_runs_on(cubin.target, options_.target)) {
-      fail(CP_RESULT_ERROR_INVALID_IMAGE, unit.name, " is a cubin for ", cubin.target.name(),
-           ", which does not run on ", job_.target);
-    }
-    // nvJitLink would take it, and leave its kernels out.
-    if (job_.units.size() > 1 && !cubin.relocatable) {
-      fail(CP_RESULT_ERROR_INVALID_IMAGE, unit.name,
-           " is already linked, so it cannot be linked again; compile it with -rdc=true");
-    }
     adopt_suffix(cubin.target);
     for (const auto& variable : cubin.variables) {
       if (!variable.external) defined_.insert(variable.symbol);
@@ -158,26 +126,7 @@ class Link {
     units_.push_back(std::move(unit));
   }
 
-  void apply_policies() {
-    for (const policy::Rule& rule : job_.rules) {
-      if (!policy::is_for_target(rule, target_.name())) continue;
-      for (size_t i = 0; i < cubins_.size(); ++i) {
-        if (const build::KernelInfo* kernel = kernel_named_by(rule, cubins_[i])) {
-          fail(CP_RESULT_ERROR_UNSUPPORTED, rule.source, ": '", policy::display_name(kernel->symbol),
-               "' is in ", units_[i].name, ", a binary with no PTX, so it cannot take the policy ",
-               policy::to_string(rule));
-        }
-      }
-    }
-    policy::ptx::lower(modules_, job_.rules, target_.name(), parameter_names_of(job_), artifact_.report);
-  }
-
   std::string make_binary() {
-    if (modules_.empty() &&
-        !Options(std::span(job_.options).subspan(job_.inherited_options), job_.target).ptxas.empty()) {
-      fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", options_.ptxas.back(), " needs PTX, and ",
-           units_[0].name, " is a binary");
-    }
     if (units_.size() == 1 && modules_.empty() && loads_as_it_is(cubins_[0], units_[0].name))
       return units_[0].code;
     for (const std::string& symbol : constants_) {
@@ -250,7 +199,9 @@ class Link {
 
 class Toolchain final : public build::Toolchain {
  public:
-  std::string identity(const std::string& /*target*/) const override {
+  uint64_t formats() const override { return bit(CP_FORMAT_SOURCE, CP_FORMAT_PTX, CP_FORMAT_BINARY); }
+
+  std::string identity() const override {
     const Toolkit& parts = toolkit();
     return parts.nvrtc.identity() + parts.nvjitlink.identity() + parts.ptxas.identity() +
            file_identity(parts.include);
@@ -260,25 +211,52 @@ class Toolchain final : public build::Toolchain {
     return policy::ptx::supported(target);
   }
 
-  Unit translate(const Unit& unit, const Job& job, std::string& log) const override {
-    if (unit.format == CP_FORMAT_SOURCE) return compile(unit, job, log);
-    const Options fresh(std::span(job.options).subspan(job.inherited_options), job.target);
-    if (!fresh.source_only.empty() && std::ranges::count(job.units, CP_FORMAT_SOURCE, &Unit::format) == 0) {
-      fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", fresh.source_only[0], " is for source, and ",
-           unit.name, " is already compiled");
-    }
-    return unit;
+  // Code decides whether a build is for the chip alone (sm_90a), for its family (sm_100f), or for neither.
+  Strings exact_targets(const std::string& target) const override {
+    return {target, target + 'a', target + 'f'};
   }
 
-  void link(const Job& job, build::Artifact& artifact) const override { Link(job, artifact).run(); }
+  Strings system_includes() const override { return {}; }
+
+  build::OptionUses sort_options(const Strings& options, const std::string& target) const override {
+    const Options sorted(options, target);
+    return {sorted.source_only, sorted.ptxas};
+  }
+
+  Unit translate(const Unit& unit, const std::string& target, std::string& log) const override {
+    if (is_ptx(unit)) return unit;
+    ptx::Module module{unit.name, compile_to_ptx(unit, Options(unit.options, target), log)};
+    std::vector<build::Signature> kernels;
+    for (const auto& kernel : ptx::outline(module).kernels)
+      kernels.push_back({kernel.symbol, kernel.parameters});
+    return {unit.name + ".ptx", CP_FORMAT_PTX, std::move(module.text), find_parameter_names(unit, kernels)};
+  }
+
+  build::Contents describe(const Unit& unit, const Job& job) const override {
+    if (is_ptx(unit)) return {};
+    const Target device = Options(job.options, job.target).target;
+    FatbinChoice held = is_fatbin(unit) ? choose_from_fatbin(unit, device) : FatbinChoice{unit};
+    if (!held.cubin) return {.ir = std::move(held.ptx)};
+    Cubin cubin = read_cubin(held.cubin->code, unit.name);
+    if (!binary_runs_on(cubin.target, device)) {
+      fail(CP_RESULT_ERROR_INVALID_IMAGE, unit.name, " is a cubin for ", cubin.target.name(),
+           ", which does not run on ", job.target);
+    }
+    // Only PTX can be made to read an external variable's address from a slot.
+    if (held.ptx && needs_relocation(cubin)) return {.ir = std::move(held.ptx)};
+    return {.whole_program = !cubin.relocatable,
+            .code = {.target = cubin.target.name(),
+                     .binary = std::move(held.cubin->code),
+                     .kernels = std::move(cubin.kernels),
+                     .variables = std::move(cubin.variables)},
+            .ir = std::move(held.ptx)};
+  }
+
+  void generate(const Job& job, build::Artifact& artifact) const override { Link(job, artifact).run(); }
 
   std::vector<policy::Operand> survey(const Job& job) const override {
     std::vector<ptx::Module> modules;
-    for (const Unit& given : job.units) {
-      const std::optional<Unit> unit =
-          is_fatbin(given) ? choose_from_fatbin(given, *Target::parse(job.target)).ptx : given;
-      if (unit && is_ptx(*unit)) modules.push_back({unit->name, unit->code});
-    }
+    for (const Unit& unit : job.units) modules.push_back({unit.name, unit.code});
     return policy::ptx::survey(modules, parameter_names_of(job));
   }
 
@@ -290,23 +268,12 @@ class Toolchain final : public build::Toolchain {
     const auto binary = Target::parse(built.target);
     return binary && binary_runs_on(*binary, *Target::parse(target));
   }
-
- private:
-  static Unit compile(const Unit& source, const Job& job, std::string& log) {
-    const std::vector<std::string> own(job.options.begin() + job.inherited_options, job.options.end());
-    ptx::Module module{source.name, compile_to_ptx(source, Options(own, job.target), log)};
-    std::vector<build::Signature> kernels;
-    for (const auto& kernel : ptx::outline(module).kernels)
-      kernels.push_back({kernel.symbol, kernel.parameters});
-    auto names = build::find_parameter_names(source, own, kernels);
-    return {source.name + ".ptx", CP_FORMAT_PTX, std::move(module.text), std::move(names)};
-  }
 };
 
 }  // namespace
 
 const build::Toolchain& toolchain() {
-  static const Toolchain& instance = *new Toolchain;  // Never destroyed: a static destructor may build.
+  static const Toolchain& instance = *new Toolchain;  // Never destroyed: code may build at exit.
   return instance;
 }
 

@@ -6,7 +6,6 @@
 
 #include "embedded/prelude_h.hpp"
 #include "ir/spirv/module.hpp"
-#include "support/api/names.hpp"
 #include "support/library.hpp"
 #include "targets/clang/denormals.hpp"
 #include "targets/clang/driver.hpp"
@@ -103,7 +102,7 @@ Strings language_of(const build::Unit& unit, const TemporaryFolder& folder) {
           folder / "include/cp_spirv_prelude.h"};
 }
 
-std::string compile(const build::Unit& unit, const Strings& options, std::string& log) {
+std::string compile(const build::Unit& unit, std::string& log) {
   const TemporaryFolder folder;
   const Strings common{"-O2",
                        "-S",
@@ -115,7 +114,7 @@ std::string compile(const build::Unit& unit, const Strings& options, std::string
                        parent_folder(unit.name)};
   std::string ir =
       without_file_name(run_clang(folder, named_source(unit.name, unit.code),
-                                  language_of(unit, folder) + common + source_options(options), log));
+                                  language_of(unit, folder) + common + source_options(unit.options), log));
   // Every unit gets this variable, under the one name that keeps equal builds equal.
   if (const size_t at = ir.find("\n@__hip_cuid_"); at != std::string::npos)
     ir.insert(ir.find('=', at) + 1, " weak");
@@ -187,17 +186,14 @@ std::string front_end_identity() {
   return text;
 }
 
-build::Unit translate_unit(const build::Unit& unit, const Strings& options, std::string& log) {
+build::Unit translate_unit(const build::Unit& unit, std::string& log) {
   if (unit.format == CP_FORMAT_SOURCE || unit.format == CP_FORMAT_OPENCL_C)
-    return {unit.name, CP_FORMAT_LLVM_IR, compile(unit, options, log)};
+    return {unit.name, CP_FORMAT_LLVM_IR, compile(unit, log)};
   if (unit.format == CP_FORMAT_SPIRV) {
     const Module module(unit.code, unit.name);
     const auto model = std::ranges::find(module.globals, spv::OpMemoryModel, &spirv::Instruction::op);
     if (model == module.globals.end() || model->at(0) != spv::AddressingModelPhysical64)
       module.refuse("this is not SPIR-V for kernels with 64-bit pointers");
-  } else if (unit.format != CP_FORMAT_LLVM_IR) {  // That is what a bundle holds of source.
-    fail(CP_RESULT_ERROR_UNSUPPORTED, unit.name, " is ", enum_name("cp_format_t", unit.format),
-         ", which cannot become SPIR-V");
   }
   return unit;
 }
@@ -210,7 +206,9 @@ bool is_portable(const build::Unit& unit) {
 std::string link_units(const build::Job& job, std::string& log) {
   Specializer specializer(job.constants);
   const build::Unit& first = job.units.at(0);
-  const bool whole = job.units.size() == 1 && first.format == CP_FORMAT_SPIRV;
+  const bool whole =
+      job.units.size() == 1 && first.format == CP_FORMAT_SPIRV &&
+      std::ranges::none_of(job.options, [](const std::string& option) { return option.starts_with("-O"); });
   std::string module =
       specializer.apply(whole ? first.code : link_through_ir(job, specializer, log), first.name);
   specializer.require_all_found();

@@ -10,14 +10,13 @@ namespace cp::spirv {
 std::string front_end_identity();
 
 // Source and OpenCL C become unoptimised LLVM IR; SPIR-V is checked and returned.
-build::Unit translate_unit(const build::Unit& unit, const std::vector<std::string>& options,
-                           std::string& log);
+build::Unit translate_unit(const build::Unit& unit, std::string& log);
 
 // Whether a translated unit is what translate_unit gives, which is the same for every device.
 bool is_portable(const build::Unit& unit);
 
 // Links and optimises the job's translated units, and gives its constants their values. A single SPIR-V unit
-// is otherwise returned byte for byte.
+// is optimised only for an -O option, and is otherwise returned byte for byte.
 std::string link_units(const build::Job& job, std::string& log);
 
 // The options that are for the driver's compiler: -ze-..., and -cl-... other than the language's version.

@@ -1,4 +1,5 @@
-// The toolchain of drivers that take SPIR-V. An adapter derives it and adds its driver's compiler.
+// The toolchain of drivers that take SPIR-V. targets/intel and the opencl adapter each derive it and add a
+// compiler.
 //
 //   source, OpenCL C --translate--> LLVM IR --+
 //                                    SPIR-V --+--link_units--> lower --> prepare --> compile --> pack
@@ -14,8 +15,11 @@ namespace cp::spirv {
 
 class Toolchain : public build::Toolchain {
  public:
-  build::Unit translate(const build::Unit& unit, const build::Job& job, std::string& log) const override;
-  void link(const build::Job& job, build::Artifact& artifact) const override;
+  uint64_t formats() const override;
+  build::OptionUses sort_options(const Strings& options, const std::string& target) const override;
+  build::Unit translate(const build::Unit& unit, const std::string& target, std::string& log) const override;
+  build::Contents describe(const build::Unit& unit, const build::Job& job) const override;
+  void generate(const build::Job& job, build::Artifact& artifact) const override;
   bool runs_on(const build::Artifact& built, const std::string& target) const override;
 
  protected:
@@ -26,19 +30,11 @@ class Toolchain : public build::Toolchain {
   virtual std::string compile(const std::string& module, const build::Job& job, std::string& log) const = 0;
 
   // The kernels of a driver's binary that libcp did not make. Fails with INVALID_IMAGE if it is none.
-  virtual std::vector<build::KernelInfo> describe(const build::Unit& binary, const build::Job& job) const = 0;
+  virtual std::vector<build::KernelInfo> kernels_in(const build::Unit& binary) const = 0;
 };
-
-// Whether the job is a binary, which has no code to survey.
-bool is_binary(const build::Job& job);
 
 // Artifact::binary is the driver's own binary together with the target, the kernels and the variables.
 std::string pack(const build::Artifact& described, std::string native);
 std::string native_binary(const build::Artifact& artifact);
-
-// For rules that cannot be applied because of `cause`. Those that name one of the kernels fail with
-// UNSUPPORTED; the others are an error, or unmatched if they are optional.
-void refuse_rules(const std::vector<policy::Rule>& rules, const std::vector<build::KernelInfo>& kernels,
-                  std::string_view cause, policy::Report& report);
 
 }  // namespace cp::spirv

@@ -1,7 +1,6 @@
 // The readers of vendors' binaries and of the host's, and the scanners of source.
 #include "targets/cpu/binary.hpp"
 
-#include "build/includes.hpp"
 #include "build/parameter_names.hpp"
 #include "loader/format.hpp"
 #include "target.hpp"
@@ -33,7 +32,7 @@ void read_host(const build::Unit& unit) {
 void scan_source(const build::Unit& unit) {
   if (unit.code.find("\"/") != std::string::npos || unit.code.find("</") != std::string::npos) return;
   const std::vector<build::Signature> kernels = {{"_Z1kPf", 0}, {"_Z1kPf", 1}, {"_Z1kPf", 2}, {"_Z1kPf", 3}};
-  build::find_parameter_names(unit, {"-I/nonexistent/include"}, kernels);
+  build::find_parameter_names(unit, kernels);
 }
 
 }  // namespace

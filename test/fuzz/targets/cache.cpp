@@ -20,7 +20,7 @@ bool fuzz::feed(std::string_view input) {
   const std::string key = keyed ? std::string(input.substr(0, 64)) : std::string(64, '0');
   const std::string path = CacheFolder().entry_path(key);
   const build::DiskCache cache;
-  std::optional<build::Product> found;
+  std::optional<build::Artifact> found;
   for (const std::string& entry : {std::string(input), sealed(input, key.size())}) {
     if (found) break;
     write_file(path, entry);

@@ -47,8 +47,8 @@ std::shared_ptr<const build::Artifact> build_for_host(std::string_view text) {
   const std::scoped_lock lock(mutex);
   if (const auto found = built.find(text); found != built.end()) return found->second;
   const auto artifact = std::make_shared<build::Artifact>();
-  cpu::toolchain().link({"host", {{"the code object", CP_FORMAT_LLVM_IR, to_host_dialect(text)}}, {"-O1"}},
-                        *artifact);
+  cpu::toolchain().generate(
+      {"host", {{"the code object", CP_FORMAT_LLVM_IR, to_host_dialect(text)}}, {"-O1"}}, *artifact);
   return built[std::string(text)] = artifact;
 }
 
@@ -117,7 +117,7 @@ Stream::Node kernel_node(const KernelNode& launch, bool cooperative) {
   auto* const handle = static_cast<Function*>(launch.function);
   const Function& function = function_of_current_device(handle);
   cpu::Launch shape{std::to_array(launch.grid), std::to_array(launch.block), launch.shared_bytes};
-  const auto& [grid, block, shared_bytes, none] = shape;
+  const auto& [grid, block, shared_bytes, none, hand_over] = shape;
   const uint64_t blocks = uint64_t{grid[0]} * grid[1] * grid[2];
   const uint64_t threads = uint64_t{block[0]} * block[1] * block[2];
   rule(blocks && threads && threads <= most_threads && grid[0] <= INT32_MAX &&

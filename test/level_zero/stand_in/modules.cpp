@@ -17,7 +17,7 @@
 namespace stand_in {
 namespace {
 
-namespace spirv = cp::spirv;
+namespace spirv = cp::policy::spirv;
 
 const cp::Library& opencl() {
   static const auto& library = *new cp::Library("libOpenCL.so.1");

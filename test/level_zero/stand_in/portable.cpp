@@ -7,7 +7,7 @@
 namespace stand_in {
 namespace {
 
-using namespace cp::spirv;
+using namespace cp::policy::spirv;
 
 Id add(Module& module, Function& function, spv::Op op, Id type, const Words& operands) {
   function.body.push_back({op, type, type || op == spv::OpLabel ? module.new_id() : 0, operands});

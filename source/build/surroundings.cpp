@@ -1,11 +1,11 @@
-#include "build/includes.hpp"
+#include "build/surroundings.hpp"
 
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "support/compiler_options.hpp"
-#include "support/text.hpp"
+#include "support/includes.hpp"
 
 namespace cp::build {
 namespace {
@@ -36,27 +36,18 @@ void add_environment(Surroundings& found) {
   std::ranges::sort(found.parts);
 }
 
-// Where clang finds installed libraries with no option. NVRTC looks in no such place.
-std::vector<std::string> system_folders(const std::string& target) {
-  if (target.starts_with("sm_")) return {};
-  return {"/usr/local/include", "/usr/include"};
-}
-
 }  // namespace
 
-Includes find_includes(const Unit& source, const std::vector<std::string>& options) {
-  return cp::find_includes(source.name, source.code, options);
-}
-
-Surroundings surroundings_of(const Job& job) {
+Surroundings surroundings_of(const Job& job, const Strings& system_includes) {
   Surroundings found{.doubt = inputs_of(job.options).doubt};
   add_environment(found);
   for (const Unit& unit : job.units) {
+    if (found.doubt.empty()) found.doubt = inputs_of(unit.options).doubt;
     if (!found.doubt.empty()) break;
     if (unit.format == CP_FORMAT_LLVM_IR && has_any(unit.code, {".incbin", ".include "}))
       found.doubt = cat("assembly that reads a file in ", unit.name);
     if (unit.format != CP_FORMAT_SOURCE && unit.format != CP_FORMAT_OPENCL_C) continue;
-    Includes includes = cp::find_includes(unit.name, unit.code, job.options, system_folders(job.target));
+    Includes includes = find_includes(unit.name, unit.code, unit.options, system_includes);
     found.doubt = std::move(includes.doubt);
     found.parts.push_back(join(includes.order, "\n"));
     for (auto& [path, contents] : includes.files) {

@@ -1,0 +1,177 @@
+#include "build/inputs.hpp"
+
+#include <algorithm>
+
+#include "policy/names.hpp"
+#include "support/api/features.hpp"
+#include "support/api/names.hpp"
+#include "support/error.hpp"
+
+namespace cp::build {
+namespace {
+
+bool has(const Strings& options, const std::string& option) { return std::ranges::count(options, option); }
+
+// The preprocessor's options are left out: compiled code has no macro or #include left to honour them.
+OptionUses uses_of(const Toolchain& toolchain, const Strings& options, const std::string& target) {
+  Strings others;
+  for (size_t i = 0; i < options.size(); ++i) {
+    if (!is_one_of(options[i].substr(0, 2), {"-D", "-U", "-I"})) {
+      others.push_back(options[i]);
+    } else if (options[i].size() == 2 && ++i == options.size()) {
+      fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the option ", options.back(), " lacks its value");
+    }
+  }
+  return toolchain.sort_options(others, target);
+}
+
+// An option for source is honoured by compiling source with it, now or in the earlier build that a unit is
+// from.
+void require_source_options_used(const Toolchain& toolchain, const Job& job) {
+  for (const std::string& option : uses_of(toolchain, job.options, job.target).source) {
+    const auto is_compiled_with_it = [&](const Unit& unit) {
+      return unit.options == job.options || has(uses_of(toolchain, unit.options, job.target).source, option);
+    };
+    if (std::ranges::any_of(job.units, is_compiled_with_it)) continue;
+    fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", option, " is for source, and ", job.units[0].name,
+         " is already compiled");
+  }
+}
+
+// One code generator serves all units, so a unit's leave for inexact arithmetic counts only if all give it.
+Strings link_options(const Toolchain& toolchain, const Job& job) {
+  Strings options;
+  for (size_t i = 0; i < job.units.size(); ++i) {
+    const Strings& own = job.units[i].options;
+    if (own != job.options && (i == 0 || own != job.units[i - 1].options)) options = options + own;
+  }
+  for (const std::string& option : uses_of(toolchain, options, job.target).inexact) {
+    if (!std::ranges::all_of(job.units, [&](const Unit& unit) { return has(unit.options, option); }))
+      std::erase(options, option);
+  }
+  return options + job.options;
+}
+
+bool is_for(const policy::Rule& rule, const Job& job, const Artifact& code) {
+  return policy::is_for_target(rule, job.target) || rule.target == code.target;
+}
+
+// These return the message for the first thing that the job asks and the code cannot give, or nothing.
+
+std::string policy_obstacle(const Job& job, const Artifact& code, std::string_view cause) {
+  for (const policy::Rule& rule : job.rules) {
+    for (const KernelInfo& kernel : code.kernels) {
+      if (!is_for(rule, job, code) || !policy::matches(rule.kernel, kernel.symbol)) continue;
+      return cat(rule.source, ": '", policy::display_name(kernel.symbol), "' cannot take the policy '",
+                 to_string(rule), "': ", cause);
+    }
+  }
+  return {};
+}
+
+std::string obstacle(const Job& job, const Artifact& code, const std::string& name) {
+  for (const VariableInfo& variable : code.variables) {
+    if (!variable.external && !variable.constant && policy::is_listed(job.managed, variable.symbol))
+      return cat(name, " was built with its own '", variable.symbol,
+                 "', which therefore cannot be managed; declare it extern");
+  }
+  if (code.binary.empty()) return {};
+  if (!job.constants.empty()) return name + " is a binary, whose specialization constants are fixed";
+  return policy_obstacle(job, code, name + " is a binary with no PTX or IR");
+}
+
+// Machine code is what its author tested, so the IR beside it is chosen only where the job needs that.
+bool takes_its_ir(const Contents& contents, const Job& job, const std::string& name, bool generator_options) {
+  const std::string refusal = contents.whole_program && job.units.size() > 1
+                                  ? name +
+                                        " is already linked, so it cannot be linked again; give its source, "
+                                        "its IR or relocatable code"
+                                  : obstacle(job, contents.code, name);
+  if (contents.ir && (contents.code.binary.empty() || generator_options || !refusal.empty())) return true;
+  if (!refusal.empty()) fail(CP_RESULT_ERROR_UNSUPPORTED, refusal);
+  return false;
+}
+
+}  // namespace
+
+void add_image(Job& job, const Toolchain& toolchain, Unit image) {
+  if (image.format != CP_FORMAT_BUNDLE && !(toolchain.formats() & bit(image.format))) {
+    fail(CP_RESULT_ERROR_UNSUPPORTED, image.name, " is ", enum_name("cp_format_t", image.format),
+         ", which cannot be built for ", job.target);
+  }
+  if (image.format == CP_FORMAT_SOURCE || image.format == CP_FORMAT_OPENCL_C) image.options = job.options;
+  job.units.push_back(std::move(image));
+}
+
+void add_translated(Job& job, const Job& earlier) {
+  for (const Unit& unit : earlier.units) job.units.emplace_back(unit).options = earlier.options;
+  job.rules.insert(job.rules.begin(), earlier.rules.begin(), earlier.rules.end());
+  job.constants.insert(job.constants.begin(), earlier.constants.begin(), earlier.constants.end());
+}
+
+Job translate(const Toolchain& toolchain, Job job, std::string& log) {
+  if (job.units.empty()) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "there is no code to build");
+  require_source_options_used(toolchain, job);
+  job.options = link_options(toolchain, job);
+  for (Unit& unit : job.units) {
+    if (unit.format != CP_FORMAT_BINARY) unit = toolchain.translate(unit, job.target, log);
+  }
+  return job;
+}
+
+void link(const Toolchain& toolchain, const Job& job, Artifact& artifact) {
+  const Strings generator_options = uses_of(toolchain, job.options, job.target).generator;
+  Job chosen = job;
+  bool has_ir = false;
+  std::optional<Artifact> finished;
+  for (Unit& unit : chosen.units) {
+    Contents contents = toolchain.describe(unit, job);
+    if (takes_its_ir(contents, job, unit.name, !generator_options.empty())) {
+      unit = std::move(*contents.ir);
+    } else if (!contents.code.binary.empty()) {
+      unit.code = contents.code.binary;
+      if (contents.whole_program) finished = std::move(contents.code);
+    }
+    has_ir |= unit.format != CP_FORMAT_BINARY;
+  }
+  if (!has_ir && !generator_options.empty()) {
+    fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", generator_options[0], " needs PTX, IR or source, and ",
+         job.units[0].name, " is a binary");
+  }
+  if (!finished) return toolchain.generate(chosen, artifact);
+  refuse_rules(job, *finished, "it is in a binary", artifact.report);
+  artifact.target = std::move(finished->target);
+  artifact.binary = std::move(finished->binary);
+  artifact.kernels = std::move(finished->kernels);
+  artifact.variables = std::move(finished->variables);
+}
+
+std::vector<policy::Operand> survey(const Toolchain& toolchain, const Job& job) {
+  Job ir = job;
+  for (Unit& unit : ir.units) {
+    if (unit.format == CP_FORMAT_BINARY) unit = toolchain.describe(unit, job).ir.value_or(unit);
+  }
+  std::erase_if(ir.units, [](const Unit& unit) { return unit.format == CP_FORMAT_BINARY; });
+  return ir.units.empty() ? std::vector<policy::Operand>() : toolchain.survey(ir);
+}
+
+bool serves_as_it_is(const Artifact& built, const Job& job) {
+  return job.options.empty() && std::ranges::all_of(job.rules, &policy::Rule::optional) &&
+         obstacle(job, built, "").empty();
+}
+
+void refuse_rules(const Job& job, const Artifact& code, std::string_view cause, policy::Report& report) {
+  if (const std::string refusal = policy_obstacle(job, code, cause); !refusal.empty())
+    fail(CP_RESULT_ERROR_UNSUPPORTED, refusal);
+  for (const policy::Rule& rule : job.rules) {
+    if (!rule.optional && is_for(rule, job, code)) {
+      Strings known;
+      for (const KernelInfo& kernel : code.kernels) known.push_back(policy::display_name(kernel.symbol));
+      fail(CP_RESULT_ERROR_INVALID_POLICY, rule.source, ": '", to_string(rule), "' names no kernel",
+           suggestion(rule.kernel, known));
+    }
+    report.unmatched.push_back(cat(rule.source, ": ", to_string(rule)));
+  }
+}
+
+}  // namespace cp::build
