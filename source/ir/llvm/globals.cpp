@@ -9,7 +9,7 @@ constexpr std::string_view stem = "%cp.address.";
 
 class Expander {
  public:
-  // The function may hold values from an earlier expansion.
+  // Numbers new values after any that an earlier expansion left in the function.
   Expander(const Addresses& addresses, Function& function) : addresses_(addresses) {
     for_each_instruction(function, [&](const Instruction& each) {
       if (!each.result.starts_with(stem)) return;
@@ -17,7 +17,7 @@ class Expander {
     });
   }
 
-  // `text` with values in place of those `operands` that mention the globals.
+  // Returns `text` with a computed value in place of each global, and of each operand that mentions one.
   std::string expand(std::string text, const std::vector<Value>& operands, int depth = 0) {
     for (const Value& operand : operands) {
       const size_t at = text.find(operand.text);

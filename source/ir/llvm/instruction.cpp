@@ -1,3 +1,4 @@
+// Parses and prints one instruction of LLVM IR, and splits a block at one.
 #include <algorithm>
 #include <set>
 

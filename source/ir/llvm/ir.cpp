@@ -14,7 +14,7 @@ namespace {
 
 bool is_numbered(std::string_view name) { return name.size() > 1 && parse_number(name.substr(1)); }
 
-// Types and values are numbered apart, so only its neighbours tell which of the two a name in `text` is.
+// Whether `name`, a part of `text`, is a type. %0 may be a type or a value, so only its neighbours tell.
 bool stands_as_type(std::string_view text, std::string_view name) {
   const std::string_view before = trim(text.substr(0, name.data() - text.data()));
   const std::string_view word = before.substr(before.rfind(' ') + 1);
@@ -59,11 +59,11 @@ class Parser {
   }
 
  private:
-  // The next one that is not blank. Empty at the end.
+  // The next line that is not blank, without its comment. Empty at the end.
   std::string_view next_line() {
     while (next_ < lines_.size()) {
       const auto line = without_comment(lines_[next_++]);
-      // The order of a value's uses only makes a compiler's runs repeatable, and any edit voids it.
+      // `uselistorder` is skipped: it only makes a compiler's runs repeatable, and any edit voids it.
       if (!line.empty() && !line.starts_with("uselistorder ")) return line;
     }
     return {};
@@ -158,7 +158,7 @@ class Parser {
   std::string named(std::string_view name) {
     if (!is_numbered(name)) return std::string(name);
     if (prefix_.empty()) {
-      // The text may hold names that an earlier reading gave.
+      // Choose a prefix that the text lacks, since it may hold names that an earlier parse gave.
       prefix_ = "%-";
       while (text_.find(prefix_ + "v") != std::string_view::npos && prefix_.size() < 64) prefix_ += '-';
       prefix_ += 'v';

@@ -15,11 +15,11 @@
 namespace cp::llvm {
 
 struct Instruction {
-  // From one line of text, with no comment.
+  // Parses one line of IR that has no comment.
   explicit Instruction(std::string_view source, uint32_t line = 0);
 
   std::string str() const;
-  // Of a call, with their attributes. They point into `text`.
+  // A call's arguments, with their attributes. They point into `text`.
   std::vector<std::string_view> arguments() const;
   bool is_call(std::string_view prefix) const { return callee.starts_with(prefix); }
 
@@ -45,7 +45,7 @@ struct Function {
     std::string type;
     std::string attributes;
     std::string name;
-    bool named = false;  // In the text.
+    bool named = false;  // The text gave it a name, not just a number.
   };
   std::string prefix;  // Linkage, calling convention and return type.
   std::string name;    // "@f"
@@ -53,8 +53,7 @@ struct Function {
   std::string suffix;         // Attributes.
   std::vector<Block> blocks;  // None for a declaration.
 
-  // Ends block `index` before instruction `at` with a branch to a new block, which comes next and holds the
-  // rest.
+  // Moves the instructions of block `index`, from `at` on, to a new next block, and branches to that.
   void split_block(size_t index, size_t at, const std::string& label);
 };
 
@@ -112,7 +111,7 @@ bool any_instruction(const Function& function, const std::function<bool(const In
 // Puts lines of IR before instruction `at` of a block.
 void insert_lines(Block& block, size_t at, std::string_view lines);
 
-// For asking of each kernel in turn what it reaches. It points into the module.
+// Finds what a function or global refers to, for many queries on one module. It points into the module.
 class References {
  public:
   explicit References(const Module& module);
@@ -126,7 +125,7 @@ class References {
   std::map<std::string_view, const Global*> globals_;
 };
 
-// For asking once.
+// References::from(), for a single query.
 std::set<std::string> reachable(const Module& module, std::vector<std::string> roots);
 
 // The type of a struct that is passed by value; empty for any other parameter.
@@ -135,7 +134,7 @@ std::string_view value_type(const Function::Parameter& parameter);
 // The instruction that computes a constant expression. Nothing for any other constant.
 std::optional<std::string> as_instruction(std::string_view constant);
 
-// Of "<4 x float>": 4 and "float". Of any other type: 0 and itself.
+// Splits a vector type: "<4 x float>" gives 4 and "float". Any other type gives 0 and itself.
 std::pair<uint64_t, std::string> lanes_of(std::string_view type);
 
 inline uint64_t round_up(uint64_t value, uint64_t multiple) {

@@ -15,7 +15,7 @@ bool is_name_character(char c) {
 bool opens(char c) { return c == '(' || c == '[' || c == '{' || c == '<'; }
 bool closes(char c) { return c == ')' || c == ']' || c == '}' || c == '>'; }
 
-// Each of these takes the position where a thing starts and gives the one after it.
+// Each skip_ function takes the position where a thing starts, and returns the position after it.
 size_t skip_string(std::string_view text, size_t at) {
   const size_t end = text.find('"', at + 1);
   return end == std::string_view::npos ? text.size() : end + 1;

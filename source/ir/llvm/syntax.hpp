@@ -1,4 +1,4 @@
-// The words of LLVM IR text. Nothing here recurses, and nothing looks inside a quoted string.
+// Splits LLVM IR text into tokens, types and names. Nothing here recurses, or looks inside a quoted string.
 #pragma once
 
 #include <functional>

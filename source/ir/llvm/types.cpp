@@ -1,3 +1,4 @@
+// The sizes, alignments and members of LLVM IR types, and the type of an instruction's result.
 #include <algorithm>
 #include <bit>
 
@@ -16,7 +17,7 @@ std::vector<std::string_view> fields_of(std::string_view type) {
   return split_list(inside(type.starts_with('<') ? inside(type) : type));
 }
 
-// Of an array or vector.
+// The length and element type of an array or vector type.
 std::pair<uint64_t, std::string> elements_of(std::string_view type) {
   std::string_view rest = inside(type);
   const uint64_t count = parse_number(take_token(rest)).value_or(0);

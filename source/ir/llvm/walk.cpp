@@ -1,3 +1,4 @@
+// Walks over a module of LLVM IR: its instructions, and what its functions and globals refer to.
 #include <algorithm>
 
 #include "ir/llvm/ir.hpp"

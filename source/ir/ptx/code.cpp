@@ -9,8 +9,8 @@ namespace {
 
 using Kind = Token::Kind;
 
-constexpr size_t kDeepestScope = 256;
-constexpr uint32_t kNone = UINT32_MAX;
+constexpr size_t deepest_scope = 256;
+constexpr uint32_t no_index = UINT32_MAX;
 
 // The names that are in scope. `%r<100>` is one entry, and its registers get numbers when first used.
 class Names {
@@ -23,12 +23,12 @@ class Names {
   void declare() {
     for (; declared_ < code_.declarations.size(); ++declared_) {
       const Declaration& declaration = code_.declarations[declared_];
-      uint32_t& newest = table(declaration).try_emplace(declaration.name, kNone).first->second;
+      uint32_t& newest = table(declaration).try_emplace(declaration.name, no_index).first->second;
       Entry entry{declared_, newest};
-      // Counts that the text cannot fill get no table, so that they cost no memory.
+      // A `%r<N>` with more registers than the text could use is numbered in sparse_, to save memory.
       if (const uint64_t count = std::max<uint64_t>(declaration.registers, 1); count <= budget_) {
         entry.first = static_cast<uint32_t>(numbers_.size());
-        numbers_.resize(numbers_.size() + count, kNone);
+        numbers_.resize(numbers_.size() + count, no_index);
         budget_ -= count;
       }
       newest = static_cast<uint32_t>(entries_.size());
@@ -44,35 +44,35 @@ class Names {
   }
 
   Atom resolve(std::string_view name) {
-    constexpr size_t kMostDigits = 10;
+    constexpr size_t most_digits = 10;
     uint32_t best = find(plain_, name);
     uint64_t position = 0;
     size_t cut = name.size();
-    while (cut > 1 && name.size() - cut < kMostDigits && name[cut - 1] >= '0' && name[cut - 1] <= '9') --cut;
+    while (cut > 1 && name.size() - cut < most_digits && name[cut - 1] >= '0' && name[cut - 1] <= '9') --cut;
     for (; cut < name.size(); ++cut) {
       const uint64_t number = *parse_number(name.substr(cut));
       uint32_t found = find(ranged_, name.substr(0, cut));
       for (size_t depth = 0;
-           found != kNone && number >= code_.declarations[entries_[found].declaration].registers; ++depth)
-        found = depth < kDeepestScope ? entries_[found].hidden : kNone;
-      if (found == kNone) continue;
-      if (best == kNone || found > best) {
+           found != no_index && number >= code_.declarations[entries_[found].declaration].registers; ++depth)
+        found = depth < deepest_scope ? entries_[found].hidden : no_index;
+      if (found == no_index) continue;
+      if (best == no_index || found > best) {
         best = found;
         position = number;
       }
       break;
     }
-    if (best == kNone) {
+    if (best == no_index) {
       code_.names.push_back(name);
       return {.kind = Atom::Kind::outer, .index = static_cast<uint32_t>(code_.names.size() - 1)};
     }
     const Entry& entry = entries_[best];
     if (code_.declarations[entry.declaration].space != Space::reg)
       return {.kind = Atom::Kind::local, .index = entry.declaration};
-    uint32_t& number = entry.first != kNone
+    uint32_t& number = entry.first != no_index
                            ? numbers_[entry.first + position]
-                           : sparse_.try_emplace({entry.declaration, position}, kNone).first->second;
-    if (number == kNone) {
+                           : sparse_.try_emplace({entry.declaration, position}, no_index).first->second;
+    if (number == no_index) {
       number = static_cast<uint32_t>(code_.registers.size());
       code_.registers.push_back(entry.declaration);
     }
@@ -83,14 +83,14 @@ class Names {
   struct Entry {
     uint32_t declaration;
     uint32_t hidden;  // The entry of the same name that this one hides.
-    uint32_t first = kNone;
+    uint32_t first = no_index;
   };
   using Table = std::unordered_map<std::string_view, uint32_t>;
 
   Table& table(const Declaration& declaration) { return declaration.registers ? ranged_ : plain_; }
   static uint32_t find(const Table& table, std::string_view name) {
     const auto found = table.find(name);
-    return found == table.end() ? kNone : found->second;
+    return found == table.end() ? no_index : found->second;
   }
 
   Code& code_;
@@ -122,8 +122,8 @@ class Parser {
 
   Code run() {
     // Enough for typical code, so that a huge function is not copied as it grows.
-    constexpr size_t kBytesPerInstruction = 24;
-    const size_t expected = size_ / kBytesPerInstruction;
+    constexpr size_t bytes_per_instruction = 24;
+    const size_t expected = size_ / bytes_per_instruction;
     code_.instructions.reserve(expected);
     code_.qualifier_pool.reserve(2 * expected);
     code_.atom_pool.reserve(3 * expected);
@@ -169,7 +169,7 @@ class Parser {
   }
 
   void link(const Branch& branch, std::string_view label) {
-    for (uint32_t scope = branch.scope; scope != kNone; scope = scopes_[scope].parent) {
+    for (uint32_t scope = branch.scope; scope != no_index; scope = scopes_[scope].parent) {
       const auto found = labels_.find({scope, label});
       if (found != labels_.end()) return code_.predecessors[found->second].push_back(branch.block);
     }
@@ -179,11 +179,11 @@ class Parser {
   void parse_statement() {
     if (lexer_.at(Kind::directive)) return parse_directive();
     if (lexer_.accept('{')) {
-      const uint32_t depth = scope_ == kNone ? 1 : scopes_[scope_].depth + 1;
-      if (depth > kDeepestScope) lexer_.reject("blocks nest deeper than the limit of ", kDeepestScope);
+      const uint32_t depth = scope_ == no_index ? 1 : scopes_[scope_].depth + 1;
+      if (depth > deepest_scope) lexer_.reject("blocks nest deeper than the limit of ", deepest_scope);
       scopes_.push_back({scope_, depth, names_.mark()});
       scope_ = static_cast<uint32_t>(scopes_.size() - 1);
-    } else if (scope_ == kNone) {
+    } else if (scope_ == no_index) {
       lexer_.unexpected("the end of the function");
     } else if (lexer_.accept('}')) {
       names_.leave(scopes_[scope_].mark);
@@ -262,7 +262,7 @@ class Parser {
       start_block(instruction.guarded);
   }
 
-  // Returns the last name among them.
+  // Parses the operands and the ';'. Returns the last name among them, which is a branch's label.
   std::string_view parse_operands() {
     std::vector<Atom>& atoms = code_.atom_pool;
     std::string_view last_word;
@@ -279,7 +279,7 @@ class Parser {
         const auto value = token.kind == Kind::number ? integer_value(token.text) : std::nullopt;
         const auto number = static_cast<int64_t>(negative ? 0 - value.value_or(0) : value.value_or(0));
         if (value && !fresh) {
-          // An expression is not worked out: an offset that no struct has stands for an unknown one.
+          // Only + and - are worked out. After any other operator, INT64_MAX stands for an unknown offset.
           atoms.back().number =
               computed || __builtin_add_overflow(atoms.back().number, number, &atoms.back().number)
                   ? INT64_MAX
@@ -323,7 +323,7 @@ class Parser {
   size_t size_;
   Names names_;
   std::vector<Scope> scopes_;
-  uint32_t scope_ = kNone;
+  uint32_t scope_ = no_index;
   std::unordered_map<Label, uint32_t, LabelHash> labels_;
   std::vector<Branch> branches_;
 };

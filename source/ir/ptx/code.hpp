@@ -40,13 +40,13 @@ struct Instruction {
 struct Code {
   // The function's parameters and results, in that order, and then what the body declares.
   std::vector<Declaration> declarations;
-  std::vector<uint32_t> registers;                        // Each one's declaration.
-  std::vector<std::optional<uint32_t>> formal_registers;  // Of each parameter and result that is a register.
+  std::vector<uint32_t> registers;                        // For each register, its index in `declarations`.
+  std::vector<std::optional<uint32_t>> formal_registers;  // For each parameter and result, its register.
   std::vector<std::string_view> names;
-  std::vector<std::string_view> mentioned;  // In initialisers and lists of call targets.
-  // The first is an "entry" and the last a "ret", neither of them written.
+  std::vector<std::string_view> mentioned;  // Names in initialisers and lists of call targets.
+  // The first is an "entry" and the last a "ret". The parser adds both; the text has neither.
   std::vector<Instruction> instructions;
-  std::vector<std::vector<uint32_t>> predecessors;  // Of each block.
+  std::vector<std::vector<uint32_t>> predecessors;  // For each block, the blocks that lead to it.
   std::vector<std::string_view> qualifier_pool;
   std::vector<Atom> atom_pool;
 

@@ -8,14 +8,14 @@
 namespace cp::ptx {
 namespace {
 
-constexpr auto kWordCharacters = [] {
+constexpr auto word_characters = [] {
   std::array<bool, 256> table{};
   for (const char c : std::string_view("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$"))
     table[static_cast<unsigned char>(c)] = true;
   return table;
 }();
 
-bool is_word_character(char c) { return kWordCharacters[static_cast<unsigned char>(c)]; }
+bool is_word_character(char c) { return word_characters[static_cast<unsigned char>(c)]; }
 
 }  // namespace
 
@@ -52,7 +52,7 @@ void Lexer::skip_string() {
 void Lexer::advance() {
   while (at_ < end_) {
     const char c = text_[at_];
-    // A zero is a blank, since compilers hand out PTX with its terminator.
+    // A NUL counts as a blank, since compilers hand out PTX with its terminator.
     if (c == ' ' || (c >= '\t' && c <= '\r') || c == '\0') {
       line_ += c == '\n' ? 1 : 0;
       ++at_;
@@ -102,9 +102,9 @@ bool Lexer::accept(char c) {
 }
 
 void Lexer::unexpected(std::string_view wanted) const {
-  constexpr size_t kMostQuoted = 60;
+  constexpr size_t most_quoted = 60;
   if (at(Token::Kind::end)) reject("expected ", wanted, ", but the text ends");
-  reject("expected ", wanted, ", but found '", token_.text.substr(0, kMostQuoted), "'");
+  reject("expected ", wanted, ", but found '", token_.text.substr(0, most_quoted), "'");
 }
 
 void Lexer::expect(char c) {

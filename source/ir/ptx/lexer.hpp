@@ -24,7 +24,7 @@ struct Splice {
   std::string text;
 };
 
-// `range` of `text` with the splices, which must not overlap. What follows a splice stays on its line.
+// Applies the splices, which must not overlap, to `range` of `text`. What follows one keeps its line number.
 std::string spliced(std::string_view text, Range range, std::vector<Splice> splices);
 
 struct Token {

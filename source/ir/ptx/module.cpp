@@ -44,7 +44,7 @@ void apply(Module& module, std::vector<Splice> splices) {
   module.text = spliced(module.text, {0, static_cast<uint32_t>(module.text.size())}, std::move(splices));
 }
 
-// Puts the instruction in a block that first loads the addresses that it names.
+// Wraps the instruction in a block that first loads the addresses that it names. False if that cannot work.
 bool load_from_slots(const Unit& unit, const Code& code, const Instruction& instruction, const Slots& slots,
                      std::vector<Splice>& splices) {
   std::string loads;
@@ -55,7 +55,7 @@ bool load_from_slots(const Unit& unit, const Code& code, const Instruction& inst
     if (slot == slots.end()) continue;
     if (!lexer) {
       lexer.emplace(unit.name, unit.text, instruction.range, instruction.line);
-      // A variable may have the instruction's own name.
+      // Skip the instruction's name first, since a variable may be spelt the same.
       while (!lexer->at(Token::Kind::end) && lexer->take().text.data() != instruction.name.data()) continue;
     }
     while (!lexer->at(Token::Kind::end) && lexer->peek().text != slot->first) lexer->take();

@@ -1,5 +1,4 @@
-// A PTX module: what it declares, and edits to its variables. Malformed input fails with INVALID_IMAGE, the
-// module's name and the line.
+// A PTX module: its declarations, and edits to its variables. Malformed input fails with INVALID_IMAGE.
 #pragma once
 
 #include <map>
@@ -40,8 +39,8 @@ Outline outline(const Module& module);
 void make_external(Module& module, const std::vector<std::string>& symbols);
 
 struct Slot {
-  std::string symbol;   // Of a 64-bit .const variable.
-  bool define = false;  // In this module; it is otherwise .extern.
+  std::string symbol;   // The 64-bit .const variable that holds the address.
+  bool define = false;  // This module defines the slot; otherwise it is .extern.
 };
 
 // Makes the code read the addresses of these .extern .global variables from slots. Returns false, and changes

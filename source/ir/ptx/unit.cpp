@@ -5,7 +5,7 @@ namespace {
 
 using Kind = Token::Kind;
 
-constexpr size_t kLargestModule = size_t{1} << 30;
+constexpr size_t largest_module = size_t{1} << 30;
 
 void skip_attribute(Lexer& lexer) {
   lexer.expect('(');
@@ -197,7 +197,7 @@ void parse_declarations(Lexer& lexer, std::vector<Declaration>& declarations,
 }
 
 Unit parse_unit(const Module& module) {
-  if (module.text.size() > kLargestModule)
+  if (module.text.size() > largest_module)
     fail(CP_RESULT_ERROR_INVALID_IMAGE, module.name, ": ", module.text.size(),
          " bytes of PTX exceed the limit of 1 GiB a module");
   Unit unit{module.name, module.text};

@@ -24,7 +24,7 @@ struct Declaration {
   Space space = Space::generic;
   Linkage linkage = Linkage::internal;
   std::optional<Space> pointee;  // From a parameter's .ptr.
-  uint32_t bits = 0;             // Of the type, without any .v2 or .v4.
+  uint32_t bits = 0;             // The type's width, without any .v2 or .v4.
   uint64_t size = 0;             // In bytes; zero for an array of unknown length.
   uint64_t registers = 0;        // The N of %r<N>.
   bool array = false;
@@ -33,7 +33,7 @@ struct Declaration {
   Range statement;           // With all the names that it declares.
   Range specifiers;          // From the state space to the type.
   Range declarator;          // The name and its dimensions.
-  uint32_t end = 0;          // Of its initialiser, or else its declarator.
+  uint32_t end = 0;          // Where its initialiser ends, or else its declarator.
 };
 
 struct Function {

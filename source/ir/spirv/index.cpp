@@ -1,3 +1,4 @@
+// spirv::Index: look-ups by id in a SPIR-V module, and the layouts of its types.
 #include <algorithm>
 #include <bit>
 

@@ -11,7 +11,7 @@ namespace {
 constexpr size_t header_words = 5;
 constexpr Id max_bound = 1U << 30;
 
-// The order of the specification's "Logical Layout of a Module".
+// The rank of the opcode's section, in the order of the specification's "Logical Layout of a Module".
 int section_of(spv::Op op) {
   switch (op) {
     case spv::OpCapability:

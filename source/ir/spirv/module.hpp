@@ -25,19 +25,19 @@ struct Instruction {
 
   uint32_t at(size_t operand) const;
   std::span<const uint32_t> from(size_t operand) const;
-  // A literal string. It takes size() / 4 + 1 operands.
+  // The literal string that starts at this operand. It fills size() / 4 + 1 operands.
   std::string string_at(size_t operand) const;
   std::string op_name() const;
 };
 
-// `before`, a literal string, and `after`.
+// The words of `before`, then `text` as a literal string, then those of `after`.
 Words with_string(Words before, std::string_view text, const Words& after = {});
 
 struct Function {
   Instruction definition;  // The OpFunction.
   std::vector<Instruction> parameters;
   std::vector<Instruction> body;   // Without the OpFunctionEnd. Empty for an import.
-  std::vector<Instruction> after;  // Debug information between it and the next.
+  std::vector<Instruction> after;  // Debug information between this function and the next.
 };
 
 bool is_spirv(std::string_view bytes);
@@ -50,8 +50,8 @@ struct Module {
   Id new_id() { return bound++; }
   // Appends to the section of `globals` where such an instruction belongs, and returns its result.
   Id add(Instruction instruction);
-  // The same, unless an equal one is there: for capabilities, extensions, types and constants. Gives a new
-  // instruction its result id.
+  // Like add(), but returns an equal instruction's id if there is one, and otherwise makes the id. For
+  // capabilities, extensions, types and constants.
   Id intern(spv::Op op, Id type, const Words& operands);
 
   template <class... Parts>
@@ -96,9 +96,9 @@ class Index {
   const Function& function(Id id) const;
   const std::vector<EntryPoint>& kernels() const { return kernels_; }
 
-  // Its OpName, or nothing.
+  // The id's OpName; empty if it has none.
   std::string name(Id id) const;
-  // Its OpDecorate instructions, those of its groups included: the target, the decoration, its operands.
+  // The id's OpDecorate instructions, its groups' included. Operand 0 is the target, and 1 the decoration.
   std::span<const Instruction* const> decorations(Id id) const;
   const Instruction* decoration(Id id, spv::Decoration kind) const;
   std::optional<Linkage> linkage(Id id) const;
@@ -107,7 +107,7 @@ class Index {
 
   // An integer constant, sign-extended. Empty for any other value, a specialization constant included.
   std::optional<int64_t> integer(Id id) const;
-  // By OpenCL C's rules. An array whose length is a specialization constant has its default length.
+  // A type's layout by OpenCL C's rules. An array length that can be specialized has its default value.
   const Layout& layout(Id type) const;
 
  private:
