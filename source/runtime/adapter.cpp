@@ -37,7 +37,7 @@ cp_result_t get_offline_device(const char* target, cp_device_handle_t* device) n
   if (found == state->offline.end()) {
     DeviceInfo info = state->backend.describe_target(target);
     info.name = cat("offline ", target);
-    // Registrations shape a build, so an offline device takes the kinds that its real ones can.
+    // Registered variables change what is built, so an offline device accepts the kinds that real ones do.
     info.features = build_features |
                     (state->backend.features & bit(CP_FEATURE_VARIABLES, CP_FEATURE_HOST_VARIABLES,
                                                    CP_FEATURE_MANAGED_VARIABLES, CP_FEATURE_SPECIALIZATION));

@@ -10,15 +10,15 @@
 namespace cp::runtime {
 
 struct Backend {
-  // What some device may have, beside build_features.
+  // The features that some device of the adapter may have, beside build_features.
   Features features;
-  // Starts the driver. Fails with NOT_FOUND if there is no hardware. The devices are never destroyed.
+  // Starts the driver; see cp_list_devices_t. Fails with NOT_FOUND without hardware. Devices are never freed.
   std::vector<std::unique_ptr<Device>> (*list_devices)(bool named);
-  // Fails with NOT_FOUND, saying which targets it knows, if this is not one.
+  // Describes an offline device. For an unknown target it fails with NOT_FOUND, and lists the known ones.
   DeviceInfo (*describe_target)(const std::string& target);
 };
 
-// For list_devices: says which devices it does not list, and why.
+// A backend's list_devices calls this to say which devices it left out, and why.
 void note_left_out(std::string reasons);
 
 // The first of the adapter's devices that has this uuid, or null.

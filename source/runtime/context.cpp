@@ -40,7 +40,7 @@ Context::Context(const std::vector<cp_device_handle_t>& devices,
                  std::vector<std::shared_ptr<Runtime>> runtimes)
     : Object(common_features(devices)), devices_(devices), runtimes_(std::move(runtimes)) {}
 
-// No queue is left, but an imported one may have been released with work running.
+// Waits first: no queue is left, but an imported one may have been released with work running.
 Context::~Context() {
   in_flight_.wait(in_flight_.now());
   in_flight_.collect();

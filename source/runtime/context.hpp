@@ -18,13 +18,13 @@ class Context final : public Object {
   Context(const std::vector<cp_device_handle_t>& devices, void* native);
   ~Context() override;
 
-  // An object whose end was postponed may be all that still keeps the context.
+  // Ends the postponed objects first, since one of them may hold the only other reference to the context.
   void release() noexcept {
     end_postponed();
     drop();
   }
 
-  // A new context over the same runtimes. Returns one reference.
+  // Makes a second context that shares this one's runtimes. The caller owns its one reference.
   Context& make_twin() const { return *new Context(devices_, runtimes_); }
 
   uint32_t size() const { return devices_.size(); }
@@ -38,15 +38,15 @@ class Context final : public Object {
   TransferBuilds& transfer_builds();
   std::string label() const override;
 
-  // Ends all that was freed or released earlier, and that no work uses any more. Drivers wait for the whole
-  // device when they free memory or unload code, so a call that must not do that uses the second.
+  // Both destroy what was freed or released earlier and is no longer in use. A driver waits for the whole
+  // device when it frees memory or unloads code, so the second acts only if no work is in flight.
   void collect() noexcept;
   void collect_if_drained() noexcept;
 
   // The device's place in the list; null stands for the first. Fails if it is not the context's.
   uint32_t index_of(const Device* device) const;
 
-  // Fails unless the object called `name` is of this context.
+  // Fails unless `other`, the context of the argument called `name`, is this one.
   void require_same(const Context& other, const char* name) const {
     if (&other != this) [[unlikely]]
       refuse_foreign(name);

@@ -1,3 +1,4 @@
+// What every Device shares, and the API's queries of a device.
 #include "runtime/device.hpp"
 
 #include "generated/runtime_api.hpp"

@@ -1,4 +1,4 @@
-// What is behind every handle, and the way to the loader's services.
+// Object, the reference-counted base of everything behind a handle, and access to the loader's services.
 #pragma once
 
 #include <cp/adapter.h>
@@ -15,7 +15,7 @@ namespace cp::runtime {
 
 [[gnu::visibility("hidden")]] extern const cp_loader_interface_t* loader;
 
-// Turns the exception in flight into a result.
+// Turns the exception being handled into a result, and into the thread's error message.
 cp_result_t report(const char* function) noexcept;
 
 void log_exception(const char* what) noexcept;
@@ -23,8 +23,8 @@ void log_exception(const char* what) noexcept;
 // Throws what one of the loader's services returned, if it is a failure.
 void check_service(cp_result_t result, std::string_view what);
 
-// Runs a destructor's work. No result can carry its failure, so that is logged; a faulted device has been
-// reported by the call that met it. False if it failed.
+// Runs work whose failure no result can carry, such as a destructor's. An exception is logged, and gives
+// false. A device fault is logged only as INFO, since the call that met it has reported it.
 template <class Work>
 bool finish(const char* what, Work work) noexcept {
   try {
@@ -47,14 +47,14 @@ class Object : public cp_handle_base_t {
   void drop() noexcept {
     if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) end_when_possible();
   }
-  // The application's release of a handle. A class may hide this to do more than a Ref does.
+  // Called when the application releases a handle. A derived class may hide it to do more than drop().
   void release() noexcept { drop(); }
 
-  // Ends the objects whose last reference went on a thread that could not do that. The caller holds no lock.
+  // Ends the objects that were released where they could not end, as in a host function. Hold no lock.
   static void end_postponed() noexcept;
   static bool any_postponed() noexcept;
 
-  // For the holder of a reference: takes a second one if there is no other. False if there is.
+  // Takes a second reference if the caller's is the only one. Returns whether it did.
   bool claim() noexcept {
     uint64_t alone = 1;
     return references_.compare_exchange_strong(alone, 2, std::memory_order_acquire,
@@ -76,7 +76,7 @@ class Object : public cp_handle_base_t {
  protected:
   // Deletes the object, which has no reference left. Unlike a destructor, it can call virtual functions.
   virtual void end() noexcept { delete this; }
-  // Leaves that to a later end_postponed(). It takes no lock.
+  // Leaves end() to a later end_postponed(). It takes no lock.
   void postpone_end() noexcept;
 
  private:
@@ -133,13 +133,13 @@ typename T::Handle handle_of(T& object) {
   return reinterpret_cast<typename T::Handle>(static_cast<cp_handle_base_t*>(&object));
 }
 
-// The object behind the handle that routed a call here.
+// The object behind a handle known to be this adapter's, such as the one that routed the call here.
 template <class T>
 T& selected(typename T::Handle handle) {
   return *static_cast<T*>(reinterpret_cast<cp_handle_base_t*>(handle));
 }
 
-// The object behind any other handle, which may be another adapter's.
+// The object behind any other handle. Fails with INVALID_HANDLE if it is another adapter's.
 template <class T>
 T& unwrap(typename T::Handle handle, const char* name) {
   if (reinterpret_cast<cp_handle_base_t*>(handle)->dispatch != loader->dispatch) checks::foreign_handle(name);

@@ -1,5 +1,4 @@
-// What an adapter provides for one device of a context. The runtime has checked arguments, features and
-// bounds.
+// What an adapter provides for one device of a context. Arguments, features and bounds arrive checked.
 #pragma once
 
 #include <functional>
@@ -20,14 +19,14 @@ class Function {
  public:
   virtual ~Function() = default;
   virtual uint64_t property(cp_kernel_property_t property) const = 0;
-  // The block fits the kernel's limits.
+  // How many such blocks one compute unit can hold. The block is within the kernel's limits.
   virtual uint32_t occupancy(uint32_t block_threads, uint32_t shared_bytes) = 0;
 
   // Set by the runtime.
   const build::KernelInfo* info = nullptr;
   uint32_t parameter_count = 0;
   bool has_local_parameters = false;
-  uint64_t plain_parameter_count = 0;  // Both in one test: more than any launch has, if some are local.
+  uint64_t plain_parameter_count = 0;  // parameter_count, or UINT64_MAX if any is local: one test for both.
 };
 
 // A loaded binary. The runtime ends it only after the commands that use it.
@@ -40,23 +39,23 @@ class Module {
   virtual cp_mechanism_t binding() const = 0;
 };
 
-// The driver's own form of a graph. One thread at a time uses it, and it may end while it runs.
+// The driver's own form of a graph. One thread at a time uses it. It may be destroyed while its launches run.
 class NativeGraph {
  public:
   virtual ~NativeGraph() = default;
-  // Makes it hold what `replay` enqueues, from its next launch on. It may keep `replay` to call in launch().
-  // UNSUPPORTED says that the driver's graphs cannot hold one of the commands, and the runtime replays them.
+  // Makes the graph hold what `replay` enqueues, from its next launch on. It may keep `replay` for launch().
+  // UNSUPPORTED means that the driver cannot hold a command; the runtime then replays them itself.
   virtual void capture(const std::function<void(Queue&)>& replay) = 0;
   virtual void launch(Queue& queue) = 0;
 };
 
-// While one exists, a device's kernels reach the memory of another. Those in flight do so after its end too.
+// While one exists, a device's kernels reach another's memory. Kernels in flight keep that access afterwards.
 class PeerAccess {
  public:
   virtual ~PeerAccess() = default;
 };
 
-// This process's mapping of device memory that several may map. Its end frees or unmaps it.
+// This process's mapping of device memory that several processes may map. Its destructor frees or unmaps it.
 class SharedMemory {
  public:
   virtual ~SharedMemory() = default;
@@ -69,7 +68,7 @@ class Runtime {
  public:
   virtual ~Runtime() = default;
 
-  // A policy is among the device's allocation_policies, and for device memory.
+  // `policy` is zero, or is for device memory and among the device's allocation_policies.
   virtual void* allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) = 0;
   virtual void free(cp_memory_kind_t kind, void* pointer, size_t size) = 0;
 
@@ -79,12 +78,13 @@ class Runtime {
   virtual std::unique_ptr<SharedMemory> open_exported(std::string_view /*handle*/, size_t /*size*/) {
     not_implemented("memory export");
   }
-  // For a link that is accessible and not free. Several may exist for one pair, also in other contexts.
+  // Turns on access to the peer's memory, where the Link is `accessible` but not `free`. Several PeerAccess
+  // objects may exist for one pair, also in other contexts.
   virtual std::shared_ptr<PeerAccess> reach(const std::shared_ptr<Runtime>& /*peer*/) {
     not_implemented("peer access");
   }
 
-  // What the driver knows of an address that libcp did not allocate. `device` is its adapter's, or null.
+  // What the driver knows of an address that libcp did not allocate. The result's `device` may be null.
   virtual cp_memory_info_t describe(const void* pointer) = 0;
 
   // The registration holds for every device of the adapter.
@@ -99,7 +99,7 @@ class Runtime {
 
   virtual void reset_kept_lines() { not_implemented("lines that outlast their kernel"); }
 
-  // These return one reference. `index` is the device's place in the context.
+  // The caller owns the one reference that these return. `index` is the device's place in the context.
   virtual Queue& create_queue(Context& context, uint32_t index) = 0;
   virtual Queue& import_queue(Context& /*context*/, uint32_t /*index*/, void* /*native*/) {
     not_implemented("native queues");
@@ -115,7 +115,7 @@ class Runtime {
     return nullptr;
   }
 
-  // `addresses` has one for each external variable.
+  // Loads a binary. `addresses` has an entry for each external variable.
   virtual std::unique_ptr<Module> load(const build::Artifact& artifact,
                                        const std::map<std::string, void*>& addresses) = 0;
 };

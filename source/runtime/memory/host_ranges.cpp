@@ -11,7 +11,7 @@ namespace {
 
 struct Registered {
   size_t size;
-  std::shared_ptr<Runtime> runtime;  // The registration would end with the driver's context.
+  std::shared_ptr<Runtime> runtime;  // Kept alive, as the registration ends with the driver's context.
   uint64_t users;
 };
 

@@ -14,8 +14,8 @@ class Runtime;
 class HostRange {
  public:
   HostRange() = default;
-  // Joins the registration that covers the range, or makes one. Fails if it covers only a part. Memory that
-  // someone else pinned needs none, and stays theirs.
+  // Shares the registration that covers the range, or makes one. Fails if an existing one covers only a part.
+  // Memory that someone else pinned is left as it is.
   HostRange(const std::shared_ptr<Runtime>& runtime, void* pointer, size_t size);
   HostRange(HostRange&& other) noexcept : start_(std::exchange(other.start_, 0)) {}
   HostRange& operator=(HostRange&& other) noexcept {

@@ -217,7 +217,7 @@ void Memory::register_host(void* pointer, size_t size) {
   blocks_.at(address_of(pointer)).registration = std::move(registration);
 }
 
-// With a name, memory that is waiting for reuse is an error; without, it is described as unknown.
+// Describes a known address. Freed memory is an error if `name` is given, and otherwise "pageable".
 std::optional<cp_memory_info_t> Memory::find(const void* pointer, const char* name) const {
   const std::scoped_lock lock(lock_);
   const auto found = find_overlap(blocks_, address_of(pointer));

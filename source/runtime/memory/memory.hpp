@@ -32,12 +32,12 @@ class Memory {
   void register_host(void* pointer, size_t size);
   void unregister_host(void* pointer);
 
-  // Runs an allocation of the driver's; if the device is full, once more with the pending blocks waited for,
-  // and the pools emptied.
+  // Calls `allocate`, which asks the driver for memory. If the device is full, it waits for the pending
+  // blocks, empties the pools and tries once more.
   void with_room(size_t size, const std::function<void()>& allocate);
 
   void* add_shared(std::unique_ptr<Sharing> sharing, uint32_t device, size_t size);
-  // Of the allocation that starts there, or that holds the address. Null if it is not shared.
+  // The Sharing of the allocation that starts at `start`, or that holds `pointer`. Null if it is not shared.
   const Sharing* sharing_of(const void* start);
   const Sharing* sharing_around(const void* pointer) const;
   // Where the context has mapped this ticket, or null.
@@ -48,14 +48,14 @@ class Memory {
 
   // A block is pending from its free until the work that was in flight then has ended.
   bool has_pending() const { return pending_count_ != 0; }
-  // Gives those whose work has ended to the pool or the driver.
+  // Gives each pending block whose work has ended to the pool or the driver.
   void collect() noexcept;
 
   cp_pool_info_t pool_info(uint32_t device);
   void set_pool_limit(uint32_t device, uint64_t bytes);
   void trim(uint32_t device, uint64_t keep_bytes);
 
-  // Any address: the driver is asked about those that the context does not know.
+  // Describes any address. The driver is asked about one that the context does not know.
   cp_memory_info_t describe(const void* pointer) const;
 
   // Whether the context allocated what the address points into.
@@ -66,7 +66,7 @@ class Memory {
   void require_managed(const void* pointer, size_t size) const;
 
  private:
-  // These need the lock.
+  // The caller of these holds lock_.
   void add(Block block);
   Block& find_start(const void* pointer, bool registered);
   Block remove(const Block& block);
@@ -74,8 +74,7 @@ class Memory {
     return recent_[reinterpret_cast<uintptr_t>(pointer) * 0x9E3779B97F4A7C15 >> 56];
   }
   void end_pending(Block& block);
-  // Both give a block that nothing uses to the pool or the driver, and give up the lock for that. The second
-  // takes the lock again.
+  // Both give an unused block to the pool or the driver, and unlock for that. settle_pending() locks again.
   void settle(Block& block, std::unique_lock<SpinLock>& lock);
   void settle_pending(Block& block, std::unique_lock<SpinLock>& lock) noexcept;
 
@@ -88,8 +87,7 @@ class Memory {
   void give_back(const Block& block) const;
   std::optional<cp_memory_info_t> find(const void* pointer, const char* name = nullptr) const;
 
-  // Waits for the oldest pending blocks while the device has too many, so that a host that runs ahead of the
-  // device does not take all its memory.
+  // Waits while the device has too many pending bytes, so that a host that runs ahead cannot exhaust it.
   void limit_pending(uint32_t device);
   void wait_for_pending();
 
@@ -97,11 +95,11 @@ class Memory {
   InFlight& in_flight_;
   mutable SpinLock lock_;  // Never held across a driver's call.
   std::map<uintptr_t, Block> blocks_;
-  std::array<Block*, 256>
-      recent_{};  // Blocks that were reused, by a hash of their address: a free need not search.
+  // Reused blocks, by a hash of their address, so that a free need not search.
+  std::array<Block*, 256> recent_{};
   std::vector<Pool> pools_;
   PendingBlocks pending_;
-  Block* undated_ = nullptr;  // Pending blocks that collect() has yet to take a moment for.
+  Block* undated_ = nullptr;  // A list of the pending blocks that collect() has not yet given a Moment.
   std::atomic<size_t> pending_count_ = 0;
 };
 

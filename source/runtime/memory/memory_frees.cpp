@@ -1,5 +1,5 @@
-// The way of a block from its free to the pool or the driver. If work may be in flight it is first "pending",
-// until all that was enqueued before the free has ended.
+// Frees: how a block gets back to the pool or the driver. If work may be in flight, the block is first
+// "pending", until everything that was enqueued before the free has ended.
 #include "runtime/memory/ranges.hpp"
 #include "runtime/queue/queue.hpp"
 
@@ -31,7 +31,7 @@ void Memory::free_carefully(void* pointer, bool may_wait) {
   bool unused = may_call_driver && in_flight_.idle();
   std::unique_lock lock(lock_);
   Block* block = &find_start(pointer, false);
-  // The owner of borrowed memory may reuse it as soon as the call returns, so holding it back is no help.
+  // Wait instead of leaving borrowed memory pending, since its owner may reuse it as soon as this returns.
   if (!unused && may_wait && may_call_driver && block->is_borrowed()) {
     lock.unlock();
     unused = in_flight_.wait(in_flight_.now());
@@ -147,7 +147,7 @@ void Memory::wait_for_pending() {
   collect();
 }
 
-// The queue runs its commands in order, so it may have a block that only its own earlier ones still use.
+// A queue runs its commands in order, so it may reuse a pending block that only its own earlier commands use.
 void* Memory::allocate_in(Queue& queue, size_t size) {
   if (has_pending() && !queue.is_captured()) {
     const InFlight::Moment passed = in_flight_.poll(&queue);

@@ -15,7 +15,7 @@ class Peers {
 
   const Link& link(uint32_t device, uint32_t peer) const { return links_[place_of(device, peer)]; }
 
-  // Null while access is off. Access lasts as long as someone holds this.
+  // The device's access to the peer's memory; null if it is off. It lasts while anyone holds the pointer.
   std::shared_ptr<PeerAccess> access(uint32_t device, uint32_t peer) const;
   void set(uint32_t device, uint32_t peer, bool on);
 
@@ -28,11 +28,11 @@ class Peers {
   std::vector<std::shared_ptr<PeerAccess>> access_;
 };
 
-// The policies that the device's kernels have on its own memory, or on another device's.
+// The policies that the device's kernels can apply to its own memory or, if `remote`, to another device's.
 policy::Policy policies_of(const Device& device, bool remote);
 
-// What is left of `wanted` where only `offered` holds. Without best_effort, or if `volatile` would go, this
-// fails with UNSUPPORTED instead. `side` is "loads" or "stores", and `place` says whose memory it is.
+// Returns `wanted` without the flags that are not `offered`. Dropping one needs best_effort, and `volatile`
+// is never dropped: both fail with UNSUPPORTED. `side` ("loads" or "stores") and `place` are for the message.
 cp_access_flags_t narrow(cp_access_flags_t wanted, cp_access_flags_t offered, const Device& device,
                          const char* side, const char* place);
 

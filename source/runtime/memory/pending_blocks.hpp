@@ -14,7 +14,7 @@ class PendingBlocks {
  public:
   using Moment = InFlight::Moment;
 
-  // 0 if there is none.
+  // The earliest and latest moment of any block; 0 if there is no block.
   Moment oldest() const { return by_moment_.empty() ? 0 : by_moment_.begin()->first; }
   Moment newest() const { return by_moment_.empty() ? 0 : by_moment_.rbegin()->first; }
 
@@ -29,12 +29,12 @@ class PendingBlocks {
     }
   }
 
-  // These take a block whose moment is `passed` or earlier, and give null if there is none.
+  // The next two remove and return a block whose moment is `passed` or earlier, or null if there is none.
   Block* take_oldest(Moment passed) {
     if (by_moment_.empty() || oldest() > passed) return nullptr;
     return take(*by_moment_.begin()->second, oldest());
   }
-  // Device memory of a pool, of just this size.
+  // Takes only pooled device memory of exactly this size.
   Block* take_sized(uint32_t device, size_t size, Moment passed) {
     const auto found = by_size_.lower_bound({device, size, 0, nullptr});
     if (found == by_size_.end() || *found >= SizeKey{device, size, passed + 1, nullptr}) return nullptr;

@@ -1,4 +1,4 @@
-// One device's freed blocks, by size. The context's Memory locks it, and talks to the driver.
+// One device's cache of freed blocks, by size. The context's Memory locks it, and makes all driver calls.
 #pragma once
 
 #include <cp/cp.h>
@@ -21,23 +21,23 @@ struct Shelf {
   uint64_t last_freed = 0;
 };
 
-// A range that a context knows.
+// A range of memory that a context knows. The context's Memory owns it.
 struct Block {
   enum class Origin { allocated, imported, registered };
 
   void* pointer;
-  size_t size;  // As the driver has it.
-  size_t used;  // As its owner asked for; 0 once it is freed.
+  size_t size;  // What the driver allocated.
+  size_t used;  // What its owner asked for; 0 once it is freed.
   Origin origin;
   cp_memory_kind_t kind;
-  std::optional<uint32_t> device;  // Its place in the context.
+  std::optional<uint32_t> device;  // The device's index in the context.
   bool pooled = false;
-  Shelf* shelf = nullptr;  // Null if its size is not one to keep.
+  Shelf* shelf = nullptr;  // Where the pool caches it; null if the pool never does.
   Block* next = nullptr;   // On its shelf, or among the pending blocks that have no moment yet.
   HostRange registration{};
   std::unique_ptr<Sharing> sharing{};  // If there is one, it owns the memory.
 
-  // It belongs to the application or to another process.
+  // Whether the memory belongs to the application or to another process.
   bool is_borrowed() const { return origin != Origin::allocated || (sharing && sharing->imported); }
 };
 
@@ -67,7 +67,7 @@ class Pool {
 
   bool may_keep(const Block& block) const { return block.shelf && block.size <= info.limit_bytes; }
   bool has_room_for(const Block& block) const { return info.cached_bytes + block.size <= info.limit_bytes; }
-  // Without room, the pool is then over its limit.
+  // Caches the block, even if that takes the pool over its limit.
   void keep(Block& block) {
     block.used = 0;
     block.next = block.shelf->top;
@@ -75,7 +75,7 @@ class Pool {
     info.cached_bytes += block.size;
   }
 
-  // From the size that was freed longest ago. The pool is not empty.
+  // Removes a block from the shelf that has gone longest without a free. The pool must not be empty.
   Block& take_stalest();
 
   // These count the device's pending blocks, also those that bypass the pool.

@@ -57,7 +57,7 @@ void api::mem_import(Context& context, const cp_import_desc_t& desc, void*& poin
   sharing->remote = ticket.device_uuid != device.info().uuid;
   if (sharing->remote) require_link(device, ticket, desc.atomics);
 
-  // The flags are those of many accesses, so they may well contradict each other.
+  // The flags describe many accesses and may contradict each other, so they are not validated as one policy.
   const policy::Policy offered = policies_of(device, sharing->remote);
   const char* place = sharing->remote ? "another device's memory" : "its own memory";
   narrow(desc.loads, offered.load, device, "loads", place);

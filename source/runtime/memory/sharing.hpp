@@ -8,7 +8,7 @@
 
 namespace cp::runtime {
 
-// What a context knows of such an allocation.
+// What a context knows of an exportable or imported allocation.
 struct Sharing {
   std::unique_ptr<SharedMemory> memory;
   std::string ticket;

@@ -47,7 +47,7 @@ uint64_t checksum_of(const Layout& layout) {
   return sum;
 }
 
-// Tells apart processes that have one number, each in its own namespace.
+// Tells apart processes that have the same pid in different namespaces.
 uint64_t process_mark() {
   static const uint64_t mark = std::chrono::steady_clock::now().time_since_epoch().count();
   return mark;

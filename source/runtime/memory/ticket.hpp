@@ -1,4 +1,4 @@
-// What one process hands another, so that it can map an allocation.
+// A ticket: the bytes that one process hands another, so that the second can map an allocation of the first.
 #pragma once
 
 #include <string>
@@ -16,8 +16,7 @@ struct Ticket {
 
 std::string write_ticket(const Ticket& ticket, const std::string& adapter);
 
-// Fails with INVALID_ARGUMENT and the cause unless another process of this machine wrote it with this
-// adapter.
+// Fails with INVALID_ARGUMENT unless another process on this machine wrote the ticket, with this adapter.
 Ticket read_ticket(std::string_view bytes, const std::string& adapter);
 
 }  // namespace cp::runtime

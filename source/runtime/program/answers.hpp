@@ -11,14 +11,14 @@ namespace cp::runtime {
 
 class Answers {
  public:
-  // A NUL follows the copy.
+  // Returns a lasting copy of the bytes, followed by a NUL.
   const char* keep(std::string_view bytes) {
     const std::scoped_lock lock(mutex_);
     const auto found = kept_.find(bytes);
     return (found != kept_.end() ? found : kept_.emplace(bytes).first)->c_str();
   }
 
-  // What the items point at must have been kept first.
+  // Returns a lasting copy of the list. Any strings that the items point at must have been kept first.
   template <class Item>
   const Item* keep_list(const std::vector<Item>& items) {
     static_assert(std::is_trivially_copyable_v<Item> && alignof(Item) <= alignof(std::string));

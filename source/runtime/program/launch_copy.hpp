@@ -1,4 +1,4 @@
-// A launch that owns all that its descriptor points at.
+// A deep copy of a launch's descriptor and arguments, which a graph keeps in order to replay it.
 #pragma once
 
 #include "runtime/program/program.hpp"
@@ -7,7 +7,7 @@ namespace cp::runtime {
 
 class LaunchCopy {
  public:
-  // The launch has been checked.
+  // `desc` must have been checked.
   LaunchCopy(Program& program, std::shared_ptr<Function> function, const cp_launch_desc_t& desc);
   LaunchCopy(const LaunchCopy&) = delete;
   LaunchCopy& operator=(const LaunchCopy&) = delete;

@@ -1,4 +1,4 @@
-// A program's images, and what they had registered when it was made.
+// A program's images, and the variables and kernels that were registered in them when the program was made.
 #pragma once
 
 #include <cp/adapter.h>
@@ -20,8 +20,8 @@ class Registrations {
   struct Registered {
     const cp_registered_variable_t* record;
     const cp_image_view_t* view;
-    uint32_t index;  // In the view.
-    size_t size;     // Of what is at the host address.
+    uint32_t index;  // Its index among the view's variables.
+    size_t size;     // Bytes at the host address: only a pointer, if the variable is managed.
   };
 
   explicit Registrations(std::vector<ImageView> images);
@@ -31,7 +31,7 @@ class Registrations {
   const std::map<uintptr_t, Registered>& variables() const { return variables_; }
   const std::vector<std::string>& managed_names() const { return managed_names_; }
 
-  // Null if there is none.
+  // Find what is registered at a host address; null if nothing is. kernel_at() gives the kernel's name.
   const Registered* variable_at(const void* host_address) const;
   const char* kernel_at(const void* host_address) const;
 

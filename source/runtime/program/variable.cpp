@@ -7,7 +7,7 @@
 namespace cp::runtime {
 namespace {
 
-// A variable of one build, which the pointer keeps.
+// A variable of one build. The pointer keeps the build alive.
 using Instance = std::shared_ptr<const cp_variable_info_t>;
 
 Instance find_named(const Program& program, const char* name) {
@@ -21,7 +21,7 @@ Instance find_named(const Program& program, const char* name) {
        " (the compiler removes a static or extern one that nothing uses)", suggestion(name, known));
 }
 
-// The variable, and the address's offset in it.
+// Finds the variable that holds a host or managed address, and the address's offset in it.
 std::pair<Instance, size_t> find_at(const Program& program, const void* address) {
   if (const auto* registered = program.registrations().variable_at(address)) {
     const cp_registered_variable_t& record = *registered->record;

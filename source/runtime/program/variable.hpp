@@ -1,4 +1,4 @@
-// A variable.
+// The object behind a variable handle: a symbol of a program, which has an instance on each device.
 #pragma once
 
 #include "runtime/program/program.hpp"
@@ -10,7 +10,7 @@ class Variable final : public Symbol {
   using Handle = cp_variable_handle_t;
   using Symbol::Symbol;
 
-  // The instance in the device's current build, which the pointer keeps.
+  // The variable in the device's current build. The pointer keeps that build alive.
   std::shared_ptr<const cp_variable_info_t> on(uint32_t device) const;
 };
 

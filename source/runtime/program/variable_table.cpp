@@ -54,7 +54,7 @@ VariableTable::VariableTable(const build::Artifact& artifact, const Registration
       entry->second = ambiguous;
   }
   for (const auto& [address, registered] : registrations.variables()) {
-    // The optimiser may have removed it; only a look-up of that one fails.
+    // The optimiser may have removed a registered variable. That is no error until someone looks it up.
     if (const cp_variable_info_t* found = find(registered.record->name)) {
       apply(registered, found - variables_.data(), context, device);
     }
@@ -72,7 +72,7 @@ void VariableTable::apply(const Registrations::Registered& registered, size_t va
   require_fit(record, artifact_.variables[variable]);
   if (info.host_address) {
     if (!lives_outside(record.kind) && !lives_outside(info.kind))
-      return;  // A second key for the same storage.
+      return;  // A second host address for the same device storage.
     fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "'", record.name, "' is registered at both ", info.host_address,
          " and ", record.host_address, ", but can have only one storage");
   }

@@ -12,7 +12,7 @@ namespace cp::runtime {
 
 class VariableTable {
  public:
-  // An earlier program's variable with this symbol on the same device, or null.
+  // Finds a symbol among the variables of the imported programs on the same device; null if none has it.
   using Importer = std::function<const cp_variable_info_t*(const std::string& symbol)>;
 
   // Matches registrations with the artifact's variables, and finds storage for the external ones.

@@ -37,13 +37,13 @@ class Activity {
     Activity& activity_;
   };
 
-  // `unsettled` is the context's count, to which this adds one for as long as it is not settled.
+  // `unsettled` is InFlight's count, to which this queue adds one while it is not settled.
   explicit Activity(std::atomic<size_t>& unsettled) : unsettled_(unsettled) {}
 
   State state() const { return State(word_); }
 
-  // The caller took `seen`, and then waited for the queue or put a marker in it. That settles the queue,
-  // unless a call has enqueued since or was still doing so.
+  // Marks the queue settled. The caller read `seen` from state(), and then waited for the queue or put a
+  // marker in it. Does nothing if an enqueueing call was in progress then, or has begun since.
   void settle(State seen) noexcept {
     if (seen.settled() || seen.has_calls()) return;
     if (word_.compare_exchange_strong(seen.word_, seen.word_ | settled_bit)) --unsettled_;

@@ -15,14 +15,14 @@ class CapturedGraph final : public Object {
   CapturedGraph() : Object(0) {}
   std::string label() const override { return "a captured graph"; }
 
-  // `owner` is what `object` needs in order to end, such as the program of a build.
+  // Keeps `object` alive, and with it the `owner` that its destructor needs, such as a build's program.
   void keep(Object& owner, std::shared_ptr<const void> object) {
     const std::scoped_lock lock(mutex_);
     const void* const key = object.get();
     kept_.try_emplace(key, Kept{Ref(owner), std::move(object)});
   }
 
-  // The driver's callback, on a thread that may not call the driver. It gives up the only reference.
+  // The driver's callback for a destroyed graph. Its thread must not call the driver, so the end is put off.
   static void on_destroyed(void* graph) noexcept { static_cast<CapturedGraph*>(graph)->postpone_end(); }
 
  private:

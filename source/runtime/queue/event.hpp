@@ -1,4 +1,4 @@
-// A point in a queue. Adapters derive it.
+// An event: a point in a queue that can be waited for. Each adapter derives its own class.
 #pragma once
 
 #include "runtime/context.hpp"
@@ -15,7 +15,7 @@ class Event : public OnDevice {
 
   virtual void wait() = 0;
   virtual bool is_done() = 0;
-  // Both are timed, complete and of one device.
+  // The time from `start` to this event. Both are timed, complete and of one device.
   virtual double seconds_since(Event& start) = 0;
   virtual void* native() const { not_implemented("native events"); }
 

@@ -57,14 +57,14 @@ void Graph::enqueue(Queue& queue) {
     return;
   }
   if (!replaced_.empty()) capture();
-  // A driver cannot capture the launch of a graph.
+  // If the application is capturing the queue, replay: a driver cannot capture the launch of a graph.
   queue.enqueue([&] { native_ && !queue.is_captured() ? native_->launch(queue) : replay(queue); });
 }
 
 void api::queue_begin_recording(Queue& queue) { queue.begin_recording(); }
 
 void api::queue_end_recording(Queue& queue, cp_graph_handle_t& graph) {
-  std::vector<Command> commands = queue.end_recording();  // First, so that it ends whatever fails.
+  std::vector<Command> commands = queue.end_recording();  // First, so that recording stops even on a failure.
   graph = handle_of(*new Graph(queue.context(), queue.index(), std::move(commands)));
 }
 

@@ -58,7 +58,7 @@ void InFlight::wait_for(Queue& queue) {
   queue.wait();
   queue.activity().settle(seen);
   if (passed_ >= before) return;
-  // The wait has done the work of a marker that was owed by then. Later moments still need one.
+  // The wait replaces any marker that the queue owed when it began. Later moments still need one.
   const std::scoped_lock lock(mutex_);
   Moment& owed = std::ranges::find(lanes_, &queue, &Lane::queue)->owed;
   if (owed && owed <= before) owed = last_ > before ? before + 1 : 0;
@@ -125,7 +125,7 @@ void InFlight::count_open(bool any) noexcept {
   if (std::exchange(any_open_, any) != any) any ? ++unsettled_ : --unsettled_;
 }
 
-// Drops the markers that are done, and puts in those that are owed. Returns what poll() does.
+// Drops the markers that are done, and places those that the queues still owe. Returns what poll() does.
 InFlight::Moment InFlight::advance(const Queue* except) noexcept {
   advance_ended();
   Moment open = ended_.empty() ? last_ + 1 : ended_.front().moment;
@@ -150,14 +150,14 @@ void InFlight::advance(Lane& lane) noexcept {
     if (!lane.owed || lane.marks.size() >= most_markers) return;
     if (!lane.marks.empty() || !queue.is_surely_done()) {
       std::shared_ptr<Marker> marker = queue.place_marker();
-      if (queue.is_captured()) return;  // Another thread has just begun a capture, which may have taken it.
+      if (queue.is_captured()) return;  // A capture has just begun, and may have taken the marker.
       if (!lane.marks.empty() || !marker->is_done()) lane.marks.push_back({lane.owed, std::move(marker)});
     }
     lane.owed = 0;
     queue.activity().settle(seen);
   });
   if (asked) return;
-  // A wait needs no memory. If it fails too the device has faulted, and then nothing runs any more.
+  // The query failed, so wait, which needs no memory. If that fails, the device has faulted and runs nothing.
   finish(waiting, [&] { queue.wait(); });
   lane.marks.clear();
   lane.owed = 0;
@@ -174,7 +174,7 @@ void InFlight::advance_ended() noexcept {
   }
 }
 
-// A marker that holds the moment back and can be waited for, or null.
+// A marker that keeps `moment` from passing and can be waited for, or null.
 std::shared_ptr<Marker> InFlight::marker_before(Moment moment) noexcept {
   if (!ended_.empty() && ended_.front().moment <= moment) return ended_.front().marker;
   for (const Lane& lane : lanes_) {
@@ -186,8 +186,8 @@ std::shared_ptr<Marker> InFlight::marker_before(Moment moment) noexcept {
   return nullptr;
 }
 
-// A launch finds its kernel with no lock, so one that began before a build was retired may still enqueue it.
-// The build's moment is therefore taken only when each queue has since been seen with no call in progress.
+// Moves objects from unreachable_ to retired_ once each queue has been seen with no call in progress. Until
+// then a launch, which finds its kernel with no lock, may still enqueue a build that was retired.
 void InFlight::date_unreachable() noexcept {
   Moment calm = last_;
   for (Lane& lane : lanes_) {

@@ -12,8 +12,8 @@ namespace cp::runtime {
 
 class Queue;
 
-// A place in one queue, which tells when the commands before it have ended. A queue's Event could, but it
-// keeps its context alive, and a context must be able to own these.
+// A place in one queue, which tells when the commands before it have ended. It is not an Event, because an
+// Event keeps its context alive, and a context must be able to own its markers.
 class Marker {
  public:
   virtual ~Marker() = default;
@@ -21,8 +21,9 @@ class Marker {
   virtual void wait() = 0;
 };
 
-// Nothing here ends an application's stream capture. A queue that is being captured can take no marker, so
-// its earlier work counts as running until the capture is over. A host function may call only idle().
+// Tracks a context's unfinished work, by putting markers in its queues. It never disturbs an application's
+// stream capture: a captured queue takes no marker, so its earlier work counts as running until the capture
+// is over. A host function may call only idle().
 class InFlight {
  public:
   // A moment in the life of the context. It has "passed" when all work that was enqueued before it, on any
@@ -30,12 +31,12 @@ class InFlight {
   using Moment = uint64_t;
 
   void add(Queue& queue);
-  // The queue is ending. True if that has waited for its work.
+  // Forgets a queue that is ending. Returns true if it waited for the queue's work.
   bool remove(Queue& queue) noexcept;
 
   // True only if nothing can be running. It asks no driver, and takes no lock.
   bool idle() const { return unsettled_ == 0; }
-  // What keeps idle() false: busy queues, those that others may enqueue on, and markers that are not done.
+  // Keeps idle() false: one for each busy or exposed queue, and one while any marker is not done.
   std::atomic<size_t>& unsettled() { return unsettled_; }
   // Whether all work that libcp knows of has ended. It asks the drivers.
   bool is_drained() noexcept;
@@ -44,16 +45,15 @@ class InFlight {
   void wait_for(Queue& queue);
 
   Moment now() noexcept;
-  // The latest moment that has passed, as far as the last call here saw.
+  // The latest moment known to have passed. It asks no driver.
   Moment passed() const { return passed_; }
-  // The same, after asking the drivers. The work of `except` is left out of account.
+  // Asks the drivers, and returns the latest moment that has passed, ignoring the work of `except`.
   Moment poll(const Queue* except = nullptr) noexcept;
-  // Waits as far as it can. False if the moment has not passed, because a queue is being captured.
+  // Waits until the moment has passed. False if it cannot, because a queue is being captured.
   bool wait(Moment moment) noexcept;
 
-  // Shares an object that enqueued commands may use. When the last of the returned pointers goes, the object
-  // is "retired": it lives on until the work that was enqueued by then has ended. They must all go before
-  // the context does.
+  // Shares an object that enqueued commands may use. When the last returned pointer goes, which must be
+  // before the context does, the object is "retired": it lives until the work enqueued by then has ended.
   template <class T>
   std::shared_ptr<T> share(std::shared_ptr<T> object) {
     T* const pointer = object.get();
@@ -86,7 +86,7 @@ class InFlight {
 
   void retire(std::list<Retired>& entry) noexcept;
 
-  // These need the lock.
+  // The caller of these holds mutex_.
   Moment begin_moment() noexcept;
   void count_open(bool any) noexcept;
   Moment advance(const Queue* except = nullptr) noexcept;
@@ -103,9 +103,9 @@ class InFlight {
   std::mutex mutex_;
   bool any_open_ = false;  // Some moment has not passed, which counts once in `unsettled_`.
   std::list<Lane> lanes_;
-  std::deque<Mark> ended_;          // Of queues that were released with work running, by moment.
-  std::list<Retired> unreachable_;  // No new call finds these, but a launch in progress may have.
-  std::list<Retired> retired_;      // By moment.
+  std::deque<Mark> ended_;          // The last markers of queues released with work running, by moment.
+  std::list<Retired> unreachable_;  // Retired objects that a launch in progress may still enqueue.
+  std::list<Retired> retired_;      // The other retired objects, by moment.
 };
 
 }  // namespace cp::runtime

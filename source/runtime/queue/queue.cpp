@@ -33,7 +33,7 @@ Queue::~Queue() = default;
 
 void Queue::end() noexcept {
   const Ref<Context> owner(context());
-  // These are retired while the queue can still take a marker for them.
+  // Retire these before remove(), while the queue can still take a marker for them.
   host_calls_.reset();
   staging_.reset();
   const bool waited = owner->in_flight().remove(*this);
@@ -76,7 +76,7 @@ void Queue::keep_for_capture(Object& owner, const std::shared_ptr<const void>& o
 
 void Queue::drain_after_failure() noexcept {
   const cp_result_t code = report_exception([](cp_result_t result, const char*) { return result; });
-  // These two refuse a command before any of it is enqueued.
+  // No wait is needed after these two errors, which refuse a command before any of it is enqueued.
   if (code == CP_RESULT_ERROR_INVALID_LAUNCH || code == CP_RESULT_ERROR_UNSUPPORTED) return;
   finish("waiting for a command that failed", [&] {
     if (!is_captured()) wait();

@@ -1,4 +1,4 @@
-// An in-order queue. Adapters derive it; what reaches them is checked and not empty.
+// An in-order queue. Each adapter derives a class from it, and gets only checked, non-empty commands.
 #pragma once
 
 #include <functional>
@@ -25,11 +25,11 @@ struct Rows {
   char* row(size_t y) const { return start + y * pitch; }
 };
 
-// Something recorded, to be enqueued at each replay.
+// A recorded command, which a graph enqueues at each replay.
 struct Command {
   std::function<void(Queue&)> enqueue;
   bool is_launch = false;
-  bool is_counted = true;  // The user made it, and not the runtime.
+  bool is_counted = true;  // cp_graph_info_t counts it: it is the user's, not the runtime's.
   bool capturable = true;  // It can be a part of the driver's own graph.
 };
 
@@ -40,7 +40,7 @@ class Queue : public OnDevice {
   ~Queue() override;
 
   bool recording() const { return recording_.load(std::memory_order_relaxed); }
-  // For a call that cannot be recorded, nor made by a host function.
+  // Fails if the queue is recording, or if the caller is a host function.
   void require_running() const {
     require_outside_host_function();
     if (recording()) [[unlikely]]
@@ -52,15 +52,14 @@ class Queue : public OnDevice {
   void submit(Command command);
   Staging& staging();
 
-  // All work enters a queue of the application's through this, or while an Activity::Call lasts.
+  // Runs `work`, which enqueues, inside an Activity::Call. All work on an application's queue needs one.
   template <class Work>
   void enqueue(Work work) {
     require_outside_host_function();
     const Activity::Call call(activity_);
     or_drain(work);
   }
-  // Runs `work`, which enqueues. If it fails halfway this waits for the queue, so that the caller may free
-  // the memory that it passed.
+  // Runs `work`, which enqueues. After a failure it waits for the queue, so the caller may free its memory.
   template <class Work>
   auto or_drain(Work work) {
     try {
@@ -73,18 +72,18 @@ class Queue : public OnDevice {
   Activity& activity() { return activity_; }
   void call_once(cp_host_function_t function, void* data);
 
-  // Enqueues a launch that has no flag or extension, and returns 0. After any other result nothing was
-  // enqueued, and the runtime takes the long way, through launch(). Which function suits the queue is worked
-  // out when its state changes, so that a launch need not.
+  // The fast path: enqueues a launch that has no flag or extension, and returns 0. Any other result means
+  // that nothing was enqueued, and the runtime calls launch(). The function is chosen when the queue's state
+  // changes, so that a launch need not test that state.
   using QuickLaunch = int (*)(Queue& queue, Function& function, const cp_launch_desc_t& desc);
   QuickLaunch quick_launch() const { return quick_launch_.load(std::memory_order_relaxed); }
   void update_quick_launch();
 
-  // The application has the driver's queue, so it may enqueue on it or capture it without libcp's knowledge.
+  // Whether the application holds the driver's queue, and so may enqueue on it or capture it unseen by libcp.
   bool exposed() const { return exposed_.load(std::memory_order_relaxed); }
   void expose();
   bool is_captured() { return exposed() && is_native_captured(); }
-  // If the application is capturing the queue, its graph keeps `object`, and the `owner` that this needs.
+  // If the application is capturing the queue, makes its graph keep `object` and `owner` alive.
   void keep_for_capture(Object& owner, const std::shared_ptr<const void>& object);
 
   virtual void launch(Function& function, const cp_launch_desc_t& desc) = 0;
@@ -104,8 +103,8 @@ class Queue : public OnDevice {
   virtual bool is_done() = 0;
   virtual void* native() const { not_implemented("native queues"); }
 
-  // For the context's InFlight. The defaults suit any adapter whose queues wait when they end.
-  // A marker after the commands so far.
+  // The next three serve InFlight; their defaults suit an adapter whose queues wait when they end.
+  // place_marker() returns a marker after the commands so far.
   virtual std::shared_ptr<Marker> place_marker();
   // Like is_done(), but it neither blocks nor disturbs the application; in doubt it is false.
   virtual bool is_surely_done() { return !exposed() && is_done(); }
@@ -116,10 +115,10 @@ class Queue : public OnDevice {
   static int decline_launch(Queue& /*queue*/, Function& /*function*/, const cp_launch_desc_t& /*desc*/) {
     return 1;
   }
-  // For a queue that is not recording. If it is exposed, the function must decline while it is captured.
+  // Chooses the fast path of a queue that is not recording. An exposed queue's must decline during a capture.
   virtual QuickLaunch choose_quick_launch() const;
 
-  // For a driver whose queues the application can capture into a graph.
+  // An adapter overrides these two if the application can capture its queues into a graph.
   virtual bool is_native_captured() { return false; }
   virtual CapturedGraph& captured_graph() { not_implemented("captures"); }
 
@@ -136,7 +135,7 @@ class Queue : public OnDevice {
   std::atomic<bool> exposed_ = false;
   std::mutex mutex_;
   std::vector<Command> recorded_;
-  std::shared_ptr<HostCalls> host_calls_;  // Those of call_once() that may not have begun.
+  std::shared_ptr<HostCalls> host_calls_;  // The calls from call_once() that may not have begun.
   std::unique_ptr<Staging> staging_;
 };
 

@@ -1,5 +1,5 @@
-// What a NativeGraph gives to a replay where the driver's graph is filled by calls of its own: a queue that
-// takes launches, copies and fills, and runs nothing.
+// The base of a queue that runs nothing, but adds launches, copies and fills to a driver's graph. A
+// NativeGraph replays into one where the driver's graphs are built by explicit calls.
 #pragma once
 
 #include "runtime/queue/queue.hpp"

@@ -1,4 +1,4 @@
-// Fills that a driver cannot make itself: a start is put in place, and copied onto what follows.
+// Fills that a driver cannot make itself: the start is written once, then copied onward in doubling steps.
 #pragma once
 
 #include <algorithm>

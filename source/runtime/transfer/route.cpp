@@ -26,7 +26,7 @@ struct Side {
     return kind != CP_MEMORY_KIND_DEVICE || device;
   }
 
-  // What the device's kernels make of the flags here.
+  // Narrows `wanted` to the flags that kernels on `from` can honour on this memory.
   cp_access_flags_t policy_on(const Device& from, cp_access_flags_t wanted, bool stores) const {
     const char* side = stores ? "stores" : "loads";
     if (!kernels_reach(from)) {
@@ -40,7 +40,7 @@ struct Side {
   }
 
   cp_memory_kind_t kind;
-  std::optional<uint32_t> device;  // The one that must touch it; none if any may.
+  std::optional<uint32_t> device;  // The device that must access it; empty if any may.
   bool remote = false;
   std::shared_ptr<PeerAccess> access;
 };

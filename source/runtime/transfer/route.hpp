@@ -9,14 +9,14 @@ inline bool asks(const policy::Policy& policy) { return policy::requests(policy.
 
 class Route {
  public:
-  // Both fail with UNSUPPORTED if a policy does not hold on that way. They build the kernels that it needs.
+  // Both choose a route and build its kernels. They fail with UNSUPPORTED if it cannot honour a policy.
   static Route of_copy(Queue& queue, const Rows& to, const Rows& from, const policy::Policy& policy);
   static Route of_fill(Queue& queue, const Rows& to, cp_access_flags_t stores);
 
-  // Whether it is all commands of the queue itself.
+  // Whether the transfer runs on this queue alone, with no staging or helper queue.
   bool stays_on(const Queue& queue) const { return !reader_ && writer_.device == queue.index(); }
 
-  // The queue is of the same device as the one that the route was made for.
+  // `queue` must be on the device that the route was made for.
   void copy(Queue& queue, const Rows& to, const Rows& from) const;
   void fill(Queue& queue, const Rows& to, std::string_view pattern) const;
 
@@ -25,9 +25,9 @@ class Route {
   void keep_for_capture(Queue& queue) const;
 
   Mover writer_;
-  std::optional<Mover> reader_;  // If it is staged.
-  std::array<std::shared_ptr<PeerAccess>, 2>
-      access_;  // A graph keeps the peer access that it was recorded with.
+  std::optional<Mover> reader_;  // Only for a staged copy: fills the buffer that writer_ reads.
+  // Held so that a graph keeps the peer access that it was recorded with.
+  std::array<std::shared_ptr<PeerAccess>, 2> access_;
 };
 
 }  // namespace cp::runtime

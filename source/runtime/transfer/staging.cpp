@@ -39,7 +39,7 @@ void Staging::excursion(const std::function<void()>& work) {
     work();
     turn_to(owner_.index());
   } catch (...) {
-    // The caller may free the memory as soon as the owner is idle.
+    // Wait for the helper queue, since the caller may free the memory as soon as the owner is idle.
     finish("waiting for a transfer that failed", [&] { std::exchange(current_, &owner_)->wait(); });
     throw;
   }

@@ -6,32 +6,32 @@
 
 namespace cp::runtime {
 
-// Who makes a transfer, or one half of a staged one.
+// The device, and the means, that carry out a transfer or one half of a staged one.
 struct Mover {
   uint32_t device;
   const TransferKernels* kernels = nullptr;  // Null: the driver.
 
-  // The queue is of that device.
+  // `queue` must be on `device`.
   void copy(Queue& queue, const Rows& to, const Rows& from) const;
   void fill(Queue& queue, const Rows& to, std::string_view pattern) const;
 };
 
-// Everything here takes its turn in the order of the queue that owns it.
+// One queue's helper queues and buffer. Their work is ordered as if it were enqueued on the owning queue.
 class Staging {
  public:
   explicit Staging(Queue& owner) : owner_(owner), context_(owner.context()), helpers_(context_.size()) {}
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
 
-  // Gives `work` a queue of the device.
+  // Calls `work` with a queue of that device.
   void run_on(uint32_t device, const std::function<void(Queue&)>& work);
-  // Through pinned memory, piece by piece.
+  // Copies through a pinned buffer, piece by piece: `reader` fills it, and `writer` empties it.
   void copy(const Rows& to, const Rows& from, const Mover& reader, const Mover& writer);
 
  private:
-  // Runs `work`, which moves about with turn_to(), and comes back to the owner.
+  // Runs `work`, which may switch queues with turn_to(), and then makes the owner wait for it.
   void excursion(const std::function<void()>& work);
-  // A queue of the device, whose next command comes after all so far.
+  // Switches to a queue of the device, and makes that wait for everything enqueued here so far.
   Queue& turn_to(uint32_t device);
 
   Queue& owner_;

@@ -11,7 +11,7 @@ namespace {
 
 size_t extent_of(const Rows& rows) { return (rows.height - 1) * rows.pitch + rows.width; }
 
-// Width and height are not zero.
+// Checks one side of a transfer against its pitch and its allocation. Width and height must not be zero.
 Rows checked_rows(Queue& queue, const void* start, size_t pitch, size_t width, size_t height,
                   const char* name) {
   if (!start) checks::null_argument(name);
@@ -29,7 +29,7 @@ Rows checked_rows(Queue& queue, const void* start, size_t pitch, size_t width, s
   return rows;
 }
 
-// Rows may interleave, as two columns of one matrix do.
+// Whether two sets of rows share a byte. They may interleave without that, as two columns of a matrix do.
 bool overlap(const Rows& a, const Rows& b) {
   const uintptr_t a_start = address_of(a.start);
   const uintptr_t b_start = address_of(b.start);
@@ -112,8 +112,8 @@ policy::Policy checked_policy(cp_access_flags_t loads, cp_access_flags_t stores)
 }  // namespace
 
 void fill_on_host(const Rows& destination, std::string_view pattern) {
-  constexpr size_t cached_bytes =
-      16384;  // Doubling stops here, so that the source stays in the first-level cache.
+  // Doubling stops at this size, so that the source stays in the first-level cache.
+  constexpr size_t cached_bytes = 16384;
   for (size_t y = 0; y < destination.height; ++y) {
     char* row = destination.row(y);
     if (pattern.size() == 1) {

@@ -8,8 +8,8 @@
 namespace cp::runtime {
 namespace {
 
-constexpr size_t line_bytes = 16;
-constexpr size_t block_threads = longest_pattern;  // A fill needs a whole period of them.
+constexpr size_t line_bytes = 16;                  // A "line" is what one thread moves at a time.
+constexpr size_t block_threads = longest_pattern;  // A fill needs a thread for each byte of its period.
 constexpr size_t most_blocks = size_t{1} << 22;    // HIP counts a grid's threads in 32 bits.
 
 ImageView source_image() {
@@ -18,8 +18,8 @@ ImageView source_image() {
   return {ImageView(), &view};
 }
 
-// The build would refuse these too, but slowly and in terms of operands. With best_effort it takes the
-// nearest thing.
+// Refuses a policy that the device lacks; the build would too, but slowly and in terms of operands. A side
+// with best_effort is left to the build, which takes the nearest policy.
 void require_offered(const Device& device, const policy::Policy& policy) {
   const policy::Policy offered = policies_of(device, false);
   if (!(policy.load & CP_ACCESS_BEST_EFFORT))
@@ -28,7 +28,7 @@ void require_offered(const Device& device, const policy::Policy& policy) {
     narrow(policy.store, offered.store, device, "stores", "any memory");
 }
 
-// A range as a head, whole lines of the destination, and a tail.
+// A range split into a head, whole aligned lines of the destination, and a tail. Head and tail are its edges.
 struct Split {
   // `margin` bytes at each end stay out of the lines.
   Split(const void* start, size_t size, size_t margin)
@@ -39,7 +39,7 @@ struct Split {
 
   uint64_t head;
   uint64_t lines;
-  uint64_t tail;  // Where it starts.
+  uint64_t tail;  // The offset at which the tail starts.
   uint64_t edge_bytes;
 };
 

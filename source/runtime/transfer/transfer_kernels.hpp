@@ -9,7 +9,7 @@
 
 namespace cp::runtime {
 
-// One build: for one device, and one pair of policies.
+// The transfer kernels, built for one device with one policy for loads and one for stores.
 class TransferKernels {
  public:
   TransferKernels(Context& context, uint32_t device, const policy::Policy& policy);
@@ -39,11 +39,11 @@ class TransferBuilds {
  public:
   explicit TransferBuilds(const Context& context);
 
-  // Builds them at the first call. They live as long as this does.
+  // The kernels for this device and policy, built on first use. They live as long as this object.
   const TransferKernels& get(uint32_t device, const policy::Policy& policy);
 
  private:
-  Ref<Context> twin_;  // A program keeps its context alive, so the context that keeps these cannot be theirs.
+  Ref<Context> twin_;  // Owns the programs: each holds its context, so the real one would form a cycle.
   std::mutex mutex_;
   std::map<std::tuple<uint32_t, cp_access_flags_t, cp_access_flags_t>, TransferKernels> builds_;
 };
