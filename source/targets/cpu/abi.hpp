@@ -12,18 +12,18 @@ struct BlockState {
   std::array<uint32_t, 3> block;
   std::array<uint32_t, 3> block_id;
   std::array<uint32_t, 3> thread_id;  // Kept up to date only for functions that could not be inlined.
-  // One call runs the blocks from block_id[0] up to this, which the scheduler may lower while a block polls.
+  // One call runs the blocks from block_id[0] up to end_x, which the runtime may lower while a block polls.
   uint32_t end_x;
   void* static_shared;
   void* dynamic_shared;
-  void* private_memory;  // What the block's threads keep across barriers.
+  void* private_memory;  // Holds what the block's threads keep across pauses.
 };
 
 using EntryFunction = void(const void* arguments, BlockState* state);
 
 inline constexpr std::string_view entry_prefix = "cp.entry.";
 
-// The alignment of each of the three memories. Private memory is sized for a multiple of this many threads.
+// The alignment of BlockState's three memories. Private memory is sized for a multiple of this many threads.
 inline constexpr uint32_t memory_alignment = 128;
 
 // What a paused thread waits for. Where threads wait for different things, the first listed is served first.
@@ -59,18 +59,17 @@ enum class WarpOperation : uint32_t {
   active,  // The lanes that are at the same place. It has no mask, and waits for no one.
 };
 
-// A thread's request packs three things, since each store is slow in a loop where some threads are inactive:
-// a shuffle's source lane in the low five bits, a flag that stands for a mask of all lanes, and the
-// operation.
+// A thread's `request` is one word, since each store is slow in a loop with inactive threads. It packs a
+// shuffle's source lane (the low five bits), a flag for a mask of all lanes, and the operation.
 inline constexpr uint32_t request_full_mask = 32;
 inline constexpr uint32_t request_operation_unit = 64;
 
-// A little more than a block can have, so that arrays for all threads fall into different cache sets.
+// A few more threads than a block can have, so that the per-thread arrays fall into different cache sets.
 inline constexpr uint32_t thread_array_size = 1024 + 16;
 
-// How long a warp has kept lanes from going on, because others of its lanes poll earlier in the kernel.
+// How long a warp's lanes have been held back because others poll earlier in the kernel. See schedule().
 struct Hold {
-  int32_t state;   // That of the lanes that are held furthest on, or 0 if none are.
+  int32_t state;   // The state of the held lanes that are furthest on, or 0 if none is held.
   uint32_t times;  // How often they were held.
   int64_t since;   // In nanoseconds of processor time.
 };
@@ -88,7 +87,7 @@ struct PausedThreads {
   std::array<Hold, thread_array_size / 32> holds;  // One for each warp. They start as zeros.
 };
 
-// Functions that the loader binds.
+// The symbols of the runtime's functions that generated code calls. load() binds them.
 inline constexpr std::string_view fault_symbol = "__cp_fault";
 inline constexpr std::string_view state_symbol = "__cp_state";
 inline constexpr std::string_view yield_symbol = "__cp_yield";

@@ -14,7 +14,7 @@ inline constexpr Effects writes = 2;
 inline constexpr Effects reads_volatile = 4;
 inline constexpr Effects writes_volatile = 8;
 
-// It points into the function, so it must not be used after the function has changed.
+// Tells the effects of one function's instructions. It points into the function, so an edit invalidates it.
 class Accesses {
  public:
   // An access through one of the pointers in `as_volatile` counts as volatile.
@@ -42,8 +42,7 @@ class Accesses {
 // The effects of all the function's instructions together.
 Effects effects_of(const llvm::Function& function, const llvm::Module& module);
 
-// Whether the function has a volatile load and a volatile store at different places of one array, as lanes do
-// that pass values to each other.
+// Whether the function has a volatile load and store at different places of one array, to pass values.
 bool exchanges_through_volatile(const llvm::Function& function, const llvm::Module& module);
 
 // Whether the function has a volatile or atomic access or a fence, with which threads can signal each other.

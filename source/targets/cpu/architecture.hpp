@@ -6,12 +6,12 @@
 
 namespace cp::cpu {
 
-// The highest that this processor runs.
+// The highest instruction set that this processor runs.
 std::string native_architecture();
 
 bool runs_here(std::string_view architecture);
 
-// Fails with UNSUPPORTED unless it is one of this processor's family.
+// Fails with UNSUPPORTED unless the instruction set is of this processor's family.
 void check_known(std::string_view architecture);
 
 // 1 to 4 for x86-64 and its later levels; 0 for anything else.

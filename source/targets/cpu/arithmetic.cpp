@@ -13,12 +13,12 @@ namespace {
 
 using clang::Rewriter;
 
-// Of an integer type, or of a vector's elements.
+// The width of an integer type, or of a vector's integer elements.
 unsigned bits_of(std::string_view type) {
   return parse_number(llvm::lanes_of(type).second.substr(1)).value_or(0);
 }
 
-// LLVM spells a float, too, as the bits of the double that has its value.
+// A floating-point constant in IR. LLVM spells even a float as the bits of the double that has its value.
 std::string real_constant(double value) {
   char text[19];
   std::snprintf(text, sizeof text, "0x%016llX", std::bit_cast<unsigned long long>(value));

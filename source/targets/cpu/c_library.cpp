@@ -7,7 +7,7 @@
 namespace cp::cpu {
 namespace {
 
-// Each of these has a form for float too, whose name ends in f.
+// Whether this is a math function on double that GPUs have. Each has a form for float, whose name ends in f.
 bool is_mathematics(std::string_view name) {
   return is_one_of(
       name,
@@ -21,7 +21,7 @@ bool is_mathematics(std::string_view name) {
 }
 
 bool may_be_called(std::string_view name) {
-  // The C library has no name that starts so. What stays undefined of these is found after code generation.
+  // The C library has no names with these prefixes. Any that stay undefined are caught after code generation.
   if (name.starts_with("llvm.") || name.starts_with("__cp_") || name.starts_with("_Z")) return true;
   // The last four multiply and divide _Complex numbers.
   if (is_one_of(name, {print_symbol, "__cxa_pure_virtual", "malloc", "free", "memcpy", "memmove", "memset",

@@ -7,9 +7,8 @@ namespace cp::cpu {
 
 [[noreturn]] void fail_undefined(const std::string& symbol);
 
-// Fails with BUILD_FAILED if a merged module declares a C function that a GPU's library lacks, such as
-// `gamma` or `getpid`. The loader would otherwise bind it to whatever has that name in this process's C
-// library.
+// Fails with BUILD_FAILED if a merged module declares a C function that a GPU lacks, such as `gamma` or
+// `getpid`. load() would otherwise bind it to the function of that name in the C library of this process.
 void check_library_calls(const llvm::Module& module);
 
 }  // namespace cp::cpu

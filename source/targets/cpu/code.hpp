@@ -30,12 +30,11 @@ class Entry {
  public:
   virtual ~Entry() = default;
   virtual uint32_t static_shared_bytes() const = 0;
-  // Of a block: the kernel's launch bound, or else the host's limit.
+  // The most threads of a block: the kernel's launch bound, or else the host's limit.
   virtual uint32_t max_threads() const = 0;
 
-  // Runs blocks [first, end), x fastest, on the calling thread, which needs no more than the default stack.
-  // Many threads may run blocks of one launch at once. A failed assertion or trap in the kernel fails with
-  // DEVICE_FAULT.
+  // Runs blocks [first, end), x fastest, on the calling thread; a default stack is enough. Many threads may
+  // run blocks of one launch at once. A failed assertion or a trap fails with DEVICE_FAULT.
   virtual void run(const Launch& launch, uint64_t first, uint64_t end) const = 0;
 };
 
@@ -47,7 +46,7 @@ class Code {
   virtual void* variable(const std::string& symbol) const = 0;
 };
 
-// `addresses` has one for each external variable.
+// Loads a binary into this process. `addresses` has an entry for each external variable.
 std::unique_ptr<Code> load(const build::Artifact& artifact, const std::map<std::string, void*>& addresses);
 
 }  // namespace cp::cpu

@@ -13,8 +13,7 @@ namespace cp::cpu {
 std::vector<std::string> shift_warning_options();
 bool warns_of_shifts(std::string_view messages);
 
-// Takes preprocessed source and clang's messages about it. In the result each such shift calls an operator of
-// cp_host_integers.h.
+// Makes each shift in preprocessed `source` that `messages` warn of call an operator of cp_host_integers.h.
 std::string with_defined_shifts(std::string_view source, std::string_view messages);
 
 }  // namespace cp::cpu

@@ -13,7 +13,7 @@
 namespace cp::cpu {
 
 struct Index {
-  std::string_view name;  // Of clang's intrinsic, and of the value.
+  std::string_view name;  // Its name in clang's intrinsic and in value(): "tid".
   size_t offset;          // In BlockState.
 
   std::string value(size_t axis) const { return cat("%cp.", name, '.', "xyz"[axis]); }
@@ -31,7 +31,7 @@ inline constexpr std::string_view index_intrinsic = "@llvm.nvvm.read.ptx.sreg.";
 std::string read_state(std::string_view value, std::string_view type, size_t offset);
 std::string write_state(std::string_view value, size_t offset);
 
-// Defines %cp.shared and %cp.dynamic.
+// Lines of IR that define %cp.shared and %cp.dynamic, the addresses of static and dynamic shared memory.
 std::string read_shared_memory();
 
 inline bool is_shared_memory(std::string_view value) {

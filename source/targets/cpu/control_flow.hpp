@@ -10,7 +10,7 @@
 
 namespace cp::cpu {
 
-// Blocks are known by their index in the function.
+// A function's control-flow graph. A basic block is known by its index in the function.
 class ControlFlow {
  public:
   explicit ControlFlow(const llvm::Function& function);
@@ -27,11 +27,11 @@ class ControlFlow {
   // For each block, the last other block that every way from the entry to it goes through. The entry has 0.
   std::vector<size_t> dominators() const;
 
-  const size_t exit;  // Stands after every return.
+  const size_t exit;  // The index of an imaginary block after every return.
   std::vector<std::vector<size_t>> successors;
   std::vector<std::vector<size_t>> predecessors;
-  std::vector<bool> returns;  // Whether a path leads to the exit. A failed assertion's does not.
-  std::vector<size_t> join;   // The first block on every such path.
+  std::vector<bool> returns;  // For each block, whether a path leads to the exit. None does after a trap.
+  std::vector<size_t> join;   // For each block, the first later block that is on all those paths.
 
  private:
   std::map<std::string, size_t, std::less<>> indices_;
@@ -45,7 +45,7 @@ class Loops {
     std::set<size_t> blocks;      // With the header, and those of inner loops.
     std::vector<size_t> latches;  // The blocks that branch back to the header.
   };
-  // Places compare in that order: a block comes before those that it leads to, and a loop before its exits.
+  // A block's position in that order: before the blocks that it leads to. A loop comes before its exits.
   using Place = std::vector<size_t>;
 
   explicit Loops(const ControlFlow& flow);
@@ -83,9 +83,9 @@ class Divergence {
 
   bool varies(std::string_view name) const { return varying_.contains(name); }
   bool varies(const llvm::Instruction& instruction) const;
-  // Whether only some of the threads may get there.
+  // Whether only some of the threads may reach the block.
   bool is_divergent(size_t block) const { return divergent_[block]; }
-  // Whether repeating it gives the same result and has no other effect.
+  // Whether repeating the instruction gives the same result and has no other effect.
   bool is_pure(const llvm::Instruction& instruction) const;
 
  private:
@@ -94,7 +94,7 @@ class Divergence {
   std::set<std::string, std::less<>> varying_;
   const std::set<std::string, std::less<>>& fixed_;
   std::vector<bool> divergent_;
-  std::vector<bool> merges_;  // Threads may arrive from different blocks.
+  std::vector<bool> merges_;  // For each block: threads may arrive from different predecessors.
 };
 
 size_t count_phis(const llvm::Block& block);

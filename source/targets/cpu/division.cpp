@@ -87,7 +87,7 @@ void define(llvm::Module& module, const Division& division) {
 
 bool is_replaced(const llvm::Instruction& instruction) {
   if (!is_one_of(instruction.opcode, {"udiv", "sdiv", "urem", "srem"})) return false;
-  // By any other constant, the compiler multiplies instead.
+  // A division by any other constant is left alone: the compiler turns it into a multiplication.
   const std::string& divisor = instruction.operands.back().text;
   return divisor.find_first_not_of("-0123456789") != std::string::npos || divisor == "0" || divisor == "-1";
 }

@@ -93,8 +93,8 @@ std::string unique_path(const FileDescriptor& process, const FileDescriptor& fil
   return cat(path, file.get());
 }
 
-// A library may get the addresses of one that another thread unloaded. The dynamic linker's lock orders the
-// two, but ThreadSanitizer does not see that lock, and needs this to know.
+// Counts unloads, only for ThreadSanitizer. A library may get the addresses of one that another thread
+// unloaded; the dynamic linker's lock orders the two, but the sanitizer does not see that lock.
 std::atomic<uint64_t> unloads;
 
 struct Unload {

@@ -9,10 +9,10 @@ namespace cp::cpu {
 namespace {
 
 constexpr std::string_view magic = "; libcp host code";
-// It covers abi.hpp too. Each version so far only adds to the one before.
+// The version of the manifest, and of abi.hpp too. Each so far only adds to the one before.
 constexpr unsigned version = 2;
 
-// As std::quoted reads it. A stream would cut the text short, silently, when an allocation fails.
+// Quotes a name as std::quoted would. No stream is used, as one silently cuts text short when out of memory.
 std::string in_quotes(std::string_view name) {
   std::string text = "\"";
   for (const char letter : name) {

@@ -1,4 +1,4 @@
-// What host code contains. It travels as comment lines: before host IR, and after a binary's library.
+// Lists host code's kernels and variables, in comment lines before host IR or after a binary's library.
 #pragma once
 
 #include <cstdint>
@@ -27,7 +27,7 @@ std::string to_string(const Manifest& manifest);
 
 bool starts_with_manifest(std::string_view text);
 
-// Fails with INVALID_IMAGE and `name`.
+// Fails with INVALID_IMAGE if the text is damaged or too new. `name` is for messages.
 Manifest parse_manifest(std::string_view text, std::string_view name);
 
 }  // namespace cp::cpu

@@ -90,7 +90,7 @@ void mark_launch_bounds(llvm::Module& unit) {
   }
 }
 
-// The prelude annotates the constants that it cannot put in their own address space.
+// Moves into constant_section the __constant__ variables that builtin/prelude.h could only annotate as such.
 void mark_constants(llvm::Module& unit) {
   const auto annotations = std::ranges::find(unit.globals, "@llvm.global.annotations", &llvm::Global::name);
   if (annotations == unit.globals.end()) return;
@@ -223,7 +223,7 @@ class Merger {
   size_t nodes_ = 0;
 };
 
-// The prelude's objects, such as threadIdx, and the standard library's constants are no one's variables.
+// Whether a global is not the user's: an object of the prelude, such as threadIdx, or a library's constant.
 bool is_built_in(const llvm::Global& global) {
   if (global.kind != "constant") return false;
   const std::string name = policy::display_name(llvm::symbol_of(global.name));

@@ -1,4 +1,4 @@
-// Linking device IR.
+// Links units of device IR into one module, the "merged module" that the later passes take.
 #pragma once
 
 #include <optional>
@@ -17,11 +17,11 @@ enum AddressSpace : uint32_t { global_space = 1, shared_space = 3, constant_spac
 // and no variable's value can be assumed. Fails with BUILD_FAILED if two units define one name.
 llvm::Module merge(std::vector<llvm::Module> units);
 
-// These hold for a merged module.
+// These queries are valid only on a merged module.
 bool is_kernel(const llvm::Function& function);
 bool is_variable(const llvm::Global& global);
 bool is_constant(const llvm::Global& variable);
-std::optional<uint64_t> launch_bound(
-    const llvm::Function& kernel);  // The threads that __launch_bounds__ allows.
+// The most threads in a block that __launch_bounds__ allows; empty if it is not given.
+std::optional<uint64_t> launch_bound(const llvm::Function& kernel);
 
 }  // namespace cp::cpu

@@ -14,7 +14,7 @@ namespace {
 struct Sum {
   std::map<std::string, uint32_t> terms;
   uint32_t constant = 0;
-  uint32_t lane_stride = 0;  // What it grows by from one lane to the next, as far as that is known.
+  uint32_t lane_stride = 0;  // Its growth from one lane to the next, as far as that is known.
   std::string variable;      // The shared variable that it points into, if any.
 
   Sum& add(const Sum& other, uint32_t factor = 1) {
@@ -135,7 +135,7 @@ std::set<std::string> pointers_shared_by_neighbours(const llvm::Function& kernel
     const Sum& address = sums.of(*pointer);
     if (address.variable.empty() || address.lane_stride == 0) return;
     const bool loads = instruction.opcode == "load";
-    // Threads run in rising order, so a load from a later lane already comes before that lane's store.
+    // Threads run in rising order, so a load from a later lane's element already precedes that lane's store.
     const auto conflicts = [&](const Sum* earlier) {
       return loads ? direction(address, *earlier) != 0 : direction(*earlier, address) < 0;
     };

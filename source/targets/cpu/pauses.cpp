@@ -38,8 +38,8 @@ const Mark* mark_of(const llvm::Instruction& instruction) {
   return found == std::end(marks) ? nullptr : found;
 }
 
-// Each pause's region gets a copy of all the code up to the next pause that cannot be avoided. So a run of n
-// pauses inside branches would make n * n / 2 copies. This marks a turn where too many regions would meet.
+// Adds a turn where too many regions (see regions.hpp) would meet. Each region has a copy of all the code up
+// to the next pause that it cannot avoid, so n pauses inside branches would make n * n / 2 copies.
 void limit_copies(llvm::Function& kernel) {
   constexpr size_t most_copies = 3;
   const ControlFlow flow(kernel);
@@ -51,7 +51,7 @@ void limit_copies(llvm::Function& kernel) {
     if (std::ranges::none_of(loop.blocks, pauses))
       in_plain_loops.insert(loop.blocks.begin(), loop.blocks.end());
   }
-  std::vector<std::set<size_t>> regions(flow.exit + 1);  // Those that reach a block, each by its first block.
+  std::vector<std::set<size_t>> regions(flow.exit + 1);  // For each block, the regions that reach it.
   for (const size_t block : flow.forward_order()) {
     llvm::Block& code = kernel.blocks[block];
     const bool only_ends = code.instructions.size() == 1 && code.instructions[0].labels.empty();

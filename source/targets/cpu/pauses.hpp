@@ -14,8 +14,8 @@ struct Pause {
   std::string label;  // Of the basic block where the thread goes on.
   Wait wait = Wait::barrier;
   WarpOperation operation = WarpOperation::none;
-  // All threads of the block get here by themselves, so the pause is only the end of one loop over them and
-  // the start of the next. At any other pause a thread records its state, and the scheduler resumes it.
+  // Whether all threads of the block get here together, so that the pause only ends one loop over them and
+  // starts the next. At any other pause a thread records its state, and the scheduler resumes it.
   bool together = false;
 
   // The state of a thread that stops here, where `region` is this pause's number.
@@ -24,13 +24,14 @@ struct Pause {
   }
 };
 
-// Element 0 stands for the kernel's entry. Among pauses with the same Wait, the earlier is resumed first.
+// A kernel's pauses; element 0 stands for its entry. Of two with the same Wait, the earlier resumes first.
 using Pauses = std::vector<Pause>;
 
-// A call of one of these marks a pause. The prelude calls the barrier, and warp functions of its own.
+// A "mark" is a call of one of these, and stands for a pause. The headers in builtin/ call the barrier and
+// the warp functions (listed in pauses.cpp); mark_turns() and mark_polls() add the others.
 inline constexpr std::string_view barrier_mark = "@__cp_barrier";
 inline constexpr std::string_view turn_mark = "@cp.turn";
-inline constexpr std::string_view round_mark = "@cp.round";  // A turn that comes after its whole loop.
+inline constexpr std::string_view round_mark = "@cp.round";  // A turn resumed after the rest of its loop.
 inline constexpr std::string_view poll_mark = "@cp.poll";
 inline constexpr std::string_view active_lanes_mark = "@__cp_warp_active";
 

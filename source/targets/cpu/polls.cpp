@@ -135,8 +135,7 @@ std::vector<Loops::Loop> waiting_loops(const llvm::Function& function, const Con
   return loops;
 }
 
-// Most loops that might wait do not: they search, or walk a list. So a loop polls only in
-// one of this many rounds.
+// A loop polls only once in this many rounds, since most loops that might wait only search, or walk a list.
 constexpr unsigned rounds_between_polls = 32;
 
 // Gives the loop's header a count of its rounds, and returns the value that says when to poll.

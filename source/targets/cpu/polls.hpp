@@ -11,7 +11,7 @@ void mark_polls(llvm::Function& kernel, const llvm::Module& module);
 // Whether the function has a loop that would get a poll if it were in a kernel.
 bool may_wait(const llvm::Function& function, const llvm::Module& module);
 
-// A stricter test: whether a loop ends by what a volatile or atomic read gives, and is no retry of an update.
+// Stricter: whether a loop's exit depends on a volatile or atomic read that is no compare-and-swap retry.
 bool waits_for_write(const llvm::Function& function, const llvm::Module& module);
 
 }  // namespace cp::cpu

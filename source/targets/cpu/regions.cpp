@@ -25,7 +25,7 @@ bool is_independent(const llvm::Instruction& instruction, const llvm::Module& mo
          !llvm::has_word(instruction.text, "volatile");
 }
 
-// A value is computed again only from this many levels of others, or each region might repeat all before it.
+// The longest chain of values that a region computes again. With no limit it might repeat all earlier code.
 constexpr size_t deepest_repeat = 24;
 
 class Cutter {
@@ -44,7 +44,7 @@ class Cutter {
     }
   }
 
-  // Whether all threads are still known to reach the pauses that are marked so.
+  // Whether all threads still reach each pause marked `together`. Adding yields can break that.
   bool keeps_threads_together() const {
     return std::ranges::none_of(pauses_, [&](const Pause& pause) {
       return pause.together && divergence_.is_divergent(flow_.index(pause.label));
@@ -87,13 +87,14 @@ class Cutter {
 
   bool is_uniform(std::string_view name) const { return in_step_ && !divergence_.varies(name); }
 
-  // A step goes on to the next pause that the threads reach together, past any that they make one by one.
+  // Whether the code being written stops at this block. A step stops only where all threads pause together.
   bool pauses_at(size_t block, bool step) const {
     const auto region = region_at_.find(block);
     return region != region_at_.end() && (!step || pauses_[region->second].together);
   }
 
-  // Addresses that are computed again, instead of kept, still show the vectoriser that threads are adjacent.
+  // Finds the values that a region computes again instead of loading from a slot. A recomputed address still
+  // shows the vectoriser that threads access adjacent memory.
   void find_repeatable() {
     for (const size_t block : flow_.forward_order()) {
       for (const llvm::Instruction& instruction : kernel_.blocks[block].instructions) {
@@ -110,8 +111,8 @@ class Cutter {
     }
   }
 
-  // Only a step writes the uniform slots, and it runs after the pauses that threads make one by one. So
-  // across those, each thread keeps its own copy of a uniform value that it has defined since the last step.
+  // Finds the uniform values defined between a step and a pause that is not `together`. Only the next step
+  // writes the uniform slots, so across that pause each thread must keep its own copy.
   void find_unsettled() {
     std::vector<size_t> pending;
     for (size_t region = 1; region < starts_.size(); ++region) {
@@ -130,13 +131,12 @@ class Cutter {
     }
   }
 
-  // The key of the slot that a value is loaded from on entering a region: its name, and whether it is
-  // uniform.
+  // The key of the slot that a region loads a value from: the value's name, and whether the slot is uniform.
   std::pair<std::string, bool> slot_key(const std::string& name, size_t region) const {
     return {name, is_uniform(name) && (pauses_[region].together || !unsettled_.contains(name))};
   }
 
-  // Gives a slot to each value that the code must load.
+  // Finds the blocks of a region's body or step, and gives a slot to each value that they must load.
   Plan plan(size_t region, bool step) {
     const size_t start = starts_[region];
     Plan made{region, step,
@@ -157,7 +157,7 @@ class Cutter {
       if (repeatable_.contains(name)) {
         for_each_use(*definition, [&](std::string_view used) { pending.emplace_back(used); });
       } else if (const auto key = slot_key(name, region); slot_of_.try_emplace(key, slots_.size()).second) {
-        // The vectoriser leaves arrays of i1 alone.
+        // An i1 is kept as an i8, since the vectoriser does not handle arrays of i1.
         const std::string type = type_of(name);
         slots_.push_back({cat("%cp.slot.", slots_.size()), type == "i1" ? "i8" : type, key.second});
       }
@@ -185,9 +185,10 @@ class Cutter {
     return cat(", align ", std::min<uint64_t>(module_.layout(slot.type).alignment, memory_alignment));
   }
 
-  // Each used value gets a cell, since the region may define it again. LLVM turns the cells back into values.
+  // Writes a region's start, which restores its values. Each used one goes in a "cell", an alloca, since the
+  // region may define it again. LLVM turns the cells back into values.
   void enter(const Plan& plan) {
-    // A repeatable value is deeper than those that it is computed from, and a loaded one has no depth.
+    // Restore the loaded values first, then the recomputed ones by depth, so that each follows its operands.
     std::vector<std::string> order(plan.restored.begin(), plan.restored.end());
     std::ranges::stable_sort(order, {}, [&](const std::string& name) {
       return repeatable_.contains(name) ? repeatable_.at(name) + 1 : 0;
@@ -318,7 +319,7 @@ class Cutter {
   std::vector<Regions::Slot> slots_;
   std::map<std::pair<std::string, bool>, size_t> slot_of_;
 
-  // Of the code being written.
+  // The state of the region that write() is working on.
   RegionCode code_;
   llvm::Renaming cells_;
   size_t temporaries_ = 0;

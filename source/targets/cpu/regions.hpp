@@ -11,7 +11,7 @@
 
 namespace cp::cpu {
 
-// The blocks of a function. They read the kernel's parameters, the values of context.hpp, their slots, and
+// A region's basic blocks, as IR. They read the kernel's parameters, context.hpp's values, their slots, and
 //   %cp.item     the thread's number in its block,
 //   %cp.round    see add_yields,
 //   %cp.paused   the block's PausedThreads,
@@ -20,15 +20,15 @@ namespace cp::cpu {
 struct RegionCode {
   std::string text;
   std::set<size_t> next;     // The regions that may follow.
-  std::set<size_t> slots;    // Those that it uses.
-  bool independent = false;  // It has no atomic, volatile or hidden access, so threads may run side by side.
+  std::set<size_t> slots;    // The indices in Regions::slots of those that it uses.
+  bool independent = false;  // No atomic, volatile access or call of kernel code: threads may be vectorised.
 };
 
 struct Region {
   Pause pause;  // Where it starts.
   RegionCode body;
-  // Only for a region that all threads enter together: the part of the way to the next such region that is
-  // the same for all of them. It runs once, after them, to update the uniform slots and choose that region.
+  // Only if all threads enter the region together: the code up to the next such region that is the same for
+  // every thread. It runs once, after the threads, to update the uniform slots and choose that region.
   RegionCode step;
 };
 
@@ -36,7 +36,7 @@ struct Regions {
   struct Slot {
     std::string name;
     std::string type;
-    bool uniform = false;  // Otherwise it has an element for each thread.
+    bool uniform = false;  // One value for the whole block; otherwise one for each thread.
   };
   std::vector<Region> list;    // In the order of the pauses.
   bool in_step = false;        // Every thread of a block takes the same way through the block's barriers.

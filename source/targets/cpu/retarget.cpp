@@ -42,7 +42,7 @@ bool intersect(const Names& some, const Names& others) {
   return std::ranges::any_of(some, [&](const std::string& name) { return others.contains(name); });
 }
 
-// Only a kernel can pause, and only there are indices cheap. So whatever may need either is inlined.
+// Inlines each function that may pause or use indices: only a kernel can pause, or read indices cheaply.
 llvm::Module inline_context_users(llvm::Module module, const Clang& clang) {
   Names users = context_users(module);
   Names communicating;
@@ -80,7 +80,7 @@ void check_runnable(const llvm::Module& module) {
       const bool is_index = std::ranges::any_of(indices, [&](const Index& index) {
         return call.is_call(cat(index_intrinsic, index.name, '.')) && !call.callee.ends_with('w');
       });
-      // An empty statement only restrains the compiler.
+      // An empty asm statement is allowed, since it only restrains the compiler.
       const bool is_assembly = call.callee == "asm" && call.text.find(R"( "", ")") == std::string::npos;
       if (is_assembly || (call.is_call("@llvm.nvvm.") && !is_index)) {
         fail(CP_RESULT_ERROR_BUILD_FAILED, shown(function.name), " uses ",
@@ -152,7 +152,7 @@ struct SharedLayout {
         addresses[variable.name] = "getelementptr i8, ptr %cp.dynamic, i64 0";
         continue;
       }
-      // Arrays start a cache line, for the sake of vector accesses.
+      // An array of 64 bytes or more starts a cache line, for the sake of vector accesses.
       const uint64_t bytes = module.layout(variable.type).size;
       size = llvm::round_up(size, std::max<uint64_t>(alignment, bytes >= 64 ? 64 : 1));
       addresses[variable.name] = cat("getelementptr inbounds i8, ptr %cp.shared, i64 ", size);
@@ -177,7 +177,7 @@ std::string in_one_address_space(std::string_view text) {
   return join(pieces, "\"");
 }
 
-// Leaves nothing that is particular to the GPU.
+// Removes all that is particular to the GPU: its target, attributes, traps and address spaces.
 void make_portable(llvm::Module& module) {
   module.header.clear();
   for (auto& [name, group] : module.attributes) {
@@ -221,7 +221,7 @@ HostCode retarget(llvm::Module module, const std::vector<std::string>& managed, 
   std::erase_if(module.globals, is_shared);
   make_portable(module);
 
-  // Functions that stay out of line serve several kernels, so their variables come first in each.
+  // Out-of-line functions serve several kernels, so their shared variables come first in each layout.
   SharedLayout common;
   const llvm::References references(module);
   common.add(shared, references.from({users.begin(), users.end()}), module);

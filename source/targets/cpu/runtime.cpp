@@ -29,7 +29,7 @@ thread_local Running running;
 
 BlockState* current_state() { return running.state; }
 
-// Kernels hold no resources and have no unwind tables, so jumping over them is the way out.
+// Jumps back to run_blocks(). Kernels have no unwind tables to throw through, and no resources to release.
 [[noreturn]] void fault(const char* what, const char* file, unsigned line) {
   running.what = what;
   running.file = file;
@@ -37,14 +37,14 @@ BlockState* current_state() { return running.state; }
   siglongjmp(running.escape, 1);
 }
 
-// An abstract class's table of virtual functions names this.
+// Stands in for __cxa_pure_virtual, which an abstract class's virtual table names.
 [[noreturn]] void pure_virtual() { fault("it called a pure virtual function", nullptr, 0); }
 
 uint64_t now() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-// What a kernel waits for may need this processor: ranks can outnumber them.
+// Gives up the processor and returns the time. What the kernel waits for may need this processor to run.
 uint64_t yield() {
   std::this_thread::yield();
   return now();
@@ -118,7 +118,7 @@ class Printer {
   std::string text_;
 };
 
-// Returns what CUDA's does: the number of arguments, -1 for no format, -2 for a failure.
+// vprintf for kernels. As CUDA's, it returns the number of arguments, -1 for no format, or -2 for a failure.
 int print(const char* format, const char* arguments) noexcept {
   try {
     return format == nullptr ? -1 : Printer(arguments).print(format);
@@ -138,7 +138,7 @@ void* runtime_function(const std::string& symbol) {
   if (symbol == exchange_symbol) return reinterpret_cast<void*>(&exchange);
   if (symbol == "__cp_clock") return reinterpret_cast<void*>(&now);
   if (symbol == "__cxa_pure_virtual") return reinterpret_cast<void*>(&pure_virtual);
-  // libm leads to libc too.
+  // A look-up in libm searches libc too.
   static const Library math("libm.so.6");
   if (void* function = math.find(symbol.c_str())) return function;
   static const Library support("libgcc_s.so.1");

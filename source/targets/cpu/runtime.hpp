@@ -1,4 +1,4 @@
-// What kernels call, and the way into them.
+// The functions that host kernels call at run time, and the call that runs a kernel's blocks.
 #pragma once
 
 #include <functional>
@@ -8,17 +8,17 @@
 
 namespace cp::cpu {
 
-// One of abi.hpp's functions, or one of the C library or the compiler's support library. Null if there is
-// none. c_library.hpp limits what source may ask for; the code generator's own calls are not limited.
+// The address of one of abi.hpp's functions, or of one in the C library or libgcc; null if there is none.
+// c_library.hpp limits what source may ask for, but the code generator's own calls are not limited.
 void* runtime_function(const std::string& symbol);
 
-// Fails with DEVICE_FAULT if the kernel traps or fails an assertion. Calls `on_long_wait` once for each block
-// that keeps polling.
+// Calls a kernel's entry. Fails with DEVICE_FAULT if it traps or fails an assertion. Calls `on_long_wait`
+// once for each block that keeps polling.
 void run_blocks(EntryFunction* entry, const void* arguments, BlockState& state, const std::string& kernel,
                 const std::function<void()>& on_long_wait);
 
-// The running block's threads all poll. What they wait for may be the work of another block, which may need
-// this processor, or may not have started.
+// The scheduler calls this when a block can only poll. It may wait for another block, which may need this
+// processor or may not have started, so this sometimes yields, and in the end calls `on_long_wait`.
 void note_poll() noexcept;
 
 }  // namespace cp::cpu

@@ -27,7 +27,7 @@ constexpr auto lane_bits = [] {
   return bits;
 }();
 
-// `yes` for a lane that is one of `lanes`, and otherwise `no`. It has no branch, for the same reason.
+// `yes` for a lane that is one of `lanes`, and otherwise `no`. It has no branch, so that loops vectorise.
 template <class Value>
 Value blend(Lanes lanes, size_t lane, Value yes, Value no) {
   return no ^ ((yes ^ no) & -static_cast<Value>((lanes & lane_bits[lane]) != 0));
@@ -116,7 +116,7 @@ class Warp {
     });
   }
 
-  // Ends the warp function for the lanes in that state, without the others that its mask names.
+  // Ends the warp function for the lanes in state `stuck`, without the others that its mask names.
   void release_incomplete(int32_t stuck) {
     for_each_group(those(threads_.state, stuck),
                    [&](WarpOperation operation, Lanes group) { release(operation, group); });
@@ -177,7 +177,7 @@ class Warp {
     change(threads_.value, lanes, [=](uint32_t) { return result; });
   }
 
-  // A source lane that takes no part gives 0.
+  // Gives each lane in `met` the value of its source lane, or 0 if that lane takes no part.
   template <class Value>
   void shuffle(Value* values, Lanes met) {
     const uint32_t* sources = &threads_.request[first_];

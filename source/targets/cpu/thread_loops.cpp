@@ -9,7 +9,7 @@
 namespace cp::cpu {
 namespace {
 
-// Slots on the stack are known not to overlap anything. Those past this budget go to private memory.
+// Slots take at most this much stack, where LLVM knows that they alias nothing. The rest go to %cp.private.
 constexpr uint64_t stack_bytes = 1 << 20;
 // LLVM's time grows faster than a function's size, so a kernel with more regions than this calls them.
 constexpr size_t most_inlined_regions = 24;
@@ -85,7 +85,7 @@ class LoopWriter {
     return llvm::name_of('@', cat(llvm::symbol_of(kernel_.name), ".cp.", kind, region));
   }
 
-  // The kernel's variable that `schedule` takes under this name.
+  // The name of the kernel's global that is passed to schedule() as `rejoins`.
   std::string rejoins() const { return name("rejoins", 0); }
 
   // The first parameters of the helper that holds some code, which are also the arguments for them.
@@ -183,8 +183,7 @@ class LoopWriter {
                choose(label + ".next", after, "%cp.done"));
   }
 
-  // Chooses the next region from the least state. Once no thread is due in any, the step that was put off
-  // runs.
+  // The IR that picks the next region by the least state, or runs the postponed step if no thread is due.
   std::string schedule() const {
     Cases due;
     Cases steps;
@@ -210,7 +209,7 @@ class LoopWriter {
                steps.empty() ? "br label %cp.done\n" : choose("%cp.postponed", steps, "%cp.done"));
   }
 
-  // While a block polls, the runtime reads its index, and may make it the last that this call runs.
+  // The loop over blocks. A kernel that polls reads end_x after each, since the runtime may have lowered it.
   std::string blocks() const {
     std::string text =
         cat("cp.block:\n%cp.ctaid.x = phi i32 [ %cp.first, %cp.entry ], [ %cp.following, %cp.done ]\n",

@@ -10,9 +10,9 @@ namespace cp::cpu {
 
 inline constexpr std::string_view host_attributes = R"(nounwind "prefer-vector-width"="512")";
 
-// Adds to the module a function with the kernel's name. That takes the kernel's parameters, then the
-// BlockState and its three memories. Returns the private bytes that each thread needs. `shares_state` says
-// that it may call a function that asks the runtime for indices or shared memory.
+// Adds a function with the kernel's name, which takes the kernel's parameters, then the BlockState and its
+// three memories. Returns the private bytes that each thread needs. `shares_state` says that the kernel may
+// call a function that asks the runtime for indices or shared memory.
 uint64_t add_thread_loops(llvm::Module& module, const llvm::Function& kernel, bool shares_state);
 
 // Adds the EntryFunction that unpacks the arguments for such a function.

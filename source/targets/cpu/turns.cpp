@@ -21,8 +21,7 @@ bool joins_whole_warp(const llvm::Instruction& instruction) {
   return is_pause(instruction) && (instruction.operands.empty() || instruction.operands[0].text == "-1");
 }
 
-// Whether a value is computed, in a few steps, from nothing but constants, parameters and the block's
-// indices.
+// Whether a value is computed, in a few steps, from only constants, parameters and the block's indices.
 bool is_common_to_block(std::string_view value, const Definitions& definitions, int steps = 8) {
   const llvm::Instruction* definition = definitions.find(value);
   if (definition == nullptr) return !value.starts_with(cat("%cp.", thread_id.name));

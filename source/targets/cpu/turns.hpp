@@ -5,8 +5,8 @@
 
 namespace cp::cpu {
 
-// On a GPU, all the lanes of a warp make one access before any makes the next. So this marks a turn between
-// two accesses of which one writes and one is volatile, or is to a variable that neighbours.hpp finds.
+// On a GPU, all lanes of a warp make one access before any makes the next. So this marks a Wait::turn between
+// two accesses if one writes, and one is volatile or is to a variable that neighbours.hpp finds.
 void mark_turns(llvm::Function& kernel, const llvm::Module& module);
 
 }  // namespace cp::cpu

@@ -12,8 +12,8 @@ namespace {
 constexpr uint64_t long_stride = 32;
 constexpr size_t most_blocks = 2000;  // Finding loops takes quadratic time.
 
-using Blocks = std::vector<size_t>;                                   // Sorted.
-using Inside = std::map<std::string_view, const llvm::Instruction*>;  // A loop's values.
+using Blocks = std::vector<size_t>;                                   // Sorted indices.
+using Inside = std::map<std::string_view, const llvm::Instruction*>;  // A loop's instructions, by result.
 
 bool holds(const Blocks& blocks, size_t block) { return std::ranges::binary_search(blocks, block); }
 
@@ -38,11 +38,11 @@ struct Counter {
 
 struct Yield {
   std::string label;
-  size_t ahead;  // How many blocks follow it before a pause: more, the earlier it is.
+  size_t ahead;  // How many blocks can follow it before a pause; the more, the earlier it is.
   std::vector<Counter> counters;
 };
 
-// The kernel's control flow cut at its pauses.
+// Finds the strided loops that lie between a kernel's pauses, and the places where they should yield.
 class LoopFinder {
  public:
   LoopFinder(const llvm::Function& kernel, const Pauses& pauses) : kernel_(kernel), flow_(kernel) {

@@ -1,4 +1,4 @@
-// Pauses that only make a kernel faster.
+// Yields: pauses that are not needed for correctness, but let a strided loop be vectorised across threads.
 #pragma once
 
 #include "targets/cpu/pauses.hpp"
