@@ -14,7 +14,7 @@ bool computes(const llvm::Instruction& instruction, const llvm::Module& module, 
   }
   if (instruction.is_call("@llvm.fmuladd.") || instruction.is_call("@llvm.sqrt."))
     return what == Flush::everything;
-  // A function with a body flushes for itself, and these others only move bits.
+  // A function with a body does its own flushing, and copysign and SpecConstant only move bits.
   const llvm::Function* callee = module.function(instruction.callee);
   return callee != nullptr && callee->blocks.empty() &&
          instruction.callee.find("copysign") == std::string::npos &&
@@ -47,7 +47,7 @@ void flush_denormals(llvm::Function& function, const llvm::Module& module, Flush
       if (!is_float(operand.type) || results.contains(operand.text)) continue;
       if (operand.text.starts_with('%')) {
         text = llvm::renamed(text, {{operand.text, out.add(flushed(operand, out))}});
-      } else if (operand.text.starts_with("0x")) {  // A denormal constant is always written so.
+      } else if (operand.text.starts_with("0x")) {  // LLVM always prints a denormal in hexadecimal.
         const std::string constant = out.add(flushed(operand, out));
         text.replace(text.find(operand.text), operand.text.size(), constant);
       }

@@ -10,8 +10,8 @@ inline constexpr std::string_view flush_attribute = R"("denormal-fp-math-f32"="p
 
 bool flushes_denormals(const llvm::Function& function, const llvm::Module& module);
 
-// `calls` is for code that runs in a processor mode which flushes: that covers the processor's own
-// arithmetic, but not the library functions that read a number's bits.
+// Which operations get flushing code. `calls` is for code that runs in a processor mode which flushes: that
+// mode covers the processor's arithmetic, but not library functions that read a number's bits.
 enum class Flush { everything, calls };
 
 // Adds instructions that flush the operands and results of a function's operations on float.

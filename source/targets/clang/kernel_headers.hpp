@@ -11,7 +11,7 @@ namespace cp {
 // A built-in header: its name in an #include, and its text. Both end in a NUL.
 using Header = std::pair<std::string_view, std::string_view>;
 
-// Those headers, and then `others`.
+// Returns <cp/kernel.h> and its parts, followed by `others`.
 std::vector<Header> kernel_headers(std::initializer_list<Header> others = {});
 
 }  // namespace cp

@@ -7,14 +7,13 @@
 
 namespace cp::clang {
 
-// Unlike clang's -ffast-math, none of these lets a compiler reorder arithmetic or assume that values are
-// finite.
+// Unlike clang's -ffast-math, none of these lets a compiler reorder arithmetic or assume finite values.
 struct MathOptions {
   // A part that is given by itself wins over --use_fast_math, in any order. Fails with INVALID_ARGUMENT for a
   // value other than true or false.
   explicit MathOptions(std::span<const std::string> options);
 
-  // Clang's options for flushing and fusing. Exact division and roots meet any request for approximate ones.
+  // Clang's options for flushing and fusing. Division and roots need none: exact results are always allowed.
   std::vector<std::string> for_clang() const;
 
   bool flush = false;          // --ftz

@@ -13,8 +13,7 @@ std::string attributes_of(const llvm::Function& function, const llvm::Module& mo
 
 class Rewriter {
  public:
-  // Calls `visit` for each instruction, which must end with keep() or finish(). New values are named after
-  // `purpose`.
+  // Calls `visit` for each instruction, which ends with keep() or finish(). `purpose` names the new values.
   static void rewrite(llvm::Function& function, std::string_view purpose,
                       const std::function<void(const llvm::Instruction&, Rewriter&)>& visit);
 
