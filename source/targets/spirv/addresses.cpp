@@ -1,4 +1,4 @@
-// Two tools get such addresses wrong, and say nothing:
+// Two tools silently miscompile addresses in initial values:
 //
 // - llvm-spirv 19 writes an offset in bytes as an index on the variable's own pointer, so a driver multiplies
 //   it by the size of the variable. The pointer must first become one to bytes.
@@ -46,7 +46,7 @@ class Rewriter {
     return module_.globals.emplace_back(std::move(global)).result;
   }
 
-  // SPIR-V lets a pointer type be declared twice, and an earlier one need not exist.
+  // Always declares a new pointer type: SPIR-V allows duplicates, and an equal one may come only later.
   Id pointer_type(uint32_t storage, Id pointee) {
     return add({spv::OpTypePointer, 0, module_.new_id(), {storage, pointee}});
   }

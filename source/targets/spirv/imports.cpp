@@ -18,7 +18,7 @@ constexpr uint32_t lists_all_variables = 0x10400;
 
 // Visits the operands that can be values.
 void for_each_id(Instruction& instruction, const std::function<void(Id&)>& visit) {
-  // These have only constants' ids and literals that the grammar does not tell apart.
+  // Skip these two: the grammar does not tell their ids from their literals.
   if (instruction.op == spv::OpSwitch || instruction.op == spv::OpLoopMerge) return;
   const Grammar* grammar = core_grammar(instruction.op);
   std::string kinds(grammar ? grammar->operands : "i");
@@ -163,7 +163,7 @@ Id integer_type(Module& module, uint32_t bits, spv::Capability capability) {
   return module.intern(spv::OpTypeInt, 0, {bits, 0});
 }
 
-// A slot keeps its variable's id, so that the entry points still list it.
+// Turns an external variable into the slot for its address. It keeps its id, which entry points list.
 void make_slot(Module& module, Id id, const std::string& symbol, Id word, Id word_pointer) {
   erase(module, {id});
   const Id zero = module.intern(spv::OpConstantNull, word, {});

@@ -11,11 +11,10 @@ namespace cp::spirv {
 using spirv::Id;
 using spirv::Module;
 
-// Nothing but names, decorations and entry points may still refer to them.
+// Removes global variables. Only names, decorations and entry points may still refer to them.
 void remove_variables(Module& module, const std::set<Id>& variables);
 
-// Replaces these Workgroup variables by one last parameter of each function that reaches them, and returns
-// those.
+// Replaces these Workgroup variables by a last parameter in the functions that reach them, which it returns.
 std::set<Id> pass_dynamic_shared(Module& module, const std::set<Id>& variables);
 
 // Turns the external variables into pointer slots, and adds `bind_kernel`. The two lists are parallel.

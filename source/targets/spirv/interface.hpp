@@ -6,10 +6,9 @@
 //
 // Variables. A module with any has the kernel `bind_kernel`, which is not among its KernelInfo. Run one
 // thread of it after each load, before any other kernel. Its one parameter points to a uint64_t for each
-// VariableInfo, in order. It reads the addresses of external variables from there into their pointer slots,
-// and writes the addresses of the others. Those are also exported under their symbols, for drivers that can
-// look them up. Kernels reach external variables through the slots, so they need the driver's indirect
-// access.
+// VariableInfo, in order. It copies external variables' addresses from there into their pointer slots, and
+// writes the others' addresses there. Those others are also exported by symbol, for drivers that can look
+// them up. Kernels reach external variables through the slots, so they need the driver's indirect access.
 #pragma once
 
 #include "build/toolchain.hpp"

@@ -13,7 +13,7 @@ namespace {
 constexpr uint32_t global_space = 1;
 constexpr uint32_t local_space = 3;
 
-// With native widths the optimiser invents no others, such as i2, which SPIR-V lacks.
+// The layout lists native integer widths, so that the optimiser invents none that SPIR-V lacks, such as i2.
 constexpr std::string_view data_layout =
     "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G1";
 
@@ -57,7 +57,7 @@ void tidy_variables(llvm::Module& module) {
   }
 }
 
-// In the kernel's body the parameter becomes `conversion` of it to `type`.
+// Makes the kernel's body use the parameter, of type `from`, through a `conversion` to `type`.
 void convert(llvm::Function& kernel, const std::string& parameter, const std::string& from,
              std::string_view conversion, const std::string& type) {
   const std::string converted = llvm::name_of('%', cat(llvm::symbol_of(parameter), ".converted"));
@@ -118,7 +118,7 @@ void tidy_functions(llvm::Module& module) {
   }
 }
 
-// llvm-spirv would drop the call, and the thread would run on into nothing.
+// Refuses a kernel that can trap: llvm-spirv would drop the call, and the thread would run on.
 void refuse_traps(const llvm::Module& module) {
   if (!module.function("@llvm.trap")) return;
   const llvm::References references(module);
@@ -131,7 +131,7 @@ void refuse_traps(const llvm::Module& module) {
   }
 }
 
-// Units of different languages each state their own, and llvm-spirv takes only one.
+// States one language version, OpenCL 2.0. Each linked unit states its own, and llvm-spirv takes only one.
 void state_language(llvm::Module& module) {
   std::erase_if(module.metadata, [](const auto& entry) {
     return is_one_of(entry.first, {"!opencl.ocl.version", "!opencl.spir.version", "!spirv.Source"});

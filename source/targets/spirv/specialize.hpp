@@ -12,8 +12,8 @@ class Specializer {
  public:
   explicit Specializer(const std::vector<build::Constant>& constants);
 
-  // The values become the module's defaults, so that every driver and offline compiler honours them, and the
-  // result can be specialised again. Fails with INVALID_ARGUMENT if a size is wrong.
+  // Returns the module with the values as its defaults, so that every driver and offline compiler honours
+  // them, and it can be specialised again. Fails with INVALID_ARGUMENT if a size is wrong.
   std::string apply(const std::string& module, const std::string& name);
 
   // Fails with NOT_FOUND if a constant was in none of the modules.
