@@ -66,8 +66,8 @@ Mechanisms probe(const std::string& target) {
   return found;
 }
 
-// The disassembler describes each message, as in "load.ugm.d32x4.a64.st.uc". The loads that fetch a kernel's
-// arguments are a32.
+// Whether the disassembly has a "message", Intel's memory instruction, with this control: for example
+// "load.ugm.d32x4.a64.st.uc". Only a64 counts, since the loads that fetch a kernel's arguments are a32.
 bool has_message(std::string_view code, cp_access_kind_t kind, std::string_view control) {
   const std::string_view verb = kind == CP_ACCESS_KIND_LOAD ? "load" : "store";
   const std::string ending = cat(".a64.", control);

@@ -1,5 +1,4 @@
-// Intel's compiler may ignore a cache control in silence, so a policy counts only if its machine code shows
-// it.
+// Checks that cache controls reached Intel's machine code, since the compiler may silently ignore them.
 #pragma once
 
 #include <map>
@@ -8,16 +7,16 @@
 
 namespace cp::intel {
 
-// The ways in which a test kernel's controls reached the machine code, the better first.
+// The mechanisms whose controls showed in a test kernel's machine code, the better first.
 struct Mechanisms {
   std::vector<policy::spirv::Mechanism> working;
   std::string why_none;
 };
 
-// Runs the compiler the first time that it is asked about a target.
+// The mechanisms that work on a target. The first call for each target runs the compiler.
 const Mechanisms& mechanisms_of(const std::string& target);
 
-// The report's changed accesses whose kernel has no message with their controls. `code` is by symbol.
+// The report's changed accesses whose controls the disassembly lacks. `code` has that for each symbol.
 std::vector<policy::Entry*> unconfirmed(policy::Report& report,
                                         const std::map<std::string, std::string>& code);
 

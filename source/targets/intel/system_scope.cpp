@@ -9,7 +9,7 @@ namespace {
 
 using namespace policy::spirv;
 
-// The builtin's scope, and what it does to the first-level cache.
+// The arguments of Intel's fence builtin: its scope, and what it does to the first-level cache.
 struct Fence {
   uint32_t scope;
   uint32_t flush;
@@ -22,8 +22,8 @@ struct Ordering {
   bool acquires = false;
 };
 
-// The discrete GPUs before Xe2, other than pvc: DG1 and Alchemist. The integrated ones, and Xe2, need no
-// fence.
+// True for DG1 and Alchemist, which would need a system fence and have none. Of the other GPUs, pvc has one,
+// and the integrated ones and Xe2 need none.
 bool lacks_system_fence(std::string_view target) {
   return std::ranges::any_of(std::array{"acm-", "intel-490", "intel-4f8", "intel-56"},
                              [&](const char* start) { return target.starts_with(start); });
@@ -38,7 +38,7 @@ std::optional<size_t> scope_operand(spv::Op op) {
   return atomic || op == spv::OpControlBarrier ? std::optional<size_t>(1) : std::nullopt;
 }
 
-// A scope or an order that is no constant may be the strongest.
+// What an instruction orders at system scope. A scope or order that is no constant counts as the strongest.
 Ordering system_ordering(const Index& index, const Instruction& instruction) {
   const std::optional<size_t> scope = scope_operand(instruction.op);
   if (!scope ||

@@ -1,4 +1,4 @@
-// Intel's compiler may give system scope no more than a fence of the device, and say nothing.
+// Adds system-scope fences, since Intel's compiler may silently give that scope only a device's fence.
 #pragma once
 
 #include <string>
