@@ -13,7 +13,7 @@ namespace {
 
 constexpr uint32_t metadata_note = 32;
 
-// Takes what it needs from the MessagePack note as that streams by. Stopping at a depth bounds the recursion.
+// Picks the target and kernels out of the MessagePack metadata. A depth limit bounds the parser's recursion.
 class MetadataReader final : public nlohmann::json::json_sax_t {
  public:
   explicit MetadataReader(CodeObject& code) : code_(code) {}
@@ -37,7 +37,7 @@ class MetadataReader final : public nlohmann::json::json_sax_t {
     keys_.pop_back();
     return true;
   }
-  // So a path stays short, and tells the keys of a map from the items of an array.
+  // A long or odd key becomes "?", so that path() stays short, and no key can pass for an array's item.
   bool key(std::string& name) override {
     keys_.back() = name.empty() || name.size() > 64 || name.find('/') != name.npos ? "?" : name;
     return true;
@@ -78,7 +78,7 @@ class MetadataReader final : public nlohmann::json::json_sax_t {
 
 void add_variable(CodeObject& code, const Elf& file, const Elf::Symbol& symbol) {
   const auto& [name, entry] = symbol;
-  // Kernels' descriptors and the compiler's marks are no one's variables.
+  // Kernel descriptors (.kd) and the compiler's own symbols are not the user's variables.
   if (ELF64_ST_TYPE(entry.st_info) != STT_OBJECT || entry.st_shndx == SHN_UNDEF ||
       entry.st_shndx >= SHN_LORESERVE || name.ends_with(".kd") || name.starts_with("__hip_") ||
       name.starts_with("__oclc_")) {

@@ -1,4 +1,4 @@
-// What an AMD code object says of itself.
+// Reads the target, kernels and variables of an AMD code object.
 #pragma once
 
 #include "build/toolchain.hpp"

@@ -29,7 +29,7 @@ bool mentions(std::string_view text, const std::function<bool(std::string_view)>
   return found;
 }
 
-// Also from the lists, such as @llvm.compiler.used, that only keep them alive.
+// Removes the unwanted globals, also from lists such as @llvm.compiler.used that only keep them alive.
 void remove_globals(llvm::Module& module, const std::function<bool(std::string_view)>& unwanted) {
   std::erase_if(module.globals, [&](const llvm::Global& global) { return unwanted(global.name); });
   for (llvm::Global& global : module.globals) {
@@ -48,7 +48,7 @@ void remove_globals(llvm::Module& module, const std::function<bool(std::string_v
   });
 }
 
-// Clang leaves a struct that is passed by value unnamed.
+// Takes from the source the names of kernel parameters that clang leaves unnamed: structs passed by value.
 void name_parameters(llvm::Module& module, const build::Unit& source,
                      const std::vector<std::string>& options) {
   std::vector<build::Signature> kernels;

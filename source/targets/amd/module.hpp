@@ -1,4 +1,4 @@
-// The edits that AMD's IR needs beside policies.
+// The checks and edits that AMD's LLVM IR needs, apart from policies.
 #pragma once
 
 #include "build/toolchain.hpp"
@@ -9,7 +9,7 @@ namespace cp::amd {
 // Fails with INVALID_IMAGE unless the unit is IR for this target, or for any AMD GPU.
 llvm::Module parse_for(const build::Unit& unit, const std::string& target);
 
-// hiprtc's IR, with every parameter named and nothing that differs from run to run.
+// Returns hiprtc's IR with every parameter named, and without what differs from run to run.
 std::string tidy(std::string_view text, const build::Unit& source, const std::vector<std::string>& options);
 
 policy::llvm::Interface interface_of(const llvm::Module& module);
@@ -17,9 +17,9 @@ policy::llvm::Interface interface_of(const llvm::Module& module);
 // Fails with BUILD_FAILED if a function is used but not defined.
 void require_definitions(const llvm::Module& module);
 
-// AMD's loader binds no symbol to a given address, so code reads the address of each undefined or managed
-// variable from a slot. Constant variables go where the code object shows them to be such. Returns the
-// managed variables whose initial value was lost.
+// Makes code read the address of each undefined or managed variable from a pointer slot, since AMD's loader
+// cannot bind a symbol to an address. Marks __constant__ variables read-only, so that the code object shows
+// their kind. Returns the managed variables whose initial value was lost.
 std::set<std::string> place_variables(llvm::Module& module, const std::vector<std::string>& managed);
 
 }  // namespace cp::amd

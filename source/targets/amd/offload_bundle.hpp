@@ -8,13 +8,12 @@ namespace cp::amd {
 
 struct Binary {
   std::string code_object;
-  // What the runtime gets: the same, or a plain bundle if that has it in several modes, such as xnack+ and
-  // xnack-, since only the runtime knows the device's.
+  // What HIP is given to load: the code object, or the whole bundle if that has several modes for the target,
+  // such as xnack+ and xnack-, since only HIP knows the device's mode.
   std::string loadable;
 };
 
-// Anything but a bundle comes back as it is. Fails with INVALID_IMAGE if nothing in a bundle runs on the
-// target.
+// The target's code object from a bundle, or INVALID_IMAGE if there is none. Other input comes back as it is.
 Binary unbundle(const std::string& bytes, const std::string& name, const std::string& target);
 
 }  // namespace cp::amd

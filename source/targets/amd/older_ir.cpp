@@ -17,7 +17,7 @@ bool is_new_hint(std::string_view token, std::string_view previous) {
   return is_one_of(word, {"samesign", "nusw", "dead_on_return", "nocreateundeforpoison"});
 }
 
-// Each of them follows a space. `code` has no string in it.
+// Removes the hints that is_new_hint() knows, each of which follows a space. `code` must hold no string.
 std::string without_new_hints(std::string_view code) {
   std::string kept;
   std::string_view previous;
@@ -37,7 +37,7 @@ std::string without_new_hints(std::string_view code) {
   return kept.append(code);
 }
 
-// The count of records had 32 bits, and the name gave only the type of the base.
+// The older form of a make.buffer.rsrc call: a 32-bit count of records, and only the base's type in the name.
 std::string older_descriptor(const llvm::Instruction& call, llvm::Module& declarations) {
   const std::string name = cat("@llvm.amdgcn.make.buffer.rsrc.", call.callee.substr(new_descriptor.size()));
   const auto operand = [&](size_t i) { return cat(call.operands[i].type, ' ', call.operands[i].text); };

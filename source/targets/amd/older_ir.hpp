@@ -1,4 +1,4 @@
-// Triton and other compilers write IR with a newer LLVM than ROCm's.
+// Respells IR for ROCm's LLVM, since Triton and other compilers write it with a newer one.
 #pragma once
 
 #include <optional>
@@ -6,8 +6,7 @@
 
 namespace cp::amd {
 
-// The IR without the hints that LLVM 19 to 22 added, and with buffer descriptors made as before. Nothing if
-// it has none of these.
+// The IR without the hints of LLVM 19 to 22, and with older buffer descriptors. Empty if nothing changes.
 std::optional<std::string> in_older_spelling(const std::string& text);
 
 }  // namespace cp::amd

@@ -36,7 +36,7 @@ struct Reading {
   static void annotate(uint64_t /*address*/, void* /*self*/) {}
 };
 
-// Of "function at file:line:column".
+// The line number in "function at file:line:column".
 std::string_view line_in(std::string_view place) {
   const std::vector<std::string_view> parts = split(place, ':');
   return parts.size() < 3 ? "" : parts[parts.size() - 2];

@@ -1,4 +1,4 @@
-// AMD's code object manager.
+// A wrapper of comgr, AMD's code object manager, which compiles, links and disassembles.
 #pragma once
 
 #include "targets/amd/helper/protocol.hpp"
@@ -13,7 +13,7 @@ class Comgr {
 
   const rocm::Actions& actions() const { return actions_; }
 
-  // Prints the action's log.
+  // Runs one comgr action on the inputs and returns its output. The log goes to stderr.
   std::string act(int action, rocm::DataKind from, const Strings& inputs, rocm::DataKind to,
                   const Strings& options) const;
 
