@@ -9,7 +9,7 @@
 
 namespace cp {
 
-// An enum's bits. A C caller may pass any, which reading it as the enum would make undefined.
+// Reads an enum as an integer: a C caller may pass any value, which would be undefined to read as the enum.
 template <class Enum>
 uint32_t raw(const Enum& value) {
   static_assert(sizeof value == sizeof(uint32_t));
@@ -37,7 +37,7 @@ namespace checks {
 [[noreturn, gnu::cold]] void unknown_flags(const char* name, uint32_t flags);
 [[noreturn, gnu::cold]] void unknown_extension(const char* descriptor, uint32_t type);
 
-// What a launch's arguments need, which no one field shows.
+// The features that a launch's arguments need: LOCAL_ARGUMENTS if one has a size but no value.
 Features features_of_arguments(const cp_launch_desc_t& desc);
 
 // Refuses an extension that a chain holds twice, and so also a chain that loops.
