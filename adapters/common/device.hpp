@@ -1,4 +1,4 @@
-// A device, which both drivers know by a number.
+// A CUDA or HIP device, which its driver knows by a number.
 #pragma once
 
 #include <vector>
@@ -22,7 +22,7 @@ class Device final : public runtime::Device {
   uint64_t free_memory_bytes() const override;
   uint64_t native() const override { return handle_; }
 
-  // Makes them the ones that with_ordinal() finds.
+  // Remembers the adapter's devices, in the driver's order, for with_ordinal().
   static void publish(const std::vector<std::unique_ptr<runtime::Device>>& devices);
   // Null if the driver's ordinal is not one of libcp's devices.
   static cp_device_handle_t with_ordinal(int ordinal);

@@ -23,7 +23,7 @@ bool Marker::is_done() {
   return result == shut_down || completed(result, "asking about an event");
 }
 
-// The follower completes a moment later, but after a wait for the stream its events must be done at once.
+// Asks the event itself, if that is safe: its follower lags, but a wait for a stream must leave it done.
 bool Marker::is_done_at_source() {
   const std::scoped_lock lock(relay_->mutex);
   if (!done_at_source_ && relay_->source && !is_being_captured(relay_->source))

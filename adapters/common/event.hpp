@@ -6,21 +6,21 @@
 
 namespace cp::gpu {
 
-// Whether a query said done. Any answer but that and "not ready" is thrown.
+// Whether `result`, from a query of an event or stream, says done. Throws if it is an error.
 bool completed(Result result, const char* what);
 
-// Where a query reads its event's stream, the application must still be free to destroy or capture a stream
-// that it has. So each event there gets a follower in this second stream, which the application does not
-// know.
+// A private stream, for a driver such as HIP whose event queries read the stream that recorded the event. The
+// application may destroy or capture a stream that it holds, so each event on such a stream gets a
+// "follower": a second event, recorded here after a wait for the first, which is watched instead.
 struct Relay {
   explicit Relay(DriverStream followed) : source(followed) {}
 
   const Stream stream;
   std::mutex mutex;
-  DriverStream source;  // Null once its queue has ended, after which it may be destroyed.
+  DriverStream source;  // The followed stream. Null once its queue has ended, as it may then be destroyed.
 };
 
-// One of the runtime's spare events, or else the application's own.
+// A driver's event: one borrowed from the Runtime's spares, or the application's own if `native` is given.
 class Marker final : public runtime::Marker {
  public:
   explicit Marker(Runtime& runtime, bool timed = false, DriverEvent native = nullptr)
@@ -36,11 +36,11 @@ class Marker final : public runtime::Marker {
   bool is_done() override;
   DriverEvent handle() const { return event_; }
 
-  // These need the context to be current. `owner` is null for a stream that is not libcp's.
+  // The next three need the context to be current. `owner` is null for a stream that is not libcp's.
   void record(DriverStream stream, std::shared_ptr<Stream> owner);
-  // Makes the stream's later commands wait for it.
+  // Makes the stream's later commands wait for this marker.
   void hold_back(DriverStream stream) const;
-  // After record(): gives it a follower.
+  // Records a follower in the relay's stream. Call it after record().
   void pass_through(std::shared_ptr<Relay> relay);
 
  private:
@@ -51,7 +51,7 @@ class Marker final : public runtime::Marker {
   bool timed_;
   bool owned_;
   DriverEvent event_;
-  std::shared_ptr<Stream> stream_;  // Only where events read their stream.
+  std::shared_ptr<Stream> stream_;  // Kept alive only if events_read_their_stream.
   std::shared_ptr<Relay> relay_;
   bool done_at_source_ = false;  // Guarded by the relay's mutex.
   std::unique_ptr<Marker> follower_;
@@ -74,8 +74,7 @@ class Event final : public runtime::Event {
   Marker marker_;
 };
 
-// A few events that one queue keeps a reference to. Once their users have released them they serve again, at
-// the cost of one atomic operation.
+// A few events that one queue keeps for reuse. Claiming one that its users released costs one atomic step.
 class EventShelf {
  public:
   EventShelf() = default;
@@ -83,7 +82,7 @@ class EventShelf {
   EventShelf& operator=(const EventShelf&) = delete;
   ~EventShelf();
 
-  // Returns one reference, or null if all are in use.
+  // Returns a new reference to an event that no one else uses, or null if there is none.
   Event* claim() {
     for (const auto& slot : slots_) {
       Event* event = slot.load(std::memory_order_acquire);

@@ -1,4 +1,4 @@
-// Graphs are the driver's own. Each adapter has its way to record one.
+// Runs libcp's graphs as the driver's own. Each adapter's GraphRecorder fills them.
 #include "graph_recorder.hpp"
 
 namespace cp::gpu {
@@ -35,7 +35,8 @@ class Graph final : public runtime::NativeGraph {
     const Current current(runtime_.context());
     const OwnedGraph graph = recorder_.record(replay);
     if (executable_ && update_graph(executable_->get(), graph.get())) return;
-    // ROCm 6.0 deletes an executable graph under its launches, and 6.2 minds only the last one's stream.
+    // ROCm 6.0 deletes an executable graph while its launches run, and 6.2 waits only for the last one's
+    // stream. So share() keeps the old one until the work in flight has ended.
     executable_ = context_.in_flight().share(std::make_shared<Executable>(runtime_, graph.get()));
   }
 

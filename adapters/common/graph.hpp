@@ -7,7 +7,7 @@ namespace cp::gpu {
 
 using OwnedGraph = std::unique_ptr<std::remove_pointer_t<DriverGraph>, decltype(api.graph_destroy)>;
 
-// From now on any pageable memory may be written by a command, which copies from it must mind.
+// Notes that a host function may write pageable memory, so copies from that must now wait for their queue.
 void note_host_function();
 
 }  // namespace cp::gpu

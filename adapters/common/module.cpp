@@ -14,7 +14,7 @@ class Module final : public runtime::Module {
                           binding_ == CP_MECHANISM_RELOCATION ? addresses : std::map<std::string, void*>());
   }
 
-  // On a stream of its own, which waits for no other work and disturbs none.
+  // Writes external variables' addresses into their slots, on a private stream that waits for no other work.
   void fill_slots(const build::Artifact& artifact, std::map<std::string, void*> addresses) {
     if (binding_ != CP_MECHANISM_POINTER_SLOT || addresses.empty()) return;
     const Current current(runtime_.context());
@@ -73,7 +73,7 @@ Function::Function(Runtime& runtime, DriverFunction handle) : runtime_(runtime),
   const uint64_t room = runtime_.context().device().info().limits.shared_bytes;
   const uint64_t most = room - std::min(room, properties_[CP_KERNEL_PROPERTY_STATIC_SHARED_BYTES]);
   properties_[CP_KERNEL_PROPERTY_MAX_DYNAMIC_SHARED_BYTES] = most;
-  // Raised once and for all, so that launches need no state. Occupancy follows what each launch asks for.
+  // Limits are raised once, so that launches need no state. Occupancy depends only on what a launch asks for.
   lift_launch_limits(handle_, runtime_.context().device(), most);
 }
 

@@ -1,4 +1,4 @@
-// A loaded binary's kernels.
+// A kernel of a loaded binary.
 #pragma once
 
 #include "common/runtime.hpp"

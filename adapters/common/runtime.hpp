@@ -1,4 +1,4 @@
-// One device's memory, and the events that its queues reuse.
+// The Runtime of one CUDA or HIP device: it allocates, loads code, makes queues and keeps spare events.
 #pragma once
 
 #include <mutex>
@@ -53,7 +53,7 @@ class Runtime final : public runtime::Runtime {
   std::unique_ptr<runtime::Module> load(const build::Artifact& artifact,
                                         const std::map<std::string, void*>& addresses) override;
 
-  // An event may be recorded again at once: a wait that was enqueued on it keeps the state that it saw.
+  // Spare events. One may be recorded again at once: a wait that was enqueued on it keeps the state it saw.
   DriverEvent take_event(bool timed);
   void return_event(DriverEvent event, bool timed);
 

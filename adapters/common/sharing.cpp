@@ -1,4 +1,4 @@
-// Memory of other devices and of other processes.
+// Access to the memory of other devices and of other processes.
 #include "common/runtime.hpp"
 
 namespace cp::gpu {
@@ -30,15 +30,15 @@ runtime::Link Device::link_to(const runtime::Device& other) const {
   int atomics = 0;
   check(api.can_access_peer(&accessible, handle(), peer), "asking about peer access");
   if (accessible) check(api.peer_attribute(&atomics, peer_atomics, handle(), peer), "asking about a peer");
-  // Where memory comes in several kinds, only exportable memory is of the one that is coherent.
+  // On a device with several kinds of memory, only exportable memory is of the coherent kind.
   return {.accessible = accessible != 0,
           .atomics = atomics != 0 && ordinary_memory_is_coherent,
           .driver_stages = true,
           .exported_atomics = atomics != 0 && other.has(CP_FEATURE_ALLOCATION_POLICIES)};
 }
 
-// The driver has one switch for each pair of its contexts, and counts no users. The application may have come
-// to rely on it, so it is never turned off.
+// Turns peer access on for good. The driver has one switch for each pair of contexts and counts no users, so
+// turning it off could break an application that relies on it.
 std::shared_ptr<runtime::PeerAccess> Runtime::reach(const std::shared_ptr<runtime::Runtime>& peer) {
   const Current current(context_);
   const Result result = enable_peer(static_cast<Runtime&>(*peer).context());
@@ -47,9 +47,9 @@ std::shared_ptr<runtime::PeerAccess> Runtime::reach(const std::shared_ptr<runtim
 }
 
 std::unique_ptr<runtime::SharedMemory> Runtime::allocate_exportable(size_t size, cp_access_flags_t policy) {
-  // The driver packs smaller allocations into one block, and a handle would show the importer all of them.
+  // Round up to this, or the driver packs allocations into one block, and a handle would expose them all.
   constexpr size_t block = size_t{2} << 20;
-  // A device that has several kinds of memory gives one that is coherent while kernels run.
+  // Where a device has several kinds of memory, ask for the kind that is coherent while kernels run.
   if (context_.device().has(CP_FEATURE_ALLOCATION_POLICIES)) policy |= CP_ACCESS_VOLATILE;
   auto mapping = std::make_unique<Mapping>(*this, false);
   mapping->pointer = allocate(CP_MEMORY_KIND_DEVICE, (size + block - 1) / block * block, policy);

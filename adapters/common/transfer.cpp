@@ -8,7 +8,7 @@
 namespace cp::gpu {
 namespace {
 
-constexpr size_t longest_pitch = INT32_MAX;  // Of the driver's 2D copies.
+constexpr size_t longest_pitch = INT32_MAX;  // The most that the driver's 2D copies take.
 
 // The pattern has 1, 2 or 4 bytes, and the range is aligned to it.
 void set_words(TransferSteps& steps, char* start, size_t size, std::string_view pattern) {

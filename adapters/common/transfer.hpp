@@ -1,4 +1,4 @@
-// Copies and fills of any shape, from the driver's few. The context is current.
+// Builds copies and fills of any shape from the few that the driver has. The context must be current.
 #pragma once
 
 #include "driver.hpp"
@@ -6,11 +6,11 @@
 
 namespace cp::gpu {
 
-// What the driver can do, in a stream or in a graph. Each step follows the one before.
+// The driver's own transfers, added to a stream or to a graph. Each runs after the one before.
 class TransferSteps {
  public:
   virtual ~TransferSteps() = default;
-  // `count` words of 1, 2 or 4 bytes, at an address that is aligned to one.
+  // Writes `count` words of 1, 2 or 4 bytes. `start` is aligned to the word's size.
   virtual Result set(char* start, uint32_t word, size_t word_size, size_t count) = 0;
   virtual Result copy_row(char* to, const char* from, size_t size) = 0;
   virtual Result copy_block(const runtime::Rows& to, const runtime::Rows& from) = 0;
@@ -29,7 +29,7 @@ class StreamSteps final : public TransferSteps {
 
 void copy_rows(TransferSteps& steps, const runtime::Rows& to, const runtime::Rows& from);
 
-// For memory that the driver can reach.
+// Fills the rows with the pattern. The driver must be able to reach the memory.
 void fill_rows(TransferSteps& steps, const runtime::Rows& to, std::string_view pattern);
 
 }  // namespace cp::gpu
