@@ -1,4 +1,4 @@
-// The right-hand side of a policy line.
+// Parses, checks and prints the flags of a policy line: what follows its `=`.
 #include <algorithm>
 #include <array>
 
@@ -13,16 +13,16 @@ struct Spelling {
   cp_access_flags_t flag;
 };
 
-constexpr std::array<Spelling, 8> kFlags{{{"cached", CP_ACCESS_CACHED},
-                                          {"stream", CP_ACCESS_STREAM},
-                                          {"keep", CP_ACCESS_KEEP},
-                                          {"bypass_l1", CP_ACCESS_BYPASS_L1},
-                                          {"bypass_l2", CP_ACCESS_BYPASS_L2},
-                                          {"write_through", CP_ACCESS_WRITE_THROUGH},
-                                          {"volatile", CP_ACCESS_VOLATILE},
-                                          {"best_effort", CP_ACCESS_BEST_EFFORT}}};
+constexpr std::array<Spelling, 8> flag_spellings{{{"cached", CP_ACCESS_CACHED},
+                                                  {"stream", CP_ACCESS_STREAM},
+                                                  {"keep", CP_ACCESS_KEEP},
+                                                  {"bypass_l1", CP_ACCESS_BYPASS_L1},
+                                                  {"bypass_l2", CP_ACCESS_BYPASS_L2},
+                                                  {"write_through", CP_ACCESS_WRITE_THROUGH},
+                                                  {"volatile", CP_ACCESS_VOLATILE},
+                                                  {"best_effort", CP_ACCESS_BEST_EFFORT}}};
 
-constexpr std::array<Spelling, 9> kOtherSpellings{{{"none", 0},
+constexpr std::array<Spelling, 9> other_spellings{{{"none", 0},
                                                    {"ca", CP_ACCESS_CACHED},
                                                    {"wb", CP_ACCESS_CACHED},
                                                    {"cs", CP_ACCESS_STREAM},
@@ -34,10 +34,10 @@ constexpr std::array<Spelling, 9> kOtherSpellings{{{"none", 0},
 
 cp_access_flags_t parse_flag(std::string_view word) {
   if (word.starts_with('.')) word.remove_prefix(1);
-  for (const Spelling& spelling : kOtherSpellings)
+  for (const Spelling& spelling : other_spellings)
     if (spelling.word == word) return spelling.flag;
   std::vector<std::string> known{"none"};
-  for (const Spelling& spelling : kFlags) {
+  for (const Spelling& spelling : flag_spellings) {
     if (spelling.word == word) return spelling.flag;
     known.emplace_back(spelling.word);
   }
@@ -50,7 +50,7 @@ cp_access_flags_t parse_flag(std::string_view word) {
 
 void validate_side(cp_access_flags_t flags, std::string_view side) {
   cp_access_flags_t unknown = flags;
-  for (const Spelling& spelling : kFlags) unknown &= ~spelling.flag;
+  for (const Spelling& spelling : flag_spellings) unknown &= ~spelling.flag;
   if (unknown) fail(CP_RESULT_ERROR_INVALID_POLICY, "unknown flags ", hex(unknown), " for ", side);
   const auto exclude = [&](cp_access_flags_t one, cp_access_flags_t others) {
     if ((flags & one) && (flags & others))
@@ -116,15 +116,15 @@ Policy parse_policy(std::string_view text) {
 
 std::string flags_to_string(cp_access_flags_t flags) {
   std::vector<std::string_view> words;
-  for (const Spelling& spelling : kFlags)
+  for (const Spelling& spelling : flag_spellings)
     if (flags & spelling.flag) words.push_back(spelling.word);
   return words.empty() ? "none" : join(words, ",");
 }
 
 std::string to_string(const Policy& policy) {
   std::vector<std::string> words;
-  for (const auto& [word, flag] : kFlags) {
-    // A bare modifier parses back to every side that asks for something.
+  for (const auto& [word, flag] : flag_spellings) {
+    // `best_effort` with no prefix applies only to sides with a request, so an empty side counts as covered.
     const auto covers = [flag = flag](cp_access_flags_t side) {
       return (side & flag) || (flag == CP_ACCESS_BEST_EFFORT && side == 0);
     };

@@ -10,12 +10,12 @@
 namespace cp::policy {
 namespace {
 
-// Text with no version line is version 1 for good: users' files and the rules in bundles have none.
-constexpr uint64_t kVersion = 1;
-constexpr size_t kLongestName = 16384;  // Matching a glob takes its length times the symbol's.
-constexpr size_t kMostSteps = 64;
-constexpr size_t kNowhere = std::string_view::npos;
-constexpr std::string_view kShape = "; a line reads [target] kernel:operand=flags, as in 'gemm:1=stream'";
+// Text with no version line must always be read as version 1: users' files and bundles' rules have none.
+constexpr uint64_t newest_version = 1;
+constexpr size_t longest_name = 16384;  // A glob's cost is its length times the symbol's.
+constexpr size_t most_steps = 64;
+constexpr size_t nowhere = std::string_view::npos;
+constexpr std::string_view line_shape = "; a line reads [target] kernel:operand=flags, as in 'gemm:1=stream'";
 
 template <class... Parts>
 [[noreturn]] void reject(const Parts&... parts) {
@@ -36,19 +36,19 @@ size_t find_unquoted(std::string_view text, Wanted wanted) {
     if (!quoted && wanted(at)) return at;
   }
   if (quoted) reject("a quote is not closed");
-  return kNowhere;
+  return nowhere;
 }
 
 std::string quoted_if_needed(const std::string& name, std::string_view also_plain) {
   const bool plain = std::ranges::all_of(
-      name, [&](char c) { return is_name_character(c) || also_plain.find(c) != kNowhere; });
+      name, [&](char c) { return is_name_character(c) || also_plain.find(c) != nowhere; });
   return plain ? name : cat('"', name, '"');
 }
 
 uint64_t parse_offset(std::string_view text) {
   const std::string lower = lower_case(text);
   if (lower.starts_with("0x") && lower.size() > 2 && lower.size() <= 10 &&
-      lower.find_first_not_of("0123456789abcdef", 2) == kNowhere)
+      lower.find_first_not_of("0123456789abcdef", 2) == nowhere)
     return std::stoull(lower, nullptr, 16);
   const auto number = parse_number(text);
   if (!number || *number > UINT32_MAX) reject("'+", text, "' is no byte offset; write it as in '0+16'");
@@ -74,14 +74,15 @@ std::string_view parse_root(std::string_view text, Path& path) {
     path.root = variable ? Path::Root::variable : Path::Root::name;
     path.name = root;
   }
-  return end == kNowhere ? std::string_view() : text.substr(end);
+  return end == nowhere ? std::string_view() : text.substr(end);
 }
 
 // Parses "[target] kernel".
 void parse_head(std::string_view head, Rule& rule) {
   std::string_view target;
-  if (const size_t quote = head.find('"'); quote != kNowhere) {
-    if (head.find('"', quote + 1) != head.size() - 1) reject("text follows the quoted kernel name", kShape);
+  if (const size_t quote = head.find('"'); quote != nowhere) {
+    if (head.find('"', quote + 1) != head.size() - 1)
+      reject("text follows the quoted kernel name", line_shape);
     target = trim(head.substr(0, quote));
     head = trim(head.substr(quote + 1, head.size() - quote - 2));
   } else if (const size_t space = head.find_first_of(" \t"); space < head.find_first_of("<(")) {
@@ -90,8 +91,8 @@ void parse_head(std::string_view head, Rule& rule) {
     if (head.find_first_of(" \t") < head.find_first_of("<("))
       reject("too many words before the ':'; quote a kernel name that has spaces");
   }
-  if (head.size() > kLongestName)
-    reject("the kernel's name is over the limit of ", kLongestName, " characters");
+  if (head.size() > longest_name)
+    reject("the kernel's name is over the limit of ", longest_name, " characters");
   if (head.empty()) reject("the kernel is missing; '*' names every kernel");
   if (!std::ranges::all_of(target, [](char c) { return is_name_character(c) || c == '-'; }))
     reject("'", target,
@@ -102,12 +103,12 @@ void parse_head(std::string_view head, Rule& rule) {
 
 Rule parse_rule(std::string_view line) {
   const size_t equals = find_unquoted(line, [&](size_t at) { return line[at] == '='; });
-  if (equals == kNowhere) reject("'", line, "' has no '='", kShape);
+  if (equals == nowhere) reject("'", line, "' has no '='", line_shape);
   const std::string_view left = line.substr(0, equals);
   const size_t colon = find_unquoted(left, [&](size_t at) {
     return left[at] == ':' && left.substr(at + 1, 1) != ":" && (at == 0 || left[at - 1] != ':');
   });
-  if (colon == kNowhere) reject("'", line, "' has no ':' between kernel and operand", kShape);
+  if (colon == nowhere) reject("'", line, "' has no ':' between kernel and operand", line_shape);
   Rule rule;
   parse_head(trim(left.substr(0, colon)), rule);
   rule.path = parse_path(left.substr(colon + 1));
@@ -117,13 +118,14 @@ Rule parse_rule(std::string_view line) {
 
 // Whether the line states the file's version; fails unless this library reads that version.
 bool parse_version(std::string_view line, bool first) {
-  if (lower_case(line.substr(0, 7)) != "version" || line.find(':') != kNowhere) return false;
+  if (lower_case(line.substr(0, 7)) != "version" || line.find(':') != nowhere) return false;
   if (!first) reject("'version' must be the first line");
   const auto version = parse_number(trim(line.substr(7)));
-  if (!version || *version == 0) reject("'", line, "' is no version; did you mean 'version ", kVersion, "'?");
-  if (*version > kVersion)
-    reject("this is a version ", *version, " policy file, and this libcp reads up to version ", kVersion,
-           "; use a newer libcp");
+  if (!version || *version == 0)
+    reject("'", line, "' is no version; did you mean 'version ", newest_version, "'?");
+  if (*version > newest_version)
+    reject("this is a version ", *version, " policy file, and this libcp reads up to version ",
+           newest_version, "; use a newer libcp");
   return true;
 }
 
@@ -133,7 +135,7 @@ Path parse_path(std::string_view text) {
   Path path;
   std::string_view rest = parse_root(trim(text), path);
   while (!(rest = trim(rest)).empty()) {
-    if (path.steps.size() == kMostSteps) reject("the operand is over the limit of ", kMostSteps, " steps");
+    if (path.steps.size() == most_steps) reject("the operand is over the limit of ", most_steps, " steps");
     const size_t end = std::min(rest.find_first_of("+[", 1), rest.size());
     const std::string_view inside = trim(rest.substr(1, end - 1));
     if (rest[0] == '[') {
@@ -156,12 +158,12 @@ std::vector<Rule> parse_rules(std::string_view text, std::string_view source) {
   end_lines_with_lf(lines);
   for (std::string_view line : split(lines, '\n')) {
     ++number;
-    line = without_bom(line);  // Files may have been joined.
+    line = without_bom(line);  // Joined files may have a byte-order mark on any line.
     try {
-      if (line.find('\0') != kNowhere) reject("the line holds a zero byte; policies are UTF-8 text");
+      if (line.find('\0') != nowhere) reject("the line holds a zero byte; policies are UTF-8 text");
       line = trim(line.substr(0, find_unquoted(line, [&](size_t at) { return line[at] == '#'; })));
       if (line.empty()) continue;
-      if (line.find("\xEF\xBB\xBF") != kNowhere) reject("the line holds an invisible byte-order mark");
+      if (line.find("\xEF\xBB\xBF") != nowhere) reject("the line holds an invisible byte-order mark");
       if (!parse_version(line, first)) {
         rules.push_back(parse_rule(line));
         rules.back().source = cat(source, ':', number);

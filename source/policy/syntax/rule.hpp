@@ -1,4 +1,4 @@
-// What a policy line says, and its syntax.
+// The parsed form of a policy line, such as `sm_90 gemm:w=stream`, and its conversion from and to text.
 #pragma once
 
 #include <cp/cp.h>
@@ -16,7 +16,7 @@ struct Policy {
   bool operator==(const Policy&) const = default;
 };
 
-// The way to a pointer: `1`, `w`, `0+16`, `2[]`, `@lut+8[]`.
+// The operand of a rule, as the way to a pointer: `1`, `w`, `0+16`, `2[]`, `@lut+8[]`.
 struct Path {
   enum class Root { position, name, variable };
   struct Step {
@@ -53,7 +53,7 @@ Path parse_path(std::string_view text);
 // Fails with INVALID_POLICY if flags are unknown, contradict each other or stand on the wrong side.
 void validate(const Policy& policy);
 
-// The flags that ask for something: all but the modifier.
+// The flags that ask for something: all but best_effort, which only modifies the others.
 constexpr cp_access_flags_t requests(cp_access_flags_t flags) {
   return flags & ~static_cast<cp_access_flags_t>(CP_ACCESS_BEST_EFFORT);
 }
