@@ -12,8 +12,8 @@
 namespace cp::policy {
 namespace {
 
-constexpr std::string_view kVariantMark = "__cp_variant_";
-constexpr size_t kNowhere = std::string_view::npos;
+constexpr std::string_view variant_mark = "__cp_variant_";
+constexpr size_t nowhere = std::string_view::npos;
 
 // The C++ library gives up on symbols of over 1,024 characters, which CUTLASS's kernels exceed. Their
 // qualified name still stands at the front.
@@ -63,7 +63,7 @@ size_t find_last_outside(std::string_view text, char wanted) {
     if (round == 0) angle += (c == '>') - (c == '<');
     if (c == wanted && round == 0 && angle == 0) return at;
   }
-  return kNowhere;
+  return nowhere;
 }
 
 std::string_view without_return_type(std::string_view signature) {
@@ -83,7 +83,7 @@ std::string without_spaces(std::string_view text) {
 bool glob_matches(std::string_view pattern, std::string_view text) {
   size_t p = 0;
   size_t t = 0;
-  size_t star = kNowhere;
+  size_t star = nowhere;
   size_t resume = 0;
   while (t < text.size()) {
     if (p < pattern.size() && pattern[p] == '*') {
@@ -92,14 +92,14 @@ bool glob_matches(std::string_view pattern, std::string_view text) {
     } else if (p < pattern.size() && (pattern[p] == '?' || pattern[p] == text[t])) {
       ++p;
       ++t;
-    } else if (star != kNowhere) {
+    } else if (star != nowhere) {
       p = star + 1;
       t = ++resume;
     } else {
       return false;
     }
   }
-  return pattern.find_first_not_of('*', p) == kNowhere;
+  return pattern.find_first_not_of('*', p) == nowhere;
 }
 
 }  // namespace
@@ -132,11 +132,11 @@ Name::Name(std::string_view symbol) : whole_{std::string(symbol)} {
 
 size_t Name::specificity(std::string_view pattern) const {
   // A long policy file meets every kernel, so the usual pattern is not copied.
-  const std::string copy = pattern.find(' ') == kNowhere ? "" : without_spaces(pattern);
+  const std::string copy = pattern.find(' ') == nowhere ? "" : without_spaces(pattern);
   const std::string_view wanted = copy.empty() ? pattern : copy;
   if (std::ranges::find(whole_, wanted) != whole_.end()) return SIZE_MAX;
   // A glob sees a signature only if it spells one, or "*float*" would name every kernel that takes a float.
-  const bool signatures = wanted.find('(') != kNowhere;
+  const bool signatures = wanted.find('(') != nowhere;
   const auto fits = [&](const std::string& form) {
     return (signatures || !form.ends_with(')')) && glob_matches(wanted, form);
   };
@@ -157,13 +157,13 @@ void validate_variant_name(std::string_view variant) {
 }
 
 std::string variant_symbol(std::string_view kernel, std::string_view variant) {
-  return variant.empty() ? std::string(kernel) : cat(kernel, kVariantMark, variant);
+  return variant.empty() ? std::string(kernel) : cat(kernel, variant_mark, variant);
 }
 
 std::pair<std::string_view, std::string_view> split_variant(std::string_view symbol) {
-  const size_t mark = symbol.rfind(kVariantMark);
-  if (mark == kNowhere || mark == 0 || mark + kVariantMark.size() == symbol.size()) return {symbol, {}};
-  return {symbol.substr(0, mark), symbol.substr(mark + kVariantMark.size())};
+  const size_t mark = symbol.rfind(variant_mark);
+  if (mark == nowhere || mark == 0 || mark + variant_mark.size() == symbol.size()) return {symbol, {}};
+  return {symbol.substr(0, mark), symbol.substr(mark + variant_mark.size())};
 }
 
 }  // namespace cp::policy

@@ -13,9 +13,9 @@ using flow::Origin;
 
 // Whether an offset picks one pointer, or one field in each element of an array of structs.
 bool is_field(const flow::Analysis& analysis, const Origin& loaded) {
-  constexpr uint32_t kPointerSize = 8;
+  constexpr uint32_t pointer_size = 8;
   const bool by_value = analysis.origins[loaded.index].kind == Origin::Kind::aggregate;
-  return loaded.at.value >= 0 && (loaded.at.stride == 0 || (loaded.at.stride > kPointerSize && !by_value));
+  return loaded.at.value >= 0 && (loaded.at.stride == 0 || (loaded.at.stride > pointer_size && !by_value));
 }
 
 void count(Operand& operand, const flow::Access& access, bool shared) {

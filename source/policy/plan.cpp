@@ -21,9 +21,9 @@ struct Progress {
 };
 
 std::string listing(std::vector<std::string> names) {
-  constexpr size_t kMostListed = 20;
+  constexpr size_t most_listed = 20;
   if (names.empty()) return "none";
-  const size_t more = names.size() - std::min(names.size(), kMostListed);
+  const size_t more = names.size() - std::min(names.size(), most_listed);
   names.resize(names.size() - more);
   return cat(join(names), more ? cat(" and ", more, " more") : "");
 }

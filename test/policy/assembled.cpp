@@ -53,7 +53,7 @@ struct Form {
   const char* text;
 };
 
-constexpr std::array<Form, 25> kForms{{
+constexpr std::array<Form, 25> all_forms{{
     {75, "ld.global.u32 %r1, [%a];"},
     {75, "@%p ld.weak.v2.u32 {%r1, %r2}, [%a+8];"},
     {75, "ld.global.nc.L1::no_allocate.L2::128B.u32 %r1, [%a];"},
@@ -104,7 +104,7 @@ TEST_CASE("Every policy on every instruction assembles for every target, or is r
   for (const std::string& target : all) {
     const std::string start = header(target) + ".shared .align 128 .b8 tile[1024];\n";
     std::set<std::string> kernels;
-    for (const Form& form : kForms) {
+    for (const Form& form : all_forms) {
       if (form.since > std::stoi(target.substr(3))) continue;
       for (const Policy& policy : policies()) {
         const Lowered result =
@@ -128,7 +128,7 @@ TEST_CASE("Every policy on every instruction assembles for every target, or is r
     size_t number = 0;
     for (std::string code : kernels) text += code.insert(code.find('('), cat(++number));
     CAPTURE(target);
-    CHECK(number > kForms.size());
+    CHECK(number > all_forms.size());
     assemble(TemporaryFolder(), text, target, "-O0");
   }
 }

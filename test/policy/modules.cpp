@@ -6,25 +6,26 @@ using namespace cp::policy;
 using namespace cp::policy::testing;
 
 namespace {
-constexpr const char* kPut = ".visible .func put(.reg .b64 to) { st.u32 [to], 0; }\n";
+constexpr const char* put_function = ".visible .func put(.reg .b64 to) { st.u32 [to], 0; }\n";
 }
 
 TEST_CASE("A device function is cloned only when its callers differ") {
-  const std::string text = kernel("call put, (%a); call put, (%b); call put, (%c);", kPut);
+  const std::string text = kernel("call put, (%a); call put, (%b); call put, (%c);", put_function);
   CHECK(count(lower(text, "k:0=stream\nk:1=stream\nk:2=stream").text, ".func") == 1);
   CHECK(count(lower(text, "k:0=stream\nk:1=stream").text, ".func") == 2);
   const Lowered three = lower(text, "k:0=stream\nk:1=keep");
   CHECK(count(three.text, ".func") == 3);
-  CHECK_THAT(three.text, contains(kPut) && contains("call put, (%c)") && !contains("call put, (%a)"));
-  const std::string other = kernel("call put, (%a);", kPut) + entry("call put, (%a);", "other");
-  CHECK_THAT(lower(other, "k:0=stream").text, contains(kPut) && contains(entry("call put, (%a);", "other")));
+  CHECK_THAT(three.text, contains(put_function) && contains("call put, (%c)") && !contains("call put, (%a)"));
+  const std::string other = kernel("call put, (%a);", put_function) + entry("call put, (%a);", "other");
+  CHECK_THAT(lower(other, "k:0=stream").text,
+             contains(put_function) && contains(entry("call put, (%a);", "other")));
 }
 
 TEST_CASE("Calls are followed between modules, and a module that no rule reaches stays as it is") {
   const std::string idle = "\xEF\xBB\xBF" + header() + entry("st.u32 [%a], 0;", "idle");
   std::vector<policy::ptx::Module> modules{
       {"caller", kernel("call put, (%a); call put, (%b);", ".extern .func put(.reg .b64 to);\n")},
-      {"callee", header() + kPut},
+      {"callee", header() + put_function},
       {"idle", idle}};
   Report report;
   policy::ptx::lower(modules, rules("k:0=stream"), "sm_90", {}, report);
@@ -79,7 +80,7 @@ TEST_CASE("PTX with a piece cut out is lowered or refused") {
   const std::string text = kernel(
       "call put, (%a); { .reg .b64 %x<4000000000>; L: ld.param.v2.u64 {%x7, %d0}, [s+8]; }"
       "@!%p cp.async.ca.shared.global [%r0+4], [%a], 4; st.v2.u64 [%a], {%x, %d0};",
-      kPut);
+      put_function);
   for (const size_t length : {1, 3, 7, 12, 1000})
     for (size_t at = 0; at < text.size(); ++at)
       REQUIRE(lower(std::string(text).erase(at, length), "k:0=keep").code != CP_RESULT_ERROR_INTERNAL);

@@ -12,15 +12,15 @@ using namespace cp::policy::testing;
 
 namespace {
 
-constexpr std::array<const char*, 5> kOperands{"0", "1", "3+16", "2[]", "@lut"};
-constexpr size_t kRegisters = kOperands.size();
+constexpr std::array<const char*, 5> operand_names{"0", "1", "3+16", "2[]", "@lut"};
+constexpr size_t register_count = operand_names.size();
 
-constexpr const char* kPrologue =
+constexpr const char* body_prologue =
     "cvta.to.global.u64 %d0, %a; cvta.to.global.u64 %d1, %b; ld.param.u64 %d7, [s+16]; cvta.to.global.u64 "
     "%d2, %d7;\n"
     "mad.wide.u32 %d7, %r0, 8, %c; ld.global.u64 %d7, [%d7]; cvta.to.global.u64 %d3, %d7; mov.u64 %d4, lut;\n"
     "ld.param.u64 %d8, [s+24];\n";  // An integer, though nothing says so.
-constexpr const char* kDeclarations =
+constexpr const char* outer_declarations =
     ".global .u32 lut[64];\n.func (.param .b64 out) second(.param .b64 x, .param .b64 y) {\n"
     ".reg .b64 %v; ld.param.b64 %v, [y]; st.param.b64 [out], %v; ret; }\n";
 
@@ -34,17 +34,17 @@ struct Statement {
   std::vector<Statement> alternative;
 };
 
-using State = std::array<unsigned, kRegisters>;  // A bit for each operand that a register may hold.
+using State = std::array<unsigned, register_count>;  // A bit for each operand that a register may hold.
 
 class Kernel {
  public:
-  explicit Kernel(unsigned seed) : random_(seed), text_(kPrologue) {
+  explicit Kernel(unsigned seed) : random_(seed), text_(body_prologue) {
     State state{};
-    for (size_t index = 0; index < kRegisters; ++index) state[index] = 1U << index;
+    for (size_t index = 0; index < register_count; ++index) state[index] = 1U << index;
     interpret(generate(0), state);
   }
 
-  std::string text() const { return kernel(text_, kDeclarations); }
+  std::string text() const { return kernel(text_, outer_declarations); }
   std::map<size_t, unsigned> expected;  // By the offset that marks each access.
 
  private:
@@ -68,7 +68,8 @@ class Kernel {
     for (Statement& s : block) {
       const size_t kind =
           pick(3) == 0 ? size_t{Statement::access} : pick(depth < 3 ? Statement::kinds : Statement::branch);
-      s = {static_cast<Statement::Kind>(kind), pick(kRegisters), pick(kRegisters), pick(kRegisters), ++ids_};
+      s = {static_cast<Statement::Kind>(kind), pick(register_count), pick(register_count),
+           pick(register_count), ++ids_};
       const std::string to = cat("%d", s.to);
       const std::string from = cat("%d", s.from);
       const std::string other = cat("%d", s.other);
@@ -100,7 +101,7 @@ class Kernel {
   }
 
   static State unite(State one, const State& other) {
-    for (size_t index = 0; index < kRegisters; ++index) one[index] |= other[index];
+    for (size_t index = 0; index < register_count; ++index) one[index] |= other[index];
     return one;
   }
 
@@ -136,7 +137,7 @@ TEST_CASE("Generated kernels get exactly their known attribution") {
   std::map<cp_outcome_t, size_t> totals;
   for (unsigned seed = 0; seed < 500; ++seed) {
     const Kernel generated(seed);
-    for (size_t operand = 0; operand < kOperands.size(); ++operand) {
+    for (size_t operand = 0; operand < operand_names.size(); ++operand) {
       std::map<size_t, cp_outcome_t> expected;
       size_t applied = 0;
       for (const auto& [id, origins] : generated.expected) {
@@ -146,11 +147,11 @@ TEST_CASE("Generated kernels get exactly their known attribution") {
         applied += alone ? 1 : 0;
       }
       const Lowered result =
-          lower(generated.text(), rules(cat("k:", kOperands[operand], "=stream,best_effort")));
+          lower(generated.text(), rules(cat("k:", operand_names[operand], "=stream,best_effort")));
       std::map<size_t, cp_outcome_t> found;
       for (const Entry& entry : result.report.entries)
         found[std::stoul(entry.before.substr(entry.before.find('+')))] = entry.outcome;
-      CAPTURE(seed, kOperands[operand], generated.text());
+      CAPTURE(seed, operand_names[operand], generated.text());
       REQUIRE(found == expected);
       REQUIRE(count(result.text, ".cs.") == applied);
       REQUIRE(result.code == (expected.empty() ? CP_RESULT_ERROR_INVALID_POLICY : CP_RESULT_SUCCESS));

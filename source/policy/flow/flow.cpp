@@ -15,13 +15,13 @@ void Function::define(Value value, Op op, std::span<const Value> inputs, int64_t
 }
 
 void Function::copy(Value to, Value from, std::optional<uint64_t> bytes) {
-  constexpr uint64_t kLargestByField = 4096;
-  constexpr int64_t kPointerSize = 8;
-  if (!bytes || *bytes > kLargestByField) {
+  constexpr uint64_t largest_by_field = 4096;
+  constexpr int64_t pointer_size = 8;
+  if (!bytes || *bytes > largest_by_field) {
     add(Op::store, {add(Op::align, {to}), add(Op::load, {add(Op::align, {from})})});
     return;
   }
-  for (int64_t at = 0; at + kPointerSize <= static_cast<int64_t>(*bytes); at += kPointerSize)
+  for (int64_t at = 0; at + pointer_size <= static_cast<int64_t>(*bytes); at += pointer_size)
     add(Op::store, {to, add(Op::load, {from}, at)}, at);
 }
 

@@ -2,9 +2,9 @@
 //
 // A front end translates each function into a graph of nodes. There is no control flow and no order: a node
 // may use a later one, and `merge` stands for phis and selects. Only values that are wide enough to hold a
-// pointer need nodes; all others are kInteger. Memory is modelled only by loads and stores of such values, so
-// an aggregate held in a register becomes a `slot`. Apart from the graph, each instruction that a policy
-// could reach is listed as an Access. The front end then calls plan() or survey() of policy/plan.hpp.
+// pointer need nodes; all others are integer_node. Memory is modelled only by loads and stores of such
+// values, so an aggregate held in a register becomes a `slot`. Apart from the graph, each instruction that a
+// policy could reach is listed as an Access. The front end then calls plan() or survey() of policy/plan.hpp.
 #pragma once
 
 #include <cp/cp.h>
@@ -18,12 +18,12 @@
 
 namespace cp::policy::flow {
 
-using Value = uint32_t;        // An index into Function::nodes().
-constexpr Value kInteger = 0;  // Some integer that is no pointer. Every function has this node.
+using Value = uint32_t;            // An index into Function::nodes().
+constexpr Value integer_node = 0;  // Some integer that is no pointer. Every function has this node.
 
 enum class Op : uint8_t {
   // Sources.
-  integer,    // As kInteger.
+  integer,    // As integer_node.
   constant,   // The integer `number`. A null pointer is the constant 0.
   parameter,  // The value of parameter `number`; for an aggregate, its address.
   variable,   // The address of Program::variables[number].
@@ -77,7 +77,7 @@ struct Access {
     opaque,      // Not understood, or a call of unknown code: it may load and store whatever went into any
                  // `unknown` node. `address` is ignored.
   };
-  Value address = kInteger;
+  Value address = integer_node;
   cp_access_kind_t kind = CP_ACCESS_KIND_LOAD;
   Form form = Form::global;
   bool ordered = false;  // Atomic, ordered or volatile: reported, but never changed and never a refusal.

@@ -83,15 +83,15 @@ class Attributor {
     const bool descriptor = access.form == Access::Form::descriptor;
     const bool uncovered =
         found.kind == Origin::Kind::variable && !links_.program.variables[found.index].global;
-    if (origin == kUnknown) {
+    if (origin == unknown_origin) {
       result.untraceable = true;
     } else if (found.kind == Origin::Kind::aggregate && descriptor) {
       result.origins.push_back(algebra_.loaded(origin, offset));
     } else if (found.nameable() && found.kind != Origin::Kind::aggregate && (descriptor || !uncovered)) {
       result.origins.push_back(origin);
-    } else if (origin == kForeign || access.form == Access::Form::generic) {
+    } else if (origin == foreign_origin || access.form == Access::Form::generic) {
       result.elsewhere = true;
-      result.foreign |= origin == kForeign;
+      result.foreign |= origin == foreign_origin;
     }
   }
 
@@ -103,7 +103,7 @@ class Attributor {
       const Sum& sum = algebra_.sum(term);
       if (sum.single()) {
         add_origin(result, access, sum.parts[0].first, term.offset);
-      } else if (term.sum != kNoOrigin) {
+      } else if (term.sum != no_origin) {
         for (const OriginId origin : algebra_.pointers(sum))
           add_origin(result, access, origin, Offset::any());
       } else if (term.offset.stride != 0) {
@@ -114,7 +114,7 @@ class Attributor {
     if (origins.size() > 1) simplify(origins);
     // An access that only a null pointer reaches never runs.
     const bool null = std::ranges::all_of(
-        terms, [](const Term& term) { return term.sum == kNoOrigin && term.offset.stride == 0; });
+        terms, [](const Term& term) { return term.sum == no_origin && term.offset.stride == 0; });
     if (origins.empty() && !result.elsewhere && !null) result.untraceable = true;
     return result;
   }

@@ -10,13 +10,13 @@ namespace cp::policy::flow {
 namespace {
 
 // Past either of these, the further calls of a function share one context.
-constexpr uint32_t kDeepestContext = 64;
-constexpr size_t kMostExpandedSize = size_t{1} << 20;
+constexpr uint32_t deepest_context = 64;
+constexpr size_t most_expanded_size = size_t{1} << 20;
 
-constexpr size_t kFreeSteps = size_t{1} << 26;
-constexpr size_t kStepsPerNode = 256;
+constexpr size_t free_steps = size_t{1} << 26;
+constexpr size_t steps_per_node = 256;
 
-const Term kAnyInteger{kNoOrigin, Offset::any()};
+const Term any_integer{no_origin, Offset::any()};
 
 template <class Visit>
 void each_use(const Function& function, Visit visit) {
@@ -72,14 +72,14 @@ const Links::Users& Links::users(uint32_t index) {
 Solver::Solver(Links& links, uint32_t kernel, Algebra start) : algebra(std::move(start)), links_(links) {
   add_context(kernel, 0);
   expand_calls();
-  algebra.evidence[kUnknown].exposed = true;
+  algebra.evidence[unknown_origin].exposed = true;
   for (uint32_t context = 0; context < contexts.size(); ++context)
     for (Value value = 0; value < function(context).nodes().size(); ++value) schedule({context, value});
   run();
   // What nothing pointer-wide was stored to holds an integer. That is known only once all else has settled.
   while (!starved_.empty()) {
     for (const Place place : std::exchange(starved_, {}))
-      if (terms(place.context, place.value).empty()) publish(place, {kAnyInteger});
+      if (terms(place.context, place.value).empty()) publish(place, {any_integer});
     run();
   }
 }
@@ -101,7 +101,7 @@ uint32_t Solver::add_context(uint32_t function, uint32_t parent) {
 void Solver::expand_calls() {
   std::unordered_map<uint32_t, uint32_t> common;
   const auto context_for = [&](uint32_t callee, uint32_t caller) {
-    if (frames_[caller].depth >= kDeepestContext || size_ > kMostExpandedSize) {
+    if (frames_[caller].depth >= deepest_context || size_ > most_expanded_size) {
       const auto [place, added] = common.try_emplace(callee);
       if (added) place->second = add_context(callee, caller);
       return place->second;
@@ -138,9 +138,9 @@ void Solver::run() {
     evaluate(place);
     publish(place, result_);
     expose_pending();
-    if (steps_ > kFreeSteps + kStepsPerNode * size_)
+    if (steps_ > free_steps + steps_per_node * size_)
       fail(CP_RESULT_ERROR_POLICY_REFUSED, "the pointers of kernel '", display_name(function(0).symbol),
-           "' are too entangled to trace within the limit of ", kStepsPerNode, " steps an instruction");
+           "' are too entangled to trace within the limit of ", steps_per_node, " steps an instruction");
   }
 }
 
@@ -180,9 +180,9 @@ void Solver::evaluate(Place place) {
   switch (node.op) {
     case Op::integer:
     case Op::scramble:
-      return give(kAnyInteger);
+      return give(any_integer);
     case Op::constant:
-      return give({kNoOrigin, number});
+      return give({no_origin, number});
     case Op::parameter:
       return evaluate_parameter(place, index);
     case Op::variable:
@@ -190,13 +190,13 @@ void Solver::evaluate(Place place) {
     case Op::slot:
       return give(algebra.term(algebra.add_origin({Origin::Kind::slot}), true));
     case Op::shared:
-      return give(algebra.term(kShared, true, Offset::any()));
+      return give(algebra.term(shared_origin, true, Offset::any()));
     case Op::foreign:
-      return give(algebra.term(kForeign, true, Offset::any()));
+      return give(algebra.term(foreign_origin, true, Offset::any()));
     case Op::result: {
       const uint32_t callee = contexts[place.context].callees[inputs[0]];
       const std::vector<Value>& results = function(callee).results;
-      result_ = terms(callee, index < results.size() ? results[index] : kInteger);
+      result_ = terms(callee, index < results.size() ? results[index] : integer_node);
       return;
     }
     case Op::merge:
@@ -207,7 +207,7 @@ void Solver::evaluate(Place place) {
     case Op::pointer:
       // A constant is a null pointer, which no access follows.
       for (const Term& term : input(0))
-        if (term.sum != kNoOrigin || term.offset.stride != 0) give(algebra.anchor(term));
+        if (term.sum != no_origin || term.offset.stride != 0) give(algebra.anchor(term));
       return;
     case Op::offset:
       for (const Term& term : input(0)) give({term.sum, term.offset + number});
@@ -219,10 +219,10 @@ void Solver::evaluate(Place place) {
           give(node.op == Op::add ? algebra.add(left, right) : algebra.subtract(left, right));
       return;
     case Op::multiply:
-      if (number.stride != 0 || number.value == 0) return give(kAnyInteger);
+      if (number.stride != 0 || number.value == 0) return give(any_integer);
       for (const Term& term : input(0)) {
-        const Offset factor = term.sum == kNoOrigin ? term.offset : Offset::any();
-        give({kNoOrigin, Offset::make(factor.value * node.number, factor.stride * std::abs(node.number))});
+        const Offset factor = term.sum == no_origin ? term.offset : Offset::any();
+        give({no_origin, Offset::make(factor.value * node.number, factor.stride * std::abs(node.number))});
       }
       return;
     case Op::align:
@@ -231,12 +231,13 @@ void Solver::evaluate(Place place) {
     case Op::unknown:
       for (size_t at = 0; at < inputs.size(); ++at)
         to_expose_.insert(to_expose_.end(), input(at).begin(), input(at).end());
-      return give(algebra.term(kUnknown, false));
+      return give(algebra.term(unknown_origin, false));
     case Op::load:
       return evaluate_load(place, input(0), number);
     case Op::store:
       for (const Term& address : input(0)) {
-        if (address.sum == kNoOrigin && address.offset.stride != 0) write(kUnknown, Offset::any(), input(1));
+        if (address.sum == no_origin && address.offset.stride != 0)
+          write(unknown_origin, Offset::any(), input(1));
         algebra.each_object(address,
                             [&](OriginId origin, Offset at) { write(origin, at + number, input(1)); });
       }
@@ -249,16 +250,16 @@ void Solver::evaluate(Place place) {
 void Solver::evaluate_parameter(Place place, size_t index) {
   for (const auto& [caller, call] : frames_[place.context].callers) {
     const std::vector<Value>& arguments = function(caller).calls[call].arguments;
-    const Terms& passed = terms(caller, index < arguments.size() ? arguments[index] : kInteger);
+    const Terms& passed = terms(caller, index < arguments.size() ? arguments[index] : integer_node);
     result_.insert(result_.end(), passed.begin(), passed.end());
   }
   if (place.context != 0) return;
   using Kind = Parameter::Kind;
   const Kind kind = function(0).parameters.at(index).kind;
   if (kind == Kind::integer) {
-    result_.push_back(kAnyInteger);
+    result_.push_back(any_integer);
   } else if (kind == Kind::shared) {
-    result_.push_back(algebra.term(kShared, true, Offset::any()));
+    result_.push_back(algebra.term(shared_origin, true, Offset::any()));
   } else {
     const auto root = kind == Kind::aggregate ? Origin::Kind::aggregate : Origin::Kind::parameter;
     result_.push_back(algebra.term(algebra.root(root, static_cast<uint32_t>(index)), kind != Kind::untyped));
@@ -267,17 +268,17 @@ void Solver::evaluate_parameter(Place place, size_t index) {
 
 void Solver::evaluate_load(Place place, const Terms& addresses, Offset offset) {
   for (const Term& address : addresses) {
-    if (address.sum == kNoOrigin && address.offset.stride != 0)
-      result_.push_back(algebra.term(kUnknown, false));
+    if (address.sum == no_origin && address.offset.stride != 0)
+      result_.push_back(algebra.term(unknown_origin, false));
     algebra.each_object(address, [&](OriginId origin, Offset at) { read(place, origin, at + offset); });
   }
   if (result_.empty() && !addresses.empty()) starved_.push_back(place);
 }
 
 void Solver::read(Place reader, OriginId origin, Offset at) {
-  if (origin == kUnknown) return result_.push_back(algebra.term(kUnknown, false));
+  if (origin == unknown_origin) return result_.push_back(algebra.term(unknown_origin, false));
   if (algebra.origins[origin].nameable()) result_.push_back(algebra.term(algebra.loaded(origin, at), false));
-  if (origin == kForeign) result_.push_back(algebra.term(kForeign, false, Offset::any()));
+  if (origin == foreign_origin) result_.push_back(algebra.term(foreign_origin, false, Offset::any()));
 
   Object& object = objects_[origin];
   Cell& own = at.stride == 0 ? object.exact[at.value] : object.spread[at];
@@ -296,7 +297,7 @@ void Solver::read(Place reader, OriginId origin, Offset at) {
 }
 
 void Solver::write(OriginId origin, Offset at, const Terms& terms) {
-  if (origin == kShared) at = Offset::any();
+  if (origin == shared_origin) at = Offset::any();
   Object& object = objects_[origin];
   Cell& own = at.stride == 0 ? object.exact[at.value] : object.spread[at];
   bool changed = false;
@@ -330,7 +331,8 @@ void Solver::expose_pending() {
       expose(objects_[origin].exact);
       expose(objects_[origin].spread);
       // Unknown code may store any pointer there. In an operand, that pointer has a name all the same.
-      if (!algebra.origins[origin].nameable()) write(origin, Offset::any(), {algebra.term(kUnknown, false)});
+      if (!algebra.origins[origin].nameable())
+        write(origin, Offset::any(), {algebra.term(unknown_origin, false)});
     });
   }
 }

@@ -5,10 +5,10 @@
 namespace cp::policy::flow {
 namespace {
 
-constexpr uint8_t kMostLoads = 4;
-constexpr size_t kMostParts = 6;
-constexpr size_t kMostCompoundTerms = 16;
-constexpr size_t kMostTerms = 64;
+constexpr uint8_t most_loads = 4;
+constexpr size_t most_parts = 6;
+constexpr size_t most_compound_terms = 16;
+constexpr size_t most_terms = 64;
 
 // Keeps the origins that pass the test, unless none does.
 template <class Test>
@@ -34,16 +34,16 @@ Algebra Algebra::decided() const {
   fresh.origins = origins;
   fresh.origin_ids_ = origin_ids_;
   fresh.evidence.resize(origins.size());
-  fresh.singles_.resize(singles_.size(), kNoOrigin);
+  fresh.singles_.resize(singles_.size(), no_origin);
   for (OriginId origin = 0; origin < origins.size(); ++origin)
-    fresh.decided_.push_back(origin != kUnknown && evidence[origin].is_pointer());
+    fresh.decided_.push_back(origin != unknown_origin && evidence[origin].is_pointer());
   return fresh;
 }
 
 OriginId Algebra::add_origin(Origin origin) {
   origins.push_back(origin);
   evidence.emplace_back();
-  singles_.resize(2 * origins.size(), kNoOrigin);
+  singles_.resize(2 * origins.size(), no_origin);
   return static_cast<OriginId>(origins.size() - 1);
 }
 
@@ -55,9 +55,9 @@ OriginId Algebra::root(Origin::Kind kind, uint32_t index) {
 
 OriginId Algebra::loaded(OriginId parent, Offset at) {
   const uint8_t depth = origins[parent].depth;
-  if (depth == kMostLoads) {
+  if (depth == most_loads) {
     evidence[parent].scrambled = true;
-    return kUnknown;
+    return unknown_origin;
   }
   const auto [place, added] = origin_ids_.try_emplace({Origin::Kind::loaded, parent, at});
   if (added) place->second = add_origin({Origin::Kind::loaded, static_cast<uint8_t>(depth + 1), parent, at});
@@ -67,7 +67,7 @@ OriginId Algebra::loaded(OriginId parent, Offset at) {
 Term Algebra::term(OriginId origin, bool anchored, Offset offset) {
   anchored |= origin < decided_.size() && decided_[origin];
   SumId& id = singles_[2 * origin + (anchored ? 1 : 0)];
-  if (id == kNoOrigin) {
+  if (id == no_origin) {
     id = static_cast<SumId>(sums_.size());
     sums_.push_back({{{origin, 1}}, anchored});
     evidence[origin].pointer |= anchored;
@@ -76,7 +76,7 @@ Term Algebra::term(OriginId origin, bool anchored, Offset offset) {
 }
 
 SumId Algebra::intern(Sum sum) {
-  if (sum.parts.empty()) return kNoOrigin;
+  if (sum.parts.empty()) return no_origin;
   if (sum.parts.size() == 1 && sum.parts[0].second == 1) return term(sum.parts[0].first, sum.anchored).sum;
   const auto [place, added] = sum_ids_.try_emplace(sum, static_cast<SumId>(sums_.size()));
   if (added) sums_.push_back(std::move(sum));
@@ -84,7 +84,7 @@ SumId Algebra::intern(Sum sum) {
 }
 
 Term Algebra::anchor(Term term) {
-  if (term.sum == kNoOrigin || sum(term).anchored) return term;
+  if (term.sum == no_origin || sum(term).anchored) return term;
   Sum anchored = sum(term);
   anchored.anchored = true;
   return {intern(std::move(anchored)), term.offset};
@@ -110,17 +110,17 @@ SumId Algebra::combine(SumId left_id, SumId right_id, int sign) {
       result.anchored = false;
     }
   }
-  if (result.parts.size() > kMostParts) {
+  if (result.parts.size() > most_parts) {
     overflowed = true;
     std::erase_if(result.parts, [&](const auto& part) {
       Evidence& known = evidence[part.first];
       known.scrambled = true;
       return !known.pointer;
     });
-    if (result.parts.size() > kMostParts) return term(kUnknown, false).sum;
+    if (result.parts.size() > most_parts) return term(unknown_origin, false).sum;
     result.anchored = false;
   }
-  if (!result.subtracts()) result.minuend = kUnknown;
+  if (!result.subtracts()) result.minuend = unknown_origin;
   return intern(std::move(result));
 }
 
@@ -130,7 +130,7 @@ bool Algebra::only_integers(const Sum& sum) const {
 }
 
 Term Algebra::add(Term left, Term right) {
-  if (left.sum == kNoOrigin || right.sum == kNoOrigin)
+  if (left.sum == no_origin || right.sum == no_origin)
     return {std::max(left.sum, right.sum), left.offset + right.offset};
   const Sum& one = sum(left);
   const Sum& other = sum(right);
@@ -141,7 +141,7 @@ Term Algebra::add(Term left, Term right) {
 }
 
 Term Algebra::subtract(Term left, Term right) {
-  if (right.sum == kNoOrigin) return {left.sum, left.offset + -right.offset};
+  if (right.sum == no_origin) return {left.sum, left.offset + -right.offset};
   if (sum(left).anchored && only_integers(sum(right))) return {left.sum, Offset::any()};
   return {combine(left.sum, right.sum, -1), Offset::any()};
 }
@@ -154,7 +154,7 @@ bool Algebra::include(Terms& terms, Term term) {
     known.offset = before.join(term.offset);
     return known.offset != before;
   }
-  if (terms.size() >= kMostCompoundTerms && term.sum != kNoOrigin) {
+  if (terms.size() >= most_compound_terms && term.sum != no_origin) {
     if (!sum(term).single()) {
       overflowed = true;
       bool changed = false;
@@ -163,11 +163,12 @@ bool Algebra::include(Terms& terms, Term term) {
         any = true;
         changed |= include(terms, this->term(origin, false, offset));
       });
-      return any ? changed : include(terms, {kNoOrigin, Offset::any()});
+      return any ? changed : include(terms, {no_origin, Offset::any()});
     }
-    if (const OriginId origin = sum(term).parts[0].first; terms.size() >= kMostTerms && origin != kUnknown) {
+    if (const OriginId origin = sum(term).parts[0].first;
+        terms.size() >= most_terms && origin != unknown_origin) {
       evidence[origin].scrambled = true;
-      return include(terms, this->term(kUnknown, false));
+      return include(terms, this->term(unknown_origin, false));
     }
   }
   terms.push_back(term);
@@ -215,7 +216,8 @@ std::vector<OriginId> Algebra::pointers(const Sum& sum) const {
     if (factor > 0) added.push_back(origin);
   for (const auto& [origin, factor] : sum.parts)
     if (factor < 0) cancel(origin, sum.minuend, added);
-  if (!prefer(added, [&](OriginId origin) { return origin != kUnknown && evidence[origin].is_pointer(); }))
+  if (!prefer(added,
+              [&](OriginId origin) { return origin != unknown_origin && evidence[origin].is_pointer(); }))
     prefer(added, [&](OriginId origin) { return !evidence[origin].is_integer(); });
   return added;
 }

@@ -9,14 +9,14 @@
 
 namespace cp::policy::flow {
 
-constexpr OriginId kUnknown = 0;
-constexpr OriginId kShared = 1;
-constexpr OriginId kForeign = 2;
+constexpr OriginId unknown_origin = 0;
+constexpr OriginId shared_origin = 1;
+constexpr OriginId foreign_origin = 2;
 
 struct Sum {
   std::vector<std::pair<OriginId, int>> parts;  // Origin and factor, sorted. None: an integer.
   bool anchored = false;                        // Known to be a pointer.
-  OriginId minuend = kUnknown;                  // The p of q + (p - r).
+  OriginId minuend = unknown_origin;            // The p of q + (p - r).
 
   bool subtracts() const;
   bool single() const { return parts.size() == 1 && parts[0].second > 0; }
@@ -26,10 +26,10 @@ struct Sum {
 };
 
 using SumId = uint32_t;
-constexpr SumId kNoOrigin = 0;
+constexpr SumId no_origin = 0;
 
 struct Term {
-  SumId sum = kNoOrigin;
+  SumId sum = no_origin;
   Offset offset;
 };
 using Terms = std::vector<Term>;
@@ -61,7 +61,7 @@ class Algebra {
 
   OriginId add_origin(Origin origin);
   OriginId root(Origin::Kind kind, uint32_t index);
-  // What is loaded from `parent`; kUnknown past the limit on depth.
+  // What is loaded from `parent`; unknown_origin past the limit on depth.
   OriginId loaded(OriginId parent, Offset at);
 
   const Sum& sum(const Term& term) const { return sums_[term.sum]; }

@@ -10,7 +10,7 @@
 namespace cp::policy::llvm {
 namespace {
 
-using flow::kInteger;
+using flow::integer_node;
 using flow::Op;
 
 // AMD's and NVIDIA's numbers agree.
@@ -139,11 +139,11 @@ class Tracer {
 
   flow::Value value_of(const Value& value) {
     const std::string& text = value.text;
-    if (text.starts_with('%')) return values_.contains(text) ? values_[text] : kInteger;
+    if (text.starts_with('%')) return values_.contains(text) ? values_[text] : integer_node;
     if (text == "undef" || text == "poison") return flow_.add(Op::merge);
     if (text == "null" || text == "zeroinitializer") return flow_.add(Op::constant);
     if (const auto number = small_integer(text)) return flow_.add(Op::constant, {}, *number);
-    if (text.find('@') == std::string::npos) return kInteger;
+    if (text.find('@') == std::string::npos) return integer_node;
     if (const auto instruction = as_instruction(text); instruction && !text.starts_with("splat")) {
       if (++nesting_ > max_nesting)
         fail(CP_RESULT_ERROR_INVALID_IMAGE, module_.name, ": a constant nests too deeply");
@@ -176,7 +176,7 @@ class Tracer {
     if (!values_.contains(instruction.result) && is_one_of(instruction.opcode, {"trunc", "bitcast"}) &&
         values_.contains(instruction.operands[0].text))
       return flow_.add(Op::scramble, {value_of(instruction.operands[0])});
-    return values_.contains(instruction.result) ? compute(instruction) : kInteger;
+    return values_.contains(instruction.result) ? compute(instruction) : integer_node;
   }
 
   flow::Value compute(const Instruction& instruction) {
@@ -255,17 +255,17 @@ class Tracer {
   // Returns what it loads.
   flow::Value touch(const Access& access) {
     const bool atomic = access.shape == Access::Shape::atomic;
-    const flow::Value from = access.source ? list(access, *access.source, CP_ACCESS_KIND_LOAD) : kInteger;
+    const flow::Value from = access.source ? list(access, *access.source, CP_ACCESS_KIND_LOAD) : integer_node;
     const flow::Value to = access.destination ? list(access, *access.destination,
                                                      atomic ? CP_ACCESS_KIND_ATOMIC : CP_ACCESS_KIND_STORE)
-                                              : kInteger;
+                                              : integer_node;
     if (access.source && access.destination) flow_.copy(to, from, parse_number(access.size.text));
-    if (!is_wide(access.data.type)) return kInteger;
+    if (!is_wide(access.data.type)) return integer_node;
 
     std::vector<flow::Value> loaded;
     if (access.source && !access.mask.text.empty())
       loaded.push_back(value_of(access.instruction->operands.back()));
-    const flow::Value stored = access.destination ? value_of(access.data) : kInteger;
+    const flow::Value stored = access.destination ? value_of(access.data) : integer_node;
     const uint64_t words =
         access.shape == Access::Shape::scattered ? 1 : (module_.layout(access.data.type).size + 7) / 8;
     for (uint64_t word = 0; word < (words > max_words ? 1 : words); ++word) {
@@ -286,7 +286,7 @@ class Tracer {
         "@llvm.dbg.",      "@llvm.invariant.", "@llvm.stack",    "@llvm.objectsize.",
         "@llvm.amdgcn.is."};
     if (std::ranges::any_of(inert, [&](std::string_view name) { return instruction.is_call(name); }))
-      return kInteger;
+      return integer_node;
     const std::vector<flow::Value> arguments = values_of(instruction.operands);
     if (const auto callee = symbols_.functions.find(instruction.callee); callee != symbols_.functions.end()) {
       flow_.calls.push_back({callee->second, arguments, site(instruction)});
@@ -307,7 +307,7 @@ class Tracer {
       return is_pointer(instruction.type) ? flow_.add(Op::foreign) : flow_.add(Op::scramble, arguments);
     }
     flow_.accesses.push_back(
-        {kInteger, CP_ACCESS_KIND_LOAD, flow::Access::Form::opaque, false, site(instruction)});
+        {integer_node, CP_ACCESS_KIND_LOAD, flow::Access::Form::opaque, false, site(instruction)});
     return flow_.add(Op::unknown, arguments);
   }
 

@@ -8,10 +8,10 @@ namespace {
 
 // Many registers that live across many blocks would need quadratic work. Past this budget a register holds
 // any of its definitions, which is coarser but still true.
-constexpr size_t kFreeJoins = 1 << 16;
-constexpr size_t kJoinsPerInstruction = 4;
+constexpr size_t free_joins = 1 << 16;
+constexpr size_t joins_per_instruction = 4;
 
-constexpr uint32_t kEveryBlock = UINT32_MAX;
+constexpr uint32_t every_block = UINT32_MAX;
 
 }  // namespace
 
@@ -19,7 +19,7 @@ Definitions::Definitions(const Code& code, flow::Function& graph)
     : code_(code),
       graph_(graph),
       starts_(code.registers.size() + 2),
-      budget_(kFreeJoins + kJoinsPerInstruction * code.instructions.size()) {
+      budget_(free_joins + joins_per_instruction * code.instructions.size()) {
   std::vector<Definition> written;
   written.reserve(code.instructions.size());
   for (uint32_t index = 0; index < code.formal_registers.size(); ++index)
@@ -40,7 +40,7 @@ Definitions::Definitions(const Code& code, flow::Function& graph)
 }
 
 flow::Value Definitions::value_of(Definition& definition) {
-  if (definition.value == flow::kInteger) {
+  if (definition.value == flow::integer_node) {
     definition.value = graph_.reserve();
     open_.push_back(definition);
   }
@@ -74,8 +74,8 @@ flow::Value Definitions::at_start(uint32_t reg, uint32_t block) {
 }
 
 flow::Value Definitions::anywhere(uint32_t reg) {
-  flow::Value& value = joins_[reg][kEveryBlock];
-  if (value != flow::kInteger) return value;
+  flow::Value& value = joins_[reg][every_block];
+  if (value != flow::integer_node) return value;
   std::vector<flow::Value> inputs;
   for (Definition& definition : of(reg)) inputs.push_back(value_of(definition));
   return value = graph_.add(flow::Op::merge, inputs);

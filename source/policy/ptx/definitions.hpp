@@ -17,7 +17,7 @@ class Definitions {
     uint32_t instruction = 0;
     uint32_t lane = 0;     // Its place in the destination; for the entry, the parameter's index.
     bool partial = false;  // The old value may remain.
-    flow::Value value = flow::kInteger;  // Reserved when first asked for.
+    flow::Value value = flow::integer_node;  // Reserved when first asked for.
   };
 
   Definitions(const Code& code, flow::Function& graph);

@@ -20,7 +20,7 @@ class NvidiaTarget : public Target {
   std::string_view name() const override { return name_; }
   Policy supported() const override { return ptx::supported(name_); }
   std::string why_unsupported(cp_access_flags_t flags) const override {
-    return std::string(flags & CP_ACCESS_BYPASS_L2 ? kNoBypass : kNoPriorities);
+    return std::string(flags & CP_ACCESS_BYPASS_L2 ? no_bypass : no_priorities);
   }
   std::string location(uint32_t function, const flow::Access& access) const override {
     return cat(unit(function).name, ':', site(function, access).line);

@@ -5,8 +5,8 @@
 namespace cp::policy::ptx {
 namespace {
 
-constexpr cp_access_flags_t kPriorities = CP_ACCESS_STREAM | CP_ACCESS_KEEP;
-constexpr std::string_view kHintQualifier = ".L2::cache_hint";
+constexpr cp_access_flags_t priority_flags = CP_ACCESS_STREAM | CP_ACCESS_KEEP;
+constexpr std::string_view hint_qualifier = ".L2::cache_hint";
 
 std::string_view name_of(Hint hint) { return hint == Hint::evict_first ? "evict_first" : "evict_last"; }
 
@@ -54,8 +54,8 @@ struct Statement {
   // The hint is the last operand, but for a byte mask.
   std::vector<std::string>::iterator hint_end() { return operands.end() - (has(".cp_mask") ? 1 : 0); }
   void remove_hint() {
-    if (has(kHintQualifier) && operands.size() > 2) operands.erase(hint_end() - 1);
-    remove({kHintQualifier});
+    if (has(hint_qualifier) && operands.size() > 2) operands.erase(hint_end() - 1);
+    remove({hint_qualifier});
   }
   std::string text() const { return cat(guard, name, join(qualifiers, ""), ' ', join(operands)); }
 
@@ -72,7 +72,7 @@ class Lowering {
 
   Lowered run() {
     if (flags_ & CP_ACCESS_BYPASS_L2) {
-      drop(CP_ACCESS_BYPASS_L2, kNoBypass);
+      drop(CP_ACCESS_BYPASS_L2, no_bypass);
       flags_ |= CP_ACCESS_STREAM;
     }
     if (site_.form == Site::Form::fixed) {
@@ -88,7 +88,7 @@ class Lowering {
     if (!rewrite.reason.empty()) rewrite.outcome = flags_ ? CP_OUTCOME_APPROXIMATED : CP_OUTCOME_UNSUPPORTED;
     if (flags_ == 0) return std::move(result_);
     rewrite.applied = flags_;
-    const bool traps = site_.form == Site::Form::async && statement_.has(kHintQualifier);
+    const bool traps = site_.form == Site::Form::async && statement_.has(hint_qualifier);
     const std::string preamble = traps ? hide_shared_address() : "";
     rewrite.after = statement_.text();
     result_.text = traps ? cat("{ ", preamble, rewrite.after, "; }") : rewrite.after + ';';
@@ -113,9 +113,9 @@ class Lowering {
 
   void set_hint() {
     statement_.remove_hint();
-    if (!(flags_ & kPriorities)) return;
+    if (!(flags_ & priority_flags)) return;
     result_.hint = flags_ & CP_ACCESS_STREAM ? Hint::evict_first : Hint::evict_last;
-    statement_.insert(kHintQualifier);
+    statement_.insert(hint_qualifier);
     statement_.operands.insert(statement_.hint_end(), cat(dialect_.prefix, name_of(result_.hint)));
   }
 
@@ -135,7 +135,7 @@ class Lowering {
     if (!strong.empty() && (wanted_ == CP_ACCESS_CACHED || (wanted_ == CP_ACCESS_STREAM && !hints)))
       return preserve(strong);
     const bool keep_in_l1 = !hints && (flags_ & CP_ACCESS_KEEP) && strong.empty() && dialect_.version >= 74;
-    if (!hints) drop(strong.empty() ? cp_access_flags_t{CP_ACCESS_KEEP} : kPriorities, dialect_.no_hints);
+    if (!hints) drop(strong.empty() ? cp_access_flags_t{CP_ACCESS_KEEP} : priority_flags, dialect_.no_hints);
     if (keep_in_l1) flags_ |= CP_ACCESS_KEEP;
     if (flags_ == 0) return;
 
@@ -143,7 +143,7 @@ class Lowering {
     statement_.remove({".ca", ".cg", ".cs", ".lu", ".cv", ".wb", ".wt"});
     statement_.remove_prefixed(".L1::");
     statement_.remove_prefixed(".L2::evict_");
-    if (flags_ & (kPriorities | CP_ACCESS_CACHED | CP_ACCESS_VOLATILE)) statement_.remove_hint();
+    if (flags_ & (priority_flags | CP_ACCESS_CACHED | CP_ACCESS_VOLATILE)) statement_.remove_hint();
     if (!strong.empty()) return lower_strong(strong);
     const bool loads = statement_.name == "ld";
     if (flags_ & CP_ACCESS_CACHED) return statement_.insert(loads ? ".ca" : ".wb");
@@ -155,7 +155,7 @@ class Lowering {
   void lower_strong(std::string_view strong) {
     statement_.remove({".nc"});
     // .volatile takes no hint. ptxas makes the same of .relaxed.sys, and of .cv and .wt.
-    const bool hinted = (flags_ & kPriorities) != 0;
+    const bool hinted = (flags_ & priority_flags) != 0;
     if (!(flags_ & CP_ACCESS_VOLATILE) || (hinted && statement_.has(".b128") && dialect_.version < 84)) {
       statement_.insert(strong);
     } else {
@@ -168,7 +168,7 @@ class Lowering {
   void lower_copy() {
     drop(CP_ACCESS_VOLATILE | CP_ACCESS_WRITE_THROUGH,
          "an asynchronous copy has no volatile or write-through form", CP_RESULT_ERROR_POLICY_REFUSED);
-    if (!dialect_.no_hints.empty()) drop(kPriorities, dialect_.no_hints);
+    if (!dialect_.no_hints.empty()) drop(priority_flags, dialect_.no_hints);
     // Bulk copies never pass through L1.
     if (site_.form == Site::Form::async) {
       if (flags_ == CP_ACCESS_CACHED && statement_.has(".cg")) return preserve(".cg");
@@ -179,7 +179,7 @@ class Lowering {
       if (flags_ & CP_ACCESS_BYPASS_L1)
         std::ranges::replace(statement_.qualifiers, std::string_view(".ca"), std::string_view(".cg"));
     }
-    if (flags_ & (kPriorities | CP_ACCESS_CACHED)) set_hint();
+    if (flags_ & (priority_flags | CP_ACCESS_CACHED)) set_hint();
   }
 
   // Given a hint and a shared address that is uniform, or has a uniform addend, ptxas 13.0 emits an illegal
@@ -224,7 +224,7 @@ Dialect::Dialect(const Unit& unit, std::string_view target) : prefix("%cp_") {
   const uint32_t written_for = architecture(unit.target);
   raise_target = written_for < 80;
   if (architecture(target) < 80) {
-    no_hints = kNoPriorities;
+    no_hints = no_priorities;
   } else if (version < 74) {
     no_hints = cat("L2 eviction priorities need PTX 7.4, and ", unit.name, " is PTX ", unit.version);
   } else if (written_for < 70) {

@@ -34,7 +34,7 @@ Lowered lower_access(const Unit& unit, const Dialect& dialect, const Site& site,
 // The instruction on one line, without comments or its ';'.
 std::string instruction_text(const Unit& unit, const Site& site);
 
-constexpr std::string_view kNoBypass = "NVIDIA GPUs have no access that bypasses L2";
-constexpr std::string_view kNoPriorities = "L2 eviction priorities need sm_80 or later";
+constexpr std::string_view no_bypass = "NVIDIA GPUs have no access that bypasses L2";
+constexpr std::string_view no_priorities = "L2 eviction priorities need sm_80 or later";
 
 }  // namespace cp::policy::ptx

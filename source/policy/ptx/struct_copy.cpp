@@ -33,8 +33,8 @@ std::optional<Walk> find_walk(const Code& code, const Values& values, const Atom
 
 // The parameter whose address the atom is.
 const Declaration* find_parameter(const Code& code, const Values& values, Atom atom) {
-  constexpr int kMostMoves = 4;
-  for (int moves = 0; moves < kMostMoves && values.writers(atom).size() == 1; ++moves) {
+  constexpr int most_moves = 4;
+  for (int moves = 0; moves < most_moves && values.writers(atom).size() == 1; ++moves) {
     const Instruction& move = code.instructions[values.writers(atom)[0].instruction];
     if (move.name != "mov" || move.atoms != 2) break;
     atom = code.atoms(move)[1];

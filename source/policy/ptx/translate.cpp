@@ -9,28 +9,29 @@
 namespace cp::policy::ptx {
 namespace {
 
-using flow::kInteger;
+using flow::integer_node;
 using flow::Op;
 using flow::Value;
 using Form = flow::Access::Form;
 
 // Instructions with an address or handle that move none of an operand's data through the data caches.
-constexpr std::array<std::string_view, 21> kHarmless{"applypriority", "clusterlaunchcontrol",
-                                                     "createpolicy",  "discard",
-                                                     "fence",         "ldmatrix",
-                                                     "mbarrier",      "prefetch",
-                                                     "prefetchu",     "stmatrix",
-                                                     "suld",          "suq",
-                                                     "sured",         "sust",
-                                                     "tcgen05",       "tensormap",
-                                                     "tex",           "tld4",
-                                                     "txq",           "wgmma",
-                                                     "membar"};
+constexpr std::array<std::string_view, 21> harmless_opcodes{"applypriority", "clusterlaunchcontrol",
+                                                            "createpolicy",  "discard",
+                                                            "fence",         "ldmatrix",
+                                                            "mbarrier",      "prefetch",
+                                                            "prefetchu",     "stmatrix",
+                                                            "suld",          "suq",
+                                                            "sured",         "sust",
+                                                            "tcgen05",       "tensormap",
+                                                            "tex",           "tld4",
+                                                            "txq",           "wgmma",
+                                                            "membar"};
 
-constexpr std::array<std::string_view, 5> kOrders{".volatile", ".relaxed", ".acquire", ".release", ".mmio"};
+constexpr std::array<std::string_view, 5> order_qualifiers{".volatile", ".relaxed", ".acquire", ".release",
+                                                           ".mmio"};
 
 // The driver's own functions, which keep no pointer and touch no data that a policy is meant for.
-constexpr std::array<std::string_view, 5> kSystemCalls{"vprintf", "__assertfail", "free", "malloc",
+constexpr std::array<std::string_view, 5> system_calls{"vprintf", "__assertfail", "free", "malloc",
                                                        "__nv_aligned_device_malloc_impl"};
 
 template <size_t Size>
@@ -75,15 +76,16 @@ class Translator {
 
   void add_access(Value address, cp_access_kind_t kind, Form form, Site::Form site) {
     const auto qualifiers = code_.qualifiers(instruction());
-    const bool ordered = kind == CP_ACCESS_KIND_ATOMIC ||
-                         std::ranges::any_of(qualifiers, [](auto word) { return among(kOrders, word); });
+    const bool ordered = kind == CP_ACCESS_KIND_ATOMIC || std::ranges::any_of(qualifiers, [](auto word) {
+                           return among(order_qualifiers, word);
+                         });
     graph_.accesses.push_back(
         {address, kind, form, ordered, add_site({instruction().range, instruction().line, site})});
   }
 
   void add_opaque(std::span<const Value> inputs) {
     graph_.add(Op::unknown, inputs);
-    add_access(kInteger, CP_ACCESS_KIND_LOAD, Form::opaque, Site::Form::fixed);
+    add_access(integer_node, CP_ACCESS_KIND_LOAD, Form::opaque, Site::Form::fixed);
   }
 
   void translate() {
@@ -105,7 +107,7 @@ class Translator {
       return translate_access(place, has(".load") ? CP_ACCESS_KIND_LOAD : CP_ACCESS_KIND_STORE,
                               Site::Form::fixed);
     if (name == "cp" && has(".async")) return translate_copy();
-    if (among(kHarmless, name)) return;
+    if (among(harmless_opcodes, name)) return;
     std::vector<Value> inputs;
     for (const Atom& atom : atoms.subspan(code_.destination(instruction()).size()))
       inputs.push_back(values_.of(atom, at_));
@@ -181,7 +183,7 @@ class Translator {
       const auto begin = static_cast<uint32_t>(name.data() - program_.units[source_.unit].text.data());
       const Site site{{begin, begin + static_cast<uint32_t>(name.size())}, instruction().line};
       graph_.calls.push_back({symbol.index, std::move(slots), add_site(site)});
-    } else if (!among(kSystemCalls, name)) {
+    } else if (!among(system_calls, name)) {
       add_opaque(slots);
     } else if (slots.size() > inputs) {
       graph_.add(Op::store, {slots.back(), graph_.add(Op::foreign)});

@@ -6,12 +6,12 @@
 namespace cp::policy::ptx {
 namespace {
 
-using flow::kInteger;
+using flow::integer_node;
 using flow::Op;
 using flow::Value;
 
 // Instructions whose wide result is a number, whatever their operands.
-constexpr std::array<std::string_view, 20> kNumeric{
+constexpr std::array<std::string_view, 20> numeric_opcodes{
     "abs",   "bfe",  "bfi", "brev", "clz", "cnot", "createpolicy", "div",  "mbarrier", "mul",
     "mul24", "popc", "rem", "sad",  "set", "shl",  "shr",          "suld", "tex",      "tld4"};
 
@@ -42,22 +42,22 @@ Values::Values(Program& program, uint32_t function, const Code& code)
       graph_(program.flow.functions[function]),
       code_(code),
       definitions_(code, graph_),
-      locals_(code.declarations.size(), kInteger) {}
+      locals_(code.declarations.size(), integer_node) {}
 
 Value Values::shared() {
-  if (shared_ == kInteger) shared_ = graph_.add(Op::shared);
+  if (shared_ == integer_node) shared_ = graph_.add(Op::shared);
   return shared_;
 }
 
 Value Values::result_slot(uint32_t at, uint32_t lane) {
   Value& slot = result_slots_[uint64_t{at} << 32 | lane];
-  if (slot == kInteger) slot = graph_.add(Op::slot);
+  if (slot == integer_node) slot = graph_.add(Op::slot);
   return slot;
 }
 
 Value Values::of_local(uint32_t index) {
   Value& value = locals_[index];
-  if (value != kInteger) return value;
+  if (value != integer_node) return value;
   const Declaration& declaration = code_.declarations[index];
   if (index < code_.formal_registers.size()) {
     value = formal(index);
@@ -78,11 +78,11 @@ Value Values::of_local(uint32_t index) {
 Value Values::of_name(const Atom& atom) {
   const Symbol symbol = program_.find(unit_, code_.names[atom.index]);
   if (symbol.kind == Symbol::Kind::variable) return graph_.add(Op::variable, {}, symbol.index);
-  return symbol.kind == Symbol::Kind::shared ? shared() : kInteger;
+  return symbol.kind == Symbol::Kind::shared ? shared() : integer_node;
 }
 
 Value Values::of(const Atom& atom, uint32_t at) {
-  if (atom.kind == Atom::Kind::other) return kInteger;
+  if (atom.kind == Atom::Kind::other) return integer_node;
   if (atom.kind == Atom::Kind::constant) return graph_.add(Op::constant, {}, atom.number);
   const Value base = atom.kind == Atom::Kind::reg     ? read(atom.index, at)
                      : atom.kind == Atom::Kind::local ? of_local(atom.index)
@@ -92,14 +92,14 @@ Value Values::of(const Atom& atom, uint32_t at) {
 
 Value Values::of_operand(uint32_t at, size_t operand) {
   const std::span<const Atom> atoms = code_.operand(code_.instructions[at], operand);
-  return atoms.empty() ? kInteger : of(atoms[0], at);
+  return atoms.empty() ? integer_node : of(atoms[0], at);
 }
 
 Value Values::address(uint32_t at, size_t operand, Space space) {
   if (space == Space::shared) return shared();
   const std::span<const Atom> atoms = code_.operand(code_.instructions[at], operand);
   // An absolute address is no null pointer.
-  return atoms.empty() || atoms[0].kind == Atom::Kind::constant ? kInteger : of(atoms[0], at);
+  return atoms.empty() || atoms[0].kind == Atom::Kind::constant ? integer_node : of(atoms[0], at);
 }
 
 void Values::finish() {
@@ -110,8 +110,8 @@ void Values::finish() {
 Value Values::product(uint32_t at, bool wide) {
   const Instruction& instruction = code_.instructions[at];
   const auto factor = constant(code_.operand(instruction, 2));
-  if (!factor) return kInteger;
-  return graph_.add(Op::multiply, {wide ? kInteger : of_operand(at, 1)}, *factor);
+  if (!factor) return integer_node;
+  return graph_.add(Op::multiply, {wide ? integer_node : of_operand(at, 1)}, *factor);
 }
 
 // Instructions that pass on one of their operands, at any width.
@@ -134,7 +134,7 @@ bool Values::define_move(const Definition& definition) {
   if (to.size() == from.size()) return give(Op::merge, {of(from[definition.lane], at)});
   if (to.size() > 1) {
     const bool carries = code_.is_wide(to[definition.lane]) || definition.lane + 1 == to.size();
-    return give(Op::merge, {carries ? of(from[0], at) : kInteger});
+    return give(Op::merge, {carries ? of(from[0], at) : integer_node});
   }
   if (code_.is_wide(from[0])) return give(Op::merge, {of(from[0], at), of(from.back(), at)});
   return give(Op::align, {of(from.back(), at)});
@@ -179,20 +179,20 @@ bool Values::define_arithmetic(const Definition& definition) {
   if (name == "add" || name == "addc")
     return second ? give(Op::offset, {in(1)}, *second) : give(Op::add, {in(1), in(2)});
   if (name == "sub" || name == "subc") return give(Op::subtract, {in(1), in(2)});
-  if (name == "neg" || name == "not") return give(Op::subtract, {kInteger, in(1)});
+  if (name == "neg" || name == "not") return give(Op::subtract, {integer_node, in(1)});
   if (name == "shl" && second && *second >= 0 && *second < 31)
     return give(Op::multiply, {in(1)}, int64_t{1} << *second);
   if (name == "mul" || name == "mad" || name == "madc") {
     const Value scaled =
-        code_.has(instruction, ".hi") ? kInteger : product(at, code_.has(instruction, ".wide"));
+        code_.has(instruction, ".hi") ? integer_node : product(at, code_.has(instruction, ".wide"));
     return name == "mul" ? give(Op::merge, {scaled}) : give(Op::add, {scaled, in(3)});
   }
   if (name != "and" && name != "or" && name != "xor") return false;
   if (!second) return give(Op::align, {graph_.add(Op::add, {in(1), in(2)})});
   // A mask without the upper half leaves no pointer. Compilers add to an aligned address with `or`.
-  constexpr int64_t kLargestAlignment = 128;
+  constexpr int64_t largest_alignment = 128;
   if (name == "and" && *second >= 0 && *second <= UINT32_MAX) return give(Op::integer, {});
-  if (name == "or" && *second >= 0 && *second < kLargestAlignment) return give(Op::offset, {in(1)}, *second);
+  if (name == "or" && *second >= 0 && *second < largest_alignment) return give(Op::offset, {in(1)}, *second);
   return give(Op::align, {in(1)});
 }
 
@@ -212,11 +212,12 @@ void Values::define(const Definition& definition) {
     return graph_.define(value, Op::pointer, {of_operand(at, 1)});
   }
   if (name == "cvt")
-    return graph_.define(value, Op::merge, {shape.bits == 64 ? of_operand(at, 1) : kInteger});
+    return graph_.define(value, Op::merge, {shape.bits == 64 ? of_operand(at, 1) : integer_node});
   if (name == "call") return graph_.define(value, Op::load, {result_slot(at, definition.lane)});
   if (name == "alloca") return graph_.define(value, Op::slot);
   if (define_arithmetic(definition)) return;
-  if (std::ranges::find(kNumeric, name) != kNumeric.end()) return graph_.define(value, Op::integer);
+  if (std::ranges::find(numeric_opcodes, name) != numeric_opcodes.end())
+    return graph_.define(value, Op::integer);
   std::vector<Value> inputs;
   for (const Atom& atom : code_.atoms(instruction))
     if (atom.operand > 0) inputs.push_back(of(atom, at));

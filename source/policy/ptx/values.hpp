@@ -29,7 +29,7 @@ class Values {
 
   // `at` is the instruction that uses it.
   flow::Value of(const Atom& atom, uint32_t at);
-  // Of the operand's first atom; kInteger if there is none.
+  // Of the operand's first atom; integer_node if there is none.
   flow::Value of_operand(uint32_t at, size_t operand);
   // The same for an address in `space`.
   flow::Value address(uint32_t at, size_t operand, Space space);
@@ -64,7 +64,7 @@ class Values {
   Definitions definitions_;
   std::vector<flow::Value> locals_;
   std::unordered_map<uint64_t, flow::Value> result_slots_;
-  flow::Value shared_ = flow::kInteger;
+  flow::Value shared_ = flow::integer_node;
 };
 
 }  // namespace cp::policy::ptx

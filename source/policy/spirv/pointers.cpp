@@ -8,7 +8,7 @@
 namespace cp::policy::spirv {
 namespace {
 
-using flow::kInteger;
+using flow::integer_node;
 using flow::Op;
 
 constexpr int max_nesting = 64;
@@ -87,7 +87,7 @@ class Tracer {
 
   flow::Value value_of(Id id) {
     if (const auto known = values_.find(id); known != values_.end()) return known->second;
-    if (!is_wide(index_[id].type)) return kInteger;
+    if (!is_wide(index_[id].type)) return integer_node;
     if (++nesting_ > max_nesting) index_.module().refuse("a constant nests too deeply");
     const flow::Value value = constant(index_[id]);
     --nesting_;
@@ -114,7 +114,7 @@ class Tracer {
           return flow_.add(Op::variable, {}, variable->second);
         return flow_.add(instruction.at(0) == spv::StorageClassWorkgroup ? Op::shared : Op::foreign);
       default:
-        return kInteger;
+        return integer_node;
     }
   }
 
@@ -136,7 +136,7 @@ class Tracer {
         return call(instruction);
       case spv::OpReturnValue:
         returned_.push_back(value_of(instruction.at(0)));
-        return kInteger;
+        return integer_node;
       case spv::OpVariable: {
         const flow::Value slot = flow_.add(Op::slot);
         if (instruction.operands.size() > 1)
@@ -149,10 +149,10 @@ class Tracer {
       case spv::OpPtrNotEqual:
       case spv::OpGenericPtrMemSemantics:
       case spv::OpGroupWaitEvents:
-        return kInteger;
+        return integer_node;
       case spv::OpExtInst:
         // Of OpenCL.std, printf and prefetch are left that take pointers. Other sets are debug information.
-        return is_wide(instruction.type) ? flow_.add(Op::scramble, inputs_of(instruction)) : kInteger;
+        return is_wide(instruction.type) ? flow_.add(Op::scramble, inputs_of(instruction)) : integer_node;
       default:
         return compute(instruction);
     }
@@ -201,7 +201,7 @@ class Tracer {
   flow::Value arithmetic(const Instruction& instruction) {
     const Words ids = ids_of(index_, instruction);
     if (takes_pointer(ids) || instruction.op == spv::OpFunctionPointerCallINTEL) return opaque(ids);
-    if (!is_wide(instruction.type) && instruction.op != spv::OpUConvert) return kInteger;
+    if (!is_wide(instruction.type) && instruction.op != spv::OpUConvert) return integer_node;
     const std::vector<flow::Value> inputs = values_of(ids);
     if (inputs.size() != 2) return flow_.add(Op::scramble, inputs);
     const spv::Op op = instruction.op;
@@ -260,7 +260,7 @@ class Tracer {
 
   // Loads, stores or exchanges the pointer-wide words of a value. Returns what it loads.
   flow::Value move_words(flow::Value address, Id type, bool loads, std::optional<flow::Value> stored) {
-    if (!is_wide(type)) return kInteger;
+    if (!is_wide(type)) return integer_node;
     uint64_t words = (index_.layout(type).size + 7) / 8;
     if (words > max_words) {
       words = 1;
@@ -278,16 +278,17 @@ class Tracer {
   flow::Value touch(const Access& access) {
     const Id source = access.source.pointer;
     const Id destination = access.destination.pointer;
-    if (source && storage_of(index_, source) == spv::StorageClassInput) return kInteger;
+    if (source && storage_of(index_, source) == spv::StorageClassInput) return integer_node;
     const bool atomic = access.shape == Access::Shape::atomic;
-    const flow::Value from = source ? list(access, source, CP_ACCESS_KIND_LOAD) : kInteger;
+    const flow::Value from = source ? list(access, source, CP_ACCESS_KIND_LOAD) : integer_node;
     if (!destination) return move_words(from, access.type, true, std::nullopt);
     const flow::Value to = list(access, destination, atomic ? CP_ACCESS_KIND_ATOMIC : CP_ACCESS_KIND_STORE);
-    if (!source) return move_words(to, access.type, atomic, access.data ? value_of(access.data) : kInteger);
+    if (!source)
+      return move_words(to, access.type, atomic, access.data ? value_of(access.data) : integer_node);
     std::optional<uint64_t> bytes = access.count ? small_integer(access.count) : std::nullopt;
     if (access.type && !access.count) bytes = index_.layout(access.type).size;
     flow_.copy(to, from, bytes);
-    return kInteger;
+    return integer_node;
   }
 
   bool takes_pointer(std::span<const Id> ids) const {
@@ -295,7 +296,7 @@ class Tracer {
   }
 
   flow::Value opaque(std::span<const Id> arguments) {
-    flow_.accesses.push_back({kInteger, CP_ACCESS_KIND_LOAD, flow::Access::Form::opaque, false, site_});
+    flow_.accesses.push_back({integer_node, CP_ACCESS_KIND_LOAD, flow::Access::Form::opaque, false, site_});
     return flow_.add(Op::unknown, values_of(arguments));
   }
 
