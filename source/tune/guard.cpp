@@ -13,7 +13,7 @@ namespace cp::tune {
 namespace {
 
 // Outputs are compared where they are: a copy to the host would take longer than all of a candidate's runs.
-constexpr const char* kCompareSource = R"(
+constexpr const char* compare_source = R"(
 #include <cp/kernel.h>
 CP_KERNEL void compare(const CP_GLOBAL uint8_t* a, const CP_GLOBAL uint8_t* b, uint64_t words, uint64_t size,
                        uint64_t words_per_block, CP_GLOBAL uint32_t* differs) {
@@ -72,7 +72,7 @@ Guard::Guard(const Job& job) : job_(job) {
     add(variable.address, variable.size, variable.symbol);
   if (!job.desc.reset) require_cover();
   if (!regions_.empty()) {
-    const Program program(job.context, Image::from_code(kCompareSource, "compare.cu", CP_FORMAT_SOURCE));
+    const Program program(job.context, Image::from_code(compare_source, "compare.cu", CP_FORMAT_SOURCE));
     program.build({.devices = {job.device}, .flags = CP_BUILD_IGNORE_POLICY_ENVIRONMENT});
     compare_ = program.kernel("compare");
     differs_.emplace(job.context, regions_.size(), cp_memory_desc_t{.device = job.device.get()});

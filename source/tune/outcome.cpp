@@ -9,7 +9,7 @@
 namespace cp::tune {
 namespace {
 
-constexpr size_t kRowsShown = 10;
+constexpr size_t rows_shown = 10;
 
 std::string fixed(double value, int decimals, int width = 0) {
   std::ostringstream text;
@@ -38,7 +38,7 @@ std::string table(const Space& space, const Verdict& verdict, double seconds) {
     if (score.state == CP_CANDIDATE_STATE_WRONG) {
       text += cat("   -  wrong outputs        ", space.label(score.candidate), '\n');
     } else if (rank < timed &&
-               (rank < kRowsShown || rank + 1 == timed || unchanged || score.candidate == verdict.winner)) {
+               (rank < rows_shown || rank + 1 == timed || unchanged || score.candidate == verdict.winner)) {
       text += cat(fixed(double(rank + 1), 0, 4), fixed(score.speedup, 3, 8), 'x',
                   fixed(score.seconds * 1e6, 1, 12), "  ", space.label(score.candidate), '\n');
     }

@@ -12,20 +12,20 @@
 namespace cp::tune {
 namespace {
 
-constexpr size_t kBatch = 64;  // Candidates built at once; the clock is read between batches.
-constexpr size_t kMostExhaustive = 16384;
-constexpr size_t kMostPairMoves = 96;
-constexpr size_t kBeam = 2;
-constexpr size_t kContenders = 5;
-constexpr size_t kSimpleContenders = 3;
-constexpr size_t kScreeningRounds = 3;
-constexpr size_t kContenderRounds = 6;
-constexpr size_t kFinalRounds = 11;
+constexpr size_t batch_size = 64;  // Candidates built at once; the clock is read between batches.
+constexpr size_t most_exhaustive = 16384;
+constexpr size_t most_pair_moves = 96;
+constexpr size_t beam_width = 2;
+constexpr size_t contender_count = 5;
+constexpr size_t simple_contender_count = 3;
+constexpr size_t screening_rounds = 3;
+constexpr size_t contender_rounds = 6;
+constexpr size_t final_rounds = 11;
 // If it is no faster, a candidate wins 18 of 21 rounds less than once in a thousand searches.
-constexpr size_t kConfirmingRounds = 21;
-constexpr size_t kWinsNeeded = 18;
-constexpr double kTie = 1.003;     // Speeds closer than this count as equal.
-constexpr double kNearTie = 1.01;  // These may prove equal in more rounds.
+constexpr size_t confirming_rounds = 21;
+constexpr size_t wins_needed = 18;
+constexpr double tie_ratio = 1.003;      // Speeds closer than this count as equal.
+constexpr double near_tie_ratio = 1.01;  // These may prove equal in more rounds.
 
 double median(std::vector<double> samples) {
   std::ranges::sort(samples);
@@ -52,9 +52,9 @@ class Search {
   void try_all() {
     std::vector<Candidate> all{default_};
     for (size_t operand = 0; operand < size(); ++operand) {
-      if (all.size() * choices_[operand].size() > kMostExhaustive) {
+      if (all.size() * choices_[operand].size() > most_exhaustive) {
         fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "an exhaustive search of ", size(), " operands has more than ",
-             kMostExhaustive, " candidates; give fewer choices, or tune fewer kernels at once");
+             most_exhaustive, " candidates; give fewer choices, or tune fewer kernels at once");
       }
       for (const Candidate& candidate : std::exchange(all, {}))
         for (const uint32_t choice : choices_[operand]) all.push_back(with(candidate, operand, choice));
@@ -69,37 +69,37 @@ class Search {
     screen("screening", seeds(), true);
     std::set<Candidate> expanded;
     while (!cut_short_) {
-      const std::vector<Candidate> before = leaders(kBeam);
+      const std::vector<Candidate> before = leaders(beam_width);
       const double best = speedup(before.front());
       std::vector<Candidate> moves;
       for (const Candidate& leader : before)
         if (expanded.insert(leader).second) add_neighbours(leader, moves);
       screen("refining", moves, true);
-      if (speedup(leaders(1).front()) > best * kTie) continue;
+      if (speedup(leaders(1).front()) > best * tie_ratio) continue;
       screen("trying pairs", pair_moves(leaders(1).front()), true);
-      if (speedup(leaders(1).front()) <= best * kTie) break;
+      if (speedup(leaders(1).front()) <= best * tie_ratio) break;
     }
     simplify();
   }
 
   Verdict conclude(double min_gain) {
     Verdict verdict{.winner = default_, .cut_short = cut_short_};
-    std::vector<Candidate> finalists = leaders(kContenders);
-    std::vector<Candidate> simple = simplest(leaders(records_.size()), kNearTie);
-    simple.resize(std::min(simple.size(), kSimpleContenders));
+    std::vector<Candidate> finalists = leaders(contender_count);
+    std::vector<Candidate> simple = simplest(leaders(records_.size()), near_tie_ratio);
+    simple.resize(std::min(simple.size(), simple_contender_count));
     for (const Candidate& candidate : simple)
       if (!std::ranges::count(finalists, candidate)) finalists.push_back(candidate);
     std::erase(finalists, default_);
-    measure("comparing the best", finalists, kFinalRounds);
+    measure("comparing the best", finalists, final_rounds);
     finalists.push_back(default_);
-    const Candidate challenger = simplest(finalists, kTie).front();
+    const Candidate challenger = simplest(finalists, tie_ratio).front();
     if (challenger != default_) {
       // The fastest of many noisy scores flatters its owner, so only a fresh round decides.
       const std::vector<double>& speedups = records_[challenger].speedups;
-      measure("confirming", {challenger}, kConfirmingRounds);
-      const std::vector<double> fresh(speedups.end() - kConfirmingRounds, speedups.end());
+      measure("confirming", {challenger}, confirming_rounds);
+      const std::vector<double> fresh(speedups.end() - confirming_rounds, speedups.end());
       const size_t wins = std::ranges::count_if(fresh, [](double ratio) { return ratio > 1; });
-      if (wins >= kWinsNeeded && median(fresh) >= 1 + min_gain) {
+      if (wins >= wins_needed && median(fresh) >= 1 + min_gain) {
         verdict.winner = challenger;
         verdict.speedup = median(fresh);
       }
@@ -147,7 +147,7 @@ class Search {
   // Takes away the policies that only ride along with those that gain.
   void simplify() {
     while (!cut_short_) {
-      const Candidate current = simplest(leaders(records_.size()), kTie).front();
+      const Candidate current = simplest(leaders(records_.size()), tie_ratio).front();
       std::vector<Candidate> moves(size(), current);
       for (size_t operand = 0; operand < size(); ++operand) moves[operand][operand] = 0;
       if (!screen("simplifying", moves, true)) return;
@@ -181,7 +181,7 @@ class Search {
         for (size_t first = 0; first < second; ++first) {
           for (const uint32_t a : choices_[first]) {
             for (const uint32_t b : choices_[second]) {
-              if (moves.size() == kMostPairMoves) return moves;
+              if (moves.size() == most_pair_moves) return moves;
               if ((a == b) != alike) continue;
               Candidate move = with(with(centre, first, a), second, b);
               if (!records_.contains(move)) moves.push_back(std::move(move));
@@ -199,19 +199,19 @@ class Search {
     std::set<Candidate> seen;
     for (const Candidate& candidate : wanted)
       if (!records_.contains(candidate) && seen.insert(candidate).second) fresh.push_back(candidate);
-    for (size_t first = 0; first < fresh.size(); first += kBatch) {
+    for (size_t first = 0; first < fresh.size(); first += batch_size) {
       cut_short_ = by_the_clock && records_.size() > 1 && trials_.out_of_time();
       if (cut_short_) break;
       show(stage, first, fresh.size());
       const std::vector<Candidate> batch(&fresh[first],
-                                         fresh.data() + std::min(first + kBatch, fresh.size()));
+                                         fresh.data() + std::min(first + batch_size, fresh.size()));
       const std::vector<cp_candidate_state_t> states = trials_.admit(batch);
       std::vector<Candidate> timed;
       for (size_t index = 0; index < batch.size(); ++index) {
         records_[batch[index]].state = states[index];
         if (states[index] == CP_CANDIDATE_STATE_TIMED) timed.push_back(batch[index]);
       }
-      for (size_t round = 0; round < kScreeningRounds; ++round) measure_round(timed);
+      for (size_t round = 0; round < screening_rounds; ++round) measure_round(timed);
       show(stage, first + batch.size(), fresh.size());
     }
     settle_leaders();
@@ -220,12 +220,12 @@ class Search {
 
   // A leader may owe its place to luck in few rounds; when it falls, the one that takes its place may too.
   void settle_leaders() {
-    for (size_t pass = 0; pass < kContenders; ++pass) {
-      std::vector<Candidate> unproven = leaders(kContenders);
+    for (size_t pass = 0; pass < contender_count; ++pass) {
+      std::vector<Candidate> unproven = leaders(contender_count);
       std::erase_if(unproven, [&](const Candidate& candidate) {
-        return candidate == default_ || records_[candidate].speedups.size() > kScreeningRounds;
+        return candidate == default_ || records_[candidate].speedups.size() > screening_rounds;
       });
-      for (size_t round = 0; round < kContenderRounds; ++round) measure_round(unproven);
+      for (size_t round = 0; round < contender_rounds; ++round) measure_round(unproven);
     }
   }
 
@@ -239,10 +239,11 @@ class Search {
   // One sample each, in a new order every time, so that none always follows the same other. The default runs
   // in every group of a few.
   void measure_round(std::vector<Candidate> candidates) {
-    constexpr size_t kGroup = 8;
+    constexpr size_t group_size = 8;
     std::ranges::shuffle(candidates, random_);
-    for (size_t first = 0; first < candidates.size(); first += kGroup) {
-      const auto group = std::span(candidates).subspan(first, std::min(kGroup, candidates.size() - first));
+    for (size_t first = 0; first < candidates.size(); first += group_size) {
+      const auto group =
+          std::span(candidates).subspan(first, std::min(group_size, candidates.size() - first));
       const size_t default_turn = random_() % (group.size() + 1);
       std::vector<double> seconds;
       for (size_t turn = 0; turn <= group.size(); ++turn) {

@@ -13,11 +13,11 @@ namespace {
 
 using namespace cp::tune;
 
-constexpr uint32_t kStream = 1;
-constexpr uint32_t kKeep = 2;
-constexpr uint32_t kBypass = 3;
+constexpr uint32_t stream_choice = 1;
+constexpr uint32_t keep_choice = 2;
+constexpr uint32_t bypass_choice = 3;
 
-Choices operands(size_t count) { return Choices(count, {kStream, kKeep, kBypass}); }
+Choices operands(size_t count) { return Choices(count, {stream_choice, keep_choice, bypass_choice}); }
 
 struct Model : Trials {
   explicit Model(std::function<double(const Candidate&)> given, double deviation = 0, unsigned seed = 0)
@@ -55,15 +55,15 @@ struct Model : Trials {
 Verdict tune(Model& model, size_t count) { return search(operands(count), model, 0.01, false); }
 
 // Operand 0 should be streamed, and the others do not matter.
-double first_streamed(const Candidate& candidate) { return candidate[0] == kStream ? 0.8 : 1; }
+double first_streamed(const Candidate& candidate) { return candidate[0] == stream_choice ? 0.8 : 1; }
 
 }  // namespace
 
 TEST_CASE("two policies that only pay together are found, among operands that must stay") {
   const size_t first = GENERATE(0, 1, 2);
-  const uint32_t partner = GENERATE(kStream, kKeep);
+  const uint32_t partner = GENERATE(stream_choice, keep_choice);
   Candidate best(5);
-  best[first] = kStream;
+  best[first] = stream_choice;
   best[4] = partner;
   Model model([&](const Candidate& candidate) {
     return candidate == best ? 0.8 : 1.5 - 0.1 * double(std::ranges::count(candidate, 0));
@@ -88,9 +88,9 @@ TEST_CASE("on noisy costs with interactions the search comes within 2% of the be
       double streamed = 0;
       for (size_t operand = 0; operand < 5; ++operand) {
         total += effects[operand][candidate[operand]];
-        streamed += operand != reread && candidate[operand] == kStream;
+        streamed += operand != reread && candidate[operand] == stream_choice;
       }
-      return candidate[reread] == kStream ? total : total - 0.3 * std::pow(streamed / 4, 4);
+      return candidate[reread] == stream_choice ? total : total - 0.3 * std::pow(streamed / 4, 4);
     };
     Model exact(cost);
     const Verdict all = search(operands(5), exact, 0.01, true);
@@ -126,19 +126,19 @@ TEST_CASE("a gain below the least asked for is dropped") {
   Model model(first_streamed);
   const Verdict verdict = search(operands(2), model, 0.3, false);
   CHECK(verdict.winner == Candidate(2));
-  CHECK(verdict.ranking[0].candidate[0] == kStream);
+  CHECK(verdict.ranking[0].candidate[0] == stream_choice);
 }
 
 TEST_CASE("of equally fast candidates the one with the fewest policies wins") {
   Model model(first_streamed, 0.001);
-  CHECK(tune(model, 4).winner == Candidate{kStream, 0, 0, 0});
+  CHECK(tune(model, 4).winner == Candidate{stream_choice, 0, 0, 0});
 }
 
 TEST_CASE("wrong and duplicate candidates are never timed, and rank last") {
   const auto state = GENERATE(CP_CANDIDATE_STATE_WRONG, CP_CANDIDATE_STATE_DUPLICATE);
   Model model(first_streamed);
   model.state = [&](const Candidate& candidate) {
-    return candidate[0] == kStream ? state : CP_CANDIDATE_STATE_TIMED;
+    return candidate[0] == stream_choice ? state : CP_CANDIDATE_STATE_TIMED;
   };
   const Verdict verdict = tune(model, 2);
   CHECK(verdict.winner == Candidate(2));
@@ -150,7 +150,7 @@ TEST_CASE("when time runs out the best so far is still confirmed") {
   model.budget = 0;
   const Verdict verdict = tune(model, 30);
   CHECK(verdict.cut_short);
-  CHECK(verdict.winner[0] == kStream);
+  CHECK(verdict.winner[0] == stream_choice);
   CHECK(model.admitted.size() <= 65);
 }
 
