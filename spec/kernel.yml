@@ -116,6 +116,17 @@ functions:
       - const char* name: Its symbol, or a demangled name that only one kernel has.
       - cp_kernel_handle_t* kernel [out]
 
+  - name: cpProgramDescribeKernel
+    id: 107
+    by: loader
+    feature: REFLECTION
+    doc: The entry of cpProgramListKernels that a name stands for, by the rule of cpProgramGetKernel.
+    params:
+      - cp_program_handle_t program
+      - cp_device_handle_t device
+      - const char* name
+      - cp_kernel_info_t* info [out]
+
   - name: cpProgramGetKernelAt
     id: 68
     feature: VARIABLES

@@ -1,6 +1,6 @@
 // What launches need beyond cuLaunchKernel.
 #include "driver.hpp"
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 
 namespace cp::gpu {
 

@@ -1,6 +1,6 @@
 #include "driver.hpp"
 
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "runtime/queue/captured_graph.hpp"
 #include "support/library.hpp"
 

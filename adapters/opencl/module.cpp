@@ -5,7 +5,7 @@
 
 #include "opencl/outcomes.hpp"
 #include "opencl/program.hpp"
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "targets/spirv/interface.hpp"
 #include "targets/spirv/toolchain.hpp"
 

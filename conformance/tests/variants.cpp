@@ -41,6 +41,27 @@ TEST_CASE("Variants lay their policies over the build's own", "[policy][variant]
         {"both"});
 }
 
+TEST_CASE("A kernel is described by any name that finds it", "[kernel]") {
+  NEEDS(CP_FEATURE_REFLECTION, source());
+  const Program program = built(R"(
+    namespace tools { __global__ void fill(int* out, short value) { *out = value; } }
+    __global__ void twin(int* out) { *out = 1; }
+    __global__ void twin(float* out) { *out = 2; })");
+  cp_kernel_info_t info{};
+  for (const char* name : {"tools::fill", "fill", "fi*", "tools::fill(int*, short)"}) {
+    CAPTURE(name);
+    get_kernel(program, name);
+    OK(cpProgramDescribeKernel(program, device(), name, &info));
+    CHECK(std::string(info.name) == "tools::fill");
+    REQUIRE(info.parameter_count == 2);
+    CHECK(info.parameters[1].size == 2);
+  }
+  fails(cpProgramDescribeKernel(program, device(), "twin", &info), CP_RESULT_ERROR_INVALID_ARGUMENT,
+        {"several"});
+  fails(cpProgramDescribeKernel(program, device(), "tools::fil", &info), CP_RESULT_ERROR_NOT_FOUND,
+        {"tools::fill"});
+}
+
 TEST_CASE("Variants share the program's variables", "[policy][variant][variable]") {
   NEEDS(CP_FEATURE_VARIANTS, CP_FEATURE_VARIABLES, policies());
   const Program program =

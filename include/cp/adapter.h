@@ -188,6 +188,8 @@ typedef struct cp_dispatch_t {
   cp_result_t (*MemExport)(cp_context_handle_t context, const void* pointer, const void** ticket,
       size_t* ticket_size); /* 105 */
   cp_result_t (*MemImport)(cp_context_handle_t context, const cp_import_desc_t* desc, void** pointer); /* 106 */
+  cp_result_t (*ProgramDescribeKernel)(cp_program_handle_t program, cp_device_handle_t device, const char* name,
+      cp_kernel_info_t* info); /* 107, the loader's */
 } cp_dispatch_t;
 
 /* THE ADAPTER INTERFACE

@@ -1150,6 +1150,11 @@ CP_API cp_result_t cpProgramListKernels(cp_program_handle_t program, cp_device_h
 CP_API cp_result_t cpProgramGetKernel(cp_program_handle_t program, const char* name,
     cp_kernel_handle_t* kernel);
 
+/* The entry of cpProgramListKernels that a name stands for, by the rule of cpProgramGetKernel. Needs
+ * CP_FEATURE_REFLECTION. */
+CP_API cp_result_t cpProgramDescribeKernel(cp_program_handle_t program, cp_device_handle_t device,
+    const char* name, cp_kernel_info_t* info);
+
 /* Finds a kernel by the host address that it was registered with. Needs CP_FEATURE_VARIABLES. */
 CP_API cp_result_t cpProgramGetKernelAt(cp_program_handle_t program, const void* host_address,
     cp_kernel_handle_t* kernel);

@@ -294,6 +294,11 @@ class Program : public detail::Counted<cp_program_handle_t, cpProgramRetain, cpP
   std::vector<cp_kernel_info_t> kernels(Device device) const {
     return detail::fetch_list<cp_kernel_info_t>(cpProgramListKernels, get(), device.get());
   }
+  cp_kernel_info_t describe_kernel(Device device, const std::string& name) const {
+    cp_kernel_info_t info{};
+    check(cpProgramDescribeKernel(get(), device.get(), name.c_str(), &info));
+    return info;
+  }
   std::vector<cp_variable_info_t> variables(Device device) const {
     return detail::fetch_list<cp_variable_info_t>(cpProgramListVariables, get(), device.get());
   }

@@ -36,17 +36,6 @@ def _declared_types(signature: str) -> list[str]:
     return types
 
 
-def _find(program: "Program", name: str) -> c.cp_kernel_info_t:
-    """The name is known to be one kernel's: its symbol, its whole name or the end of that."""
-    kernels = [k for k in c.cpProgramListKernels(program.handle, program.devices[0].handle) if not k.variant]
-    wanted = name.replace(" ", "")
-    names = [text(kernel.name).replace(" ", "") for kernel in kernels]
-    for keys in ([text(k.symbol) for k in kernels], names, [n.split("<")[0].split("::")[-1] for n in names]):
-        if keys.count(wanted) == 1:
-            return kernels[keys.index(wanted)]
-    raise NotFound(f"give the kernel {name!r} by its symbol or its whole name: {', '.join(names)}")
-
-
 class Kernel(ProcessLocal):
     """A kernel, or one variant of it. Program.kernel finds one."""
 
@@ -58,7 +47,7 @@ class Kernel(ProcessLocal):
             self.handle = c.cpKernelGetVariant(self.handle, variant)
             weakref.finalize(self, c.cpKernelRelease, self.handle)
 
-        info = _find(program, name)
+        info = c.cpProgramDescribeKernel(program.handle, program.devices[0].handle, name)
         self._symbol, self.parameter_count = text(info.symbol), info.parameter_count
         types = _declared_types(signature) if signature is not None else [None] * info.parameter_count
         if len(types) != info.parameter_count:

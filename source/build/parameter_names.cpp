@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "support/includes.hpp"
 #include "support/text.hpp"
 

@@ -6,6 +6,7 @@
 #include "loader/deployed_policies.hpp"
 #include "loader/dispatch.hpp"
 #include "loader/image.hpp"
+#include "policy/syntax/names.hpp"
 #include "policy/syntax/rule.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -91,6 +92,14 @@ void api::program_compile(cp_program_handle_t program, uint32_t desc_count, cons
 
 void api::program_link(cp_program_handle_t program, uint32_t desc_count, const cp_build_desc_t* descs) {
   Descriptors(desc_count, descs, true).apply(program, &cp_dispatch_t::ProgramLink);
+}
+
+void api::program_describe_kernel(cp_program_handle_t program, cp_device_handle_t device, const char* name,
+                                  cp_kernel_info_t& info) {
+  uint32_t count = 0;
+  const cp_kernel_info_t* kernels = nullptr;
+  check(table_of(program).ProgramListKernels(program, device, &count, &kernels));
+  info = policy::find_kernel({kernels, count}, name, "the program");
 }
 
 }  // namespace cp::loader

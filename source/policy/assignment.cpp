@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "support/error.hpp"
 
 namespace cp::policy {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "support/text.hpp"
 
 namespace cp::policy {

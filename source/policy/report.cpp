@@ -3,7 +3,7 @@
 #include <map>
 #include <tuple>
 
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "policy/syntax/rule.hpp"
 #include "support/text.hpp"
 

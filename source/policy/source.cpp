@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "policy/marker.hpp"
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "support/error.hpp"
 
 namespace cp::policy {

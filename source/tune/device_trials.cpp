@@ -4,7 +4,6 @@
 #include <future>
 #include <thread>
 
-#include "policy/marker.hpp"
 #include "support/error.hpp"
 
 namespace cp::tune {
@@ -71,7 +70,7 @@ void DeviceTrials::take(const Candidate& candidate, const Scratch& scratch, cons
       if (std::string_view(entry.kernel) != info.symbol || entry.variant != (changed ? variant : ""))
         continue;
       space_.require_supported(candidate, entry);
-      built.lenient |= changed && entry.operand != policy::source_operand &&
+      built.lenient |= changed && std::string_view(entry.operand) != "<source>" &&
                        entry.outcome != CP_OUTCOME_APPLIED && entry.outcome != CP_OUTCOME_PRESERVED;
       if (*entry.after && std::string_view(entry.after) != entry.before)
         edits.insert(cat(entry.kernel, ' ', entry.operand, ' ', entry.location, ' ', entry.after));

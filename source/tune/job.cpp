@@ -53,26 +53,6 @@ Device device_of(const cp_tune_desc_t& desc) {
   return device;
 }
 
-std::string without_spaces(std::string text) {
-  std::erase(text, ' ');
-  return text;
-}
-
-cp_kernel_info_t find_kernel(const Program& program, Device device, const char* name) {
-  program.kernel(name);  // Its failure tells best what is wrong with a name.
-  const std::string wanted = without_spaces(name);
-  std::vector<cp_kernel_info_t> kernels = program.kernels(device);
-  std::erase_if(kernels, [](const cp_kernel_info_t& kernel) { return *kernel.variant; });
-  for (const auto field : {&cp_kernel_info_t::symbol, &cp_kernel_info_t::name}) {
-    const auto named = [&](const cp_kernel_info_t& kernel) {
-      return without_spaces(kernel.*field) == wanted;
-    };
-    if (std::ranges::count_if(kernels, named) == 1) return *std::ranges::find_if(kernels, named);
-  }
-  if (kernels.size() == 1) return kernels[0];
-  fail(CP_RESULT_ERROR_NOT_FOUND, "cpTune: give the kernel '", name, "' by its symbol or its whole name");
-}
-
 }  // namespace
 
 Job::Job(const cp_tune_desc_t& given)
@@ -88,7 +68,7 @@ Job::Job(const cp_tune_desc_t& given)
   }
   plain = build({});
   if (!home) home = plain;
-  for (const cp_tune_step_t& step : steps) kernels.push_back(find_kernel(plain, device, step.kernel));
+  for (const cp_tune_step_t& step : steps) kernels.push_back(plain.describe_kernel(device, step.kernel));
 }
 
 Program Job::build(std::vector<BuildOptions::Variant> variants) const {

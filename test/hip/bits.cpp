@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "harness.hpp"
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 
 namespace {
 

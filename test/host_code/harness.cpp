@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <future>
 
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "support/error.hpp"
 
 namespace cp::test {

@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "harness.hpp"
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "support/text.hpp"
 
 namespace cp::test {

@@ -1,5 +1,5 @@
 #include "lowering.hpp"
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "support/files.hpp"
 
 using namespace cp;

@@ -1,5 +1,5 @@
 #include "lowering.hpp"
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 
 using namespace cp::policy;
 using namespace cp::policy::testing;

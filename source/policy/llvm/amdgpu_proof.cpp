@@ -3,7 +3,7 @@
 #include <tuple>
 
 #include "policy/llvm/amdgpu.hpp"
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "support/error.hpp"
 
 namespace cp::policy::llvm::amdgpu {

@@ -4,7 +4,7 @@
 
 #include "build/bundle.hpp"
 #include "build/inputs.hpp"
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "runtime/program/program.hpp"
 
 namespace cp::runtime {

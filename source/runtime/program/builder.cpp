@@ -8,7 +8,7 @@
 #include "build/inputs.hpp"
 #include "build/produce.hpp"
 #include "generated/runtime_api.hpp"
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "policy/targets.hpp"
 #include "runtime/program/program.hpp"
 

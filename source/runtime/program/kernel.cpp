@@ -3,7 +3,7 @@
 #include <set>
 
 #include "generated/runtime_api.hpp"
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "runtime/program/launch_copy.hpp"
 
 namespace cp::runtime {
@@ -86,35 +86,15 @@ void require_valid(const OnDevice& queue, const Function& function, const cp_lau
     require_extensions(queue, function, desc);
 }
 
-// The symbol that `name` stands for, among the kernels that are not variants.
+// The symbol that `name` stands for in any of the program's builds.
 std::string find_symbol(const Program& program, const std::string& name) {
   const auto builds = program.builds();
+  std::vector<cp_kernel_info_t> kernels;
   for (const auto& build : builds) {
-    if (build->find_kernel(name)) return name;
+    if (build->find_kernel(name)) return name;  // A runtime asks for thousands by their symbols.
+    kernels.insert(kernels.end(), build->kernels().begin(), build->kernels().end());
   }
-  std::set<std::string> known;
-  std::set<std::string> best;
-  size_t best_rank = 1;
-  for (const auto& build : builds) {
-    for (const cp_kernel_info_t& kernel : build->kernels()) {
-      if (*kernel.variant) continue;
-      known.insert(kernel.name);
-      const size_t rank = policy::Name(kernel.symbol).specificity(name);
-      if (rank > best_rank) best.clear();
-      if (rank >= best_rank) best.insert(kernel.symbol);
-      best_rank = std::max(rank, best_rank);
-    }
-  }
-  if (best.size() == 1) return *best.begin();
-  if (best.empty()) {
-    const std::string hint = suggestion(name, {known.begin(), known.end()});
-    fail(CP_RESULT_ERROR_NOT_FOUND, program.name(), " has no kernel '", name, "'",
-         !hint.empty() || known.size() > 20 ? hint : cat("; it has ", known.empty() ? "none" : join(known)));
-  }
-  std::string choices;
-  for (const std::string& symbol : best)
-    choices += cat("\n  ", policy::display_name(symbol), " (", symbol, ')');
-  fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "'", name, "' names several kernels:", choices);
+  return policy::find_kernel(kernels, name, program.name()).symbol;
 }
 
 cp_kernel_handle_t hand_out(Program& program, const std::string& symbol) {

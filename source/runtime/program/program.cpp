@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "generated/runtime_api.hpp"
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "runtime/program/kernel.hpp"
 #include "runtime/program/variable.hpp"
 #include "runtime/queue/host_function.hpp"

@@ -6,7 +6,7 @@
 #include "build/slots.hpp"
 #include "ir/llvm/globals.hpp"
 #include "policy/llvm/amdgpu.hpp"
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "support/error.hpp"
 #include "targets/amd/code_object.hpp"
 #include "targets/clang/driver.hpp"
@@ -29,7 +29,7 @@ bool mentions(std::string_view text, const std::function<bool(std::string_view)>
   return found;
 }
 
-// Also from the lists, such as @llvm.compiler.used, that only keep them alive.
+// Removes the unwanted globals, also from lists such as @llvm.compiler.used that only keep them alive.
 void remove_globals(llvm::Module& module, const std::function<bool(std::string_view)>& unwanted) {
   std::erase_if(module.globals, [&](const llvm::Global& global) { return unwanted(global.name); });
   for (llvm::Global& global : module.globals) {
@@ -48,7 +48,7 @@ void remove_globals(llvm::Module& module, const std::function<bool(std::string_v
   });
 }
 
-// Clang leaves a struct that is passed by value unnamed.
+// Takes from the source the names of kernel parameters that clang leaves unnamed: structs passed by value.
 void name_parameters(llvm::Module& module, const build::Unit& source) {
   std::vector<build::Signature> kernels;
   for (const llvm::Function& function : module.functions) {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "policy/llvm/amdgpu.hpp"
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "support/api/features.hpp"
 #include "support/error.hpp"
 #include "targets/amd/code_object.hpp"

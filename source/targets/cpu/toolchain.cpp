@@ -4,7 +4,7 @@
 
 #include "build/inputs.hpp"
 #include "policy/llvm/x86.hpp"
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "support/api/features.hpp"
 #include "support/error.hpp"
 #include "targets/cpu/architecture.hpp"

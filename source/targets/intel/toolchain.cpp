@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "policy/marker.hpp"
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "targets/intel/binary.hpp"
 #include "targets/intel/evidence.hpp"
 #include "targets/intel/ocloc.hpp"

@@ -5,8 +5,8 @@
 
 #include "build/parameter_names.hpp"
 #include "build/slots.hpp"
-#include "policy/names.hpp"
 #include "policy/ptx/ptx.hpp"
+#include "policy/syntax/names.hpp"
 #include "support/api/features.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"

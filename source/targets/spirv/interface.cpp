@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "targets/spirv/imports.hpp"
 #include "targets/spirv/markers.hpp"
 

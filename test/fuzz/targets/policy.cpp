@@ -1,5 +1,5 @@
 // The input is a policy file. What follows a NUL in it is a symbol, for its patterns to meet.
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 #include "policy/syntax/rule.hpp"
 #include "target.hpp"
 

@@ -1,6 +1,9 @@
 // How users name kernels and variables.
 #pragma once
 
+#include <cp/cp.h>
+
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,6 +19,11 @@ bool matches(std::string_view pattern, std::string_view symbol);
 
 // Whether one of `sorted_names` is the symbol or its display name.
 bool is_listed(const std::vector<std::string>& sorted_names, const std::string& symbol);
+
+// The one of `kernels` that `name` stands for: any by its symbol, or one that is no variant by the most
+// specific match. Fails with NOT_FOUND or INVALID_ARGUMENT, in a message that calls their program `owner`.
+const cp_kernel_info_t& find_kernel(std::span<const cp_kernel_info_t> kernels, const std::string& name,
+                                    std::string_view owner);
 
 // A symbol, demangled once, for matching against many patterns.
 class Name {

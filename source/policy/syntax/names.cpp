@@ -1,19 +1,21 @@
-#include "policy/names.hpp"
+#include "policy/syntax/names.hpp"
 
 #include <cxxabi.h>
 
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
+#include <map>
 #include <memory>
+#include <set>
 
 #include "support/error.hpp"
 
 namespace cp::policy {
 namespace {
 
-constexpr std::string_view kVariantMark = "__cp_variant_";
-constexpr size_t kNowhere = std::string_view::npos;
+constexpr std::string_view variant_mark = "__cp_variant_";
+constexpr size_t nowhere = std::string_view::npos;
 
 // The C++ library gives up on symbols of over 1,024 characters, which CUTLASS's kernels exceed. Their
 // qualified name still stands at the front.
@@ -63,7 +65,7 @@ size_t find_last_outside(std::string_view text, char wanted) {
     if (round == 0) angle += (c == '>') - (c == '<');
     if (c == wanted && round == 0 && angle == 0) return at;
   }
-  return kNowhere;
+  return nowhere;
 }
 
 std::string_view without_return_type(std::string_view signature) {
@@ -83,7 +85,7 @@ std::string without_spaces(std::string_view text) {
 bool glob_matches(std::string_view pattern, std::string_view text) {
   size_t p = 0;
   size_t t = 0;
-  size_t star = kNowhere;
+  size_t star = nowhere;
   size_t resume = 0;
   while (t < text.size()) {
     if (p < pattern.size() && pattern[p] == '*') {
@@ -92,14 +94,14 @@ bool glob_matches(std::string_view pattern, std::string_view text) {
     } else if (p < pattern.size() && (pattern[p] == '?' || pattern[p] == text[t])) {
       ++p;
       ++t;
-    } else if (star != kNowhere) {
+    } else if (star != nowhere) {
       p = star + 1;
       t = ++resume;
     } else {
       return false;
     }
   }
-  return pattern.find_first_not_of('*', p) == kNowhere;
+  return pattern.find_first_not_of('*', p) == nowhere;
 }
 
 }  // namespace
@@ -132,11 +134,11 @@ Name::Name(std::string_view symbol) : whole_{std::string(symbol)} {
 
 size_t Name::specificity(std::string_view pattern) const {
   // A long policy file meets every kernel, so the usual pattern is not copied.
-  const std::string copy = pattern.find(' ') == kNowhere ? "" : without_spaces(pattern);
+  const std::string copy = pattern.find(' ') == nowhere ? "" : without_spaces(pattern);
   const std::string_view wanted = copy.empty() ? pattern : copy;
   if (std::ranges::find(whole_, wanted) != whole_.end()) return SIZE_MAX;
   // A glob sees a signature only if it spells one, or "*float*" would name every kernel that takes a float.
-  const bool signatures = wanted.find('(') != kNowhere;
+  const bool signatures = wanted.find('(') != nowhere;
   const auto fits = [&](const std::string& form) {
     return (signatures || !form.ends_with(')')) && glob_matches(wanted, form);
   };
@@ -148,6 +150,33 @@ bool matches(std::string_view pattern, std::string_view symbol) {
   return Name(symbol).specificity(pattern) != 0;
 }
 
+const cp_kernel_info_t& find_kernel(std::span<const cp_kernel_info_t> kernels, const std::string& name,
+                                    std::string_view owner) {
+  const auto exact =
+      std::ranges::find_if(kernels, [&](const cp_kernel_info_t& kernel) { return kernel.symbol == name; });
+  if (exact != kernels.end()) return *exact;
+  std::set<std::string> known;
+  std::map<std::string_view, const cp_kernel_info_t*> best;  // By symbol, since several builds may list one.
+  size_t best_rank = 1;
+  for (const cp_kernel_info_t& kernel : kernels) {
+    if (*kernel.variant) continue;
+    known.insert(kernel.name);
+    const size_t rank = Name(kernel.symbol).specificity(name);
+    if (rank > best_rank) best.clear();
+    if (rank >= best_rank) best.emplace(kernel.symbol, &kernel);
+    best_rank = std::max(rank, best_rank);
+  }
+  if (best.size() == 1) return *best.begin()->second;
+  if (best.empty()) {
+    const std::string hint = suggestion(name, {known.begin(), known.end()});
+    fail(CP_RESULT_ERROR_NOT_FOUND, owner, " has no kernel '", name, "'",
+         !hint.empty() || known.size() > 20 ? hint : cat("; it has ", known.empty() ? "none" : join(known)));
+  }
+  std::string choices;
+  for (const auto& [symbol, kernel] : best) choices += cat("\n  ", kernel->name, " (", symbol, ')');
+  fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "'", name, "' names several kernels:", choices);
+}
+
 void validate_variant_name(std::string_view variant) {
   const auto allowed = [](unsigned char c) { return c < 0x80 && (std::isalnum(c) || c == '_'); };
   if (variant.empty() || is_digit(variant[0]) || !std::ranges::all_of(variant, allowed))
@@ -157,13 +186,13 @@ void validate_variant_name(std::string_view variant) {
 }
 
 std::string variant_symbol(std::string_view kernel, std::string_view variant) {
-  return variant.empty() ? std::string(kernel) : cat(kernel, kVariantMark, variant);
+  return variant.empty() ? std::string(kernel) : cat(kernel, variant_mark, variant);
 }
 
 std::pair<std::string_view, std::string_view> split_variant(std::string_view symbol) {
-  const size_t mark = symbol.rfind(kVariantMark);
-  if (mark == kNowhere || mark == 0 || mark + kVariantMark.size() == symbol.size()) return {symbol, {}};
-  return {symbol.substr(0, mark), symbol.substr(mark + kVariantMark.size())};
+  const size_t mark = symbol.rfind(variant_mark);
+  if (mark == nowhere || mark == 0 || mark + variant_mark.size() == symbol.size()) return {symbol, {}};
+  return {symbol.substr(0, mark), symbol.substr(mark + variant_mark.size())};
 }
 
 }  // namespace cp::policy
