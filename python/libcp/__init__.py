@@ -16,8 +16,10 @@ from .errors import (
 )
 from .kernel import Kernel
 from .policy_file import PolicyFile
-from .program import Access, Operand, Program, Report, Variable
+from .program import Program
+from .report import Access, Operand, Report
 from .tuning import Candidate, Search, Tuning
+from .variable import Variable
 
 build = Program
 __version__ = c.cpGetVersion()

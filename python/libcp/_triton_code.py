@@ -15,7 +15,8 @@ import triton
 from .device import Device, offline_device
 from .errors import Unsupported
 from .policy_file import PolicyFile
-from .program import Program, Report
+from .program import Program
+from .report import Report
 
 # Both integrations use what these libraries keep private, so each new version needs a check.
 TRITON_VERSION = "3.6"

@@ -6,23 +6,22 @@ import re
 import weakref
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy
 
 from . import _pending, c
 from ._arguments import Arguments, Parameter, Shape, extent
+from ._built import Built
 from ._ffi import text
 from ._handles import ProcessLocal
 from ._mutates import items_of, require_covered, views_in
 from ._saved import wait_for_devices
 from .arrays import View, view_of
 from .device import Device
-from .errors import Error, InvalidArgument, InvalidLaunch, NotFound, Unsupported
+from .errors import Error, InvalidArgument, InvalidLaunch, Unsupported
 from .tuning import Search, Tuning, run_search
-
-if TYPE_CHECKING:
-    from .program import Program
+from .variable import Variable
 
 
 def _declared_types(signature: str) -> list[str]:
@@ -39,7 +38,7 @@ def _declared_types(signature: str) -> list[str]:
 class Kernel(ProcessLocal):
     """A kernel, or one variant of it. Program.kernel finds one."""
 
-    def __init__(self, program: "Program", name: str, signature: str | None, variant: str = "") -> None:
+    def __init__(self, program: Built, name: str, signature: str | None, variant: str = "") -> None:
         self.program, self.name, self._signature, self._variant = program, name, signature, variant
         self.handle = c.cpProgramGetKernel(program.handle, name)
         weakref.finalize(self, c.cpKernelRelease, self.handle)
@@ -155,7 +154,7 @@ class Kernel(ProcessLocal):
     def _contents(self, arguments: Arguments, values: Sequence[Any], root: str, nested: bool) -> bytes:
         """As require_covered asks for them."""
         if root.startswith("@"):
-            return bytes(self.program.variable(root[1:]).read(numpy.uint8, arguments.device))
+            return bytes(Variable(self.program, root[1:]).read(numpy.uint8, arguments.device))
         view = view_of(values[int(root)], "an argument")
         if view is None:
             return b"" if nested else arguments.value_bytes(int(root))

@@ -1,107 +1,28 @@
-"""Builds, and what they report."""
+"""Building code for a list of devices."""
 
 import contextlib
 import ctypes
 import os
 import weakref
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy
 
-from . import _pending, c
+from . import c
 from ._ffi import text
 from ._handles import ProcessLocal
 from .arrays import Buffer, host_view
-from .device import Device, constant, context_of, queue_of, word
+from .device import Device, constant, context_of, word
 from .device import devices as all_devices
 from .errors import Error, InvalidArgument
 from .kernel import Kernel
 from .policy_file import PolicyFile
+from .report import Access, Operand, Report
+from .variable import Variable
 
 Path = os.PathLike[str]
 Code = str | bytes | Path
-
-
-@dataclass(frozen=True)
-class Access:
-    """One access that a policy reached, or may have. The fields are those of cp_report_entry_t."""
-
-    kernel: str
-    variant: str
-    operand: str
-    kind: str
-    outcome: str
-    requested: frozenset[str]  # Such as {"stream"}.
-    applied: frozenset[str]
-    location: str
-    before: str
-    after: str
-    reason: str
-
-
-@dataclass(frozen=True)
-class Report:
-    accesses: list[Access]
-    unmatched: list[str]  # The lines of policy files that were passed over.
-    text: str
-
-    def __str__(self) -> str:
-        return self.text
-
-
-@dataclass(frozen=True)
-class Operand:
-    """Something that a policy can name. The fields are those of cp_operand_info_t."""
-
-    kernel: str
-    path: str
-    name: str
-    loads: int
-    stores: int
-    atomics: int
-    uncertain: int
-
-
-class Variable(ProcessLocal):
-    """A global variable. Reads and writes wait for the launches so far."""
-
-    def __init__(self, program: "Program", name: str) -> None:
-        self._program = program
-        self.name = name
-        self.handle = c.cpProgramGetVariable(program.handle, name)
-        weakref.finalize(self, c.cpVariableRelease, self.handle)
-        self.size = c.cpVariableGetInfo(self.handle, program.devices[0].handle).size
-
-    def read(self, dtype: Any, device: Device | None = None) -> Any:
-        """The whole variable, as a new one-dimensional array."""
-        if self.size % numpy.dtype(dtype).itemsize:
-            raise InvalidArgument(
-                f"{self.name} has {self.size} bytes: no whole number of {numpy.dtype(dtype)}"
-            )
-        values = numpy.empty(self.size // numpy.dtype(dtype).itemsize, dtype)
-        self._transfer(values, device or self._program.devices[0], write=False)
-        return values
-
-    def write(self, values: Any, device: Device | None = None) -> None:
-        """Sets the whole variable from a NumPy array or scalar, on one device or on all."""
-        if not isinstance(values, numpy.ndarray | numpy.generic) or values.nbytes != self.size:
-            raise InvalidArgument(f"{self.name} takes a NumPy array or scalar of {self.size} bytes")
-        for one in [device] if device else self._program.devices:
-            self._transfer(numpy.asarray(values, order="C"), one, write=True)
-
-    def _transfer(self, values: Any, device: Device, *, write: bool) -> None:
-        view = host_view(values, f"the value of {self.name}")
-        queue = queue_of(self._program.context, device, None)
-        _pending.synchronize()
-        try:
-            if write:
-                c.cpEnqueueWriteVariable(queue, self.handle, 0, view.address, view.size)
-            else:
-                c.cpEnqueueReadVariable(queue, view.address, self.handle, 0, view.size)
-        finally:
-            c.cpQueueWait(queue)
 
 
 def _release(program: int, images: list[int], _storage: object) -> None:

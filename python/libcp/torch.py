@@ -28,7 +28,7 @@ from ._triton_trials import tensors_in, tune_function
 from .arrays import View
 from .errors import InvalidArgument, Unsupported
 from .policy_file import PolicyFile, deployed
-from .program import Report
+from .report import Report
 from .tuning import Search, Tuning
 
 TORCH_VERSION = "2.11"

@@ -19,7 +19,7 @@ from ._saved import Saved
 from ._triton_code import Code
 from .errors import InvalidArgument, InvalidPolicy, Unsupported
 from .policy_file import PolicyFile, deployed
-from .program import Operand
+from .report import Operand
 from .tuning import Search, Tuning
 
 

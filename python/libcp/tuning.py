@@ -4,15 +4,13 @@ import ctypes
 from collections.abc import Callable, Sequence
 from ctypes import POINTER, c_bool, c_char_p, c_double, c_size_t, c_uint32, c_void_p
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import _libraries, c
+from ._built import Built
 from ._ffi import Function, Member, Struct, text
 from .device import Device
 from .policy_file import PolicyFile
-
-if TYPE_CHECKING:
-    from .program import Program
 
 _EXHAUSTIVE, _REPEATABLE = 0x1, 0x2
 _STATES = ("timed", "duplicate", "wrong")
@@ -133,7 +131,7 @@ def _outcome(handle: int) -> Tuning:
 
 
 def run_search(
-    program: "Program",
+    program: Built,
     device: Device,
     queue: int,
     symbol: str,

@@ -96,7 +96,7 @@ BREAKS = {
         "a default changed": ("(format) was", (PROGRAM, 'format: str = "auto"', 'format: str = "ptx"')),
         "a parameter with no default": ("(novel)", before(PROGRAM, "format: str", "novel: int, ")),
         "a parameter in front": ("Program.log(1) was", after(PROGRAM, "def log(self, ", "novel: int = 0, ")),
-        "a field removed": ("libcp.Operand(6)", (PROGRAM, "    uncertain: int\n", "")),
+        "a field removed": ("libcp.Operand(6)", ("python/libcp/report.py", "    uncertain: int\n", "")),
         "a base removed": ("NotFound:LookupError", ("python/libcp/errors.py", ", LookupError", "")),
         "a submodule's function": ("libcp.torch.tune", ("python/libcp/torch.py", "def tune(", "def _tune(")),
     },

@@ -48,8 +48,16 @@ BUILT = {
 
 # The strings in these are the words that a target's parser knows.
 WORDS = {
-    "policy": ["source/policy/syntax/flags.cpp", "source/policy/syntax/rule.cpp", "source/policy/syntax/names.cpp"],
-    "binary": ["source/support/includes.cpp", "source/build/parameter_names.cpp", "source/targets/*/c[ou]*.cpp"],
+    "policy": [
+        "source/policy/syntax/flags.cpp",
+        "source/policy/syntax/rule.cpp",
+        "source/policy/syntax/names.cpp",
+    ],
+    "binary": [
+        "source/support/includes.cpp",
+        "source/build/parameter_names.cpp",
+        "source/targets/*/c[ou]*.cpp",
+    ],
     "ptx": ["source/*/ptx/*.cpp"],
     "llvm_ir": ["source/*/llvm/*.cpp", "source/targets/amd/older_ir.cpp"],
 }
