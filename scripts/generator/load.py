@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from .model import Api, Callback, Enum, Function, Handle, Member, Section, SpecError, Struct, Value
+from .model import Api, Callback, Enum, Format, Function, Handle, Member, Section, SpecError, Struct, Value
 
 ATTRIBUTES = {"out", "optional", "sparse", "retains", "releases", "allocates", "frees", "count=", "feature="}
 MEMBER = re.compile(r"(?P<type>[\w\s*]*[\s*])(?P<name>[a-z_][a-z0-9_]*)(?: \[(?P<attributes>.*)\])?")
@@ -140,6 +140,14 @@ def function(node: yaml.Node) -> Function:
     )
 
 
+def image_format(node: yaml.Node) -> Format:
+    m = Mapping(node, "name magic starts suffix")
+    magic, starts = (
+        [str(item.value).encode("latin-1") for item in m.items(key)] for key in ("magic", "starts")
+    )
+    return Format("CP_FORMAT_" + m.text("name", "[A-Z0-9_]+"), magic, starts, m.optional("suffix") or "")
+
+
 def section(path: Path) -> Section:
     try:
         with path.open(encoding="utf-8") as file:
@@ -151,7 +159,7 @@ def section(path: Path) -> Section:
         raise SpecError(f"{path}:1", f"not YAML: {error}") from None
     if root is None:
         raise SpecError(f"{path}:1", "the file is empty")
-    m = Mapping(root, "title order doc header handles enums flags callbacks structs functions")
+    m = Mapping(root, "title order doc header handles enums flags callbacks structs functions formats")
     return Section(
         title=m.text("title"),
         order=int(m.text("order", r"\d+")),
@@ -162,6 +170,7 @@ def section(path: Path) -> Section:
         callbacks=[callback(n) for n in m.items("callbacks")],
         structs=[struct(n) for n in m.items("structs")],
         functions=[function(n) for n in m.items("functions")],
+        formats=[image_format(n) for n in m.items("formats")],
     )
 
 

@@ -109,6 +109,16 @@ class Function(Callback):
 
 
 @dataclass
+class Format:
+    """How an image shows that it has one value of cp_format_t."""
+
+    name: str
+    magic: list[bytes]  # A binary format begins with one of these.
+    starts: list[bytes]  # Text begins with one of these, after any comments,
+    suffix: str  # or its file's name ends in this.
+
+
+@dataclass
 class Section:
     """One file of the spec."""
 
@@ -121,6 +131,7 @@ class Section:
     callbacks: list[Callback]
     structs: list[Struct]
     functions: list[Function]
+    formats: list[Format]
 
 
 class Api:
@@ -130,6 +141,7 @@ class Api:
         self.enums = {e.name: e for s in self.sections for e in s.enums}
         self.callbacks = {c.name: c for s in self.sections for c in s.callbacks}
         self.structs = {t.name: t for s in self.sections for t in s.structs}
+        self.formats = [f for s in self.sections for f in s.formats]
         self.functions = sorted((f for s in self.sections for f in s.functions), key=lambda f: f.id)
 
     def sections_of(self, header: str) -> list[Section]:

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <span>
 
-#include "support/api/bundle_magic.hpp"
+#include "generated/formats.hpp"
 #include "support/api/names.hpp"
 #include "support/error.hpp"
 #include "support/line_ends.hpp"
@@ -15,15 +16,11 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
 }
 
-cp_format_t binary_format(std::string_view code) {
-  if (code.starts_with(bundle_magic)) return CP_FORMAT_BUNDLE;
-  if (code.starts_with("\x03\x02\x23\x07")) return CP_FORMAT_SPIRV;
-  // ELF, NVIDIA's fatbin, clang's offload bundle, plain or compressed, and our own.
-  if (starts_with_any(code, {"\177ELF", "\x50\xED\x55\xBA", "__CLANG_OFFLOAD_BUNDLE__", "CCOB",
-                             described_binary_magic})) {
-    return CP_FORMAT_BINARY;
-  }
-  return CP_FORMAT_AUTO;
+cp_format_t format_by(std::span<const Mark> marks, std::string_view code, std::string_view name,
+                      cp_format_t otherwise) {
+  const auto found = std::ranges::find_if(
+      marks, [&](const Mark& mark) { return code.starts_with(mark.start) && name.ends_with(mark.suffix); });
+  return found == marks.end() ? otherwise : found->format;
 }
 
 std::string_view after_comments(std::string_view text) {
@@ -35,24 +32,13 @@ std::string_view after_comments(std::string_view text) {
   return text;
 }
 
-cp_format_t text_format(std::string_view text, std::string_view name) {
-  text = after_comments(text);
-  if (text.starts_with(".version") || name.ends_with(".ptx")) return CP_FORMAT_PTX;
-  if (starts_with_any(
-          text, {"source_filename", "target datalayout", "target triple", "define ", "declare ", "@", "%"}) ||
-      name.ends_with(".ll")) {
-    return CP_FORMAT_LLVM_IR;
-  }
-  return name.ends_with(".cl") ? CP_FORMAT_OPENCL_C : CP_FORMAT_SOURCE;
-}
-
 }  // namespace
 
 cp_format_t settle_format(std::string& code, cp_format_t stated, const std::string& name) {
   if (code.empty()) fail(CP_RESULT_ERROR_INVALID_IMAGE, name, " is empty");
-  const cp_format_t seen = binary_format(code);
+  const cp_format_t seen = format_by(binary_marks, code, name, CP_FORMAT_AUTO);
   if (stated == CP_FORMAT_BINARY && seen == CP_FORMAT_AUTO) return stated;  // A third party's own form.
-  const bool stated_binary = stated == CP_FORMAT_BUNDLE || stated == CP_FORMAT_SPIRV;
+  const bool stated_binary = std::ranges::count(binary_marks, stated, &Mark::format);
   if (stated != CP_FORMAT_AUTO && stated != seen && (stated_binary || seen != CP_FORMAT_AUTO)) {
     fail(CP_RESULT_ERROR_INVALID_IMAGE, name, " does not begin as ", enum_name("cp_format_t", stated),
          " does");
@@ -73,7 +59,8 @@ cp_format_t settle_format(std::string& code, cp_format_t stated, const std::stri
   }
   end_lines_with_lf(code);
   if (trim(code).empty()) fail(CP_RESULT_ERROR_INVALID_IMAGE, name, " is empty");
-  return stated == CP_FORMAT_AUTO ? text_format(code, name) : stated;
+  return stated == CP_FORMAT_AUTO ? format_by(text_marks, after_comments(code), name, CP_FORMAT_SOURCE)
+                                  : stated;
 }
 
 }  // namespace cp::loader

@@ -18,8 +18,8 @@ set(folder ${PROJECT_BINARY_DIR}/generated)
 set(CP_GENERATED ${folder} PARENT_SCOPE)
 file(GLOB_RECURSE inputs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/spec/*.yml
      ${PROJECT_SOURCE_DIR}/scripts/generator/*.py ${PROJECT_SOURCE_DIR}/scripts/generator/*.j2)
-set(outputs c.py checks.hpp cp.f90 entry_points.cpp enum_names.cpp loader_api.hpp runtime_api.hpp
-            runtime_table.cpp tracing.cpp validation.cpp)
+set(outputs c.py checks.hpp cp.f90 entry_points.cpp enum_names.cpp formats.hpp loader_api.hpp
+            runtime_api.hpp runtime_table.cpp tracing.cpp validation.cpp)
 list(TRANSFORM outputs PREPEND ${folder}/)
 add_custom_command(
   OUTPUT ${outputs}

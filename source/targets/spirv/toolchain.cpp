@@ -1,7 +1,6 @@
 #include "targets/spirv/toolchain.hpp"
 
 #include "build/bundle.hpp"
-#include "support/api/bundle_magic.hpp"
 #include "support/api/features.hpp"
 #include "support/error.hpp"
 #include "targets/clang/static_variables.hpp"
@@ -11,6 +10,9 @@
 
 namespace cp::spirv {
 namespace {
+
+// How a binary begins that pack() made.
+constexpr std::string_view described_binary_magic = "\211CPN\r\n\x1a\n";
 
 build::Artifact unpack(std::string_view binary, const std::string& name) {
   if (!binary.starts_with(described_binary_magic))
