@@ -70,13 +70,13 @@ Json describe_adapters() {
 std::string text(const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
 
 void print_row(const std::string& label, const std::vector<std::string>& items) {
-  constexpr size_t kIndent = 20;
-  constexpr size_t kWidth = 100;
+  constexpr size_t row_indent = 20;
+  constexpr size_t row_width = 100;
   std::string line = cat("  ", label, ':');
-  line.resize(std::max(kIndent - 1, line.size()), ' ');
+  line.resize(std::max(row_indent - 1, line.size()), ' ');
   for (const std::string& item : items) {
-    if (line.size() >= kIndent && line.size() + item.size() >= kWidth)
-      std::cout << std::exchange(line, std::string(kIndent - 1, ' ')) << '\n';
+    if (line.size() >= row_indent && line.size() + item.size() >= row_width)
+      std::cout << std::exchange(line, std::string(row_indent - 1, ' ')) << '\n';
     line += cat(' ', item, &item == &items.back() ? "" : ",");
   }
   std::cout << line << (items.empty() ? " none\n" : "\n");

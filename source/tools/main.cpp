@@ -10,7 +10,7 @@
 namespace cp::tools {
 namespace {
 
-enum Status { kDone = 0, kFailed = 1, kBadUsage = 2, kRefused = 3 };
+enum Status { exit_done = 0, exit_failed = 1, exit_bad_usage = 2, exit_refused = 3 };
 
 // An option that may be repeated and takes one value each time, so that files can follow it.
 CLI::Option* add_list(CLI::App& app, const std::string& name, std::vector<std::string>& values,
@@ -120,14 +120,14 @@ Status dispatch(int argc, char** argv) {
   try {
     cpctl.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return cpctl.exit(error) == 0 ? kDone : kBadUsage;
+    return cpctl.exit(error) == 0 ? exit_done : exit_bad_usage;
   }
   if (cpctl.get_subcommands().empty()) {
     std::cerr << cpctl.help();
-    return kBadUsage;
+    return exit_bad_usage;
   }
   if (!std::cout.flush()) fail(CP_RESULT_ERROR_SYSTEM, "cannot write to standard output");
-  return kDone;
+  return exit_done;
 }
 
 Status complain(const char* message, Status status) {
@@ -144,14 +144,14 @@ int main(int argc, char** argv) {
     finish_if_signalled(argc, argv);
     return dispatch(argc, argv);
   } catch (const UsageError& error) {
-    return complain(error.what(), kBadUsage);
+    return complain(error.what(), exit_bad_usage);
   } catch (const cp::Exception& error) {
     const bool refused =
         error.result() == CP_RESULT_ERROR_UNSUPPORTED || error.result() == CP_RESULT_ERROR_POLICY_REFUSED;
-    return complain(error.what(), refused ? kRefused : kFailed);
+    return complain(error.what(), refused ? exit_refused : exit_failed);
   } catch (const std::bad_alloc&) {
-    return complain("out of host memory", kFailed);
+    return complain("out of host memory", exit_failed);
   } catch (const std::exception& error) {
-    return complain(error.what(), kFailed);
+    return complain(error.what(), exit_failed);
   }
 }

@@ -13,9 +13,9 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr std::string_view kMark = "\x93NUMPY";
-constexpr size_t kAlignment = 64;
-constexpr size_t kMostDimensions = 64;  // NumPy's own limit.
+constexpr std::string_view npy_mark = "\x93NUMPY";
+constexpr size_t npy_alignment = 64;
+constexpr size_t most_dimensions = 64;  // NumPy's own limit.
 
 uint64_t size_of(std::string_view type) { return *parse_number(type.substr(1)) / 8; }
 
@@ -38,7 +38,7 @@ class Reader {
  public:
   Reader(const std::string& path, std::string_view contents) : path_(path) {
     if (contents.starts_with("PK")) refuse("is a .npz archive; save one array with numpy.save");
-    if (!contents.starts_with(kMark))
+    if (!contents.starts_with(npy_mark))
       refuse("is no .npy file: it does not begin with NumPy's mark. Give raw bytes another name");
     if (contents.size() < 12) refuse("is cut short in its header");
     const unsigned version = static_cast<unsigned char>(contents[6]);
@@ -78,7 +78,7 @@ class Reader {
     std::vector<uint64_t> sizes;
     for (const std::string_view word : words) {
       const auto size = parse_number(trim(word));
-      if (!size || sizes.size() == kMostDimensions) damaged("shape");
+      if (!size || sizes.size() == most_dimensions) damaged("shape");
       sizes.push_back(*size);
     }
     return sizes;
@@ -111,7 +111,7 @@ std::string tuple_of(const std::vector<uint64_t>& shape) {
 
 bool is_npy(std::string_view path, std::string_view contents) {
   const std::string name = lower_case(path);
-  return name.ends_with(".npy") || contents.starts_with(kMark) ||
+  return name.ends_with(".npy") || contents.starts_with(npy_mark) ||
          (name.ends_with(".npz") && contents.starts_with("PK"));
 }
 
@@ -142,9 +142,9 @@ Array read_npy(const std::string& path, std::string contents, std::string_view t
 std::string write_npy(const Array& array, std::string_view type) {
   std::string header = cat("{'descr': '", size_of(type) == 1 ? '|' : '<', code_of(type),
                            "', 'fortran_order': False, 'shape': ", tuple_of(array.shape), ", }");
-  const size_t unpadded = kMark.size() + 4 + header.size() + 1;
-  header.append((kAlignment - unpadded % kAlignment) % kAlignment, ' ') += '\n';
-  return cat(kMark, '\1', '\0', static_cast<char>(header.size()), static_cast<char>(header.size() >> 8),
+  const size_t unpadded = npy_mark.size() + 4 + header.size() + 1;
+  header.append((npy_alignment - unpadded % npy_alignment) % npy_alignment, ' ') += '\n';
+  return cat(npy_mark, '\1', '\0', static_cast<char>(header.size()), static_cast<char>(header.size() >> 8),
              header, array.bytes);
 }
 

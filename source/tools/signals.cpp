@@ -22,12 +22,12 @@
 namespace cp::tools {
 namespace {
 
-constexpr std::array kSignals = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
-constexpr const char* kCleanerName = "cpctl-cleaning-up";
+constexpr std::array stopping_signals = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
+constexpr const char* cleaner_name = "cpctl-cleaning-up";
 
-// For each of kSignals, the cleaner's arguments: its name, the signal, the children to spare, and the folders
-// that may hold half-written files.
-std::array<const char* const*, kSignals.size()> cleaner_arguments;
+// For each of stopping_signals, the cleaner's arguments: its name, the signal, the children to spare, and the
+// folders that may hold half-written files.
+std::array<const char* const*, stopping_signals.size()> cleaner_arguments;
 
 [[noreturn]] void end_by(int signal) {
   std::signal(signal, SIG_DFL);
@@ -40,7 +40,8 @@ std::array<const char* const*, kSignals.size()> cleaner_arguments;
 }
 
 void start_cleaner(int signal) {
-  const char* const* arguments = cleaner_arguments[std::ranges::find(kSignals, signal) - kSignals.begin()];
+  const char* const* arguments =
+      cleaner_arguments[std::ranges::find(stopping_signals, signal) - stopping_signals.begin()];
   execv("/proc/self/exe", const_cast<char* const*>(arguments));
   end_by(signal);
 }
@@ -74,31 +75,31 @@ void end_children(const std::vector<std::string_view>& spared) {
 
 void clean_up_on_signals(const std::vector<std::string>& outputs) {
   // A shell may have left children to this process, as for `cpctl ... > >(tee log)`.
-  std::vector<std::string> words{kCleanerName, "", join(children(), ",")};
+  std::vector<std::string> words{cleaner_name, "", join(children(), ",")};
   for (const std::string& output : outputs) {
     std::error_code ignored;
     if (!output.empty()) words.push_back(parent_folder(std::filesystem::weakly_canonical(output, ignored)));
   }
   struct sigaction action{};
   action.sa_handler = start_cleaner;
-  for (const int signal : kSignals) sigaddset(&action.sa_mask, signal);
+  for (const int signal : stopping_signals) sigaddset(&action.sa_mask, signal);
   // Never destroyed: a signal may come during exit.
   static auto& kept =
-      *new std::array<std::pair<std::vector<std::string>, std::vector<const char*>>, kSignals.size()>;
+      *new std::array<std::pair<std::vector<std::string>, std::vector<const char*>>, stopping_signals.size()>;
   sigset_t awaited;
   sigemptyset(&awaited);
-  for (size_t index = 0; index < kSignals.size(); ++index) {
+  for (size_t index = 0; index < stopping_signals.size(); ++index) {
     auto& [strings, pointers] = kept[index];
     strings = words;
-    strings[1] = cat(kSignals[index]);
+    strings[1] = cat(stopping_signals[index]);
     pointers = c_strings(strings);
     pointers.push_back(nullptr);
     cleaner_arguments[index] = pointers.data();
     struct sigaction before{};
-    sigaction(kSignals[index], nullptr, &before);
+    sigaction(stopping_signals[index], nullptr, &before);
     if (before.sa_handler == SIG_IGN) continue;
-    sigaction(kSignals[index], &action, nullptr);
-    if (kSignals[index] != SIGPIPE) sigaddset(&awaited, kSignals[index]);
+    sigaction(stopping_signals[index], &action, nullptr);
+    if (stopping_signals[index] != SIGPIPE) sigaddset(&awaited, stopping_signals[index]);
   }
   // NVRTC installs handlers of its own for a moment, so every thread blocks the signals, and one waits for
   // them. That does not work for SIGPIPE, which goes to the thread that writes.
@@ -110,7 +111,7 @@ void clean_up_on_signals(const std::vector<std::string>& outputs) {
 }
 
 void finish_if_signalled(int argc, char** argv) {
-  if (argc < 3 || std::string_view(argv[0]) != kCleanerName) return;
+  if (argc < 3 || std::string_view(argv[0]) != cleaner_name) return;
   end_children(split(argv[2], ','));
   remove_own_temporary_folders();
   for (const char* folder : std::span(argv + 3, argv + argc)) remove_own_pending_files(folder);

@@ -13,10 +13,10 @@
 namespace cp::tools {
 namespace {
 
-constexpr uint32_t kLongStage = 32;  // Shorter ones are shown only when they end.
+constexpr uint32_t long_stage = 32;  // Shorter ones are shown only when they end.
 
 cp_result_t show_progress(void* /*data*/, const cp_tune_progress_t* progress) {
-  if (progress->done == progress->total || progress->total > kLongStage) {
+  if (progress->done == progress->total || progress->total > long_stage) {
     std::cerr << progress->stage << ": " << progress->done << " of " << progress->total << ", best so far "
               << std::fixed << std::setprecision(3) << progress->speedup << "x\n";
   }

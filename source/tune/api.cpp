@@ -5,7 +5,7 @@
 namespace cp::tune {
 namespace {
 
-constexpr double kMinGain = 0.01;
+constexpr double default_min_gain = 0.01;
 
 thread_local std::string last_error;
 
@@ -36,7 +36,7 @@ cp_tuning_handle_t tune(const cp_tune_desc_t& desc) {
   DeviceTrials trials(job, space, start);
   Verdict verdict;
   try {
-    verdict = search(space.choices(), trials, desc.min_gain > 0 ? desc.min_gain : kMinGain,
+    verdict = search(space.choices(), trials, desc.min_gain > 0 ? desc.min_gain : default_min_gain,
                      desc.flags & CP_TUNE_EXHAUSTIVE);
     trials.finish();
   } catch (...) {

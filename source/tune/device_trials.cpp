@@ -9,12 +9,12 @@
 namespace cp::tune {
 namespace {
 
-constexpr double kSecondsPerKernel = 6;
-constexpr double kSampleSeconds = 200e-6;  // Shorter work is repeated, since the device's clock is coarse.
-constexpr double kMostRunsPerSample = 32;
-constexpr double kClockTick = 1e-9;
-constexpr size_t kMostBuildThreads = 8;
-constexpr size_t kLeastVariantsPerBuild = 4;
+constexpr double seconds_per_kernel = 6;
+constexpr double sample_seconds = 200e-6;  // Shorter work is repeated, since the device's clock is coarse.
+constexpr double most_runs_per_sample = 32;
+constexpr double clock_tick = 1e-9;
+constexpr size_t most_build_threads = 8;
+constexpr size_t least_variants_per_build = 4;
 
 void check_callback(cp_result_t result, const char* name) {
   if (result == CP_RESULT_SUCCESS) return;
@@ -35,8 +35,8 @@ DeviceTrials::DeviceTrials(const Job& job, const Space& space, Clock::time_point
 
 // Candidates are variants, so that they share a compile of the source, in a few programs that build at once.
 void DeviceTrials::build(const std::vector<Candidate>& candidates) {
-  const size_t threads = std::clamp<size_t>(std::thread::hardware_concurrency(), 1, kMostBuildThreads);
-  const size_t share = std::max(kLeastVariantsPerBuild, (candidates.size() + threads - 1) / threads);
+  const size_t threads = std::clamp<size_t>(std::thread::hardware_concurrency(), 1, most_build_threads);
+  const size_t share = std::max(least_variants_per_build, (candidates.size() + threads - 1) / threads);
   std::vector<std::future<Program>> programs;
   for (size_t first = 0; first < candidates.size(); first += share) {
     std::vector<BuildOptions::Variant> variants;
@@ -106,7 +106,7 @@ void DeviceTrials::run_reference(const Built& built) {
   }
   reset(built);
   const double seconds = job_.queue.time([&] { run(built); });
-  runs_per_sample_ = std::clamp(kSampleSeconds / std::max(seconds, kClockTick), 1.0, kMostRunsPerSample);
+  runs_per_sample_ = std::clamp(sample_seconds / std::max(seconds, clock_tick), 1.0, most_runs_per_sample);
 }
 
 bool DeviceTrials::is_right(const Built& built) {
@@ -145,7 +145,7 @@ double DeviceTrials::time(const Candidate& candidate) {
   }
   double seconds = 0;
   for (const auto& [start, end] : spans) seconds += end.seconds_since(start);
-  return std::max(seconds / double(runs_per_sample_), kClockTick);
+  return std::max(seconds / double(runs_per_sample_), clock_tick);
 }
 
 void DeviceTrials::reset(const Built& built, bool reference) {
@@ -175,7 +175,7 @@ cp_tune_trial_t DeviceTrials::trial(const Built& built, bool reference) const {
 
 bool DeviceTrials::out_of_time() const {
   const double limit =
-      job_.desc.max_seconds > 0 ? job_.desc.max_seconds : kSecondsPerKernel * double(space_.kernel_count());
+      job_.desc.max_seconds > 0 ? job_.desc.max_seconds : seconds_per_kernel * double(space_.kernel_count());
   return std::chrono::duration<double>(Clock::now() - start_).count() > limit;
 }
 

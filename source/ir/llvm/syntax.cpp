@@ -246,4 +246,15 @@ std::string_view without_comment(std::string_view line) {
   return trim(line.substr(0, at));
 }
 
+std::string without_linkage(std::string_view prefix) {
+  return without_words(prefix,
+                       {"internal", "private", "weak", "weak_odr", "linkonce", "linkonce_odr", "common",
+                        "available_externally", "external", "extern_weak", "dso_local", "hidden", "protected",
+                        "unnamed_addr", "local_unnamed_addr", "externally_initialized"});
+}
+
+bool is_zero(std::string_view value) {
+  return is_one_of(value, {"zeroinitializer", "0", "0.000000e+00", "null", "false", "undef", "poison"});
+}
+
 }  // namespace cp::llvm

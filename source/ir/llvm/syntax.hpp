@@ -37,6 +37,10 @@ std::string_view inside(std::string_view group);
 std::string_view find_word(std::string_view text, std::string_view word);
 inline bool has_word(std::string_view text, std::string_view word) { return !find_word(text, word).empty(); }
 std::string without_words(std::string_view text, const std::vector<std::string_view>& words);
+// The words before a global's or function's type, without those that say who may see or replace it.
+std::string without_linkage(std::string_view prefix);
+// Whether an initial value leaves memory as zeros would.
+bool is_zero(std::string_view value);
 
 // The N of `align N`, or `otherwise`.
 uint64_t alignment_in(std::string_view text, uint64_t otherwise);

@@ -72,10 +72,6 @@ void name_parameters(llvm::Module& module, const build::Unit& source) {
   }
 }
 
-bool is_zero(std::string_view value) {
-  return is_one_of(value, {"zeroinitializer", "0", "0.000000e+00", "null", "false", "undef", "poison"});
-}
-
 }  // namespace
 
 llvm::Module parse_for(const build::Unit& unit, const std::string& target) {
@@ -145,7 +141,7 @@ std::set<std::string> place_variables(llvm::Module& module, const std::vector<st
     if (space == constant_space)
       fail(CP_RESULT_ERROR_BUILD_FAILED, "the constant '", shown(global.name),
            "' is used, but no image defines it");
-    if (!global.value.empty() && !is_zero(global.value)) initialised.insert(symbol);
+    if (!global.value.empty() && !llvm::is_zero(global.value)) initialised.insert(symbol);
     const std::string pointer = space == 0 ? "ptr" : cat("ptr addrspace(", space, ')');
     const std::string slot = llvm::name_of('@', build::slot_symbol(symbol, module.layout(global.type).size));
     slots.push_back(

@@ -32,13 +32,6 @@ bool is_weak(std::string_view prefix) {
       [&](const char* word) { return llvm::has_word(prefix, word); });
 }
 
-std::string without_linkage(std::string_view prefix) {
-  return llvm::without_words(
-      prefix, {"internal", "private", "weak", "weak_odr", "linkonce", "linkonce_odr", "common",
-               "available_externally", "external", "extern_weak", "dso_local", "hidden", "protected",
-               "unnamed_addr", "local_unnamed_addr", "externally_initialized"});
-}
-
 void rename(llvm::Module& module, const std::function<std::string(std::string_view)>& new_name) {
   const auto apply = [&](std::string& text) { text = llvm::replace_names(text, "%@!#", new_name); };
   const auto apply_to_map = [&](auto& entries) {
@@ -235,7 +228,7 @@ void set_linkage(llvm::Global& global) {
   const uint32_t space = global.address_space();
   const bool declared = global.value.empty();
   const bool literal = llvm::has_word(global.prefix, "private") || is_built_in(global);
-  const std::string rest = without_linkage(global.prefix);
+  const std::string rest = llvm::without_linkage(global.prefix);
   global.suffix = cat(global.suffix.find(constant_section) == std::string::npos ? "" : constant_section,
                       ", align ", llvm::alignment_in(global.suffix, 16));
   if (declared) {
@@ -254,7 +247,7 @@ void set_linkage(llvm::Function& function, const llvm::Module& module) {
   if (function.blocks.empty()) return;
   const std::string attributes = clang::attributes_of(function, module);
   const bool flushes = clang::flushes_denormals(function, module);
-  function.prefix = cat(is_kernel(function) ? "" : "internal ", without_linkage(function.prefix));
+  function.prefix = cat(is_kernel(function) ? "" : "internal ", llvm::without_linkage(function.prefix));
   function.suffix =
       llvm::has_word(attributes, "noinline") ? "convergent nounwind noinline" : "convergent nounwind";
   if (flushes) function.suffix += cat(' ', clang::flush_attribute);

@@ -58,7 +58,7 @@ Names copy_written_parameters(llvm::Function& kernel, const llvm::Module& module
   return fixed;
 }
 
-uint64_t place_local_arrays(llvm::Function& kernel, const llvm::Module& module, bool has_barriers) {
+uint64_t place_local_arrays(llvm::Function& kernel, const llvm::Module& module, bool pauses) {
   const std::string name = policy::display_name(llvm::symbol_of(kernel.name));
   uint64_t total = 0;
   size_t arrays = 0;
@@ -67,15 +67,15 @@ uint64_t place_local_arrays(llvm::Function& kernel, const llvm::Module& module, 
     if (array.opcode != "alloca") return;
     const auto count = array.operands.empty() ? 1 : parse_number(array.operands[0].text);
     const uint64_t alignment = llvm::alignment_in(array.text, 16);
-    if (has_barriers && (!count || alignment > memory_alignment)) {
+    if (pauses && (!count || alignment > memory_alignment)) {
       fail(CP_RESULT_ERROR_UNSUPPORTED, "kernel ", name,
-           " has barriers, so the host needs its local arrays to ",
+           " has threads that wait for each other, so the host needs its local arrays to ",
            "have a fixed size and an alignment of at most ", memory_alignment);
     }
     const uint64_t element = std::min(module.layout(array.type).size, max_local_bytes + 1);
     const uint64_t size =
         llvm::round_up(element * std::min(count.value_or(0), max_local_bytes + 1), alignment);
-    if (has_barriers) {
+    if (pauses) {
       const std::string part = cat("%cp.array.", arrays++);
       addresses += cat(part, ".all = mul i64 %cp.threads, ", total, '\n', part, ".own = mul i64 %cp.item, ",
                        size, '\n', part, " = add i64 ", part, ".all, ", part, ".own\n");
@@ -91,9 +91,9 @@ uint64_t place_local_arrays(llvm::Function& kernel, const llvm::Module& module, 
   insert_lines(kernel.blocks[0], 0, addresses);
   for (llvm::Block& block : kernel.blocks) {
     std::erase_if(block.instructions,
-                  [&](const auto& each) { return has_barriers && each.is_call("@llvm.lifetime."); });
+                  [&](const auto& each) { return pauses && each.is_call("@llvm.lifetime."); });
   }
-  return has_barriers ? total : 0;
+  return pauses ? total : 0;
 }
 
 }  // namespace cp::cpu

@@ -13,8 +13,8 @@ namespace cp::cpu {
 std::set<std::string, std::less<>> copy_written_parameters(llvm::Function& kernel,
                                                            const llvm::Module& module);
 
-// Checks the size of the local arrays. If the kernel pauses (`has_barriers`), moves them from the stack to
+// Checks the size of the local arrays. If the kernel pauses, moves them from the stack to
 // %cp.private, and returns the bytes that one thread takes there.
-uint64_t place_local_arrays(llvm::Function& kernel, const llvm::Module& module, bool has_barriers);
+uint64_t place_local_arrays(llvm::Function& kernel, const llvm::Module& module, bool pauses);
 
 }  // namespace cp::cpu

@@ -105,9 +105,8 @@ std::vector<build::VariableInfo> list_variables(llvm::Module& module,
     build::VariableInfo variable{llvm::symbol_of(global.name), module.layout(global.type).size,
                                  is_constant(global), global.value.empty()};
     if (!variable.external && policy::is_listed(managed, variable.symbol)) {
-      static const Names zeros{"zeroinitializer", "0", "0.000000e+00", "null", "false", "undef", "poison"};
       variable.external = true;
-      variable.initialised = !zeros.contains(global.value);
+      variable.initialised = !llvm::is_zero(global.value);
       global.prefix = "external";
       global.value.clear();
     }

@@ -18,8 +18,9 @@ constexpr uint32_t lists_all_variables = 0x10400;
 
 // Visits the operands that can be values.
 void for_each_id(Instruction& instruction, const std::function<void(Id&)>& visit) {
-  // Skip these two: the grammar does not tell their ids from their literals.
-  if (instruction.op == spv::OpSwitch || instruction.op == spv::OpLoopMerge) return;
+  // The grammar does not tell these two's ids from their literals. Only a switch's selector is a value.
+  if (instruction.op == spv::OpSwitch) return visit(instruction.operands.at(0));
+  if (instruction.op == spv::OpLoopMerge) return;
   const Grammar* grammar = core_grammar(instruction.op);
   std::string kinds(grammar ? grammar->operands : "i");
   if (instruction.op == spv::OpSpecConstantOp) kinds = "ni";

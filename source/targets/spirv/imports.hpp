@@ -8,9 +8,6 @@
 
 namespace cp::spirv {
 
-using spirv::Id;
-using spirv::Module;
-
 // Removes global variables. Only names, decorations and entry points may still refer to them.
 void remove_variables(Module& module, const std::set<Id>& variables);
 

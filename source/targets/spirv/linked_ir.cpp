@@ -17,13 +17,6 @@ constexpr uint32_t local_space = 3;
 constexpr std::string_view data_layout =
     "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G1";
 
-std::string without_linkage(std::string_view prefix) {
-  return llvm::without_words(
-      prefix, {"internal", "private", "weak", "weak_odr", "linkonce", "linkonce_odr", "common",
-               "available_externally", "external", "dso_local", "hidden", "protected", "unnamed_addr",
-               "local_unnamed_addr", "externally_initialized"});
-}
-
 void tidy_variables(llvm::Module& module) {
   std::erase_if(module.globals, [](const llvm::Global& global) {
     return global.name.starts_with("@llvm.") || global.name.starts_with("@__hip_cuid_");
@@ -35,7 +28,7 @@ void tidy_variables(llvm::Module& module) {
     const bool host_writes = global.suffix.find(R"(section "cp.constant")") != std::string::npos;
     const bool is_variable =
         global.address_space() == global_space && (global.kind == "global" || host_writes);
-    const std::string rest = without_linkage(global.prefix);
+    const std::string rest = llvm::without_linkage(global.prefix);
     global.suffix = cat(", align ", llvm::alignment_in(global.suffix, 16));
     if (host_writes) markers.insert(cat(constant_marker, symbol));
     if (global.value.empty()) {
@@ -110,7 +103,7 @@ void tidy_functions(llvm::Module& module) {
   for (llvm::Function& function : module.functions) {
     const bool is_kernel = llvm::has_word(function.prefix, "spir_kernel");
     const bool defined = !function.blocks.empty();
-    function.prefix = cat(defined && !is_kernel ? "internal " : "", without_linkage(function.prefix));
+    function.prefix = cat(defined && !is_kernel ? "internal " : "", llvm::without_linkage(function.prefix));
     function.suffix = llvm::without_words(function.suffix, {"comdat"});
     if (defined && is_kernel) tidy_parameters(function);
     for_each_instruction(function, lengthen_arrays);
