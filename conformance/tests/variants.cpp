@@ -51,7 +51,7 @@ TEST_CASE("A kernel is described by any name that finds it", "[kernel]") {
   for (const char* name : {"tools::fill", "fill", "fi*", "tools::fill(int*, short)"}) {
     CAPTURE(name);
     get_kernel(program, name);
-    OK(cpProgramDescribeKernel(program, device(), name, &info));
+    ok(cpProgramDescribeKernel(program, device(), name, &info));
     CHECK(std::string(info.name) == "tools::fill");
     REQUIRE(info.parameter_count == 2);
     CHECK(info.parameters[1].size == 2);
