@@ -77,7 +77,7 @@ class MetadataReader final : public nlohmann::json::json_sax_t {
 };
 
 void add_variable(CodeObject& code, const Elf& file, const Elf::Symbol& symbol) {
-  const auto& [name, entry] = symbol;
+  const auto& [name, entry, offset] = symbol;
   // Kernel descriptors (.kd) and the compiler's own symbols are not the user's variables.
   if (ELF64_ST_TYPE(entry.st_info) != STT_OBJECT || entry.st_shndx == SHN_UNDEF ||
       entry.st_shndx >= SHN_LORESERVE || name.ends_with(".kd") || name.starts_with("__hip_") ||
