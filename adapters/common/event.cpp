@@ -43,8 +43,8 @@ void Marker::hold_back(DriverStream stream) const {
 
 void Marker::pass_through(std::shared_ptr<Relay> relay) {
   if (!follower_) follower_ = std::make_unique<Marker>(runtime_);
-  hold_back(relay->stream.get());
-  follower_->record(relay->stream.get(), nullptr);
+  hold_back(relay->stream->get());
+  follower_->record(relay->stream->get(), nullptr);
   done_at_source_ = false;
   relay_ = std::move(relay);
 }
@@ -69,6 +69,14 @@ void EventShelf::offer(Event& event) {
     if (Event* empty = nullptr; !slot && slot.compare_exchange_strong(empty, &event)) return;
   }
   event.drop();
+}
+
+std::shared_ptr<Stream> Runtime::relay_stream(DriverStream source) {
+  const std::scoped_lock lock(relays_mutex_);
+  std::erase_if(relay_streams_, [](const auto& entry) { return entry.second.expired(); });
+  std::shared_ptr<Stream> stream = relay_streams_[source].lock();
+  if (!stream) relay_streams_[source] = stream = std::make_shared<Stream>();
+  return stream;
 }
 
 runtime::Event& Runtime::import_event(runtime::Context& context, uint32_t index, void* native,

@@ -13,9 +13,9 @@ bool completed(Result result, const char* what);
 // application may destroy or capture a stream that it holds, so each event on such a stream gets a
 // "follower": a second event, recorded here after a wait for the first, which is watched instead.
 struct Relay {
-  explicit Relay(DriverStream followed) : source(followed) {}
+  Relay(Runtime& runtime, DriverStream followed) : stream(runtime.relay_stream(followed)), source(followed) {}
 
-  const Stream stream;
+  const std::shared_ptr<Stream> stream;
   std::mutex mutex;
   DriverStream source;  // The followed stream. Null once its queue has ended, as it may then be destroyed.
 };

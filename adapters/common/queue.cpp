@@ -227,7 +227,7 @@ class Queue final : public runtime::Queue {
 
   const std::shared_ptr<Relay>& relay() {
     const std::scoped_lock lock(mutex_);
-    if (!relay_) relay_ = std::make_shared<Relay>(stream_);
+    if (!relay_) relay_ = std::make_shared<Relay>(runtime_, stream_);
     return relay_;
   }
 

@@ -57,8 +57,13 @@ class Runtime final : public runtime::Runtime {
   DriverEvent take_event(bool timed);
   void return_event(DriverEvent event, bool timed);
 
+  // The stream of every Relay that follows `source`. A program may import one stream anew for each launch.
+  std::shared_ptr<Stream> relay_stream(DriverStream source);
+
  private:
   DriverContext context_;
+  std::mutex relays_mutex_;
+  std::map<DriverStream, std::weak_ptr<Stream>> relay_streams_;
   SpinLock events_lock_;
   std::array<std::vector<DriverEvent>, 2> spare_events_;
 };

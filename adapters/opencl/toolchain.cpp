@@ -117,11 +117,20 @@ class Toolchain final : public spirv::Toolchain {
   cl_context context() const { return platform_.heap()->context(); }
 
   void link_sources(const build::Job& job, build::Artifact& artifact) const {
+    if (!job.constants.empty())
+      fail(CP_RESULT_ERROR_UNSUPPORTED, job.units[0].name,
+           " is not SPIR-V, so it has no specialization constants");
     std::vector<Source> sources;
     for (const build::Unit& unit : job.units) {
       if (!is_kept_source(unit)) {
         fail(CP_RESULT_ERROR_UNSUPPORTED, unit.name,
              " is IR, which cannot be linked with a bundle of a driver that took no SPIR-V");
+      }
+      // The source is kept with its options, and takes no others.
+      for (const std::string& option : sort_options(job.options, job.target).generator) {
+        if (std::ranges::count(unit.options, option)) continue;
+        fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", option, " needs IR, and ", unit.name,
+             " is from a driver that took no SPIR-V");
       }
       const size_t end = unit.code.find('\0');
       sources.push_back({unit.code.substr(end + 1), unit.code.substr(0, end)});

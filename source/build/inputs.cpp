@@ -1,6 +1,7 @@
 #include "build/inputs.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "policy/syntax/names.hpp"
 #include "support/api/features.hpp"
@@ -38,7 +39,31 @@ void require_source_options_used(const Toolchain& toolchain, const Job& job) {
   }
 }
 
-// One code generator serves all units, so a unit's leave for inexact arithmetic counts only if all give it.
+// The code generator's settings that the options give a value, such as -O and -march, each with its option.
+std::map<std::string, std::string> settings_of(const OptionUses& uses) {
+  std::map<std::string, std::string> settings;
+  for (const std::string& option : uses.generator) {
+    if (!has(uses.inexact, option))
+      settings[option.substr(0, option.starts_with("-O") ? 2 : option.find('='))] = option;
+  }
+  return settings;
+}
+
+// One code generator serves all units, so it cannot give each its own value of a setting.
+void require_agreement(const Toolchain& toolchain, const Job& job) {
+  const auto of_link = settings_of(uses_of(toolchain, job.options, job.target));
+  std::map<std::string, std::string> seen;
+  for (const Unit& unit : job.units) {
+    for (const auto& [setting, option] : settings_of(uses_of(toolchain, unit.options, job.target))) {
+      const std::string& first = seen.try_emplace(setting, option).first->second;
+      if (first == option || of_link.contains(setting)) continue;
+      fail(CP_RESULT_ERROR_UNSUPPORTED, unit.name, " was compiled with ", option, " and another part with ",
+           first, ", but their code is generated together; give the link the one that it should use");
+    }
+  }
+}
+
+// The units' options, and then the job's own. Inexact arithmetic stays allowed only if every unit allows it.
 Strings link_options(const Toolchain& toolchain, const Job& job) {
   Strings options;
   for (size_t i = 0; i < job.units.size(); ++i) {
@@ -92,6 +117,29 @@ bool takes_its_ir(const Contents& contents, const Job& job, const std::string& n
   return false;
 }
 
+// Leaves in each unit either its machine code or its IR. Returns the machine code, if that is a whole
+// program.
+std::optional<Artifact> choose_code(const Toolchain& toolchain, Job& job) {
+  const Strings generator_options = uses_of(toolchain, job.options, job.target).generator;
+  bool has_ir = false;
+  std::optional<Artifact> finished;
+  for (Unit& unit : job.units) {
+    Contents contents = toolchain.describe(unit, job);
+    if (takes_its_ir(contents, job, unit.name, !generator_options.empty())) {
+      unit = std::move(*contents.ir);
+    } else if (!contents.code.binary.empty()) {
+      unit.code = contents.code.binary;
+      if (contents.whole_program) finished = std::move(contents.code);
+    }
+    has_ir |= unit.format != CP_FORMAT_BINARY;
+  }
+  if (!has_ir && !generator_options.empty()) {
+    fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", generator_options[0], " needs PTX, IR or source, and ",
+         job.units[0].name, " is a binary");
+  }
+  return finished;
+}
+
 }  // namespace
 
 void add_image(Job& job, const Toolchain& toolchain, Unit image) {
@@ -112,6 +160,7 @@ void add_translated(Job& job, const Job& earlier) {
 Job translate(const Toolchain& toolchain, Job job, std::string& log) {
   if (job.units.empty()) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "there is no code to build");
   require_source_options_used(toolchain, job);
+  require_agreement(toolchain, job);
   job.options = link_options(toolchain, job);
   for (Unit& unit : job.units) {
     if (unit.format != CP_FORMAT_BINARY) unit = toolchain.translate(unit, job.target, log);
@@ -119,25 +168,11 @@ Job translate(const Toolchain& toolchain, Job job, std::string& log) {
   return job;
 }
 
+void require_linkable(const Toolchain& toolchain, Job job) { choose_code(toolchain, job); }
+
 void link(const Toolchain& toolchain, const Job& job, Artifact& artifact) {
-  const Strings generator_options = uses_of(toolchain, job.options, job.target).generator;
   Job chosen = job;
-  bool has_ir = false;
-  std::optional<Artifact> finished;
-  for (Unit& unit : chosen.units) {
-    Contents contents = toolchain.describe(unit, job);
-    if (takes_its_ir(contents, job, unit.name, !generator_options.empty())) {
-      unit = std::move(*contents.ir);
-    } else if (!contents.code.binary.empty()) {
-      unit.code = contents.code.binary;
-      if (contents.whole_program) finished = std::move(contents.code);
-    }
-    has_ir |= unit.format != CP_FORMAT_BINARY;
-  }
-  if (!has_ir && !generator_options.empty()) {
-    fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", generator_options[0], " needs PTX, IR or source, and ",
-         job.units[0].name, " is a binary");
-  }
+  std::optional<Artifact> finished = choose_code(toolchain, chosen);
   if (!finished) return toolchain.generate(chosen, artifact);
   refuse_rules(job, *finished, "it is in a binary", artifact.report);
   artifact.target = std::move(finished->target);

@@ -21,7 +21,8 @@ void add_translated(Job& job, const Job& earlier);
 // The job with its source translated. Its options are then those of the link: its units', and its own.
 Job translate(const Toolchain& toolchain, Job job, std::string& log);
 
-// These take a translated job.
+// These take a translated job. The first makes the checks of the second, and no code.
+void require_linkable(const Toolchain& toolchain, Job job);
 void link(const Toolchain& toolchain, const Job& job, Artifact& artifact);
 std::vector<policy::Operand> survey(const Toolchain& toolchain, const Job& job);
 

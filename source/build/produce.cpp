@@ -81,7 +81,11 @@ bool produce(const Toolchain& toolchain, const Job& job, Stage stage, const std:
     return true;
   }
   Job translated = translate(toolchain, with_bundles_opened(toolchain, job), artifact.log);
-  if (stage == Stage::link) link(toolchain, translated, artifact);
+  if (stage == Stage::link) {
+    link(toolchain, translated, artifact);
+  } else {
+    require_linkable(toolchain, translated);
+  }
   artifact.job = std::move(translated);
   // A header that was edited while the compiler ran must not be stored under its old contents.
   if (cache && key_of(toolchain, job, stage) == key && !bundles_read_files(job, artifact.job))

@@ -47,6 +47,8 @@ Options::Options(std::span<const std::string> given, const std::string& device_t
       nvrtc.push_back(source_only.emplace_back(option));
     }
   }
+  // True only allows fusing, so false honours both where linked parts differ.
+  if (std::ranges::count(ptxas, "--fmad=false")) std::erase(ptxas, "--fmad=true");
 }
 
 }  // namespace cp::nvidia

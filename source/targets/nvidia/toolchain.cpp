@@ -220,7 +220,7 @@ class Toolchain final : public build::Toolchain {
 
   build::OptionUses sort_options(const Strings& options, const std::string& target) const override {
     const Options sorted(options, target);
-    return {sorted.source_only, sorted.ptxas};
+    return {sorted.source_only, sorted.ptxas, {"--fmad=true"}};
   }
 
   Unit translate(const Unit& unit, const std::string& target, std::string& log) const override {

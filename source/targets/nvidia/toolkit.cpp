@@ -53,7 +53,8 @@ LibraryUse::LibraryUse() {
        "the process is exiting, and NVIDIA's compilers have shut down; build this before then");
 }
 
-// Any call may make statics. Handlers run in reverse order, so this one runs before those are destroyed.
+// Any call may make statics, so each use adds a handler, which costs 32 bytes. Handlers run in reverse order,
+// so this one runs before those statics are destroyed.
 LibraryUse::~LibraryUse() {
   std::atexit([] { exiting = true; });
 }

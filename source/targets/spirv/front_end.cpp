@@ -76,7 +76,7 @@ std::string level_in(const Strings& options) {
   std::string level = "-O2";
   for (const std::string& option : options) {
     if (option == "-cl-opt-disable") return "-O0";
-    if (is_one_of(option, {"-O0", "-O1", "-O2", "-O3", "-Os", "-Oz"})) level = option;
+    if (is_level(option)) level = option;
   }
   return level;
 }
@@ -207,12 +207,15 @@ std::string link_units(const build::Job& job, std::string& log) {
   Specializer specializer(job.constants);
   const build::Unit& first = job.units.at(0);
   const bool whole =
-      job.units.size() == 1 && first.format == CP_FORMAT_SPIRV &&
-      std::ranges::none_of(job.options, [](const std::string& option) { return option.starts_with("-O"); });
+      job.units.size() == 1 && first.format == CP_FORMAT_SPIRV && std::ranges::none_of(job.options, is_level);
   std::string module =
       specializer.apply(whole ? first.code : link_through_ir(job, specializer, log), first.name);
   specializer.require_all_found();
   return module;
+}
+
+bool is_level(std::string_view option) {
+  return is_one_of(option, {"-O0", "-O1", "-O2", "-O3", "-Os", "-Oz"});
 }
 
 Strings driver_options(const Strings& options) {

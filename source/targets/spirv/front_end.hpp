@@ -19,6 +19,9 @@ bool is_portable(const build::Unit& unit);
 // is optimised only for an -O option, and is otherwise returned byte for byte.
 std::string link_units(const build::Job& job, std::string& log);
 
+// Whether the option is one of the optimiser's levels, such as -O2.
+bool is_level(std::string_view option);
+
 // The options that are for the driver's compiler: -ze-..., and -cl-... other than the language's version.
 std::vector<std::string> driver_options(const std::vector<std::string>& options);
 

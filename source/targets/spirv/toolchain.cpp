@@ -3,6 +3,7 @@
 #include "build/bundle.hpp"
 #include "support/api/features.hpp"
 #include "support/error.hpp"
+#include "targets/clang/math_options.hpp"
 #include "targets/clang/static_variables.hpp"
 #include "targets/spirv/addresses.hpp"
 #include "targets/spirv/front_end.hpp"
@@ -27,10 +28,11 @@ uint64_t Toolchain::formats() const {
 }
 
 build::OptionUses Toolchain::sort_options(const Strings& options, const std::string& /*target*/) const {
-  build::OptionUses uses;
-  for (const std::string& option : options) {
-    (option.starts_with("-O") || !driver_options({option}).empty() ? uses.generator : uses.source)
-        .push_back(option);
+  const clang::MathOptions math(options);
+  build::OptionUses uses{.source = math.given};
+  for (const std::string& option : math.others) {
+    const bool for_driver = !driver_options({option}).empty() && option != "-cl-single-precision-constant";
+    (is_level(option) || for_driver ? uses.generator : uses.source).push_back(option);
     if (is_one_of(option, {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations", "-cl-finite-math-only",
                            "-cl-no-signed-zeros", "-cl-mad-enable", "-cl-denorms-are-zero"}))
       uses.inexact.push_back(option);
