@@ -97,7 +97,7 @@ class Queue final : public runtime::Queue {
       check(prefetch_range(stream, pointer, size, static_cast<const Device*>(location)), "prefetching");
     };
     if (stream_ || default_stream_keeps_prefetches) return prefetch_on(stream_);
-    const DriverStream detour = relay()->stream.get();
+    const DriverStream detour = relay()->stream->get();
     Marker turn(runtime_);
     turn.record(stream_, nullptr);
     turn.hold_back(detour);
