@@ -7,6 +7,7 @@
 
 #include "opencl/device.hpp"
 #include "support/files.hpp"
+#include "support/library.hpp"
 
 namespace cp::opencl {
 namespace {
@@ -48,6 +49,7 @@ bool is_only_by_name(cl_device_id device) {
 
 std::vector<std::unique_ptr<runtime::Device>> list_devices(bool named) {
   if (!named) require_hardware();
+  const CompilerUse use;  // A driver loads its compiler with itself.
   try {
     load_driver();
   } catch (const Error& error) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "support/library.hpp"
+
 namespace cp::opencl {
 namespace {
 
@@ -66,6 +68,7 @@ build::KernelInfo describe(cl_program program, const std::string& symbol, const 
 
 Owned<cl_program> build_spirv(cl_context context, cl_device_id device, std::string_view module,
                               const std::string& options, std::string& log) {
+  const CompilerUse use;
   cl_int status = CL_SUCCESS;
   Owned<cl_program> program(api.clCreateProgramWithIL(context, module.data(), module.size(), &status));
   check_resources(status, "creating a program");
@@ -78,6 +81,7 @@ Owned<cl_program> build_spirv(cl_context context, cl_device_id device, std::stri
 
 Owned<cl_program> build_sources(cl_context context, cl_device_id device, const std::vector<Source>& sources,
                                 std::string& log) {
+  const CompilerUse use;
   std::vector<Owned<cl_program>> owned;
   std::vector<cl_program> parts;
   for (const auto& [text, options] : sources) {
@@ -102,6 +106,7 @@ Owned<cl_program> build_sources(cl_context context, cl_device_id device, const s
 
 Owned<cl_program> load_binary(cl_context context, cl_device_id device, std::string_view binary,
                               const std::string& name) {
+  const CompilerUse use;
   const size_t size = binary.size();
   const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
   cl_int status = CL_SUCCESS;
@@ -115,6 +120,7 @@ Owned<cl_program> load_binary(cl_context context, cl_device_id device, std::stri
 }
 
 std::string binary_of(cl_program program, cl_device_id device) {
+  const CompilerUse use;
   const auto devices = query_list<cl_device_id>(api.clGetProgramInfo, program, CL_PROGRAM_DEVICES);
   const auto sizes = query_list<size_t>(api.clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
   std::vector<std::string> binaries;

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <climits>
+#include <cstdlib>
 #include <filesystem>
 
 #include "support/error.hpp"
@@ -14,6 +16,8 @@
 
 namespace cp {
 namespace {
+
+std::atomic<bool> exiting = false;
 
 link_map* own_object() {
   Dl_info info{};
@@ -84,6 +88,18 @@ void* Library::require(const char* symbol) const {
   void* address = find(symbol);
   if (!address) fail(CP_RESULT_ERROR_UNAVAILABLE, name_, " has no ", symbol, "; it may be too old");
   return address;
+}
+
+CompilerUse::CompilerUse() {
+  if (!exiting) return;
+  fail(CP_RESULT_ERROR_UNAVAILABLE,
+       "the process is exiting, and the vendor's compiler has shut down; build this before then");
+}
+
+// Any call may make statics, so each use adds a handler, which costs 32 bytes. Handlers run in reverse order,
+// so this one runs before those statics are destroyed.
+CompilerUse::~CompilerUse() {
+  std::atexit([] { exiting = true; });
 }
 
 std::string own_folder() {

@@ -30,6 +30,16 @@ class Library {
 // A library's function, with the type that its header declares. For calls too rare to need a table.
 #define CP_FUNCTION(library, name) reinterpret_cast<decltype(&(name))>((library).require(#name))
 
+// Lives for as long as a vendor's compiler library is being loaded or called. Once the process has begun to
+// exit and has destroyed that library's statics, a call would crash, so making one of these fails with
+// UNAVAILABLE.
+struct CompilerUse {
+  CompilerUse();
+  CompilerUse(const CompilerUse&) = delete;
+  CompilerUse& operator=(const CompilerUse&) = delete;
+  ~CompilerUse();
+};
+
 // The folder of the shared library or program that this code is linked into.
 std::string own_folder();
 

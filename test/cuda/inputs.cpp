@@ -149,8 +149,8 @@ TEST_CASE("source links with a relocatable cubin, and not with a linked one") {
   const std::string library = "__device__ int twice(int x) { return 2 * x; }";
   CHECK(Built("sm_90", {user, nvcc(library, {"-cubin", "-rdc=true", "-arch=sm_90"})}).contents() ==
         Words{"k(p:8)"});
-  CHECK_FAILS(Built("sm_90", {user, nvcc(library, {"-cubin", "-arch=sm_90"})}), CP_RESULT_ERROR_INVALID_IMAGE,
-              "-rdc=true");
+  CHECK_FAILS(Built("sm_90", {user, nvcc(library, {"-cubin", "-arch=sm_90"})}), CP_RESULT_ERROR_UNSUPPORTED,
+              "relocatable code");
   CHECK_FAILS(Built("sm_90", {user}), CP_RESULT_ERROR_BUILD_FAILED, "twice");
   CHECK_FAILS(Built("sm_90", {user, "extern __device__ int x; __global__ void j() { ++x; }"}),
               CP_RESULT_ERROR_BUILD_FAILED, "twice");

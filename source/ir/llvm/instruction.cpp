@@ -77,7 +77,7 @@ void decode_operands(Instruction& instruction, std::string_view rest) {
 }
 
 size_t least_operands(const std::string& opcode) {
-  static const std::map<std::string_view, size_t> counts{
+  static const auto& counts = *new std::map<std::string_view, size_t>{
       {"ret", 0},         {"br", 0},    {"unreachable", 0},   {"fence", 0},         {"alloca", 0},
       {"call", 0},        {"store", 2}, {"select", 3},        {"atomicrmw", 2},     {"cmpxchg", 3},
       {"add", 2},         {"sub", 2},   {"shufflevector", 3}, {"insertelement", 3}, {"insertvalue", 3},

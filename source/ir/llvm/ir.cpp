@@ -75,10 +75,10 @@ class Parser {
   }
 
   static Global read_global(const std::string& name, std::string_view text) {
-    static const std::set<std::string_view> kinds{"global", "constant", "alias", "ifunc"};
     std::string_view rest = text;
     std::string_view token = take_token(rest);
-    while (!token.empty() && !kinds.contains(token)) token = take_token(rest);
+    while (!token.empty() && !is_one_of(token, {"global", "constant", "alias", "ifunc"}))
+      token = take_token(rest);
     Global global{name, std::string(trim(text.substr(0, token.data() - text.data()))), std::string(token)};
     global.type = take_type(rest);
     if (global.type.empty()) malformed("malformed global", name);
@@ -137,14 +137,14 @@ class Parser {
   }
 
   static void check_blocks(const Function& function) {
-    static const std::set<std::string_view> terminators{"br", "switch", "ret", "unreachable"};
     if (function.blocks.empty()) malformed("no body in the function", function.name);
     std::set<std::string_view> labels;
     for (const Block& block : function.blocks) {
       if (!labels.insert(block.label).second) malformed("two blocks have the label", block.label);
     }
     for (const Block& block : function.blocks) {
-      if (block.instructions.empty() || !terminators.contains(block.instructions.back().opcode)) {
+      if (block.instructions.empty() ||
+          !is_one_of(block.instructions.back().opcode, {"br", "switch", "ret", "unreachable"})) {
         malformed("no terminator in the block", block.label);
       }
       for (const Instruction& instruction : block.instructions) {

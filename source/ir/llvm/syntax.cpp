@@ -43,12 +43,10 @@ size_t skip_name(std::string_view text, size_t at) {
 }
 
 bool is_type(std::string_view token) {
-  static const std::set<std::string_view> words{"void",     "ptr",     "half",     "bfloat",   "float",
-                                                "double",   "fp128",   "label",    "x86_fp80", "token",
-                                                "metadata", "x86_amx", "ppc_fp128"};
   if (token[0] == 'i' && token.size() > 1) return std::all_of(token.begin() + 1, token.end(), is_digit);
   return token[0] == '%' || (opens(token[0]) && token[0] != '(') || token.starts_with("target(") ||
-         words.contains(token);
+         is_one_of(token, {"void", "ptr", "half", "bfloat", "float", "double", "fp128", "label", "x86_fp80",
+                           "token", "metadata", "x86_amx", "ppc_fp128"});
 }
 
 std::string_view between(std::string_view first, std::string_view rest) {
@@ -93,22 +91,21 @@ std::string_view take_type(std::string_view& text) {
 }
 
 std::string_view take_value(std::string_view& text) {
-  static const std::set<std::string_view> literals{"null",  "undef", "poison",         "true",
-                                                   "false", "none",  "zeroinitializer"};
-  static const std::set<std::string_view> expressions{
-      "getelementptr", "bitcast",      "addrspacecast", "ptrtoint",
-      "ptrtoaddr",     "inttoptr",     "trunc",         "add",
-      "sub",           "mul",          "shl",           "xor",
-      "icmp",          "fcmp",         "splat",         "extractelement",
-      "insertelement", "shufflevector"};
+  static const auto& expressions =
+      *new std::set<std::string_view>{"getelementptr", "bitcast",      "addrspacecast", "ptrtoint",
+                                      "ptrtoaddr",     "inttoptr",     "trunc",         "add",
+                                      "sub",           "mul",          "shl",           "xor",
+                                      "icmp",          "fcmp",         "splat",         "extractelement",
+                                      "insertelement", "shufflevector"};
   for (auto token = take_token(text); !token.empty(); token = take_token(text)) {
     if (token == "align") {
       take_token(text);
     } else if (expressions.contains(token)) {
       for (auto part = token; !part.empty() && part[0] != '(';) part = take_token(text);
       return between(token, text);
-    } else if (token[0] < 'a' || token[0] > 'z' || literals.contains(token) || token.starts_with("c\"") ||
-               token.starts_with("blockaddress(")) {
+    } else if (token[0] < 'a' || token[0] > 'z' ||
+               is_one_of(token, {"null", "undef", "poison", "true", "false", "none", "zeroinitializer"}) ||
+               token.starts_with("c\"") || token.starts_with("blockaddress(")) {
       return token;
     }
   }

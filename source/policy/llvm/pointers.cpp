@@ -180,7 +180,7 @@ class Tracer {
   }
 
   flow::Value compute(const Instruction& instruction) {
-    static const std::map<std::string_view, std::pair<size_t, size_t>> copies{
+    static const auto& copies = *new std::map<std::string_view, std::pair<size_t, size_t>>{
         {"bitcast", {0, 1}},       {"addrspacecast", {0, 1}}, {"ptrtoint", {0, 1}},
         {"ptrtoaddr", {0, 1}},     {"freeze", {0, 1}},        {"extractelement", {0, 1}},
         {"extractvalue", {0, 1}},  {"insertelement", {0, 2}}, {"insertvalue", {0, 2}},

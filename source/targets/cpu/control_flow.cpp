@@ -212,7 +212,6 @@ bool Divergence::varies(const llvm::Instruction& instruction) const {
 }
 
 bool Divergence::is_pure(const llvm::Instruction& instruction) const {
-  static const std::set<std::string_view> impure{"phi", "alloca", "atomicrmw", "cmpxchg", "va_arg"};
   static constexpr std::string_view intrinsics[] = {"@llvm.smin.", "@llvm.smax.",  "@llvm.umin.",
                                                     "@llvm.umax.", "@llvm.abs.",   "@llvm.ctlz.",
                                                     "@llvm.cttz.", "@llvm.ctpop.", "@llvm.usub.sat."};
@@ -220,7 +219,8 @@ bool Divergence::is_pure(const llvm::Instruction& instruction) const {
   if (instruction.opcode == "call") {
     return std::ranges::any_of(intrinsics, [&](std::string_view name) { return instruction.is_call(name); });
   }
-  return !instruction.result.empty() && !impure.contains(instruction.opcode);
+  return !instruction.result.empty() &&
+         !is_one_of(instruction.opcode, {"phi", "alloca", "atomicrmw", "cmpxchg", "va_arg"});
 }
 
 size_t count_phis(const llvm::Block& block) {

@@ -16,13 +16,12 @@ namespace {
 using Names = std::set<std::string, std::less<>>;
 
 bool is_independent(const llvm::Instruction& instruction, const llvm::Module& module) {
-  static const std::set<std::string_view> dependent{"atomicrmw", "cmpxchg", "fence", "alloca"};
   if (instruction.opcode == "call") {
     const llvm::Function* callee = module.function(instruction.callee);
     return callee != nullptr && callee->blocks.empty();
   }
-  return !dependent.contains(instruction.opcode) && !llvm::has_word(instruction.text, "atomic") &&
-         !llvm::has_word(instruction.text, "volatile");
+  return !is_one_of(instruction.opcode, {"atomicrmw", "cmpxchg", "fence", "alloca"}) &&
+         !llvm::has_word(instruction.text, "atomic") && !llvm::has_word(instruction.text, "volatile");
 }
 
 // The longest chain of values that a region computes again. With no limit it might repeat all earlier code.

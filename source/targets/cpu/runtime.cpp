@@ -139,9 +139,9 @@ void* runtime_function(const std::string& symbol) {
   if (symbol == "__cp_clock") return reinterpret_cast<void*>(&now);
   if (symbol == "__cxa_pure_virtual") return reinterpret_cast<void*>(&pure_virtual);
   // A look-up in libm searches libc too.
-  static const Library math("libm.so.6");
+  static const auto& math = *new Library("libm.so.6");
   if (void* function = math.find(symbol.c_str())) return function;
-  static const Library support("libgcc_s.so.1");
+  static const auto& support = *new Library("libgcc_s.so.1");
   return support.find(symbol.c_str());
 }
 

@@ -32,7 +32,7 @@ std::string assemble_whole(const build::Unit& ptx, Target target,
 
 std::string link_units(const std::vector<build::Unit>& units, Target target,
                        const std::vector<std::string>& ptxas_options, std::string& log) {
-  const LibraryUse use;
+  const CompilerUse use;
   static const Library& library = *new Library(toolkit().nvjitlink.path());
   std::vector<std::string> options = {"-arch=" + target.name(), "-no-cache"};
   for (const std::string& option : ptxas_options)

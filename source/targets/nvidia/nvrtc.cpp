@@ -100,7 +100,7 @@ Headers without_marks(const build::Unit& source, const Options& options) {
 }
 
 std::string compile(const build::Unit& source, const Options& options, Headers given, std::string& log) {
-  const LibraryUse use;
+  const CompilerUse use;
   const Library& library = nvrtc().library;
   [[maybe_unused]] static const bool started = (compile_nothing(library), true);
   const auto check = [&](nvrtcResult result) {
@@ -162,7 +162,7 @@ std::string compile_to_ptx(const build::Unit& source, const Options& options, st
 
 std::vector<unsigned> nvrtc_targets() {
   if (!toolkit().nvrtc.found()) return {};
-  const LibraryUse use;
+  const CompilerUse use;
   int count = 0;
   CP_FUNCTION(nvrtc().library, nvrtcGetNumSupportedArchs)(&count);
   std::vector<int> numbers(count);

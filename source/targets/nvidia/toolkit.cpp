@@ -1,7 +1,5 @@
 #include "targets/nvidia/toolkit.hpp"
 
-#include <atomic>
-#include <cstdlib>
 #include <filesystem>
 
 #include "support/error.hpp"
@@ -10,8 +8,6 @@
 
 namespace cp::nvidia {
 namespace {
-
-std::atomic<bool> exiting = false;
 
 Strings toolkit_roots() {
   Strings roots = search_path("CUDA_HOME") + search_path("CUDA_PATH");
@@ -45,18 +41,6 @@ Toolkit find_toolkit() {
 const Toolkit& toolkit() {
   static const Toolkit& found = *new Toolkit(find_toolkit());  // Never destroyed: code may build at exit.
   return found;
-}
-
-LibraryUse::LibraryUse() {
-  if (!exiting) return;
-  fail(CP_RESULT_ERROR_UNAVAILABLE,
-       "the process is exiting, and NVIDIA's compilers have shut down; build this before then");
-}
-
-// Any call may make statics, so each use adds a handler, which costs 32 bytes. Handlers run in reverse order,
-// so this one runs before those statics are destroyed.
-LibraryUse::~LibraryUse() {
-  std::atexit([] { exiting = true; });
 }
 
 }  // namespace cp::nvidia

@@ -15,13 +15,4 @@ struct Toolkit {
 
 const Toolkit& toolkit();
 
-// Lives for as long as NVRTC or nvJitLink is being called. Once the process has begun to exit and has
-// destroyed their statics, a call would crash, so making one of these fails with UNAVAILABLE.
-struct LibraryUse {
-  LibraryUse();
-  LibraryUse(const LibraryUse&) = delete;
-  LibraryUse& operator=(const LibraryUse&) = delete;
-  ~LibraryUse();
-};
-
 }  // namespace cp::nvidia
