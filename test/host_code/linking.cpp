@@ -203,7 +203,7 @@ TEST_CASE("code for something else is refused with its architecture") {
   refused(CP_FORMAT_BINARY, binary.substr(0, 1000), {"NVIDIA"});
   refused(CP_FORMAT_LLVM_IR, "target triple = \"amdgcn-amd-amdhsa\"\n", {"amdgcn"});
   refused(CP_FORMAT_LLVM_IR, "; libcp host code 1 power9\n; end\n", {"power9"});
-  refused(CP_FORMAT_LLVM_IR, "; libcp host code 2 x86-64\n; end\n", {"version 2"});
+  refused(CP_FORMAT_LLVM_IR, "; libcp host code 3 x86-64\n; end\n", {"version 3"});
   CHECK(cpu::toolchain().runs_on(whole(), "host"));
   CHECK_FALSE(cpu::toolchain().runs_on(whole(), "sm_90"));
 }
@@ -215,7 +215,7 @@ TEST_CASE("a binary takes no policy") {
   job.rules[0].optional = true;
   CHECK(build(job).report.unmatched.size() == 1);
   job.rules[0].kernel = "k";
-  check_fails([&] { build(job); }, CP_RESULT_ERROR_UNSUPPORTED, {"no IR"});
+  check_fails([&] { build(job); }, CP_RESULT_ERROR_UNSUPPORTED, {"no PTX or IR"});
 }
 
 }  // namespace cp::test
