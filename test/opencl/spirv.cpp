@@ -181,7 +181,8 @@ TEST_CASE_METHOD(Rig, "What cannot become a module for the driver is refused") {
   CHECK_FAILS(build({source("CP_KERNEL void k() {}")}, {"-g"}), CP_RESULT_ERROR_UNSUPPORTED, "-g");
   CHECK_FAILS(build({source("CP_KERNEL void k(int* p) { if (*p) __builtin_trap(); }")}),
               CP_RESULT_ERROR_BUILD_FAILED, "trap");
-  CHECK_FAILS(build({assembled(scaled)}, {"-DN=4"}), CP_RESULT_ERROR_UNSUPPORTED, "-DN=4");
+  for (const char* option : {"-ffast-math", "-Ofast", "-cl-nonsense", "-cl-single-precision-constant"})
+    CHECK_FAILS(build({assembled(scaled)}, {option}), CP_RESULT_ERROR_UNSUPPORTED, option);
   const std::string shader =
       tool_output("spirv-as", "OpCapability Shader\nOpMemoryModel Logical GLSL450", {});
   CHECK_FAILS(build({cp::Image::from_code(shader, "shader.spv")}), CP_RESULT_ERROR_INVALID_IMAGE,

@@ -57,10 +57,6 @@ std::string run_tool(const std::string& name, Strings arguments, const Strings& 
                              log);
 }
 
-bool is_for_driver_alone(std::string_view option) {
-  return option.starts_with("-ze-") || option.starts_with("-cl-intel-");
-}
-
 Strings source_options(const Strings& options) {
   const MathOptions math(options);
   Strings kept = math.for_clang();
@@ -216,6 +212,10 @@ std::string link_units(const build::Job& job, std::string& log) {
 
 bool is_level(std::string_view option) {
   return is_one_of(option, {"-O0", "-O1", "-O2", "-O3", "-Os", "-Oz"});
+}
+
+bool is_for_driver_alone(std::string_view option) {
+  return option.starts_with("-ze-") || option.starts_with("-cl-intel-");
 }
 
 Strings driver_options(const Strings& options) {

@@ -22,6 +22,9 @@ std::string link_units(const build::Job& job, std::string& log);
 // Whether the option is one of the optimiser's levels, such as -O2.
 bool is_level(std::string_view option);
 
+// Whether it is one of Intel's options, which clang does not take.
+bool is_for_driver_alone(std::string_view option);
+
 // The options that are for the driver's compiler: -ze-..., and -cl-... other than the language's version.
 std::vector<std::string> driver_options(const std::vector<std::string>& options);
 

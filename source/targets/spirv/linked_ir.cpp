@@ -64,12 +64,21 @@ void convert(llvm::Function& kernel, const std::string& parameter, const std::st
                cat(converted, " = ", conversion, ' ', from, ' ', parameter, " to ", type));
 }
 
+// Clang passes a pointer of C++ as a global one named NAME.coerce, and only stores it. SPIR-V that libcp made
+// keeps that name, but is already converted.
+bool is_coerced_by_clang(const llvm::Function& kernel, const std::string& parameter) {
+  return llvm::symbol_of(parameter).find(".coerce") != std::string::npos &&
+         any_instruction(kernel, [&](const llvm::Instruction& instruction) {
+           return instruction.opcode == "store" && instruction.operands[0].text == parameter;
+         });
+}
+
 void tidy_parameters(llvm::Function& kernel) {
   for (auto& [type, attributes, name, named] : kernel.parameters) {
     if (type == "i1") {
       type = "i8";
       convert(kernel, name, type, "trunc", "i1");
-    } else if (type == "ptr addrspace(1)" && llvm::symbol_of(name).find(".coerce") != std::string::npos) {
+    } else if (type == "ptr addrspace(1)" && is_coerced_by_clang(kernel, name)) {
       // Clang stores a global pointer and loads a generic one, which would become a detour through integers.
       convert(kernel, name, type, "addrspacecast", "ptr addrspace(4)");
     }

@@ -31,11 +31,16 @@ build::OptionUses Toolchain::sort_options(const Strings& options, const std::str
   const clang::MathOptions math(options);
   build::OptionUses uses{.source = math.given};
   for (const std::string& option : math.others) {
-    const bool for_driver = !driver_options({option}).empty() && option != "-cl-single-precision-constant";
+    const bool inexact =
+        is_one_of(option, {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations", "-cl-finite-math-only",
+                           "-cl-no-signed-zeros", "-cl-mad-enable", "-cl-denorms-are-zero"});
+    // Intel's compiler passes over an option that it does not know, so other -cl- options are left to clang.
+    const bool for_driver =
+        inexact || is_for_driver_alone(option) ||
+        is_one_of(option, {"-cl-opt-disable", "-cl-kernel-arg-info", "-cl-uniform-work-group-size",
+                           "-cl-fp32-correctly-rounded-divide-sqrt", "-cl-no-subgroup-ifp"});
     (is_level(option) || for_driver ? uses.generator : uses.source).push_back(option);
-    if (is_one_of(option, {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations", "-cl-finite-math-only",
-                           "-cl-no-signed-zeros", "-cl-mad-enable", "-cl-denorms-are-zero"}))
-      uses.inexact.push_back(option);
+    if (inexact) uses.inexact.push_back(option);
   }
   return uses;
 }
