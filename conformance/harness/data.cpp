@@ -4,6 +4,8 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <future>
+#include <thread>
 
 namespace conformance {
 namespace {
@@ -119,7 +121,7 @@ Gate::Gate(cp_queue_handle_t held) : held_(held) {
     std::unique_lock lock(gate.mutex_);
     gate.opened_.wait_for(lock, std::chrono::seconds(10), [&] { return gate.open_; });
   };
-  ok(cpEnqueueHostFunction(held, block, this));
+  if (holds_) ok(cpEnqueueHostFunction(held, block, this));
 }
 
 Gate::~Gate() {
@@ -131,6 +133,18 @@ void Gate::open() {
   const std::scoped_lock lock(mutex_);
   open_ = true;
   opened_.notify_all();
+}
+
+bool Gate::linger() const {
+  if (holds_) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  return holds_;
+}
+
+void check_waits(Gate& gate, const std::function<cp_result_t()>& call) {
+  std::future<cp_result_t> result = std::async(std::launch::async, call);
+  if (gate.linger()) CHECK(result.wait_for(std::chrono::seconds(0)) == std::future_status::timeout);
+  gate.open();
+  CHECK(result.get() == CP_RESULT_SUCCESS);
 }
 
 Scratch::Scratch() : path_(std::filesystem::temp_directory_path() / "cp-conformance-XXXXXX") {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <optional>
 
@@ -69,9 +70,9 @@ uint64_t patience();
 // The most blocks of one thread that a cooperative launch of the kernel can have.
 uint32_t cooperative_blocks(cp_kernel_handle_t kernel);
 
-// Holds a queue back until it is opened, or for some seconds at most. Needs HOST_FUNCTIONS. Meanwhile a test
-// must not allocate, free, load code or copy pageable memory, since drivers may wait for every queue to do
-// so.
+// Holds a queue back until it is opened, or for some seconds at most. On an adapter without HOST_FUNCTIONS it
+// holds nothing. Meanwhile a test must not allocate, free, load code or copy pageable memory, since drivers
+// may wait for every queue to do so.
 class Gate {
  public:
   explicit Gate(cp_queue_handle_t held);
@@ -79,13 +80,21 @@ class Gate {
   Gate& operator=(const Gate&) = delete;
   ~Gate();
   void open();
+  // Stays shut for a moment, in which work that wrongly does not wait for the gate shows itself. A correct
+  // adapter passes however long or short that is. Returns whether the gate holds anything.
+  bool linger() const;
 
  private:
   cp_queue_handle_t held_;
+  const bool holds_ = has(CP_FEATURE_HOST_FUNCTIONS);
   std::mutex mutex_;
   std::condition_variable opened_;
   bool open_ = false;
 };
+
+// Makes the call on another thread, and checks that it succeeds, but not before the gate opens. Opens the
+// gate.
+void check_waits(Gate& gate, const std::function<cp_result_t()>& call);
 
 // A private folder, removed with its contents.
 class Scratch {

@@ -58,15 +58,6 @@ struct InFlight {
   Queue other = make_queue(own);
 };
 
-// Checks that `call` does not return before the gate opens.
-template <class Call>
-void check_waits(Gate& gate, Call call) {
-  std::future<cp_result_t> result = std::async(std::launch::async, call);
-  CHECK(result.wait_for(50ms) == std::future_status::timeout);
-  gate.open();
-  CHECK(result.get() == CP_RESULT_SUCCESS);
-}
-
 const char* const counting_source = R"(
 CP_VARIABLE uint32_t counter = 5;
 CP_KERNEL void next(CP_GLOBAL uint32_t* out) { *out = counter += V; })";
@@ -174,7 +165,8 @@ TEST_CASE("A free minds a queue that another thread is releasing", "[in-flight][
   ok(cpEnqueueWaitEvent(rig.busy, record(rig.other)));
   ok(cpEnqueueFill(rig.busy, block, "o", 1, size));
   const std::future<void> released = std::async(std::launch::async, [&] { rig.busy.reset(); });
-  CHECK(released.wait_for(50ms) == std::future_status::timeout);
+  gate.linger();
+  CHECK(released.wait_for(0s) == std::future_status::timeout);
   ok(cpMemFree(rig.own, block));
   rig.check_next_block(block, gate, rig.other);
 }

@@ -1,6 +1,7 @@
 // Launch shapes, arguments and attributes.
 #include <algorithm>
 #include <numeric>
+#include <thread>
 
 #include "harness/builds.hpp"
 
@@ -130,13 +131,18 @@ TEST_CASE("A shape beyond the device's limits is refused, and the queue lives on
 }
 
 TEST_CASE("Enqueued kernels outlive their program's handles", "[launch]") {
-  const uint64_t count = 1 << 18;
+  const uint64_t count = 256;
   const Buffer data{Words(count)};
-  {
-    const Kernel add = get_kernel(built(basic_image()), "add");
-    for (int i = 0; i < 20; ++i) ok(launch(queue(), add, covering(count), data.at(), data.at(), 1U, count));
-  }
-  same(data.words(), Words(count, 20));
+  Kernel add = get_kernel(built(basic_image()), "add");
+  const auto add_one = [&] { ok(launch(queue(), add, covering(count), data.at(), data.at(), 1U, count)); };
+  add_one();  // A driver may load the kernel only now.
+  Gate gate(queue());
+  add_one();
+  // The release may wait for the kernel, or leave the code loaded until later.
+  const std::jthread releasing([&] { add.reset(); });
+  gate.linger();
+  gate.open();
+  same(data.words(), Words(count, 2));
 }
 
 TEST_CASE("All blocks of a cooperative launch run at once", "[launch]") {

@@ -75,9 +75,12 @@ TEST_CASE("An imported queue is the same queue, and NULL is the default one", "[
   const uint64_t count = 1 << 16;
   const Buffer data{Words(count)};
   const Kernel add = basic_kernel();
-  for (int i = 0; i < 20; ++i) {
+  ok(launch(queue(), add, covering(count), data.at(), data.at(), 1U, count));  // This may load the kernel.
+  Gate gate(queue());
+  for (int i = 1; i < 20; ++i) {
     ok(launch(i % 2 ? same_queue : queue(), add, covering(count), data.at(), data.at(), 1U, count));
   }
+  check_waits(gate, [&] { return cpQueueWait(same_queue); });
   same(data.words(), Words(count, 20));
 
   const Queue standard = import_queue(nullptr);

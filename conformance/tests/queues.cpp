@@ -20,11 +20,16 @@ bool is_done(cp_event_handle_t which) {
   return done;
 }
 
-// Enough work on the buffer for a missing wait to show.
 void add_ones(cp_queue_handle_t on, const Buffer& buffer, int times) {
   const Kernel add = basic_kernel();
   const uint64_t count = buffer.size() / 4;
   for (int i = 0; i < times; ++i) ok(launch(on, add, covering(count), buffer.at(), buffer.at(), 1U, count));
+}
+
+// Adds one, and waits. A driver may load the kernel at its first launch, which must not be behind a gate.
+void warm_up(cp_queue_handle_t on, const Buffer& buffer) {
+  add_ones(on, buffer, 1);
+  ok(cpQueueWait(on));
 }
 
 }  // namespace
@@ -34,6 +39,8 @@ TEST_CASE("A queue runs its commands in order", "[queue]") {
   const Buffer first(1 << 18);
   const Buffer second(1 << 18);
   const uint32_t start = 100;
+  warm_up(queue(), first);
+  Gate gate(queue());  // So that all the commands are pending at once.
   ok(cpEnqueueFill(queue(), first.at(), &start, 4, first.size()));
   for (int round = 0; round < 10; ++round) {
     add_ones(queue(), first, 1);
@@ -41,25 +48,43 @@ TEST_CASE("A queue runs its commands in order", "[queue]") {
     add_ones(queue(), second, 1);
     ok(cpEnqueueCopy(queue(), first.at(), second.at(), first.size()));
   }
+  gate.open();
   same(first.words(), Words(1 << 16, 120));
   CHECK(is_done(queue()));
 }
 
 TEST_CASE("The last release of a queue waits for its work", "[queue]") {
-  const Buffer buffer(Words(1 << 18));
-  add_ones(make_queue(), buffer, 20);
-  same(buffer.words(), Words(1 << 18, 20));
+  const Buffer buffer(Words(256));
+  Queue released = make_queue();
+  warm_up(released, buffer);
+  Gate gate(queue());
+  ok(cpEnqueueWaitEvent(released, record(queue())));
+  add_ones(released, buffer, 2);
+  check_waits(gate, [&] {
+    released.reset();
+    return CP_RESULT_SUCCESS;
+  });
+  same(buffer.words(), Words(256, 3));
 }
 
 TEST_CASE("An event orders two queues", "[queue][event]") {
   for (size_t other = 0; other < devices().size(); ++other) {
-    const Buffer produced(Words(1 << 18));
+    const Buffer produced(Words(256));
     const Buffer consumed(produced.size(), other);
+    const auto consume = [&] {
+      ok(cpEnqueueCopy(queue(other), consumed.at(), produced.at(), produced.size()));
+    };
     const Queue producer = make_queue();
-    add_ones(producer, produced, 20);
+    warm_up(producer, produced);
+    consume();  // The first copy between two devices may allocate.
+    ok(cpQueueWait(queue(other)));
+    Gate gate(producer);
+    add_ones(producer, produced, 2);
     ok(cpEnqueueWaitEvent(queue(other), record(producer)));
-    ok(cpEnqueueCopy(queue(other), consumed.at(), produced.at(), produced.size()));
-    same(consumed.words(), Words(1 << 18, 20));
+    consume();
+    if (gate.linger()) CHECK_FALSE(is_done(queue(other)));
+    gate.open();
+    same(consumed.words(), Words(256, 3));
   }
 }
 
@@ -92,7 +117,7 @@ TEST_CASE("Nothing behind a held command completes", "[queue][event][no-results]
   ok(cpEnqueueWaitEvent(waiting, behind));
   const Event further = record(waiting);
   ok(cpEventWait(before));
-  std::this_thread::sleep_for(20ms);
+  gate.linger();
   CHECK_FALSE(is_done(held));
   CHECK_FALSE(is_done(behind));
   CHECK_FALSE(is_done(waiting));
@@ -112,13 +137,17 @@ TEST_CASE("A host function runs between its neighbours, on another thread", "[qu
   *visit.word = 0;
   const auto times_ten = [](void* data) {
     Visit& own = *static_cast<Visit*>(data);
-    std::this_thread::sleep_for(5ms);
     *own.word *= 10;
     own.thread = std::this_thread::get_id();
   };
-  add_ones(queue(), pinned, 3);
+  warm_up(queue(), pinned);
+  Gate gate(queue());
+  add_ones(queue(), pinned, 2);
   ok(cpEnqueueHostFunction(queue(), times_ten, &visit));
   add_ones(queue(), pinned, 2);
+  gate.linger();
+  CHECK(*visit.word == 1);
+  gate.open();
   ok(cpQueueWait(queue()));
   CHECK(*visit.word == 32);
   CHECK(visit.thread != std::this_thread::get_id());

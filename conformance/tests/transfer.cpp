@@ -65,11 +65,29 @@ TEST_CASE("A copy of pageable memory keeps its place in the queue", "[transfer]"
   const Buffer buffer(1 << 20);
   std::string first(buffer.size(), '.');
   std::string second = first;
+  buffer.write(first);
+  Gate gate(queue());
   ok(cpEnqueueFill(queue(), buffer.at(), "x", 1, buffer.size()));
-  ok(cpEnqueueCopy(queue(), first.data(), buffer.at(), first.size()));
-  ok(cpEnqueueCopy(queue(), second.data(), first.data(), first.size()));
-  ok(cpQueueWait(queue()));
+  // A copy of pageable memory may itself wait for the gate.
+  check_waits(gate, [&] {
+    must(cpEnqueueCopy(queue(), first.data(), buffer.at(), first.size()));
+    must(cpEnqueueCopy(queue(), second.data(), first.data(), first.size()));
+    return cpQueueWait(queue());
+  });
   same(second, std::string(buffer.size(), 'x'));
+}
+
+TEST_CASE("A copy reads pageable memory only after the host function that writes it", "[transfer]") {
+  NEEDS(CP_FEATURE_HOST_FUNCTIONS);
+  const Buffer buffer(Words(1));
+  uint32_t word = 1;
+  Gate gate(queue());
+  ok(cpEnqueueHostFunction(queue(), [](void* data) { *static_cast<uint32_t*>(data) = 2; }, &word));
+  check_waits(gate, [&] {
+    must(cpEnqueueCopy(queue(), buffer.at(), &word, sizeof word));
+    return cpQueueWait(queue());
+  });
+  same(buffer.words(), Words(1, 2));
 }
 
 TEST_CASE("Fills repeat any pattern at any alignment", "[transfer]") {
