@@ -1,4 +1,4 @@
-# Runs of the suites that test any adapter.
+# Runs of the suites that test any adapter. Each fails if a stand-in driver prints "rule broken".
 
 # cp_add_conformance_run(name ENVIRONMENT CP_ADAPTER=... [ARGUMENTS ...] [LAUNCHER script]): the test
 # conformance-<name>, with the validation layer on. Its feature table is written to conformance-<name>.json
@@ -14,20 +14,20 @@ function(cp_add_conformance_run name)
   set_tests_properties(
     conformance-${name}
     PROPERTIES TIMEOUT 900
-               FAIL_REGULAR_EXPRESSION "libcp validation: leaked|was released, or never was"
+               FAIL_REGULAR_EXPRESSION "libcp validation: leaked|was released, or never was|rule broken"
                ENVIRONMENT "CP_LAYERS=validate;CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;${ARG_ENVIRONMENT}")
 endfunction()
 
 # cp_add_lifetime_run(name CP_ADAPTER=...): the test lifetime-<name>.
 function(cp_add_lifetime_run name)
   add_test(NAME lifetime-${name} COMMAND test-lifetime)
-  set_tests_properties(lifetime-${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
-                                                   "CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;${ARGN}")
+  set_tests_properties(lifetime-${name} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "rule broken"
+                       ENVIRONMENT "CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;${ARGN}")
 endfunction()
 
 # cp_add_parity_run(name CP_ADAPTER=...): the test parity-<name>, which runs the portable examples.
 function(cp_add_parity_run name)
   add_test(NAME parity-${name} COMMAND test-parity WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(parity-${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
-                                                 "CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;${ARGN}")
+  set_tests_properties(parity-${name} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "rule broken"
+                       ENVIRONMENT "CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;${ARGN}")
 endfunction()

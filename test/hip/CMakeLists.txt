@@ -13,10 +13,9 @@ find_library(CP_COMGR NAMES libamd_comgr.so.3 libamd_comgr.so.2 PATHS ${rocm_lib
 # The stand-in is a ROCm folder with a runtime and a wrapper of comgr. hiprtc comes from the real one.
 set(stand_in ${PROJECT_BINARY_DIR}/stand-ins/rocm)
 add_library(hip_stand_in SHARED stand_in/devices.cpp stand_in/graphs.cpp stand_in/memory.cpp stand_in/modules.cpp
-                                stand_in/sharing.cpp stand_in/streams.cpp stand_in/translate.cpp
-                                ../support/driver_calls.cpp)
-target_link_libraries(hip_stand_in PRIVATE cp_target_cpu)
-target_include_directories(hip_stand_in PUBLIC ${PROJECT_SOURCE_DIR}/adapters ../support)
+                                stand_in/sharing.cpp stand_in/streams.cpp stand_in/translate.cpp)
+target_link_libraries(hip_stand_in PRIVATE cp_target_cpu stand_in_core)
+target_include_directories(hip_stand_in PUBLIC ${PROJECT_SOURCE_DIR}/adapters .. ../support)
 set_target_properties(hip_stand_in PROPERTIES OUTPUT_NAME amdhip64 SOVERSION 6 LIBRARY_OUTPUT_DIRECTORY ${stand_in}/lib)
 
 add_library(hip_stand_in_comgr MODULE stand_in/comgr.cpp)
@@ -29,7 +28,6 @@ add_dependencies(hip_stand_in hip_stand_in_comgr)
 cp_add_conformance_run(hip ENVIRONMENT CP_ADAPTER=hip ROCM_PATH=${stand_in}:${rocm})
 cp_add_conformance_run(hip-no-peers ENVIRONMENT CP_ADAPTER=hip ROCM_PATH=${stand_in}:${rocm} STAND_IN_NO_PEERS=1
                        ARGUMENTS "[peer]~[policy],[sharing]~[policy]")
-set_property(TEST conformance-hip conformance-hip-no-peers APPEND PROPERTY FAIL_REGULAR_EXPRESSION "HIP rule broken")
 cp_add_parity_run(hip CP_ADAPTER=hip ROCM_PATH=${stand_in}:${rocm})
 
 cp_add_test(hip-execution SOURCES execution.cpp ../support/native_graphs.cpp

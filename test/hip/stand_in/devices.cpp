@@ -1,12 +1,17 @@
-#include <cstdio>
+// HIP's calls about devices.
 #include <map>
 
+#include "stand_in/kernels.hpp"
 #include "state.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
+const char* const stand_in::api_name = "HIP";
+
 namespace cp::hip {
 namespace {
+
+using stand_in::most_threads;
 
 thread_local int current = 0;
 
@@ -19,26 +24,8 @@ std::string target_of(int device) {
 
 int current_device() { return current; }
 
-void expect(bool condition, Result otherwise) {
-  if (!condition) throw Refusal{otherwise};
-}
-
-void rule(bool kept, Result otherwise, const char* text) {
-  if (!kept) std::fprintf(stderr, "HIP rule broken: %s\n", text);
-  expect(kept, otherwise);
-}
-
 void require_device(int device) {
   rule(device >= 0 && device < device_count, invalid_device, "no such device");
-}
-
-Result call(const std::function<void()>& body) {
-  try {
-    body();
-    return success;
-  } catch (const Refusal& refusal) {
-    return refusal.result;
-  }
 }
 
 extern "C" [[gnu::visibility("default")]] const char* hipGetErrorName(Result result) {
@@ -65,7 +52,7 @@ Result hipGetDeviceCount(int* count) {
 }
 
 Result hipGetDevicePropertiesR0600(Properties* properties, int device) {
-  return call([&] {
+  return result_of([&] {
     require_device(device);
     *properties = {.name = "HIP stand-in"};
     cat(target_of(device), ":sramecc+:xnack-")
@@ -85,12 +72,12 @@ Result hipDeviceGetAttribute(int* value, int attribute, int device) {
                                   {max_grid_y, UINT16_MAX},
                                   {max_grid_z, UINT16_MAX},
                                   {max_block_threads, most_threads},
-                                  {compute_units, unit_count},
+                                  {compute_units, stand_in::unit_count},
                                   {pageable_access, 0},
                                   {max_shared_bytes, most_shared_bytes},
                                   {warp_size, 64},
                                   {fine_grained_memory, 1}};
-  return call([&] {
+  return result_of([&] {
     require_device(device);
     rule(values.contains(attribute), invalid_value, "no such attribute");
     *value = values.at(attribute);
@@ -98,8 +85,8 @@ Result hipDeviceGetAttribute(int* value, int attribute, int device) {
 }
 
 Result hipDeviceTotalMem(size_t* bytes, int device) {
-  *bytes = memory_bytes;
-  return call([&] { require_device(device); });
+  *bytes = stand_in::device_bytes;
+  return result_of([&] { require_device(device); });
 }
 
 Result hipGetDevice(int* device) {
@@ -108,7 +95,7 @@ Result hipGetDevice(int* device) {
 }
 
 Result hipSetDevice(int device) {
-  return call([&] {
+  return result_of([&] {
     require_device(device);
     current = device;
   });
@@ -116,7 +103,7 @@ Result hipSetDevice(int device) {
 
 Result hipDevicePrimaryCtxRetain(void** context, int device) {
   static char contexts[device_count];
-  return call([&] {
+  return result_of([&] {
     require_device(device);
     *context = &contexts[device];
   });

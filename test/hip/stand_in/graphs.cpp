@@ -1,35 +1,18 @@
-// Graphs, with the weaknesses of ROCm 6.
-#include <atomic>
-#include <utility>
-
+// HIP's calls about graphs and captures, with the weaknesses of ROCm 6.
 #include "state.hpp"
 
 namespace cp::hip {
-
-struct Graph {
-  int device;
-  bool strict = false;  // It is captured in a mode that is not relaxed.
-  size_t capture_id = 0;
-  std::vector<Stream::Node> nodes;
-};
-
-struct GraphExec {
-  explicit GraphExec(Graph graph) : graph(std::move(graph)) {}
-  const Graph graph;
-  std::atomic<int> running = 0;
-};
-
 namespace {
 
-std::atomic<int> captures = 0;
-std::atomic<int> strict_captures = 0;
-std::atomic<size_t> captures_begun = 0;
-thread_local int thread_mode = 0;
+using Graphs = Live<stand_in::Graph>;
+using Executables = Live<stand_in::Executable>;
+
+static_assert(capture_relaxed == stand_in::relaxed_mode);
 
 template <class Make>
 Result add_node(GraphNode** node, Graph* handle, GraphNode* const* after, size_t count, Make make) {
-  return call([&] {
-    Graph& graph = Live<Graph>::get(handle);
+  return result_of([&] {
+    stand_in::Graph& graph = Graphs::get(handle);
     // A node's handle is its number.
     rule(graph.nodes.empty() ? count == 0
                              : count == 1 && reinterpret_cast<size_t>(*after) == graph.nodes.size(),
@@ -41,55 +24,35 @@ Result add_node(GraphNode** node, Graph* handle, GraphNode* const* after, size_t
 
 }  // namespace
 
-void Stream::submit(Node node) {
-  if (Graph* graph = capture) return graph->nodes.push_back(std::move(node));
-  node(*this);
-}
-
-void require_relaxed() {
-  rule(strict_captures == 0 || thread_mode == capture_relaxed, capture_unsupported,
-       "a call spoils the captures under way, since the thread's mode is not relaxed");
-}
-
-size_t stand_in_captures_begun() { return captures_begun; }
+size_t stand_in_captures_begun() { return stand_in::captures_begun(); }
 
 Result hipThreadExchangeStreamCaptureMode(int* mode) {
-  std::swap(*mode, thread_mode);
+  *mode = stand_in::exchange_capture_mode(*mode);
   return success;
 }
 
 Result hipDeviceSynchronize() {
-  return call([] {
-    rule(captures == 0, capture_unsupported, "a wait for the device spoils the captures under way");
-    wait_for_device(current_device());
+  return result_of([] {
+    stand_in::require_no_captures("a wait for the device spoils the captures under way");
+    stand_in::wait_for_device(current_device());
   });
 }
 
-Result hipStreamBeginCapture(Stream* handle, int mode) {
-  return call([&] {
-    Stream& stream = stream_of_current_device(handle);
-    rule(handle && !stream.capture, invalid_value,
-         "the stand-in captures a stream that is not the default one, once");
-    const bool strict = mode != capture_relaxed;
-    stream.capture =
-        Live<Graph>::add(std::make_unique<Graph>(Graph{stream.device, strict, ++captures_begun}));
-    ++captures;
-    strict_captures += strict;
+Result hipStreamBeginCapture(Stream* stream, int mode) {
+  return result_of([&] {
+    rule(stream, invalid_value, "the default stream is captured");
+    stand_in::begin_capture(stream_of_current_device(stream), mode);
   });
 }
 
 Result hipStreamEndCapture(Stream* stream, Graph** graph) {
-  return call([&] {
-    *graph = &Live<Graph>::get(stream_of(stream).capture.exchange(nullptr));
-    --captures;
-    strict_captures -= (*graph)->strict;
-  });
+  return result_of([&] { *graph = reinterpret_cast<Graph*>(&stand_in::end_capture(stream_of(stream))); });
 }
 
 Result hipGraphCreate(Graph** graph, unsigned flags) {
-  return call([&] {
+  return result_of([&] {
     rule(flags == 0, invalid_value, "a graph's flags are not 0");
-    *graph = Live<Graph>::add(std::make_unique<Graph>(Graph{current_device()}));
+    Graphs::add(graph, std::make_unique<stand_in::Graph>(stand_in::Graph{current_device()}));
   });
 }
 
@@ -100,9 +63,7 @@ Result hipGraphAddKernelNode(GraphNode** node, Graph* graph, GraphNode* const* a
 
 Result hipGraphAddHostNode(GraphNode** node, Graph* graph, GraphNode* const* after, size_t count,
                            const HostNode* host) {
-  return add_node(node, graph, after, count, [&]() -> Stream::Node {
-    return [host = *host](Stream& on) { on.enqueue([=] { host.function(host.data); }); };
-  });
+  return add_node(node, graph, after, count, [&] { return stand_in::host_node(host->function, host->data); });
 }
 
 Result hipGraphAddMemsetNode(GraphNode** node, Graph* graph, GraphNode* const* after, size_t count,
@@ -125,49 +86,42 @@ Result hipGraphAddMemcpyNode1D(GraphNode** node, Graph* graph, GraphNode* const*
 }
 
 Result hipStreamIsCapturing(Stream* stream, int* status) {
-  return call([&] { *status = stream_of(stream).capture != nullptr; });
+  return result_of([&] { *status = stream_of(stream).capture != nullptr; });
 }
 
 Result hipStreamGetCaptureInfo(Stream* stream, int* status, unsigned long long* id) {
-  return call([&] {
-    const Graph* capture = stream_of(stream).capture;
+  return result_of([&] {
+    const stand_in::Graph* capture = stream_of(stream).capture;
     *status = capture != nullptr;
     if (capture) *id = capture->capture_id;
   });
 }
 
 Result hipGraphDestroy(Graph* graph) {
-  return call([&] { Live<Graph>::take(graph); });
+  return result_of([&] { Graphs::take(graph); });
 }
 
-Result hipGraphInstantiateWithFlags(GraphExec** executable, Graph* graph, unsigned long long flags) {
-  return call([&] {
-    rule(flags == 0 && Live<Graph>::get(graph).device == current_device(), invalid_value,
+Result hipGraphInstantiateWithFlags(GraphExec** executable, Graph* handle, unsigned long long flags) {
+  return result_of([&] {
+    const stand_in::Graph& graph = Graphs::get(handle);
+    rule(flags == 0 && graph.device == current_device(), invalid_value,
          "the graph is not of the current device, or the flags are not 0");
-    *executable = Live<GraphExec>::add(std::make_unique<GraphExec>(*graph));
+    Executables::add(executable, std::make_unique<stand_in::Executable>()).graph =
+        std::make_shared<stand_in::Graph>(graph);
   });
 }
 
-Result hipGraphLaunch(GraphExec* executable, Stream* handle) {
-  return call([&] {
-    Stream& stream = stream_of_current_device(handle);
-    rule(Live<GraphExec>::get(executable).graph.device == stream.device, invalid_value,
-         "the graph is of another device");
-    stand_in::count_graph_launch();
-    ++executable->running;
-    const std::shared_ptr<GraphExec> running(executable, [](GraphExec* ended) { --ended->running; });
-    for (const Stream::Node& node : executable->graph.nodes) node(stream);
-    stream.enqueue([running] {});
-  });
+Result hipGraphLaunch(GraphExec* executable, Stream* stream) {
+  return result_of([&] { Executables::get(executable).launch(stream_of_current_device(stream)); });
 }
 
-Result hipGraphExecDestroy(GraphExec* executable) {
-  return call([&] {
-    rule(Live<GraphExec>::get(executable).running == 0, invalid_value,
-         "an executable graph is destroyed before its launches end");
-    rule(executable->graph.device == current_device(), invalid_device,
+Result hipGraphExecDestroy(GraphExec* handle) {
+  return result_of([&] {
+    const stand_in::Executable& executable = Executables::get(handle);
+    rule(!executable.running(), invalid_value, "an executable graph is destroyed before its launches end");
+    rule(executable.graph->device == current_device(), invalid_device,
          "the graph is not of the current device, whose memory its arguments are freed as");
-    Live<GraphExec>::take(executable);
+    Executables::take(handle);
   });
 }
 

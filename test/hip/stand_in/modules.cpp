@@ -1,12 +1,12 @@
+// HIP's calls about modules and launches. A kernel is its IR, built for the cpu target.
 #include <sched.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cstdio>
 #include <cstring>
-#include <future>
 #include <map>
 
+#include "stand_in/kernels.hpp"
 #include "state.hpp"
 #include "support/elf.hpp"
 #include "targets/cpu/code.hpp"
@@ -22,7 +22,7 @@ struct Module {
   std::map<std::string, Range> variables;
   std::map<std::string, Function*> functions;
   std::mutex mutex;
-  std::atomic<int> running = 0;
+  std::shared_ptr<stand_in::ModuleUse> use = std::make_shared<stand_in::ModuleUse>();
 };
 
 struct Function {
@@ -32,6 +32,8 @@ struct Function {
 };
 
 namespace {
+
+using stand_in::most_threads;
 
 // HIP takes no size. The section headers come last.
 std::string_view extent_of(const void* image) {
@@ -70,7 +72,7 @@ std::unique_ptr<Module> load(const void* image) {
       cpu::load(*module->artifact, {{std::string(yield_symbol), reinterpret_cast<void*>(sched_yield)}});
   for (const build::VariableInfo& variable : module->artifact->variables) {
     if (!module->exports.contains(variable.symbol) || variable.size == 0) continue;
-    add_range(
+    stand_in::add_range(
         module->variables[variable.symbol] = {static_cast<char*>(module->code->variable(variable.symbol)),
                                               variable.size, Range::Kind::variable, module->device});
   }
@@ -89,69 +91,39 @@ Function& function_of_current_device(Function* handle) {
 }
 
 int blocks_per_unit(const Function& function, unsigned threads, size_t shared_bytes) {
-  const size_t shared = std::max<size_t>(1, shared_bytes + function.entry.static_shared_bytes());
-  return std::min<size_t>({2, most_threads / threads, most_shared_bytes / shared});
-}
-
-struct alignas(64) Arguments {
-  char bytes[4096];
-  std::vector<const void*> words;  // Those that may be pointers.
-};
-
-std::shared_ptr<Arguments> pack(const Function& function, void** values) {
-  auto packed = std::make_shared<Arguments>();
-  for (const auto& parameter : function.info.parameters) {
-    expect(parameter.offset + parameter.size <= sizeof packed->bytes, invalid_value);
-    std::memcpy(packed->bytes + parameter.offset, *values++, parameter.size);
-    void* pointer = nullptr;
-    if (parameter.size == sizeof pointer)
-      std::memcpy(&pointer, packed->bytes + parameter.offset, sizeof pointer);
-    packed->words.push_back(pointer);
-  }
-  return packed;
+  return stand_in::blocks_per_unit(threads, shared_bytes + function.entry.static_shared_bytes(),
+                                   most_shared_bytes);
 }
 
 }  // namespace
 
-Stream::Node kernel_node(const KernelNode& launch, bool cooperative) {
-  auto* const handle = static_cast<Function*>(launch.function);
-  const Function& function = function_of_current_device(handle);
+stand_in::Stream::Node kernel_node(const KernelNode& launch, bool cooperative) {
+  const Function& function = function_of_current_device(static_cast<Function*>(launch.function));
   cpu::Launch shape{std::to_array(launch.grid), std::to_array(launch.block), launch.shared_bytes};
-  const auto& [grid, block, shared_bytes, none, hand_over] = shape;
+  const auto& grid = launch.grid;
+  const auto& block = launch.block;
+  const size_t shared_bytes = launch.shared_bytes;
   const uint64_t blocks = uint64_t{grid[0]} * grid[1] * grid[2];
   const uint64_t threads = uint64_t{block[0]} * block[1] * block[2];
   rule(blocks && threads && threads <= most_threads && grid[0] <= INT32_MAX &&
            std::max(grid[1], grid[2]) <= UINT16_MAX && blocks_per_unit(function, threads, shared_bytes) > 0,
        invalid_configuration, "a launch is beyond the device's limits");
   expect(uint64_t{grid[0]} * block[0] <= UINT32_MAX, invalid_configuration);
-  expect(!cooperative || blocks <= uint64_t{unit_count} * blocks_per_unit(function, threads, shared_bytes),
-         cooperative_too_large);
-  const auto arguments = pack(function, launch.arguments);
-  shape.arguments = arguments.get();
-  stand_in::count_kernel_launch();
-  const auto require_all_reached = [arguments, device = current_device()] {
-    for (const void* pointer : arguments->words) require_reach(device, pointer);
-  };
-  return [=, &function](Stream& on) {
-    require_all_reached();
-    ++Live<Function>::get(handle).module.running;
-    const std::shared_ptr<Module> running(&function.module, [](Module* module) { --module->running; });
-    on.enqueue([=, &function, held = std::pair(running, arguments)] {
-      call(require_all_reached);  // Peer access must last until now.
-      if (!cooperative) return function.entry.run(shape, 0, blocks);
-      std::vector<std::future<void>> all(blocks);
-      for (uint64_t i = 0; i < blocks; ++i)
-        all[i] = std::async(std::launch::async, [&, i] { function.entry.run(shape, i, i + 1); });
-      for (auto& one : all) one.get();
-    });
-  };
+  const auto arguments = std::make_shared<stand_in::Arguments>();
+  void** value = launch.arguments;
+  for (const auto& parameter : function.info.parameters)
+    arguments->put(parameter.offset, *value++, parameter.size);
+  shape.arguments = arguments->data();
+  return stand_in::kernel_node(
+      {function.module.use, arguments, blocks, blocks_per_unit(function, threads, shared_bytes), cooperative,
+       [&entry = function.entry, shape](uint64_t first, uint64_t end) { entry.run(shape, first, end); }});
 }
 
 size_t stand_in_loaded_modules() { return Live<Module>::count(); }
 
 Result hipModuleLoadData(Module** module, const void* image) {
   try {
-    return call([&] { *module = Live<Module>::add(load(image)); });
+    return result_of([&] { Live<Module>::add(module, load(image)); });
   } catch (const Error& error) {
     std::fprintf(stderr, "HIP stand-in: %s\n", error.what());
     return invalid_image;
@@ -159,32 +131,32 @@ Result hipModuleLoadData(Module** module, const void* image) {
 }
 
 Result hipModuleUnload(Module* handle) {
-  return call([&] {
-    require_relaxed();
-    rule(module_of_current_device(handle).running == 0, invalid_value,
-         "a module is unloaded before its kernels end");
+  return result_of([&] {
+    stand_in::require_relaxed();
+    module_of_current_device(handle).use->unload();
     const std::unique_ptr<Module> module = Live<Module>::take(handle);
     for (const auto& [name, function] : module->functions) Live<Function>::take(function);
-    for (const auto& [name, range] : module->variables) take_range(range.start, {Range::Kind::variable});
+    for (const auto& [name, range] : module->variables)
+      stand_in::take_range(range.start, {Range::Kind::variable});
   });
 }
 
 Result hipModuleGetFunction(Function** function, Module* handle, const char* name) {
-  return call([&] {
+  return result_of([&] {
     Module& module = module_of_current_device(handle);
     const auto info = std::ranges::find(module.artifact->kernels, name, &build::KernelInfo::symbol);
     expect(module.exports.contains(cat(name, ".kd")) && info != module.artifact->kernels.end(), not_found);
     const std::scoped_lock lock(module.mutex);
     Function*& known = module.functions[name];
     if (!known)
-      known =
-          Live<Function>::add(std::make_unique<Function>(Function{module, *info, module.code->entry(name)}));
+      Live<Function>::add(&known,
+                          std::make_unique<Function>(Function{module, *info, module.code->entry(name)}));
     *function = known;
   });
 }
 
 Result hipModuleGetGlobal(void** address, size_t* size, Module* handle, const char* name) {
-  return call([&] {
+  return result_of([&] {
     const auto& variables = module_of_current_device(handle).variables;
     expect(variables.contains(name), not_found);
     *address = variables.at(name).start;
@@ -193,7 +165,7 @@ Result hipModuleGetGlobal(void** address, size_t* size, Module* handle, const ch
 }
 
 Result hipFuncGetAttribute(int* value, int attribute, Function* handle) {
-  return call([&] {
+  return result_of([&] {
     const std::map<int, int> values{
         {function_block_threads, most_threads},
         {function_shared_bytes, function_of_current_device(handle).entry.static_shared_bytes()},
@@ -206,7 +178,7 @@ Result hipFuncGetAttribute(int* value, int attribute, Function* handle) {
 
 Result hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Function* function, int threads,
                                                           size_t shared) {
-  return call([&] {
+  return result_of([&] {
     rule(threads > 0, invalid_value, "a block is empty");
     *blocks = blocks_per_unit(function_of_current_device(function), threads, shared);
   });
@@ -217,7 +189,7 @@ Result hipModuleLaunchKernel(Function* function, unsigned x, unsigned y, unsigne
                              void** arguments, void** extra) {
   if (extra) return not_supported;
   const KernelNode launch{{width, height, depth}, nullptr, function, {x, y, z}, arguments, shared};
-  return call([&] { stream_of_current_device(stream).submit(kernel_node(launch, false)); });
+  return result_of([&] { stream_of_current_device(stream).submit(kernel_node(launch, false)); });
 }
 
 Result hipModuleLaunchCooperativeKernel(Function* function, unsigned x, unsigned y, unsigned z,
@@ -225,7 +197,7 @@ Result hipModuleLaunchCooperativeKernel(Function* function, unsigned x, unsigned
                                         Stream* stream, void** arguments) {
   const KernelNode launch{{width, height, depth}, nullptr, function, {x, y, z}, arguments, shared};
   // ROCm 6 does not capture a cooperative launch.
-  return call([&] { kernel_node(launch, true)(stream_of_current_device(stream)); });
+  return result_of([&] { kernel_node(launch, true)(stream_of_current_device(stream)); });
 }
 
 }  // namespace cp::hip
