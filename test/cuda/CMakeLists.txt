@@ -1,21 +1,35 @@
+# The tests of the cuda adapter. All but test-cuda-hardware run without a GPU.
 if(NOT TARGET cp_adapter_cuda)
   return()
 endif()
 
-# It has the driver's SONAME, so a program that links it gives it to the adapter. It is kept out of lib/.
-add_library(cuda_stand_in SHARED stand_in/devices.cpp stand_in/memory.cpp stand_in/modules.cpp
-                                 stand_in/sharing.cpp stand_in/state.cpp stand_in/streams.cpp)
-set_target_properties(cuda_stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1 CXX_VISIBILITY_PRESET default
-                                               LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-ins/cuda)
-target_include_directories(cuda_stand_in PUBLIC stand_in)
-target_include_directories(cuda_stand_in SYSTEM PUBLIC ${CP_CUDA_INCLUDE})
-target_compile_options(cuda_stand_in PRIVATE -O0)
-
-cp_add_test(cuda-driver SOURCES driver.cpp faults.cpp peers.cpp LIBRARIES cp::loader cuda_stand_in)
-set_property(TEST cuda-driver APPEND PROPERTY ENVIRONMENT CP_ADAPTER=cuda)
-add_dependencies(test-cuda-driver cp_adapter_cuda)
-
 include(${PROJECT_SOURCE_DIR}/cmake/CudaTools.cmake)
+find_library(CP_NVJITLINK NAMES libnvJitLink.so.13 libnvJitLink.so.12 NAMES_PER_DIR
+             HINTS ${CP_CUDA_INCLUDE}/.. ${cp_cuda_roots} PATH_SUFFIXES lib64 lib)
+if(NOT CP_NVJITLINK)
+  cp_leave_out("the cuda adapter's tests" "there is no nvJitLink; run scripts/setup")
+  return()
+endif()
+add_subdirectory(stand_in)
+
+cp_add_conformance_run(cuda ENVIRONMENT ${CP_ON_CUDA_STAND_IN} CUDA_STAND_IN_TARGETS=sm_90,sm_90)
+# This run also has what the first lacks: a third device, and devices that cannot reach pageable memory.
+cp_add_conformance_run(cuda-no-peers
+                       ENVIRONMENT ${CP_ON_CUDA_STAND_IN} CUDA_STAND_IN_TARGETS=sm_80,sm_80,sm_80 STAND_IN_NO_PEERS=1
+                       ARGUMENTS "[peer]~[policy],[sharing]~[policy],[device-list],[variable],[memory]")
+cp_add_parity_run(cuda ${CP_ON_CUDA_STAND_IN})
+cp_add_lifetime_run(cuda ${CP_ON_CUDA_STAND_IN})
+
+cp_add_test(cuda-driver SOURCES driver.cpp faults.cpp peers.cpp ../support/native_graphs.cpp
+            LIBRARIES cp::loader cp_support cuda_stand_in)
+target_compile_definitions(test-cuda-driver PRIVATE COUNTED_DRIVER="$<TARGET_FILE:cuda_stand_in>")
+cp_add_test(cuda-stand-in SOURCES stand_in/tests/interpreter.cpp stand_in/tests/order.cpp stand_in/tests/rules.cpp
+            LIBRARIES cp::loader cp_support cuda_stand_in)
+set_property(TEST cuda-driver cuda-stand-in PROPERTY FAIL_REGULAR_EXPRESSION "rule broken")
+set_property(TEST cuda-driver cuda-stand-in APPEND PROPERTY ENVIRONMENT ${CP_ON_CUDA_STAND_IN})
+add_dependencies(test-cuda-driver cp_adapter_cuda)
+add_dependencies(test-cuda-stand-in cp_adapter_cuda)
+
 if(NOT CP_CUDA_TOOLS_FOUND)
   cp_leave_out("the tests of cubins and fatbins" "nvcc or nvdisasm is missing")
   return()

@@ -43,7 +43,9 @@ struct TwoDevices {
   cp::Queue on_a{context, a};
   cp::Queue on_b{context, b};
   cp::Program program{context, cp::Image::from_code(source, "add.cu")};
-  int* null = nullptr;
+  // For kernels that only need somewhere to read and write. Both devices reach pinned memory.
+  cp::Buffer<int> pinned{context, 1, {.kind = CP_MEMORY_KIND_PINNED}};
+  int* cell = pinned.data();
 };
 
 }  // namespace
@@ -51,15 +53,15 @@ struct TwoDevices {
 TEST_CASE_METHOD(TwoDevices, "each device gets a binary for its own architecture, and its own launches") {
   program.build();
   CHECK(sent("cuModuleLoadDataEx") == Lines{"0: sm_80", "1: sm_90"});
-  on_b.launch(program.kernel("add"), {2, 32}, null, null);
-  on_a.launch(program.kernel("add"), {3, 64}, null, null);
+  on_b.launch(program.kernel("add"), {2, 32}, cell, cell);
+  on_a.launch(program.kernel("add"), {3, 64}, cell, cell);
   CHECK(sent("cuLaunchKernel") == Lines{"1: add grid 2 block 32", "0: add grid 3 block 64"});
 }
 
 TEST_CASE_METHOD(TwoDevices, "a build for one device sends nothing to the other") {
   program.build({.devices = {a}, .options = {"-DV=111"}});
   CHECK(sent("cuModuleLoadDataEx") == Lines{"0: sm_80"});
-  CHECK_FAILS(on_b.launch(program.kernel("add"), {}, null, null), CP_RESULT_ERROR_NOT_BUILT,
+  CHECK_FAILS(on_b.launch(program.kernel("add"), {}, cell, cell), CP_RESULT_ERROR_NOT_BUILT,
               "not built for cuda:1 (sm_90); it is built for cuda:0 (sm_80)");
   stand_in::take_calls();
 
@@ -77,7 +79,7 @@ TEST_CASE_METHOD(TwoDevices, "a binary that suits one device fails on the other 
   CHECK_FAILS(loaded.build(), CP_RESULT_ERROR_INVALID_IMAGE,
               "cuda:0 (sm_80): add.cubin is a cubin for sm_90");
   CHECK(loaded.build_info(a).state == CP_BUILD_STATE_FAILED);
-  on_b.launch(loaded.kernel("add"), {}, null, null);
+  on_b.launch(loaded.kernel("add"), {}, cell, cell);
   CHECK(sent("cuLaunchKernel") == Lines{"1: add grid 1 block 1"});
 }
 
@@ -139,9 +141,9 @@ TEST_CASE_METHOD(TwoDevices, "a host variable stays pinned until the last progra
 TEST_CASE_METHOD(TwoDevices, "10,000 launches are 10,000 driver calls, and nothing else") {
   program.build({.devices = {a}});
   const cp::Kernel add = program.kernel("add");
-  on_a.launch(add, {}, null, null);
+  on_a.launch(add, {}, cell, cell);
   stand_in::take_calls();
-  for (int i = 0; i < 10000; ++i) on_a.launch(add, {1, 1, 100 << 10}, null, null);
+  for (int i = 0; i < 10000; ++i) on_a.launch(add, {1, 1, 100 << 10}, cell, cell);
   const auto calls = stand_in::take_calls();
   CHECK(calls.size() == 10000);
   CHECK(std::ranges::count(calls, "cuLaunchKernel", &stand_in::Call::function) == 10000);
@@ -152,13 +154,13 @@ TEST_CASE_METHOD(TwoDevices,
   program.build();
   const cp_launch_cluster_t cluster{nullptr, CP_EXTENSION_LAUNCH_CLUSTER, {2, 1, 1}};
   const cp::LaunchShape shape{4, 32, 0, CP_LAUNCH_DEPENDENT, &cluster};
-  CHECK_FAILS(on_a.launch(program.kernel("add"), shape, null, null), CP_RESULT_ERROR_UNSUPPORTED,
+  CHECK_FAILS(on_a.launch(program.kernel("add"), shape, cell, cell), CP_RESULT_ERROR_UNSUPPORTED,
               "cuda:0 (sm_80)");
-  on_b.launch(program.kernel("add"), shape, null, null);
+  on_b.launch(program.kernel("add"), shape, cell, cell);
   CHECK(sent("cuLaunchKernelEx") == Lines{"1: add grid 4 block 32 attribute 6 attribute 4"});
-  CHECK_FAILS(on_a.launch(program.kernel("add"), {1, 1, 200 << 10}, null, null),
+  CHECK_FAILS(on_a.launch(program.kernel("add"), {1, 1, 200 << 10}, cell, cell),
               CP_RESULT_ERROR_INVALID_LAUNCH, "166912");
-  CHECK_NOTHROW(on_b.launch(program.kernel("add"), {1, 1, 200 << 10}, null, null));
+  CHECK_NOTHROW(on_b.launch(program.kernel("add"), {1, 1, 200 << 10}, cell, cell));
 }
 
 TEST_CASE_METHOD(TwoDevices, "prefetch and advice name the location") {
@@ -225,15 +227,15 @@ TEST_CASE_METHOD(TwoDevices,
                  "a graph's replay is one driver call, and a changed launch updates it in place") {
   program.build({.devices = {b}, .variants = {{"streamed", {"add:in=stream"}}}});
   cp::check(cpQueueBeginRecording(on_b.get()));
-  on_b.launch(program.kernel("add"), {1, 32}, null, null);
-  on_b.launch(program.kernel("add"), {2, 32}, null, null);
+  on_b.launch(program.kernel("add"), {1, 32}, cell, cell);
+  on_b.launch(program.kernel("add"), {2, 32}, cell, cell);
   cp_graph_handle_t graph = nullptr;
   cp::check(cpQueueEndRecording(on_b.get(), &graph));
   stand_in::take_calls();
   cp::check(cpEnqueueGraph(on_b.get(), graph));
   CHECK(stand_in::take_calls().size() == 1);
 
-  const void* const arguments[] = {&null, &null};
+  const void* const arguments[] = {&cell, &cell};
   const cp_launch_desc_t desc{nullptr, {5, 1, 1}, {32, 1, 1}, 0, 0, 2, arguments};
   cp::check(cpGraphSetLaunch(graph, 1, program.kernel("add").variant("streamed").get(), &desc));
   cp::check(cpEnqueueGraph(on_b.get(), graph));

@@ -19,7 +19,7 @@ function(cp_add_fault_runs adapter)
   add_test(NAME faults-${adapter} COMMAND test-faults ${adapter} allocations ${ARG_PARTS} --depth ${ARG_DEPTH} ${ARG_ARGUMENTS})
   add_test(NAME faults-${adapter}-build COMMAND test-faults ${adapter} cold-build --depth ${ARG_DEPTH} ${ARG_ARGUMENTS})
   set_tests_properties(faults-${adapter} faults-${adapter}-build PROPERTIES TIMEOUT 900
-                       ENVIRONMENT "${ARG_ENVIRONMENT}" FAIL_REGULAR_EXPRESSION "HIP rule broken")
+                       ENVIRONMENT "${ARG_ENVIRONMENT}" FAIL_REGULAR_EXPRESSION "rule broken")
 endfunction()
 
 # cp_add_relay(adapter soname stand_in): a library with the driver's SONAME, which is kept out of lib/.
@@ -38,7 +38,8 @@ function(cp_add_faults_on_stand_ins)
   include(${PROJECT_SOURCE_DIR}/cmake/Pocl.cmake)
   if(TARGET cuda_stand_in)
     cp_add_relay(cuda libcuda.so.1 cuda_stand_in)
-    cp_add_fault_runs(cuda DEPTH 2 ${parts} ARGUMENTS --driver $<TARGET_FILE:cuda_stand_in>)
+    cp_add_fault_runs(cuda DEPTH 2 ${parts} kernel-fault ARGUMENTS --driver $<TARGET_FILE:cuda_stand_in>
+                      ENVIRONMENT ${CP_ON_CUDA_STAND_IN})
   endif()
   if(TARGET hip_stand_in)
     cp_add_relay(hip libamdhip64.so.6 hip_stand_in)

@@ -184,8 +184,6 @@ class Job {
   void check_words(uint32_t expected) {
     Words sums;
     step_("read the sums", [&] { sums = queue_.read(*sums_); });
-    // The stand-in for NVIDIA's driver runs no kernel.
-    if (std::string_view(device_.name()).starts_with("stand-in sm_")) return;
     require(sums == Words(count, expected), "a kernel's result is wrong");
   }
 

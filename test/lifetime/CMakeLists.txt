@@ -26,12 +26,12 @@ target_link_libraries(test-captures PRIVATE cp_test_main cp::loader cp_support)
 
 function(cp_add_captures_run adapter)
   add_test(NAME captures-${adapter} COMMAND test-captures)
-  set_tests_properties(captures-${adapter} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "HIP rule broken|libcp error"
+  set_tests_properties(captures-${adapter} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "rule broken|libcp error"
     ENVIRONMENT "${cache};CP_ADAPTER=${adapter};CAPTURED_DRIVER=$<TARGET_FILE:${adapter}_stand_in>;${ARGN}")
   add_dependencies(test-captures cp_adapter_${adapter} ${adapter}_stand_in)
 endfunction()
 if(TARGET cuda_stand_in)
-  cp_add_captures_run(cuda)
+  cp_add_captures_run(cuda ${CP_ON_CUDA_STAND_IN})
 endif()
 if(TARGET hip_stand_in)
   cmake_path(GET CP_HIPRTC PARENT_PATH rocm_lib)

@@ -20,7 +20,6 @@ const cp::Library& driver() {
 }
 
 bool on_cuda() { return driver().find("cuInit") != nullptr; }
-bool runs_kernels() { return !driver().find("stand_in_idle"); }
 
 // Calls one of the functions that the two drivers have alike. It must succeed.
 template <class... Arguments>
@@ -55,8 +54,6 @@ class Gate {
 class Application {
  public:
   Application() {
-    if (auto* const aside = driver().find("stand_in_run_host_functions_aside"))
-      reinterpret_cast<void (*)()>(aside)();
     if (on_cuda()) {
       call("cuCtxPushCurrent_v2", "",
            cp::detail::fetch<void*>(cpContextGetNative, context.get(), device.get()));
@@ -167,7 +164,7 @@ TEST_CASE_METHOD(Application, "Allocating, building and waiting elsewhere leave 
               "being captured");
   end();
   replay_and_destroy();
-  if (runs_kernels()) CHECK(other.read(out) == std::vector(1000, 7));
+  CHECK(other.read(out) == std::vector(1000, 7));
 }
 
 TEST_CASE_METHOD(Application, "A block that is freed during a capture waits for the work from before it") {
@@ -270,7 +267,7 @@ TEST_CASE_METHOD(Application, "The application's graph keeps the builds of its k
   imported.wait();
   if (modules) CHECK(loaded_modules() == *modules + 5);
   replay_and_destroy();
-  if (runs_kernels()) CHECK(imported.read(out)[0] + calls == 1112);
+  CHECK(imported.read(out)[0] + calls == 1112);
   imported.wait();
   if (modules && on_cuda()) CHECK(loaded_modules() == *modules + 1);
 }
@@ -284,7 +281,7 @@ TEST_CASE_METHOD(Application, "A queue's own stream outlasts the queue while it 
   owner = {};
   end();
   replay_and_destroy();
-  if (runs_kernels()) CHECK(cp::Queue(context).read(out)[0] == 3);
+  CHECK(cp::Queue(context).read(out)[0] == 3);
 }
 
 TEST_CASE_METHOD(Application,

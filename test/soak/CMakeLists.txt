@@ -15,5 +15,7 @@ if(TARGET cuda_stand_in)
   target_link_libraries(test-soak-cuda PRIVATE faults_job cp_support cuda_stand_in)
   add_dependencies(test-soak-cuda cp_adapter_cuda)
   add_test(NAME soak-cuda COMMAND test-soak-cuda 0)
-  set_tests_properties(soak-cuda PROPERTIES TIMEOUT 900 ENVIRONMENT "CP_ADAPTER=cuda;${cache}")
+  # glibc counts the free blocks in each thread's cache as used, and the stand-in takes many rounds to fill those.
+  set_tests_properties(soak-cuda PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "rule broken"
+                       ENVIRONMENT "${CP_ON_CUDA_STAND_IN};${cache};GLIBC_TUNABLES=glibc.malloc.tcache_count=0")
 endif()

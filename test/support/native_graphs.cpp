@@ -133,6 +133,7 @@ TEST_CASE_METHOD(Graphs, "A replay on a held queue does not hold one on another"
 TEST_CASE_METHOD(Graphs, "A graph may be released while it runs", "[graph]") {
   uint32_t expected = 1;
   for (uint32_t round = 0; round < 20; ++round) {
+    const Gate gate(queue);
     replay(recorded([&] {
       for (int i = 0; i < 10; ++i, expected = stepped(expected, round)) step(round);
     }));
@@ -202,8 +203,15 @@ TEST_CASE_METHOD(Graphs, "A graph outlives memory that it does not use", "[graph
 
 TEST_CASE_METHOD(Graphs, "What the driver's graphs cannot hold runs at each replay, and only then",
                  "[graph]") {
+  uint32_t pageable = 0;
   Graph graph = recorded([&] { step(0); });
-  if (device.has(CP_FEATURE_COOPERATIVE_LAUNCH)) {
+  if (std::string_view(device.adapter()) == "cuda") {
+    // CUDA's graphs hold cooperative launches and host functions. libcp keeps pageable memory out of them.
+    graph = recorded([&] {
+      step(1);
+      queue.copy(&pageable, word.data(), sizeof pageable);
+    });
+  } else if (device.has(CP_FEATURE_COOPERATIVE_LAUNCH)) {
     set_step(graph, 1, CP_LAUNCH_COOPERATIVE);
   } else {
     graph = recorded([&] {

@@ -1,26 +1,52 @@
-// Devices and contexts.
+// CUDA's calls about devices and contexts.
+#include <array>
 #include <cstdio>
+#include <map>
 
+#include "stand_in/kernels.hpp"
 #include "state.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 using namespace stand_in;
 
 namespace {
 
+std::array<CUctx_st, most_devices> contexts;
+
+// It has no destructor, since static destructors may call the driver after those of the thread have run.
+struct ContextStack {
+  std::array<CUcontext, 64> contexts;
+  size_t depth;
+};
+thread_local ContextStack stack;
+
+CUcontext current_context() { return stack.depth ? stack.contexts[stack.depth - 1] : nullptr; }
+
+const std::vector<int>& architectures() {
+  static const auto& all = *[] {
+    const std::string given = cp::environment("CUDA_STAND_IN_TARGETS");
+    const std::string list = given.empty() ? "sm_80,sm_90" : given;
+    auto* const numbers = new std::vector<int>;
+    for (const std::string_view target : cp::split(list, ','))
+      numbers->push_back(std::stoi(std::string(target.substr(3))));
+    return numbers;
+  }();
+  return all;
+}
+
 template <class Value>
 CUresult give(const char* function, int traits, Value* out,
               const std::function<std::type_identity_t<Value>()>& value) {
-  return call(function, traits, [&](Call&) {
-    *out = value();
-    return CUDA_SUCCESS;
-  });
+  return call(function, traits, [&](Call&) { *out = value(); });
 }
 
 int attribute_of(CUdevice device, CUdevice_attribute attribute) {
-  const bool hopper = device == 1;
+  const bool hopper = is_hopper(device);
   const std::map<CUdevice_attribute, int> values = {
-      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, architectures.at(device) / 10},
-      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, hopper ? 132 : 108},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, architecture_of(device) / 10},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, architecture_of(device) % 10},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, unit_count},
       {CU_DEVICE_ATTRIBUTE_WARP_SIZE, 32},
       {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
       {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 1024},
@@ -29,7 +55,7 @@ int attribute_of(CUdevice device, CUdevice_attribute attribute) {
       {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, INT32_MAX},
       {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 65535},
       {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 65535},
-      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, shared_bytes.at(device)},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, shared_bytes_of(device)},
       {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 40 << 20},
       {CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE, 30 << 20},
       {CU_DEVICE_ATTRIBUTE_MAX_ACCESS_POLICY_WINDOW_SIZE, 128 << 20},
@@ -39,13 +65,35 @@ int attribute_of(CUdevice device, CUdevice_attribute attribute) {
       {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1},
       {CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, hopper},
       {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, hopper}};
-  return values.contains(attribute) ? values.at(attribute) : 0;
+  rule(values.contains(attribute), CUDA_ERROR_INVALID_VALUE, "no such attribute");
+  return values.at(attribute);
 }
 
 }  // namespace
 
+int stand_in::architecture_of(int device) {
+  rule(static_cast<size_t>(device) < architectures().size(), CUDA_ERROR_INVALID_DEVICE, "no such device");
+  return architectures()[device];
+}
+
+CUcontext stand_in::context_of(int device) { return &contexts.at(device); }
+int stand_in::device_of(CUcontext context) { return static_cast<int>(context - contexts.data()); }
+
+int stand_in::current_device() {
+  return current_context() && current_context()->references > 0 ? device_of(current_context()) : -1;
+}
+
+size_t stand_in::context_references() {
+  size_t count = 0;
+  for (const CUctx_st& context : contexts) count += context.references;
+  return count;
+}
+
 CUresult cuInit(unsigned) {
-  return call("cuInit", plain, [](Call&) { return CUDA_SUCCESS; });
+  return call("cuInit", plain, [](Call&) {
+    rule(architectures().size() <= most_devices, CUDA_ERROR_INVALID_VALUE,
+         "CUDA_STAND_IN_TARGETS is too long");
+  });
 }
 CUresult cuDriverGetVersion(int* version) {
   return give("cuDriverGetVersion", plain, version, [] { return CUDA_VERSION; });
@@ -54,19 +102,19 @@ CUresult cuGetErrorName(CUresult, const char** name) {
   *name = "CUDA_ERROR_OF_THE_STAND_IN";
   return CUDA_SUCCESS;
 }
-CUresult cuGetErrorString(CUresult, const char** text) {
-  *text = "the stand-in refused";
+CUresult cuGetErrorString(CUresult result, const char** text) {
+  *text = result == CUDA_ERROR_ASSERT ? "an assertion failed in a kernel" : "the stand-in refused";
   return CUDA_SUCCESS;
 }
 CUresult cuDeviceGetCount(int* count) {
-  return give("cuDeviceGetCount", plain, count, [] { return 2; });
+  return give("cuDeviceGetCount", plain, count, [] { return static_cast<int>(architectures().size()); });
 }
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
   return give("cuDeviceGet", plain, device, [&] { return ordinal; });
 }
 CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
-  std::snprintf(name, size, "stand-in sm_%d", architectures.at(device));
-  return CUDA_SUCCESS;
+  return call("cuDeviceGetName", plain,
+              [&](Call&) { std::snprintf(name, size, "stand-in sm_%d", architecture_of(device)); });
 }
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
   return give("cuDeviceGetAttribute", plain, value, [&] { return attribute_of(device, attribute); });
@@ -77,51 +125,66 @@ CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) {
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   return give("cuDevicePrimaryCtxRetain", plain, context, [&] {
-    ++state().primary.at(device).references;
-    return &state().primary.at(device);
+    ++context_of(device)->references;
+    return context_of(device);
   });
 }
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
   return call("cuDevicePrimaryCtxRelease", gives_back, [&](Call&) {
-    return state().primary.at(device).references-- > 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+    rule(context_of(device)->references-- > 0, CUDA_ERROR_INVALID_CONTEXT, "a context is released too often");
   });
 }
 
-// These three fail only on a bad context, so no failure is injected into them.
+CUresult cuCtxCreate_v2(CUcontext* context, unsigned, CUdevice) {
+  return call("cuCtxCreate", plain, [&](Call&) {
+    stack.contexts.at(stack.depth++) = &Live<CUctx_st>::add(context, std::make_unique<CUctx_st>());
+  });
+}
+CUresult cuCtxDestroy(CUcontext context) {
+  return call("cuCtxDestroy", gives_back, [&](Call&) {
+    const auto ended = Live<CUctx_st>::take(context);
+    if (current_context() == ended.get()) --stack.depth;
+  });
+}
+
+// These three are not logged, since they surround most other calls.
 CUresult cuCtxGetCurrent(CUcontext* context) {
   *context = current_context();
   return CUDA_SUCCESS;
 }
 CUresult cuCtxPushCurrent(CUcontext context) {
-  if (!context || !context->references) return CUDA_ERROR_INVALID_CONTEXT;
-  context_stack().push_back(context);
-  return CUDA_SUCCESS;
+  return static_cast<CUresult>(result_of([&] {
+    rule(context && context->references > 0, CUDA_ERROR_INVALID_CONTEXT,
+         "a released context is made current");
+    stack.contexts.at(stack.depth++) = context;
+  }));
 }
 CUresult cuCtxPopCurrent(CUcontext* context) {
-  if (!current_context()) return CUDA_ERROR_INVALID_CONTEXT;
-  *context = current_context();
-  context_stack().pop_back();
-  return CUDA_SUCCESS;
+  return static_cast<CUresult>(result_of([&] {
+    rule(stack.depth > 0, CUDA_ERROR_INVALID_CONTEXT, "a context is popped that was not pushed");
+    *context = stack.contexts[--stack.depth];
+  }));
 }
 
 CUresult cuCtxGetDevice(CUdevice* device) {
-  return give("cuCtxGetDevice", needs_context, device, [] { return current_context()->device; });
+  return give("cuCtxGetDevice", needs_context, device, current_device);
 }
 CUresult cuCtxSynchronize() {
-  wait_for_device();
-  return call("cuCtxSynchronize", needs_context | gives_back, [](Call&) {
-    return invalidate_captures(false) ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : state().lasting;
+  return call("cuCtxSynchronize", needs_context | gives_back, [](Call& entry) {
+    require_no_captures("a wait for the device spoils the captures under way");
+    wait_for_device(entry.device);
+    expect(fault_of(entry.device) == 0, fault_of(entry.device));
   });
 }
 CUresult cuCtxGetLimit(size_t* value, CUlimit) {
-  return give("cuCtxGetLimit", needs_context, value, [] { return current_context()->persisting_bytes; });
+  return give("cuCtxGetLimit", needs_context, value,
+              [] { return current_context()->persisting_bytes.load(); });
 }
 CUresult cuCtxSetLimit(CUlimit, size_t value) {
-  return call("cuCtxSetLimit", needs_context, [&](Call& record) {
-    record.detail = std::to_string(current_context()->persisting_bytes = value);
-    return CUDA_SUCCESS;
+  return call("cuCtxSetLimit", needs_context, [&](Call& entry) {
+    entry.detail = std::to_string(current_context()->persisting_bytes = value);
   });
 }
 CUresult cuCtxResetPersistingL2Cache() {
-  return call("cuCtxResetPersistingL2Cache", needs_context | gives_back, [](Call&) { return CUDA_SUCCESS; });
+  return call("cuCtxResetPersistingL2Cache", needs_context | gives_back, [](Call&) {});
 }

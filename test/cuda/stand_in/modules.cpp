@@ -1,145 +1,238 @@
-// Modules and launches. A cubin is read here on its own, and not with the adapter's reader.
-#include <elf.h>
-
+// CUDA's calls about modules and launches. The cubin says which names there are, and its PTX what they do.
+#include <algorithm>
 #include <cstring>
 
+#include "ptx/program.hpp"
+#include "stand_in/kernels.hpp"
 #include "state.hpp"
+#include "support/elf.hpp"
+#include "tools/attached_ptx.hpp"
 
 using namespace stand_in;
 
-struct CUmod_st {
-  CUcontext context;
-  std::map<std::string, CUfunc_st> functions;
-  std::map<std::string, std::vector<char>> globals;
-};
-
 namespace {
 
-std::atomic<size_t> loaded_modules = 0;
+constexpr int default_shared_bytes = 48 << 10;
+constexpr unsigned portable_cluster_blocks = 8;
 
-template <class Visit>
-void for_symbols(const char* image, Visit visit) {
-  const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(image);
-  const auto* sections = reinterpret_cast<const Elf64_Shdr*>(image + header.e_shoff);
-  for (const Elf64_Shdr* section = sections; section < sections + header.e_shnum; ++section) {
-    if (section->sh_type != SHT_SYMTAB) continue;
-    const auto* symbols = reinterpret_cast<const Elf64_Sym*>(image + section->sh_offset);
-    for (size_t i = 0; i < section->sh_size / sizeof(Elf64_Sym); ++i) {
-      visit(symbols[i], image + sections[section->sh_link].sh_offset + symbols[i].st_name);
-    }
+struct Kernel;
+
+// What a CUmodule stands for.
+struct Module {
+  int device;
+  std::set<std::string, std::less<>> symbols;  // That the cubin defines.
+  ptx::Program program;
+  std::map<std::string, Kernel*> kernels;
+  std::shared_ptr<ModuleUse> use = std::make_shared<ModuleUse>();
+};
+
+// What a CUfunction stands for. Its module makes and destroys it.
+struct Kernel {
+  int blocks_per_unit(uint64_t threads, size_t dynamic_bytes) const {
+    return stand_in::blocks_per_unit(threads, static_shared_bytes + dynamic_bytes,
+                                     shared_bytes_of(module.device));
+  }
+
+  Module& module;
+  std::string name;
+  const ptx::Function& code;
+  int static_shared_bytes = static_cast<int>(code.static_shared_bytes());
+  std::atomic<int> most_dynamic_bytes = std::max(0, default_shared_bytes - static_shared_bytes);
+  std::atomic<bool> large_clusters = false;
+};
+
+// The bytes of a cubin. The driver is given no size, but one of the two tables of headers comes last.
+std::string_view extent_of(const void* image) {
+  expect(std::memcmp(image, ELFMAG, SELFMAG) == 0, CUDA_ERROR_INVALID_IMAGE);
+  Elf64_Ehdr header;
+  std::memcpy(&header, image, sizeof header);
+  return {static_cast<const char*>(image), std::max(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
+                                                    header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr))};
+}
+
+std::unique_ptr<Module> load(const void* image, Call& entry) {
+  const cp::Elf file(cp::Bytes(extent_of(image), "the cubin"));
+  const Elf64_Ehdr& header = file.header();
+  const unsigned architecture =
+      (header.e_ident[EI_ABIVERSION] >= 8 ? header.e_flags >> 8 : header.e_flags) & 0xff;
+  entry.detail = cp::cat("sm_", architecture);
+  expect(static_cast<int>(architecture) == architecture_of(entry.device), CUDA_ERROR_NO_BINARY_FOR_GPU);
+
+  std::vector<cp::ptx::Module> sources;
+  for (const Elf64_Shdr& section : file.sections()) {
+    if (section.sh_type == ptx_section_type)
+      sources.push_back({"the cubin's PTX", std::string(file.contents(section).view())});
+  }
+  if (sources.empty())
+    cp::fail(CP_RESULT_ERROR_UNSUPPORTED,
+             "no PTX is attached; CUDA_HOME must start with the stand-in's folder");
+  auto module = std::make_unique<Module>();
+  module->device = entry.device;
+  module->program.load(sources, entry.device);
+  for (const cp::Elf::Symbol& symbol : file.symbols(SHT_SYMTAB)) {
+    if (symbol.entry.st_shndx != SHN_UNDEF) module->symbols.emplace(symbol.name);
+  }
+  for (const auto& [name, code] : module->program.kernels)
+    Live<Kernel>::add(&module->kernels[name], std::unique_ptr<Kernel>(new Kernel{*module, name, *code}));
+  return module;
+}
+
+Module& module_of(int device, CUmodule handle) {
+  Module& module = Live<Module>::get(handle);
+  rule(module.device == device, CUDA_ERROR_INVALID_CONTEXT, "the module is not of the current context");
+  return module;
+}
+
+uint64_t volume(const ptx::Dimensions& size) { return uint64_t{size[0]} * size[1] * size[2]; }
+
+// The adapter leaves these checks to the driver, so a correct caller may meet them.
+void require_fit(const Kernel& kernel, const ptx::Grid& grid) {
+  constexpr ptx::Dimensions most_blocks{INT32_MAX, UINT16_MAX, UINT16_MAX};
+  constexpr ptx::Dimensions widest{most_threads, most_threads, 64};
+  for (int axis = 0; axis < 3; ++axis) {
+    expect(grid.blocks[axis] - 1 < most_blocks[axis] && grid.threads[axis] - 1 < widest[axis],
+           CUDA_ERROR_INVALID_VALUE);
+    expect(grid.cluster[axis] && grid.blocks[axis] % grid.cluster[axis] == 0,
+           CUDA_ERROR_INVALID_CLUSTER_SIZE);
+  }
+  expect(volume(grid.threads) <= most_threads &&
+             grid.dynamic_shared_bytes <= static_cast<size_t>(kernel.most_dynamic_bytes),
+         CUDA_ERROR_INVALID_VALUE);
+  expect(volume(grid.cluster) <= portable_cluster_blocks * (kernel.large_clusters ? 2 : 1),
+         CUDA_ERROR_INVALID_CLUSTER_SIZE);
+}
+
+void apply(const CUlaunchAttribute& attribute, ptx::Grid& grid) {
+  if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
+    grid.cooperative = attribute.value.cooperative != 0;
+  } else if (attribute.id != CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW) {
+    const bool clusters = attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+    rule(is_hopper(grid.device) &&
+             (clusters || attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION),
+         CUDA_ERROR_NOT_SUPPORTED, "the device has no such launch attribute");
+    const auto& size = attribute.value.clusterDim;
+    if (clusters) grid.cluster = {size.x, size.y, size.z};
   }
 }
 
-CUresult launch(Call& record, CUfunction function, const CUlaunchConfig& config) {
-  record.detail = function->name + " grid " + std::to_string(config.gridDimX) + " block " +
-                  std::to_string(config.blockDimX);
-  for (unsigned i = 0; i < config.numAttrs; ++i)
-    record.detail += " attribute " + std::to_string(config.attrs[i].id);
-  if (!context_of(config.hStream)) return CUDA_ERROR_INVALID_CONTEXT;
-  if (context_of(config.hStream) != function->context) return CUDA_ERROR_INVALID_HANDLE;
-  const unsigned threads = config.blockDimX * config.blockDimY * config.blockDimZ;
-  if (threads == 0 || threads > 1024 || static_cast<int>(config.sharedMemBytes) > function->shared_limit)
-    return CUDA_ERROR_INVALID_VALUE;
-  return enqueue(config.hStream, record, [] {});
+void launch(Call& entry, CUfunction handle, const CUlaunchConfig& config, void** values) {
+  const Kernel& kernel = Live<Kernel>::get(handle);
+  entry.detail = cp::cat(kernel.name, " grid ", config.gridDimX, " block ", config.blockDimX);
+  Stream& stream = working_stream(config.hStream, entry);
+  rule(stream.device == kernel.module.device, CUDA_ERROR_INVALID_HANDLE,
+       "the kernel is not of the stream's context");
+  const auto arguments = std::make_shared<Arguments>();
+  ptx::Grid grid{.kernel = &kernel.code,
+                 .blocks = {config.gridDimX, config.gridDimY, config.gridDimZ},
+                 .threads = {config.blockDimX, config.blockDimY, config.blockDimZ},
+                 .cluster = {1, 1, 1},
+                 .static_shared_bytes = kernel.module.program.shared_bytes,
+                 .dynamic_shared_bytes = config.sharedMemBytes,
+                 .arguments = arguments->data(),
+                 .device = stream.device,
+                 .reaches_pageable = is_hopper(stream.device)};
+  for (unsigned i = 0; i < config.numAttrs; ++i) {
+    entry.detail += cp::cat(" attribute ", config.attrs[i].id);
+    apply(config.attrs[i], grid);
+  }
+  require_fit(kernel, grid);
+  for (const ptx::Place& parameter : kernel.code.parameters)
+    arguments->put(parameter.offset, *values++, parameter.size);
+  submit(stream, entry,
+         kernel_node({kernel.module.use, arguments, volume(grid.blocks),
+                      kernel.blocks_per_unit(volume(grid.threads), config.sharedMemBytes), grid.cooperative,
+                      [grid](uint64_t first, uint64_t end) { run_blocks(grid, first, end); }}));
 }
 
-[[gnu::noinline]] CUresult launch_plainly(CUfunction function, const CUlaunchConfig& config) {
-  return call("cuLaunchKernel", plain, [&](Call& record) { return launch(record, function, config); });
+[[gnu::noinline]] CUresult launch_plainly(CUfunction function, const CUlaunchConfig& config, void** values) {
+  return call("cuLaunchKernel", plain, [&](Call& entry) { launch(entry, function, config, values); });
 }
 
 }  // namespace
 
-CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count, CUjit_option* options,
-                            void** values) {
-  return call("cuModuleLoadDataEx", needs_context, [&](Call& record) {
-    const auto& header = *static_cast<const Elf64_Ehdr*>(image);
-    if (std::memcmp(image, ELFMAG, SELFMAG) != 0) return CUDA_ERROR_INVALID_IMAGE;
-    const int architecture =
-        (header.e_ident[EI_ABIVERSION] >= 8 ? header.e_flags >> 8 : header.e_flags) & 0xff;
-    record.detail = "sm_" + std::to_string(architecture);
-    if (architecture != architectures.at(current_context()->device)) return CUDA_ERROR_NO_BINARY_FOR_GPU;
+size_t stand_in_loaded_modules() { return Live<Module>::count(); }
 
-    std::map<CUjit_option, void*> given;
-    for (unsigned i = 0; i < count; ++i) given[options[i]] = values[i];
-    std::set<std::string> bound;
-    for (size_t i = 0; i < reinterpret_cast<size_t>(given[CU_JIT_GLOBAL_SYMBOL_COUNT]); ++i) {
-      const std::string name = static_cast<const char**>(given[CU_JIT_GLOBAL_SYMBOL_NAMES])[i];
-      bound.insert(name);
-      record.detail += " " + name + "=" +
-                       std::to_string(static_cast<uintptr_t*>(given[CU_JIT_GLOBAL_SYMBOL_ADDRESSES])[i]);
+CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned option_count, CUjit_option*,
+                            void**) {
+  return call("cuModuleLoadDataEx", needs_context, [&](Call& entry) {
+    rule(option_count == 0, CUDA_ERROR_NOT_SUPPORTED, "the stand-in binds no symbols of a relocatable cubin");
+    try {
+      Live<Module>::add(module, load(image, entry));
+    } catch (const cp::Error& error) {
+      rule(false, CUDA_ERROR_NOT_SUPPORTED, cp::cat("the stand-in cannot run a cubin: ", error.what()));
     }
-    bool unresolved = !bound.empty() && header.e_type != ET_REL;
-    CUmod_st loaded{current_context(), {}, {}};
-    for_symbols(static_cast<const char*>(image), [&](const Elf64_Sym& symbol, const char* name) {
-      if (symbol.st_shndx == SHN_UNDEF) {
-        unresolved |= (symbol.st_other & 0x20) && !bound.contains(name);
-      } else if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC) {
-        loaded.functions[name] = {loaded.context, name};
-      } else {
-        loaded.globals[name].resize(symbol.st_size);
-      }
-    });
-    loaded_modules += !unresolved;
-    return unresolved ? CUDA_ERROR_NOT_FOUND : create(module, std::move(loaded));
   });
 }
 
-size_t stand_in_loaded_modules() { return loaded_modules; }
-
-CUresult cuModuleUnload(CUmodule module) {
-  return call("cuModuleUnload", needs_context | gives_back | unsafe, [&](Call&) {
-    --loaded_modules;
-    return module->context == current_context() ? destroy(module) : CUDA_ERROR_INVALID_CONTEXT;
+CUresult cuModuleUnload(CUmodule handle) {
+  return call("cuModuleUnload", needs_context | gives_back | unsafe, [&](Call& entry) {
+    const Module& module = module_of(entry.device, handle);
+    module.use->unload();
+    for (const auto& [name, kernel] : module.kernels) Live<Kernel>::take(kernel);
+    Live<Module>::take(handle);
   });
 }
 
-CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
-  return call("cuModuleGetFunction", needs_context, [&](Call&) {
-    if (!module->functions.contains(name)) return CUDA_ERROR_NOT_FOUND;
-    *function = &module->functions[name];
-    return CUDA_SUCCESS;
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule handle, const char* name) {
+  return call("cuModuleGetFunction", needs_context, [&](Call& entry) {
+    const Module& module = module_of(entry.device, handle);
+    expect(module.symbols.contains(name) && module.kernels.contains(name), CUDA_ERROR_NOT_FOUND);
+    *function = reinterpret_cast<CUfunction>(module.kernels.at(name));
   });
 }
 
-CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* size, CUmodule module, const char* name) {
-  return call("cuModuleGetGlobal", needs_context, [&](Call&) {
-    if (!module->globals.contains(name)) return CUDA_ERROR_NOT_FOUND;
-    *address = reinterpret_cast<CUdeviceptr>(module->globals[name].data());
-    *size = module->globals[name].size();
-    return CUDA_SUCCESS;
+CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* size, CUmodule handle, const char* name) {
+  return call("cuModuleGetGlobal", needs_context, [&](Call& entry) {
+    const Module& module = module_of(entry.device, handle);
+    const auto& variables = module.program.variables;
+    expect(module.symbols.contains(name) && variables.contains(name), CUDA_ERROR_NOT_FOUND);
+    *address = variables.at(name).start;
+    *size = variables.at(name).size;
   });
 }
 
-CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction) {
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {
   return call("cuFuncGetAttribute", plain, [&](Call&) {
-    *value = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024 : 0;
-    return CUDA_SUCCESS;
+    const std::map<CUfunction_attribute, int> values{
+        {CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, most_threads},
+        {CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, Live<Kernel>::get(function).static_shared_bytes},
+        {CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 0},
+        {CU_FUNC_ATTRIBUTE_NUM_REGS, 32}};
+    rule(values.contains(attribute), CUDA_ERROR_INVALID_VALUE, "no such attribute");
+    *value = values.at(attribute);
   });
 }
 
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
   return call("cuFuncSetAttribute", plain, [&](Call&) {
-    const int most = shared_bytes.at(function->context->device);
-    if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
-      return function->context->device == 1 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+    Kernel& kernel = Live<Kernel>::get(function);
+    if (attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
+      rule(value <= shared_bytes_of(kernel.module.device) - kernel.static_shared_bytes,
+           CUDA_ERROR_INVALID_VALUE, "a kernel is allowed more shared memory than the device has");
+      kernel.most_dynamic_bytes = value;
+    } else {
+      rule(
+          attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED && is_hopper(kernel.module.device),
+          CUDA_ERROR_INVALID_VALUE, "the device has no such attribute of a kernel");
+      kernel.large_clusters = value != 0;
     }
-    function->shared_limit = value;
-    return value <= most ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
   });
 }
 
-CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction, int threads, size_t) {
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction function, int threads,
+                                                     size_t shared) {
   return call("cuOccupancyMaxActiveBlocksPerMultiprocessor", needs_context, [&](Call&) {
-    *blocks = 2048 / threads;
-    return CUDA_SUCCESS;
+    rule(threads > 0, CUDA_ERROR_INVALID_VALUE, "a block is empty");
+    *blocks = Live<Kernel>::get(function).blocks_per_unit(threads, shared);
   });
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
-                        unsigned bz, unsigned shared, CUstream stream, void**, void**) {
-  return idle ? CUDA_SUCCESS : launch_plainly(function, {gx, gy, gz, bx, by, bz, shared, stream, nullptr, 0});
+                        unsigned bz, unsigned shared, CUstream stream, void** values, void**) {
+  return idle ? CUDA_SUCCESS
+              : launch_plainly(function, {gx, gy, gz, bx, by, bz, shared, stream, nullptr, 0}, values);
 }
 
-CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void**, void**) {
-  return call("cuLaunchKernelEx", plain, [&](Call& record) { return launch(record, function, *config); });
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** values, void**) {
+  return call("cuLaunchKernelEx", plain, [&](Call& entry) { launch(entry, function, *config, values); });
 }

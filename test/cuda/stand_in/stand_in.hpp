@@ -1,15 +1,18 @@
-// A stand-in libcuda.so.1 with an sm_80 and an sm_90 device. It moves memory and checks the driver's
-// documented rules on contexts and handles, but runs no kernel: it records what it was sent.
+// A stand-in for libcuda.so.1, and what tests may ask of it. It is CUDA's API over the code in test/stand_in,
+// and runs a kernel by interpreting its PTX. It also keeps a log of the calls that it gets.
+//
+//   CUDA_STAND_IN_TARGETS   its devices; sm_80,sm_90 if unset. Those from sm_90 on reach pageable memory.
 #pragma once
-
-#include <cuda.h>
 
 #include <string>
 #include <vector>
 
-namespace stand_in {
+#include "stand_in/memory.hpp"
 
-inline constexpr size_t device_bytes = size_t{1} << 30;
+#pragma GCC visibility push(default)
+#include <cuda.h>
+
+namespace stand_in {
 
 struct Call {
   std::string function;
@@ -20,20 +23,21 @@ struct Call {
 // The calls since the last time that this was asked.
 std::vector<Call> take_calls();
 
-// Contexts retained, allocations, registrations, streams, events, modules and graphs.
+// Contexts retained, ranges of memory, streams, events, modules and graphs.
 size_t live_objects();
 
-// From now every call that needs a context fails with this, as after a kernel's fault.
+// From now every call that needs a device fails with this, as after a kernel's fault.
 void set_lasting_error(CUresult result);
 
 }  // namespace stand_in
 
+// Drivers still have this form of the call, which CUDA 13's header leaves out.
+extern "C" CUresult cuCtxCreate_v2(CUcontext* context, unsigned flags, CUdevice device);
+
 // From now launches and records of events return at once, for counting the instructions around them.
 extern "C" void stand_in_idle();
-
-// From now a host function runs on a thread of its own, and its stream is busy until it returns.
-extern "C" void stand_in_run_host_functions_aside();
 
 extern "C" size_t stand_in_loaded_modules();
 // The calls that take_calls() would give.
 extern "C" size_t stand_in_call_count();
+#pragma GCC visibility pop
