@@ -28,7 +28,7 @@ class TableListener : public ListenerBase {
   using ListenerBase::ListenerBase;
   void testCaseStarting(const Catch::TestCaseInfo& info) override { name_ = info.name; }
   void testCaseEnded(const Catch::TestCaseStats& stats) override {
-    table::end_test(name_, stats.totals.assertions.failed == 0);
+    table::end_test(name_, stats.totals.assertions.passed, stats.totals.assertions.failed);
   }
 
  private:

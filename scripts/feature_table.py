@@ -2,6 +2,7 @@
 """Makes the README's table of features per backend from the conformance runs' JSON.
 
 A committed result in conformance/results/ comes from hardware, and takes the place of the build tree's.
+Where the hardware could not test a feature that works on the stand-in, the cell says "stand-in only".
 """
 
 import argparse
@@ -29,20 +30,34 @@ class Column:
     cells: dict[str, str]
 
 
-def read_column(backend: str, build: Path, results: Path) -> Column:
-    committed = results / f"{backend}.json"
-    path = committed if committed.exists() else build / f"conformance-{backend}.json"
-    if not path.exists():
-        raise ValueError(f"{backend} has no results: run ctest -R conformance, or commit {committed}")
+def read_run(backend: str, path: Path) -> Column:
+    """The column's title is the name of the run's first device."""
     try:
         run = json.loads(path.read_text())
         if run["failed"] or not run["passed"] or run["adapter"] != backend:
             raise ValueError(f"{path} is not a run of {backend} that passed")
-        where = run["devices"][0]["name"] if path == committed else BACKENDS[backend]
         cells = {name: CELLS[row["result"]] for name, row in run["features"].items()}
+        # One device cannot show peer access, whatever the suite that wrote the file counted.
+        if len(run["devices"]) < 2 and cells.get("peer_access") == "yes":
+            cells["peer_access"] = "not tested"
+        return Column(run["devices"][0]["name"], cells)
     except (json.JSONDecodeError, LookupError, TypeError) as error:
         raise ValueError(f"{path} is not what cp-conformance --json writes: {error!r}") from error
-    return Column(f"{backend} ({where})", cells)
+
+
+def read_column(backend: str, build: Path, results: Path) -> Column:
+    built = build / f"conformance-{backend}.json"
+    committed = results / f"{backend}.json"
+    if not built.exists():
+        raise ValueError(f"{backend} has no results in {build}: run ctest -R conformance")
+    cells = read_run(backend, built).cells
+    if not committed.exists():
+        return Column(f"{backend} ({BACKENDS[backend]})", cells)
+    hardware = read_run(backend, committed)
+    for name, cell in hardware.cells.items():
+        if cell == "not tested" and cells.get(name) == "yes":
+            hardware.cells[name] = "stand-in only"
+    return Column(f"{backend} ({hardware.title})", hardware.cells)
 
 
 def render(columns: list[Column]) -> str:

@@ -11,6 +11,20 @@ Devices found_devices;
 Context shared_context;
 std::vector<Queue> shared_queues;
 
+// Whether a test that needs the feature can show it at work. The tests of peer access also pass where no
+// device reaches another, but there they only go through a device's own memory, or through the host.
+bool can_show(cp_feature_t feature) {
+  if (feature != CP_FEATURE_PEER_ACCESS) return true;
+  for (cp_device_handle_t from : devices()) {
+    for (cp_device_handle_t to : devices()) {
+      cp_peer_info_t info{};
+      must(cpContextGetPeerInfo(context(), from, to, &info));
+      if (from != to && info.accessible) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 void find_devices() {
@@ -127,7 +141,7 @@ bool all_met(const std::vector<Need>& needs) {
     return false;
   }
   for (const Need& need : needs) {
-    if (need.feature_ != CP_FEATURE_FORCE_32_BITS) table::evidence_for(need.what_);
+    if (need.feature_ != CP_FEATURE_FORCE_32_BITS && can_show(need.feature_)) table::evidence_for(need.what_);
   }
   return true;
 }

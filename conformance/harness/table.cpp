@@ -61,10 +61,15 @@ std::string row(cp_access_kind_t side, cp_access_flags_t flag) {
 void evidence_for(const std::string& row) { running_rows.insert(row); }
 void not_run(const std::string& lacking) { running_lacks.insert(lacking); }
 
-void end_test(const std::string& name, bool passed) {
-  const auto count = [&](Tally& tally) { ++(passed ? tally.passed : tally.failed); };
-  if (!passed || running_lacks.empty()) count(total);
-  for (const std::string& row : std::exchange(running_rows, {})) count(tallies[row]);
+void end_test(const std::string& name, size_t passed_checks, size_t failed_checks) {
+  if (passed_checks + failed_checks == 0 && running_lacks.empty()) not_run("anything to check");
+  // A failure always counts. A pass counts only if no part of the test was left out.
+  if (failed_checks != 0 || running_lacks.empty()) {
+    const auto count = [&](Tally& tally) { ++(failed_checks ? tally.failed : tally.passed); };
+    count(total);
+    for (const std::string& row : running_rows) count(tallies[row]);
+  }
+  running_rows.clear();
   for (const std::string& lack : std::exchange(running_lacks, {})) tests_lacking[lack].push_back(name);
 }
 
