@@ -86,6 +86,7 @@ enums:
       - ADAPTER = 1: The adapter's name.
       - TARGET = 2: What it builds for, such as sm_90 or host.
       - DRIVER = 3: The driver's version; empty if there is no driver.
+      - SOFTWARE = 4: For people, a line each on the driver and the compilers, with their versions and whether those are tested.
 
 functions:
   - name: cpListDevices

@@ -29,8 +29,8 @@ constexpr Features possible_features() {
   return features;
 }
 
-runtime::DeviceInfo builder_for(const std::string& target) {
-  return {.adapter = "cuda", .target = target, .toolchain = &nvidia::toolchain()};
+runtime::DeviceInfo builder_for(const std::string& target, const Version& driver = {}) {
+  return {.adapter = "cuda", .target = target, .toolchain = &nvidia::toolchain(driver)};
 }
 
 runtime::DeviceInfo describe_target(const std::string& target) {
@@ -42,23 +42,26 @@ runtime::DeviceInfo describe_device(CUdevice device, uint32_t index) {
   const auto get = [&](CUdevice_attribute attribute) {
     return static_cast<uint32_t>(attribute_of(device, attribute));
   };
+  int version = 0;
+  check(api.driver_version(&version), "asking for the driver's version");
+  const Version driver{version / 1000U, version % 1000U / 10};
   runtime::DeviceInfo info = builder_for(cat("sm_", get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
-                                             get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)));
+                                             get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
+                                         driver);
   info.index = index;
   info.features |= common_features;
   for (const auto& [attribute, given] : by_attribute) info.features |= get(attribute) ? given : 0;
 
   std::array<char, 256> name{};
-  int version = 0;
   size_t memory = 0;
   check(api.device_name(name.data(), name.size() - 1, device), "asking for a device's name");
-  check(api.driver_version(&version), "asking for the driver's version");
   check(api.device_memory(&memory, device), "asking for a device's memory");
   CUuuid uuid{};
   check(api.device_uuid(&uuid, device), "asking for a device's uuid");
   info.uuid.assign(uuid.bytes, sizeof uuid.bytes);
   info.name = name.data();
-  info.driver = cat("CUDA ", version / 1000, '.', version % 1000 / 10);
+  info.driver = "CUDA " + join(driver, ".");
+  info.driver_line = describe_software("driver of CUDA", driver, {{13, 0}, {13, 0}});
   info.limits = {.compute_units = get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
                  .warp_size = get(CU_DEVICE_ATTRIBUTE_WARP_SIZE),
                  .block_threads = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),

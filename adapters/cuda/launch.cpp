@@ -20,9 +20,15 @@ float DriverContext::set_aside_cache(size_t window_bytes) {
   size_t now = 0;
   check(api.context_get_limit(&now, CU_LIMIT_PERSISTING_L2_CACHE_SIZE), "asking how much cache is set aside");
   if (!original_set_aside_) original_set_aside_ = now;
-  if (wanted > now)
+  if (wanted > now) {
     check(api.context_set_limit(CU_LIMIT_PERSISTING_L2_CACHE_SIZE, wanted), "setting cache aside");
-  return static_cast<float>(wanted) / static_cast<float>(window_bytes);
+    // The driver may set less aside and still succeed. Under MPS it keeps the size that the server started
+    // with.
+    check(api.context_get_limit(&now, CU_LIMIT_PERSISTING_L2_CACHE_SIZE),
+          "asking how much cache is set aside");
+  }
+  if (now == 0) fail(CP_RESULT_ERROR_UNSUPPORTED, "the driver sets no cache aside for an L2 window");
+  return static_cast<float>(std::min(wanted, now)) / static_cast<float>(window_bytes);
 }
 
 Result DriverContext::launch_with_attributes(DriverStream stream, DriverFunction function,

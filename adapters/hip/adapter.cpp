@@ -74,6 +74,7 @@ runtime::DeviceInfo describe_device(int device) {
   info.uuid.assign(uuid.bytes, sizeof uuid.bytes);
   info.name = text_of(properties.name);
   info.driver = cat("HIP ", version / 10'000'000, '.', version / 100'000 % 100);
+  info.driver_line = describe_software("HIP", first_version(info.driver), {{6, 3}, {7, 2}});
   info.features |= always;
   if (get(hip::managed_memory)) info.features |= managed;
   if (get(hip::concurrent_managed_access)) info.features |= bit(CP_FEATURE_MEMORY_ADVICE);

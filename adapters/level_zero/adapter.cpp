@@ -89,10 +89,12 @@ std::unique_ptr<Device> make_device(Driver& driver, ze_device_handle_t handle, u
 
   runtime::DeviceInfo info = builder_for(intel::target_of(device.deviceId));
   info.name.assign(device.name, strnlen(device.name, sizeof device.name));
-  info.driver =
-      cat("Level Zero ", ZE_MAJOR_VERSION(driver.version), '.', ZE_MINOR_VERSION(driver.version), ", driver ",
-          hex(properties_of(ze.DriverGetProperties, driver.handle, ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES)
-                  .driverVersion));
+  const uint32_t release =
+      properties_of(ze.DriverGetProperties, driver.handle, ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES).driverVersion;
+  info.driver = cat("Level Zero ", ZE_MAJOR_VERSION(driver.version), '.', ZE_MINOR_VERSION(driver.version),
+                    ", driver ", hex(release));
+  // Intel's driver gives its build number in the low bits: 24595 is release 22.43, and 39122 is 26.27.
+  info.driver_line = describe_software("Level Zero driver of build", {release & 0xFFFF}, {{24595}, {39122}});
   info.index = index;
   info.uuid.assign(std::begin(device.uuid.id), std::end(device.uuid.id));
   info.limits = limits_of(handle, device);

@@ -112,6 +112,16 @@ std::string target_of(const runtime::DeviceInfo& info) {
   return target;
 }
 
+std::string describe_driver(cl_device_id id, const Version& version) {
+  if (device_text(id, CL_DEVICE_VERSION).find("PoCL") != std::string::npos)
+    return describe_software("PoCL", version, {{7, 1}, {7, 1}});
+  if (is_intel_gpu(id)) return describe_software("Intel's OpenCL for GPUs", version, {{22, 43}, {26, 27}});
+  const std::string vendor = device_text(id, CL_DEVICE_VENDOR);
+  return vendor.starts_with("Intel") && type_of(id) == CP_DEVICE_TYPE_CPU
+             ? describe_software("Intel's OpenCL for CPUs", version, {{2026}, {2026}})
+             : describe_software("OpenCL of " + vendor, version, {});
+}
+
 }  // namespace
 
 std::string why_unusable(cl_device_id device) {
@@ -162,6 +172,7 @@ std::unique_ptr<Device> Device::make(const std::shared_ptr<Platform>& platform, 
                            .driver = device_text(id, CL_DRIVER_VERSION),
                            .index = index,
                            .limits = limits_of(id)};
+  info.driver_line = describe_driver(id, first_version(info.driver));
   const std::string intel_target = intel_target_of(id);
   if (!intel_target.empty() && spirv && intel::has_ocloc()) {  // Its output shows what became of a policy.
     info.target = intel_target;

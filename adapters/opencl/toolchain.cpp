@@ -50,6 +50,7 @@ class Toolchain final : public spirv::Toolchain {
                query_text(api.clGetDeviceInfo, device_, CL_DEVICE_IL_VERSION),
                platform_.find_variable() ? "\nIntel\n" : "\n", spirv::front_end_identity());
   }
+  Strings compilers() const override { return spirv_ ? spirv::front_end_compilers() : Strings(); }
   policy::Policy supported_policies(const std::string& /*target*/) const override { return {}; }
   std::vector<policy::Operand> survey(const build::Job& /*job*/) const override {
     fail(CP_RESULT_ERROR_UNSUPPORTED, no_control);

@@ -252,6 +252,9 @@ typedef enum cp_device_string_t {
   CP_DEVICE_STRING_TARGET = 2,
   /* The driver's version; empty if there is no driver. */
   CP_DEVICE_STRING_DRIVER = 3,
+  /* For people, a line each on the driver and the compilers, with their versions and whether those are
+   * tested. */
+  CP_DEVICE_STRING_SOFTWARE = 4,
   /* Fixes the type's size. */
   CP_DEVICE_STRING_FORCE_32_BITS = 0x7fffffff
 } cp_device_string_t;

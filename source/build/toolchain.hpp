@@ -36,6 +36,8 @@ class Toolchain {
   // Everything beside the job that can change the output, for the cache key: compilers, built-in headers,
   // the processor. It loads and runs no compiler.
   virtual std::string identity() const = 0;
+  // A describe_software() line for each compiler that it uses. This may run them.
+  virtual Strings compilers() const = 0;
   // Where its compiler finds installed headers with no option.
   virtual Strings system_includes() const { return {"/usr/local/include", "/usr/include"}; }
   virtual OptionUses sort_options(const Strings& options, const std::string& target) const = 0;

@@ -15,6 +15,14 @@ std::string Device::label() const {
              info_.target == info_.adapter ? "" : cat(" (", info_.target, ')'));
 }
 
+const std::string& Device::software() {
+  described_.run([&] {
+    software_ =
+        cat(info_.driver_line, info_.driver_line.empty() ? "" : "\n", join(toolchain().compilers(), "\n"));
+  });
+  return software_;
+}
+
 std::shared_ptr<Runtime> Device::open(void* /*native*/) { return nullptr; }
 uint64_t Device::free_memory_bytes() const { not_implemented("count of free memory"); }
 uint64_t Device::native() const { not_implemented("native devices"); }
@@ -57,7 +65,9 @@ void api::device_get_property(Device& device, cp_device_property_t property, uin
 
 void api::device_get_string(Device& device, cp_device_string_t string, const char*& value) {
   const DeviceInfo& info = device.info();
-  value = std::array{&info.name, &info.adapter, &info.target, &info.driver}.at(string)->c_str();
+  value = string == CP_DEVICE_STRING_SOFTWARE
+              ? device.software().c_str()
+              : std::array{&info.name, &info.adapter, &info.target, &info.driver}.at(string)->c_str();
 }
 
 void api::device_has_feature(Device& device, cp_feature_t feature, bool& present) {

@@ -6,6 +6,8 @@
 
 #include "build/toolchain.hpp"
 #include "runtime/object.hpp"
+#include "support/once.hpp"
+#include "support/version.hpp"
 
 namespace cp::runtime {
 
@@ -48,6 +50,7 @@ struct DeviceInfo {
   cp_access_flags_t remote_policies =
       CP_ACCESS_CACHED | CP_ACCESS_BYPASS_L1 | CP_ACCESS_WRITE_THROUGH | CP_ACCESS_VOLATILE;
   std::string uuid;  // At most 16 bytes, the same in every process. Devices that share their memory share it.
+  std::string driver_line;  // The driver, as describe_software() gives it.
 };
 
 // How a device reaches the memory of another.
@@ -72,6 +75,8 @@ class Device : public Object {
   bool offline() const { return !has(CP_FEATURE_EXECUTION); }
   uint64_t formats() const { return toolchain().formats() | bit(CP_FORMAT_BUNDLE); }
   std::string label() const override;
+  // CP_DEVICE_STRING_SOFTWARE. The first call asks the compilers for their versions.
+  const std::string& software();
 
   // What a context runs on, over the driver's own context if `native` is not null. Null if offline.
   virtual std::shared_ptr<Runtime> open(void* native);
@@ -83,6 +88,8 @@ class Device : public Object {
 
  private:
   DeviceInfo info_;
+  Once described_;
+  std::string software_;
 };
 
 // The default of a virtual function whose feature the adapter does not have.

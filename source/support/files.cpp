@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -186,6 +187,17 @@ std::string file_identity(const std::string& path) {
 // A compiler looks for `#include "../x.h"` beside its copy of the source first. So the folder lies this deep
 // inside one that is just as private, where no such path leads to another program's file in TMPDIR.
 constexpr std::string_view private_levels = "/_/_/_/_/_/_/_/_/_/_/_/_";
+
+MappedFile::MappedFile(const std::string& path) {
+  const FileDescriptor file = open_to_read(path);
+  const off_t size = lseek(file.get(), 0, SEEK_END);
+  if (size == 0) return;
+  const void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (start == MAP_FAILED) fail_on("read", path);
+  contents_ = {static_cast<const char*>(start), static_cast<size_t>(size)};
+}
+
+MappedFile::~MappedFile() { munmap(const_cast<char*>(contents_.data()), contents_.size()); }
 
 TemporaryFolder::TemporaryFolder() : path_(cat(temporary_root(), '/', temporary_folder_prefix(), "XXXXXX")) {
   const size_t top = path_.size();

@@ -44,6 +44,20 @@ class TemporaryFolder {
   std::string path_;
 };
 
+// A file's contents, of which only what is looked at is read.
+class MappedFile {
+ public:
+  explicit MappedFile(const std::string& path);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  std::string_view contents() const { return contents_; }
+
+ private:
+  std::string_view contents_;
+};
+
 class FileDescriptor {
  public:
   explicit FileDescriptor(int descriptor) : descriptor_(descriptor) {}

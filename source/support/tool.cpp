@@ -1,6 +1,9 @@
 #include "support/tool.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <filesystem>
 #include <optional>
 
 #include "support/error.hpp"
@@ -47,6 +50,31 @@ const std::string& Tool::path() const {
 }
 
 std::string Tool::identity() const { return (found() ? file_identity(path_) : "no " + name_) + '\n'; }
+
+std::vector<Tool> Tool::all_found() const {
+  std::vector<Tool> tools;
+  for (const std::string& path : searched_) {
+    if (!is_file(path)) continue;
+    const Tool tool(name_, {path}, advice_);
+    if (!std::ranges::count(tools, tool.identity(), &Tool::identity)) tools.push_back(tool);
+  }
+  return tools;
+}
+
+Version Tool::version() const {
+  return access(path_.c_str(), X_OK) == 0 ? first_version(run_process({path_, "--version"}).output)
+                                          : Version();
+}
+
+std::string Tool::describe(std::string_view name, const Version& version, const Tested& tested) const {
+  return found() ? describe_software(name, version, tested, path_) : cat(name, " is missing: ", advice_);
+}
+
+std::string Tool::describe_library(std::string_view name, const Tested& tested) const {
+  return describe(name,
+                  found() ? first_version(std::filesystem::canonical(path_).filename().string()) : Version(),
+                  tested);
+}
 
 std::string Tool::run(const Run& run, std::string& log) const {
   std::optional<TemporaryFolder> folder;

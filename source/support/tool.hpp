@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "support/text.hpp"
+#include "support/version.hpp"
 
 namespace cp {
 
@@ -37,6 +37,14 @@ class Tool {
   const std::string& path() const;
   // For a cache key: it changes when the tool is installed or replaced.
   std::string identity() const;
+  // This one, and those that lie later among its paths. Each file comes once.
+  std::vector<Tool> all_found() const;
+  // What a program answers to --version. Empty if it is not found, or names none.
+  Version version() const;
+  // As describe_software(), or else that it is missing and how to get it.
+  std::string describe(std::string_view name, const Version& version, const Tested& tested) const;
+  // The same for a library whose file's name ends in its version.
+  std::string describe_library(std::string_view name, const Tested& tested) const;
 
   // Returns the program's result, and adds its messages to `log`. Fails with those messages too.
   std::string run(const Run& run, std::string& log) const;

@@ -22,8 +22,12 @@ void for_each_value(const std::string& type, Enum first, Visit visit) {
 
 Json describe(Device device) {
   Json json;
-  for_each_value("cp_device_string_t", CP_DEVICE_STRING_NAME,
-                 [&](auto string, const std::string& word) { json[word] = device.text(string); });
+  for_each_value("cp_device_string_t", CP_DEVICE_STRING_NAME, [&](auto string, const std::string& word) {
+    const char* value = "";
+    const cp_result_t result = cpDeviceGetString(device.get(), string, &value);
+    if (result != CP_RESULT_ERROR_UNSUPPORTED) check(result);  // An older adapter lacks some.
+    json[word] = result == CP_RESULT_SUCCESS ? value : "";
+  });
   json["type"] = enum_word("cp_device_type_t", device.property(CP_DEVICE_PROPERTY_TYPE));
   for_each_value("cp_device_property_t", CP_DEVICE_PROPERTY_INDEX,
                  [&](auto property, const std::string& word) {
@@ -69,8 +73,9 @@ Json describe_adapters() {
 
 std::string text(const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
 
+constexpr size_t row_indent = 20;
+
 void print_row(const std::string& label, const std::vector<std::string>& items) {
-  constexpr size_t row_indent = 20;
   constexpr size_t row_width = 100;
   std::string line = cat("  ", label, ':');
   line.resize(std::max(row_indent - 1, line.size()), ' ');
@@ -87,6 +92,8 @@ void print_device(size_t number, const Json& device) {
             << device.value("index", 0) << ", " << text(device["type"]) << ", target "
             << text(device["target"]) << ")\n";
   if (!text(device["driver"]).empty()) print_row("driver", {text(device["driver"])});
+  if (const std::string software = text(device["software"]); !software.empty())
+    print_row("software", {join(split(software, '\n'), '\n' + std::string(row_indent, ' '))});
   std::vector<std::string> limits;
   const auto add_limit = [&](const char* key, int shift, const char* unit) {
     if (device.contains(key)) limits.push_back(cat(device[key].get<uint64_t>() >> shift, unit));

@@ -181,6 +181,8 @@ class Toolchain final : public build::Toolchain {
     return rocm().hiprtc.identity() + rocm().comgr.identity() + compile::identity();
   }
 
+  Strings compilers() const override { return {rocm().hiprtc.describe_library("hiprtc", {{6, 3}, {7, 2}})}; }
+
   policy::Policy supported_policies(const std::string& target) const override {
     return policy::llvm::amdgpu::Family(target).supported();
   }

@@ -32,6 +32,11 @@ Tool find_clang() {
           cat("CP_CLANG is '", chosen, "', and must be an absolute path or a program on PATH")};
 }
 
+std::string describe_clang() {
+  const Tool clang = find_clang();
+  return clang.describe("clang", clang.version(), {{19}, {22}});
+}
+
 std::string run_clang(const TemporaryFolder& folder, std::string_view input, const Strings& arguments,
                       std::string& log) {
   write_file(folder / "input", input);

@@ -15,6 +15,9 @@ namespace cp::clang {
 // CP_CLANG, or an installed clang-18 to clang-22.
 Tool find_clang();
 
+// For Toolchain::compilers.
+std::string describe_clang();
+
 // The compiler and the headers, for a cache key.
 std::string identity(std::span<const Header> headers);
 

@@ -171,6 +171,7 @@ class Toolchain final : public build::Toolchain {
   uint64_t formats() const override { return bit(CP_FORMAT_SOURCE, CP_FORMAT_LLVM_IR, CP_FORMAT_BINARY); }
 
   std::string identity() const override { return cat(native_architecture(), '\n', Clang::identity()); }
+  Strings compilers() const override { return {clang::describe_clang()}; }
 
   policy::Policy supported_policies(const std::string& /*target*/) const override {
     return policy::llvm::x86_emitter(x86_level(native_architecture()))->supported();

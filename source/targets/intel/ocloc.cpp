@@ -68,6 +68,12 @@ std::string ocloc_identity() {
   return ocloc().identity() + library("libigc").identity() + library("libiga64").identity();
 }
 
+// An old ocloc has no --version, so this gives that of the compiler which it loads.
+std::string describe_ocloc() {
+  return has_ocloc() ? library("libigc").describe_library("ocloc with IGC", {{1, 0}, {2, 40}})
+                     : ocloc().describe("ocloc", {}, {});
+}
+
 std::string compile_with_ocloc(const std::string& module, const std::string& target,
                                const std::vector<std::string>& options, std::string& log) {
   const TemporaryFolder folder;

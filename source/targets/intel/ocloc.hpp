@@ -17,6 +17,8 @@ bool has_ocloc();
 
 // For the cache key. It runs nothing.
 std::string ocloc_identity();
+// For Toolchain::compilers.
+std::string describe_ocloc();
 
 // These fail with UNAVAILABLE if ocloc, or its disassembler, is not installed.
 std::string compile_with_ocloc(const std::string& module, const std::string& target,

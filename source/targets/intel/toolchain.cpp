@@ -43,6 +43,7 @@ class Toolchain final : public spirv::Toolchain {
   explicit Toolchain(Mechanism mechanism = Mechanism::none) : mechanism_(mechanism) {}
 
   std::string identity() const override { return spirv::front_end_identity() + ocloc_identity(); }
+  Strings compilers() const override { return spirv::front_end_compilers() + Strings{describe_ocloc()}; }
 
   policy::Policy supported_policies(const std::string& target) const override {
     const auto& working = mechanisms_of(target).working;

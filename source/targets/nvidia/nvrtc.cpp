@@ -14,39 +14,17 @@
 #include "support/library.hpp"
 #include "targets/clang/driver.hpp"
 #include "targets/clang/kernel_headers.hpp"
-#include "targets/nvidia/toolkit.hpp"
 
 namespace cp::nvidia {
 namespace {
 
-struct Nvrtc {
-  Nvrtc() {
-    int major = 0;
-    int minor = 0;
-    CP_FUNCTION(library, nvrtcVersion)(&major, &minor);
-    version = major * 100 + minor;
-    // NVRTC opens this by name alone, which fails where its folder is not on the library path.
-    const std::string builtins =
-        cat(parent_folder(toolkit().nvrtc.path()), "/libnvrtc-builtins.so.", major, '.', minor);
-    if (is_file(builtins)) static_cast<void>(Library(builtins));
-  }
-
-  Library library{toolkit().nvrtc.path()};
-  int version = 0;
-};
-
-const Nvrtc& nvrtc() {
-  static const Nvrtc& loaded = *new Nvrtc;
-  return loaded;
-}
-
 // From 12.9 NVRTC would start the driver, to use its cache.
-bool has_own_cache() { return nvrtc().version >= 1209; }
+bool has_own_cache(const Toolkit::Part& nvrtc) { return nvrtc.version >= Version{12, 9}; }
 constexpr const char* no_driver_option = "--no-cache";
 
 // During its first compile NVRTC handles these signals itself, and it then puts the application's handlers
 // back without their flags. So the first compile is a short one, after which they are put back whole.
-void compile_nothing(const Library& library) {
+void compile_nothing(const Library& library, const Toolkit::Part& nvrtc) {
   constexpr std::array signals{SIGINT, SIGTERM, SIGXFSZ};
   const auto create = CP_FUNCTION(library, nvrtcCreateProgram);
   const auto compile = CP_FUNCTION(library, nvrtcCompileProgram);
@@ -56,18 +34,31 @@ void compile_nothing(const Library& library) {
   std::array<struct sigaction, signals.size()> actions{};
   for (size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], nullptr, &actions[i]);
   const char* option = no_driver_option;
-  compile(program, has_own_cache() ? 1 : 0, &option);
+  compile(program, has_own_cache(nvrtc) ? 1 : 0, &option);
   for (size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &actions[i], nullptr);
   destroy(&program);
 }
 
-std::vector<std::string> arguments_for(const Options& options) {
+const Library& load(const Toolkit::Part& nvrtc) {
+  static std::mutex mutex;
+  static auto& loaded = *new std::map<std::string, Library>;
+  const std::scoped_lock lock(mutex);
+  const std::string& path = nvrtc.tool.path();
+  if (const auto found = loaded.find(path); found != loaded.end()) return found->second;
+  // NVRTC opens this by name alone, which fails where its folder is not on the library path.
+  static_cast<void>(Library(cat(parent_folder(path), "/libnvrtc-builtins.so.", join(nvrtc.version, "."))));
+  const Library library(path);
+  compile_nothing(library, nvrtc);
+  return loaded.emplace(path, library).first->second;
+}
+
+std::vector<std::string> arguments_for(const Toolkit::Parts& parts, const Options& options) {
   std::vector<std::string> arguments = {"-arch=compute" + options.target.name().substr(2), "-rdc=true"};
-  if (has_own_cache()) arguments.emplace_back(no_driver_option);
+  if (has_own_cache(parts.nvrtc)) arguments.emplace_back(no_driver_option);
   for (const std::string& option : options.nvrtc) {
     if (option != "-rdc=true" && option != "--relocatable-device-code=true") arguments.push_back(option);
   }
-  if (const std::string& include = toolkit().include; !include.empty()) {
+  if (const std::string& include = parts.include; !include.empty()) {
     arguments.push_back("-I" + include);
     arguments.push_back("-I" + include + "/cccl");
   }
@@ -99,10 +90,10 @@ Headers without_marks(const build::Unit& source, const Options& options) {
   return headers;
 }
 
-std::string compile(const build::Unit& source, const Options& options, Headers given, std::string& log) {
+std::string compile(const Toolkit::Parts& parts, const build::Unit& source, const Options& options,
+                    Headers given, std::string& log) {
   const CompilerUse use;
-  const Library& library = nvrtc().library;
-  [[maybe_unused]] static const bool started = (compile_nothing(library), true);
+  const Library& library = load(parts.nvrtc);
   const auto check = [&](nvrtcResult result) {
     if (result == NVRTC_SUCCESS) return;
     fail(result == NVRTC_ERROR_OUT_OF_MEMORY ? CP_RESULT_ERROR_OUT_OF_MEMORY : CP_RESULT_ERROR_BUILD_FAILED,
@@ -129,7 +120,7 @@ std::string compile(const build::Unit& source, const Options& options, Headers g
     return std::string(result.c_str());  // NOLINT(readability-redundant-string-cstr): this drops the NULs.
   };
 
-  const std::vector<std::string> arguments = arguments_for(options);
+  const std::vector<std::string> arguments = arguments_for(parts, options);
   const std::vector<const char*> pointers = c_strings(arguments);
   const nvrtcResult result =
       CP_FUNCTION(library, nvrtcCompileProgram)(program, static_cast<int>(pointers.size()), pointers.data());
@@ -147,26 +138,29 @@ std::string compile(const build::Unit& source, const Options& options, Headers g
 
 }  // namespace
 
-std::string compile_to_ptx(const build::Unit& source, const Options& options, std::string& log) {
+std::string compile_to_ptx(const Toolkit& toolkit, const build::Unit& source, const Options& options,
+                           std::string& log) {
   const size_t logged = log.size();
   try {
-    return compile(source, options, {}, log);
+    return compile(toolkit.parts(), source, options, {}, log);
   } catch (const Error&) {
     if (log.find("\xEF\xBB\xBF", logged) == std::string::npos) throw;
     Headers headers = without_marks(source, options);
     if (headers.empty()) throw;
     log.resize(logged);
-    return compile(source, options, std::move(headers), log);
+    return compile(toolkit.parts(), source, options, std::move(headers), log);
   }
 }
 
 std::vector<unsigned> nvrtc_targets() {
-  if (!toolkit().nvrtc.found()) return {};
+  const Toolkit::Part nvrtc = Toolkit({}).parts().nvrtc;
+  if (!nvrtc.tool.found()) return {};
   const CompilerUse use;
+  const Library& library = load(nvrtc);
   int count = 0;
-  CP_FUNCTION(nvrtc().library, nvrtcGetNumSupportedArchs)(&count);
+  CP_FUNCTION(library, nvrtcGetNumSupportedArchs)(&count);
   std::vector<int> numbers(count);
-  CP_FUNCTION(nvrtc().library, nvrtcGetSupportedArchs)(numbers.data());
+  CP_FUNCTION(library, nvrtcGetSupportedArchs)(numbers.data());
   return {numbers.begin(), numbers.end()};
 }
 

@@ -49,8 +49,12 @@ policy::ptx::ParameterNames parameter_names_of(const Job& job) {
 // One link of PTX and relocatable cubins: its inputs, sorted by kind, and what they declare.
 class Link {
  public:
-  Link(const Job& job, build::Artifact& artifact)
-      : job_(job), artifact_(artifact), options_(job.options, job.target), target_(options_.target) {
+  Link(const Toolkit& toolkit, const Job& job, build::Artifact& artifact)
+      : toolkit_(toolkit),
+        job_(job),
+        artifact_(artifact),
+        options_(job.options, job.target),
+        target_(options_.target) {
     for (const Unit& unit : job.units) is_ptx(unit) ? add_ptx(unit) : add_cubin(unit);
   }
 
@@ -140,9 +144,9 @@ class Link {
       std::ranges::replace_if(module.text, [](char byte) { return byte & 0x80; }, '?');
       units_.push_back({module.name, CP_FORMAT_PTX, std::move(module.text), {}});
     }
-    const bool alone = cubins_.empty() && units_.size() == 1 && toolkit().ptxas.found();
-    return alone ? assemble_whole(units_[0], target_, options_.ptxas, artifact_.log)
-                 : link_units(units_, target_, options_.ptxas, artifact_.log);
+    const bool alone = cubins_.empty() && units_.size() == 1 && toolkit_.parts().ptxas.tool.found();
+    return alone ? assemble_whole(toolkit_, units_[0], target_, options_.ptxas, artifact_.log)
+                 : link_units(toolkit_, units_, target_, options_.ptxas, artifact_.log);
   }
 
   // Compiled code reads any global's address from constant memory, so a slot costs nothing.
@@ -182,6 +186,7 @@ class Link {
     artifact_.variables = std::move(cubin.variables);
   }
 
+  const Toolkit& toolkit_;
   const Job& job_;
   build::Artifact& artifact_;
   Options options_;
@@ -199,13 +204,12 @@ class Link {
 
 class Toolchain final : public build::Toolchain {
  public:
+  explicit Toolchain(const Version& driver) : toolkit_(driver) {}
+
   uint64_t formats() const override { return bit(CP_FORMAT_SOURCE, CP_FORMAT_PTX, CP_FORMAT_BINARY); }
 
-  std::string identity() const override {
-    const Toolkit& parts = toolkit();
-    return parts.nvrtc.identity() + parts.nvjitlink.identity() + parts.ptxas.identity() +
-           file_identity(parts.include);
-  }
+  std::string identity() const override { return toolkit_.identity(); }
+  Strings compilers() const override { return toolkit_.describe(); }
 
   policy::Policy supported_policies(const std::string& target) const override {
     return policy::ptx::supported(target);
@@ -225,7 +229,7 @@ class Toolchain final : public build::Toolchain {
 
   Unit translate(const Unit& unit, const std::string& target, std::string& log) const override {
     if (is_ptx(unit)) return unit;
-    ptx::Module module{unit.name, compile_to_ptx(unit, Options(unit.options, target), log)};
+    ptx::Module module{unit.name, compile_to_ptx(toolkit_, unit, Options(unit.options, target), log)};
     std::vector<build::Signature> kernels;
     for (const auto& kernel : ptx::outline(module).kernels)
       kernels.push_back({kernel.symbol, kernel.parameters});
@@ -252,7 +256,9 @@ class Toolchain final : public build::Toolchain {
             .ir = std::move(held.ptx)};
   }
 
-  void generate(const Job& job, build::Artifact& artifact) const override { Link(job, artifact).run(); }
+  void generate(const Job& job, build::Artifact& artifact) const override {
+    Link(toolkit_, job, artifact).run();
+  }
 
   std::vector<policy::Operand> survey(const Job& job) const override {
     std::vector<ptx::Module> modules;
@@ -261,20 +267,25 @@ class Toolchain final : public build::Toolchain {
   }
 
   std::string disassemble(const build::Artifact& artifact) const override {
-    return nvidia::disassemble(artifact.binary);
+    return nvidia::disassemble(toolkit_, artifact.binary);
   }
 
   bool runs_on(const build::Artifact& built, const std::string& target) const override {
     const auto binary = Target::parse(built.target);
     return binary && binary_runs_on(*binary, *Target::parse(target));
   }
+
+ private:
+  Toolkit toolkit_;
 };
 
 }  // namespace
 
-const build::Toolchain& toolchain() {
-  static const Toolchain& instance = *new Toolchain;  // Never destroyed: code may build at exit.
-  return instance;
+const build::Toolchain& toolchain(const Version& driver) {
+  static std::mutex mutex;
+  static auto& toolchains = *new std::map<Version, Toolchain>;  // Never destroyed: code may build at exit.
+  const std::scoped_lock lock(mutex);
+  return toolchains.try_emplace(driver, driver).first->second;
 }
 
 }  // namespace cp::nvidia

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "build/toolchain.hpp"
+#include "support/version.hpp"
 
 namespace cp::nvidia {
 
-const build::Toolchain& toolchain();
+// It uses compilers whose code a driver of this CUDA version loads. An offline device has no driver.
+const build::Toolchain& toolchain(const Version& driver = {});
 
 }  // namespace cp::nvidia

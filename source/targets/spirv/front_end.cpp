@@ -182,6 +182,11 @@ std::string front_end_identity() {
   return text;
 }
 
+Strings front_end_compilers() {
+  const Tool translator = find_tool("llvm-spirv");
+  return {describe_clang(), translator.describe("llvm-spirv", translator.version(), {{19}, {19}})};
+}
+
 build::Unit translate_unit(const build::Unit& unit, std::string& log) {
   if (unit.format == CP_FORMAT_SOURCE || unit.format == CP_FORMAT_OPENCL_C)
     return {unit.name, CP_FORMAT_LLVM_IR, compile(unit, log)};

@@ -8,6 +8,8 @@ namespace cp::spirv {
 
 // The tools and the built-in headers, for Toolchain::identity.
 std::string front_end_identity();
+// The same tools, for Toolchain::compilers.
+Strings front_end_compilers();
 
 // Source and OpenCL C become unoptimised LLVM IR; SPIR-V is checked and returned.
 build::Unit translate_unit(const build::Unit& unit, std::string& log);
