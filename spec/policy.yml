@@ -14,7 +14,7 @@ flags:
       - KEEP = 2: Used again, so evicted last.
       - BYPASS_L1 = 3: Served by the shared cache, never by the first-level one.
       - BYPASS_L2 = 4: Takes no room in the shared cache.
-      - WRITE_THROUGH = 5: A store does not wait in a cache.
+      - WRITE_THROUGH = 5: A store does not wait in a cache that some reader of that memory would miss.
       - VOLATILE = 6: Coherent at system scope.
       - BEST_EFFORT = 7: Take the nearest thing and report it, instead of refusing. Never weakens VOLATILE.
 

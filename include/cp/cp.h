@@ -314,7 +314,7 @@ enum {
   CP_ACCESS_BYPASS_L1 = 0x8,
   /* Takes no room in the shared cache. */
   CP_ACCESS_BYPASS_L2 = 0x10,
-  /* A store does not wait in a cache. */
+  /* A store does not wait in a cache that some reader of that memory would miss. */
   CP_ACCESS_WRITE_THROUGH = 0x20,
   /* Coherent at system scope. */
   CP_ACCESS_VOLATILE = 0x40,

@@ -11,5 +11,10 @@ install_cuda() {
 }
 
 if ! $quick; then
-  for version in 12.1 12.4 12.8 13.5; do install_cuda $version; done
+  roots=""
+  for version in 12.1 12.4 12.8 13.5; do
+    install_cuda $version
+    roots+=:$data_folder/cuda-$version/root
+  done
+  CP_TEST_CUDA_ROOTS=${roots#:} CP_TEST_BIN=$PWD/build/release/bin python3 -B test/tools/test_cuda_toolkits.py Releases
 fi

@@ -163,6 +163,21 @@ TEST_CASE_METHOD(TwoDevices,
   CHECK_NOTHROW(on_b.launch(program.kernel("add"), {1, 1, 200 << 10}, cell, cell));
 }
 
+TEST_CASE_METHOD(TwoDevices, "an L2 window keeps the share that the driver really set aside") {
+  program.build();
+  const cp::Buffer<char> data(context, 4 << 20, {.device = b.get()});
+  const cp_launch_l2_window_t window{nullptr, CP_EXTENSION_LAUNCH_L2_WINDOW, data.data(), data.size()};
+  const auto launch = [&] { on_b.launch(program.kernel("add"), {1, 1, 0, 0, &window}, cell, cell); };
+  setenv("CUDA_STAND_IN_PERSISTING", "0", 1);
+  CHECK_FAILS(launch(), CP_RESULT_ERROR_UNSUPPORTED, "sets no cache aside");
+  setenv("CUDA_STAND_IN_PERSISTING", "1048576", 1);
+  launch();
+  unsetenv("CUDA_STAND_IN_PERSISTING");
+  launch();
+  CHECK(sent("cuLaunchKernelEx") == Lines{"1: add grid 1 block 1 attribute 1 keeping 25%",
+                                          "1: add grid 1 block 1 attribute 1 keeping 100%"});
+}
+
 TEST_CASE_METHOD(TwoDevices, "prefetch and advice name the location") {
   const cp::Buffer<int> managed(context, 64, {nullptr, CP_MEMORY_KIND_MANAGED});
   cp::check(cpEnqueuePrefetch(on_a.get(), managed.data(), 256, b.get()));

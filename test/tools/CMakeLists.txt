@@ -5,7 +5,7 @@ set_property(TEST wrapper APPEND PROPERTY ENVIRONMENT CP_ADAPTER=host CP_LAYERS=
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 function(add_program_test name)
-  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py ${ARGN})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT CP_TEST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endfunction()
 
@@ -13,6 +13,9 @@ if(TARGET cpctl)
   add_program_test(cpctl)
   if(TARGET cp_adapter_cuda)
     add_program_test(nvidia_targets)
+  endif()
+  if(TARGET cuda_stand_in)
+    add_program_test(cuda_toolkits Choice)
   endif()
   add_program_test(outputs)
   add_program_test(passed_over)

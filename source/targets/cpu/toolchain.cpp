@@ -7,6 +7,7 @@
 #include "policy/syntax/names.hpp"
 #include "support/api/features.hpp"
 #include "support/error.hpp"
+#include "targets/clang/driver.hpp"
 #include "targets/cpu/architecture.hpp"
 #include "targets/cpu/arithmetic.hpp"
 #include "targets/cpu/binary.hpp"

@@ -19,6 +19,9 @@ target_link_libraries(cuda_stand_in PRIVATE cuda_stand_in_machine stand_in_core 
 
 add_library(cuda_stand_in_nvjitlink MODULE tools/nvjitlink.cpp)
 target_link_libraries(cuda_stand_in_nvjitlink PRIVATE -Wl,--no-as-needed ${CP_NVJITLINK} ${CMAKE_DL_LIBS})
+file(STRINGS ${CP_CUDA_INCLUDE}/cuda.h version REGEX "^#define CUDA_VERSION ")
+string(REGEX REPLACE ".* (..)0?([0-9]+)0$" "_\\1_\\2" suffix "${version}")
+target_compile_definitions(cuda_stand_in_nvjitlink PRIVATE VERSION_SUFFIX=${suffix})
 set_target_properties(cuda_stand_in_nvjitlink PROPERTIES OUTPUT_NAME nvJitLink SUFFIX .so.13
                                                          LIBRARY_OUTPUT_DIRECTORY ${folder}/lib)
 add_dependencies(cuda_stand_in cuda_stand_in_nvjitlink)

@@ -12,6 +12,10 @@ using namespace stand_in;
 
 namespace {
 
+size_t setting(const char* variable, size_t usual) {
+  return cp::parse_number(cp::environment(variable)).value_or(usual);
+}
+
 std::array<CUctx_st, most_devices> contexts;
 
 // It has no destructor, since static destructors may call the driver after those of the thread have run.
@@ -96,7 +100,8 @@ CUresult cuInit(unsigned) {
   });
 }
 CUresult cuDriverGetVersion(int* version) {
-  return give("cuDriverGetVersion", plain, version, [] { return CUDA_VERSION; });
+  return give("cuDriverGetVersion", plain, version,
+              [] { return static_cast<int>(setting("CUDA_STAND_IN_VERSION", CUDA_VERSION)); });
 }
 CUresult cuGetErrorName(CUresult, const char** name) {
   *name = "CUDA_ERROR_OF_THE_STAND_IN";
@@ -182,7 +187,8 @@ CUresult cuCtxGetLimit(size_t* value, CUlimit) {
 }
 CUresult cuCtxSetLimit(CUlimit, size_t value) {
   return call("cuCtxSetLimit", needs_context, [&](Call& entry) {
-    entry.detail = std::to_string(current_context()->persisting_bytes = value);
+    entry.detail = std::to_string(current_context()->persisting_bytes =
+                                      std::min(value, setting("CUDA_STAND_IN_PERSISTING", value)));
   });
 }
 CUresult cuCtxResetPersistingL2Cache() {

@@ -1,5 +1,6 @@
 // CUDA's calls about modules and launches. The cubin says which names there are, and its PTX what they do.
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "ptx/program.hpp"
@@ -133,6 +134,9 @@ void launch(Call& entry, CUfunction handle, const CUlaunchConfig& config, void**
                  .reaches_pageable = is_hopper(stream.device)};
   for (unsigned i = 0; i < config.numAttrs; ++i) {
     entry.detail += cp::cat(" attribute ", config.attrs[i].id);
+    if (config.attrs[i].id == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW)
+      entry.detail +=
+          cp::cat(" keeping ", std::lround(100 * config.attrs[i].value.accessPolicyWindow.hitRatio), '%');
     apply(config.attrs[i], grid);
   }
   require_fit(kernel, grid);

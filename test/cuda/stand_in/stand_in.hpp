@@ -1,7 +1,9 @@
 // A stand-in for libcuda.so.1, and what tests may ask of it. It is CUDA's API over the code in test/stand_in,
 // and runs a kernel by interpreting its PTX. It also keeps a log of the calls that it gets.
 //
-//   CUDA_STAND_IN_TARGETS   its devices; sm_80,sm_90 if unset. Those from sm_90 on reach pageable memory.
+//   CUDA_STAND_IN_TARGETS      its devices; sm_80,sm_90 if unset. Those from sm_90 on reach pageable memory.
+//   CUDA_STAND_IN_VERSION      the CUDA version that it reports, such as 12040.
+//   CUDA_STAND_IN_PERSISTING   the most bytes of L2 that it sets aside, whatever is asked, as under MPS.
 #pragma once
 
 #include <string>

@@ -5,6 +5,11 @@
 
 #include "attached_ptx.hpp"
 
+// libcp calls each function by a name that ends in the version, VERSION_SUFFIX: __nvJitLinkCreate_13_0.
+#define JOIN(name, suffix) __##name##suffix
+#define EXPAND_AND_JOIN(name, suffix) JOIN(name, suffix)
+#define VERSIONED(name) EXPAND_AND_JOIN(name, VERSION_SUFFIX)
+
 namespace {
 
 // nvJitLink.h defines these names as inline functions, so it cannot be included here.
@@ -32,26 +37,31 @@ int linked_cubin(void* linker, std::string& cubin) {
 #pragma GCC visibility push(default)
 extern "C" {
 
-int nvJitLinkAddData(void* linker, int type, const char* data, size_t size, const char* name) {
+// libcp reads the version from this function's name.
+int VERSIONED(nvJitLinkCreate)(void** linker, unsigned count, const char** options) {
+  return call_real("nvJitLinkCreate", linker, count, options);
+}
+
+int VERSIONED(nvJitLinkAddData)(void* linker, int type, const char* data, size_t size, const char* name) {
   if (type == ptx_input) inputs.emplace_back(data, size);
   return call_real("nvJitLinkAddData", linker, type, data, size, name);
 }
 
-int nvJitLinkGetLinkedCubinSize(void* linker, size_t* size) {
+int VERSIONED(nvJitLinkGetLinkedCubinSize)(void* linker, size_t* size) {
   std::string cubin;
   const int result = linked_cubin(linker, cubin);
   *size = cubin.size();
   return result;
 }
 
-int nvJitLinkGetLinkedCubin(void* linker, char* out) {
+int VERSIONED(nvJitLinkGetLinkedCubin)(void* linker, char* out) {
   std::string cubin;
   const int result = linked_cubin(linker, cubin);
   cubin.copy(out, cubin.size());
   return result;
 }
 
-int nvJitLinkDestroy(void** linker) {
+int VERSIONED(nvJitLinkDestroy)(void** linker) {
   inputs.clear();
   return call_real("nvJitLinkDestroy", linker);
 }
