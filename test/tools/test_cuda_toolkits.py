@@ -88,7 +88,7 @@ class Releases(ToolkitTest):
                 self.assertIn(f"{name} {version} ({root}", self.software(root)[name])
             for files in ["axpy.cu", "axpy.cu more.cu"]:
                 with self.subTest(version=version, files=files):
-                    line = f"build {files} --target sm_90 --policy axpy:0=stream --emit assembly -o code"
+                    line = f"build {files} --target sm_90 --policy axpy:0=stream --emit asm -o code"
                     self.cpctl(line, CUDA_HOME=str(root))
                     self.assertIn("LDG.E.EF", (self.folder / "code").read_text())
 
