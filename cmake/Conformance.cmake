@@ -18,6 +18,16 @@ function(cp_add_conformance_run name)
                ENVIRONMENT "CP_LAYERS=validate;CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;${ARG_ENVIRONMENT}")
 endfunction()
 
+# cp_add_exit_run(name CP_ADAPTER=...): the tests at-exit-<name>-cold and -warm. The disk caches are off, so that each
+# build needs its compiler.
+function(cp_add_exit_run name)
+  foreach(mode cold warm)
+    add_test(NAME at-exit-${name}-${mode} COMMAND test-at-exit ${mode})
+    set_tests_properties(at-exit-${name}-${mode} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "rule broken"
+                         ENVIRONMENT "CP_CACHE_SIZE=0;POCL_KERNEL_CACHE=0;${ARGN}")
+  endforeach()
+endfunction()
+
 # cp_add_lifetime_run(name CP_ADAPTER=...): the test lifetime-<name>.
 function(cp_add_lifetime_run name)
   add_test(NAME lifetime-${name} COMMAND test-lifetime)

@@ -19,6 +19,7 @@ cp_add_conformance_run(cuda-no-peers
                        ARGUMENTS "[peer]~[policy],[sharing]~[policy],[device-list],[variable],[memory]")
 cp_add_parity_run(cuda ${CP_ON_CUDA_STAND_IN})
 cp_add_lifetime_run(cuda ${CP_ON_CUDA_STAND_IN})
+cp_add_exit_run(cuda ${CP_ON_CUDA_STAND_IN})
 
 cp_add_test(cuda-driver SOURCES driver.cpp faults.cpp peers.cpp ../support/native_graphs.cpp
             LIBRARIES cp::loader cp_support cuda_stand_in)

@@ -29,6 +29,7 @@ cp_add_conformance_run(hip ENVIRONMENT CP_ADAPTER=hip ROCM_PATH=${stand_in}:${ro
 cp_add_conformance_run(hip-no-peers ENVIRONMENT CP_ADAPTER=hip ROCM_PATH=${stand_in}:${rocm} STAND_IN_NO_PEERS=1
                        ARGUMENTS "[peer]~[policy],[sharing]~[policy]")
 cp_add_parity_run(hip CP_ADAPTER=hip ROCM_PATH=${stand_in}:${rocm})
+cp_add_exit_run(hip CP_ADAPTER=hip ROCM_PATH=${stand_in}:${rocm})
 
 cp_add_test(hip-execution SOURCES execution.cpp ../support/native_graphs.cpp
             LIBRARIES cp::loader cp_support hip_stand_in)

@@ -21,6 +21,7 @@ cp_add_conformance_run(level_zero-no-peers ENVIRONMENT CP_ADAPTER=level_zero ${s
                        STAND_IN_CLOSES_DESCRIPTORS=1 ARGUMENTS "[transfer]~[policy]")
 cp_add_parity_run(level_zero CP_ADAPTER=level_zero ${stand_in})
 cp_add_lifetime_run(level_zero CP_ADAPTER=level_zero ${stand_in})
+cp_add_exit_run(level_zero CP_ADAPTER=level_zero ${stand_in})
 
 cp_add_test(level_zero SOURCES execution.cpp memory.cpp queues.cpp ../support/native_graphs.cpp LIBRARIES cp::loader cp_support)
 target_compile_definitions(test-level_zero PRIVATE OCLOC="${CP_OCLOC}" COUNTED_DRIVER="$<TARGET_FILE:ze_stand_in>")

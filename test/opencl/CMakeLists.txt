@@ -18,6 +18,7 @@ set(layer $<TARGET_FILE:opencl_lesser_driver>)
 cp_add_conformance_run(opencl ENVIRONMENT ${on_pocl})
 cp_add_parity_run(opencl ${on_pocl})
 cp_add_lifetime_run(opencl ${on_pocl})
+cp_add_exit_run(opencl ${on_pocl})
 cp_add_conformance_run(opencl-three-devices ENVIRONMENT ${on_pocl} "POCL_DEVICES=cpu cpu cpu" ARGUMENTS "[device-list]")
 cp_add_conformance_run(opencl-coarse-svm ENVIRONMENT ${on_pocl} OPENCL_LAYERS=${layer} HIDE=usm,fine
                        ARGUMENTS "[memory],[transfer]~[large],[queue],[graph]~[variable],[native],[refusal]")
