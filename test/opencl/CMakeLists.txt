@@ -22,7 +22,7 @@ cp_add_conformance_run(opencl-three-devices ENVIRONMENT ${on_pocl} "POCL_DEVICES
 cp_add_conformance_run(opencl-coarse-svm ENVIRONMENT ${on_pocl} OPENCL_LAYERS=${layer} HIDE=usm,fine
                        ARGUMENTS "[memory],[transfer]~[large],[queue],[graph]~[variable],[native],[refusal]")
 
-cp_add_test(opencl SOURCES discovery.cpp intel.cpp native.cpp opencl_c.cpp spirv.cpp ../support/native_graphs.cpp
+cp_add_test(opencl SOURCES discovery.cpp function_pointers.cpp intel.cpp native.cpp opencl_c.cpp spirv.cpp ../support/native_graphs.cpp
             LIBRARIES cp::loader cp_build)
 target_compile_definitions(test-opencl PRIVATE POCL="${CP_POCL_FOLDER}" CPCTL="$<TARGET_FILE:cpctl>" LAYER="${layer}"
   COUNTED_DRIVER="${layer}")

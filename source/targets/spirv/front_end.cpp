@@ -10,6 +10,7 @@
 #include "targets/clang/denormals.hpp"
 #include "targets/clang/driver.hpp"
 #include "targets/clang/math_options.hpp"
+#include "targets/spirv/function_pointers.hpp"
 #include "targets/spirv/linked_ir.hpp"
 #include "targets/spirv/specialize.hpp"
 
@@ -92,6 +93,8 @@ Strings language_of(const build::Unit& unit, const TemporaryFolder& folder) {
           "-std=c++17",
           "-ffp-contract=on",
           "-fno-math-errno",
+          "-Xclang=-fwhole-program-vtables",
+          "-Xclang=-flto-unit",
           "-isystem",
           folder / "include",
           "-include",
@@ -114,7 +117,7 @@ std::string compile(const build::Unit& unit, std::string& log) {
   // Every unit gets this variable, under the one name that keeps equal builds equal.
   if (const size_t at = ir.find("\n@__hip_cuid_"); at != std::string::npos)
     ir.insert(ir.find('=', at) + 1, " weak");
-  return ir;
+  return with_virtual_calls_noted(std::move(ir), unit.name);
 }
 
 // What the output may use: as little as its inputs do, so that old drivers take it.
@@ -171,7 +174,14 @@ std::string link_through_ir(const build::Job& job, Specializer& specializer, std
       run_tool("opt", {level_in(job.options), "-vectorize-loops=false", "-vectorize-slp=false"},
                {as_whole_program(linked, names[0])}, subject, log);
   if (linked.find(flush_attribute) != std::string::npos) optimised = with_flushing(optimised, subject, log);
-  return run_tool("llvm-spirv", dialect.options(), {optimised}, subject, log);
+  try {
+    return run_tool("llvm-spirv", dialect.options(), {optimised}, subject, log);
+  } catch (const Error& error) {
+    // llvm-spirv does not say where the cause is, and on some it just crashes.
+    if (error.code() == CP_RESULT_ERROR_BUILD_FAILED)
+      refuse_inexpressible(run_tool("opt", {"-S"}, {optimised}, subject, log), subject);
+    throw;
+  }
 }
 
 }  // namespace

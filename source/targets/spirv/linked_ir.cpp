@@ -5,6 +5,7 @@
 #include "ir/llvm/ir.hpp"
 #include "policy/syntax/names.hpp"
 #include "support/error.hpp"
+#include "targets/spirv/function_pointers.hpp"
 #include "targets/spirv/markers.hpp"
 
 namespace cp::spirv {
@@ -133,6 +134,16 @@ void refuse_traps(const llvm::Module& module) {
   }
 }
 
+// What an instruction does that SPIR-V has no form for. Empty if nothing is known against it.
+std::string_view inexpressible_in(const llvm::Instruction& instruction) {
+  if (instruction.callee == "asm") return "inline assembly";
+  if (instruction.is_call("%")) return "a call through a pointer to no function of this program";
+  const auto is_computed = [](const llvm::Value& operand) { return operand.text.starts_with('%'); };
+  if (instruction.opcode == "alloca" && std::ranges::any_of(instruction.operands, is_computed))
+    return "a local array whose size is no constant";
+  return "";
+}
+
 // States one language version, OpenCL 2.0. Each linked unit states its own, and llvm-spirv takes only one.
 void state_language(llvm::Module& module) {
   std::erase_if(module.metadata, [](const auto& entry) {
@@ -150,11 +161,26 @@ std::string as_whole_program(std::string_view ir, const std::string& name) {
     fail(CP_RESULT_ERROR_INVALID_IMAGE, name, " is LLVM IR for '", module.triple, "', not for SPIR-V");
   module.header = {cat("target datalayout = \"", data_layout, '"'),
                    R"(target triple = "spir64-unknown-unknown")"};
+  replace_function_pointers(module);
   refuse_traps(module);
   tidy_variables(module);
   tidy_functions(module);
   state_language(module);
   return print(module);
+}
+
+void refuse_inexpressible(std::string_view ir, const std::string& name) {
+  const llvm::Module module = llvm::parse(name, ir);
+  for (const llvm::Function& function : module.functions) {
+    for (const llvm::Block& block : function.blocks) {
+      for (const llvm::Instruction& instruction : block.instructions) {
+        const std::string_view what = inexpressible_in(instruction);
+        if (what.empty()) continue;
+        fail(CP_RESULT_ERROR_UNSUPPORTED, name, ": '", policy::display_name(llvm::symbol_of(function.name)),
+             "' has ", what, ", which SPIR-V cannot express");
+      }
+    }
+  }
 }
 
 }  // namespace cp::spirv
