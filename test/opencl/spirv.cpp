@@ -58,6 +58,32 @@ constexpr const char* third = R"(
   OpReturn
   OpFunctionEnd)";
 
+// It reads one element of the built-in, where llvm-spirv would read all three.
+constexpr const char* reads_global_size = R"(
+  OpEntryPoint Kernel %k "k" %size
+  OpDecorate %size BuiltIn GlobalSize
+  OpDecorate %size LinkageAttributes "__spirv_BuiltInGlobalSize" Import
+  %void = OpTypeVoid
+  %uint = OpTypeInt 32 0
+  %ulong = OpTypeInt 64 0
+  %zero = OpConstant %ulong 0
+  %one = OpConstant %ulong 1
+  %three = OpTypeVector %ulong 3
+  %to_uint = OpTypePointer CrossWorkgroup %uint
+  %to_ulong = OpTypePointer Input %ulong
+  %to_three = OpTypePointer Input %three
+  %size = OpVariable %to_three Input
+  %signature = OpTypeFunction %void %to_uint
+  %k = OpFunction %void None %signature
+  %out = OpFunctionParameter %to_uint
+  %entry = OpLabel
+  %element = OpInBoundsPtrAccessChain %to_ulong %size %zero %one
+  %wide = OpLoad %ulong %element
+  %value = OpUConvert %uint %wide
+  OpStore %out %value Aligned 4
+  OpReturn
+  OpFunctionEnd)";
+
 }  // namespace
 
 TEST_CASE_METHOD(Rig, "SPIR-V links with source and OpenCL C, and is specialised first") {
@@ -121,7 +147,7 @@ TEST_CASE_METHOD(Rig, "Source gives valid SPIR-V, which builds again unchanged")
   CHECK(check(image, {"-O0"}) != lowered);
 }
 
-TEST_CASE_METHOD(Rig, "Source has mathematics, ordered accesses and copies of structs") {
+TEST_CASE_METHOD(Rig, "Source has mathematics, ordered accesses and copies of structs", "[language]") {
   const cp::Program program = build({source(R"(
     struct Big { uint32_t words[40]; };
     static CP_VARIABLE Big saved;
@@ -157,7 +183,7 @@ TEST_CASE_METHOD(Rig, "A static variable that host code mentions has one copy") 
   CHECK(run(program.kernel("k"), 1, {}) == Words{15});
 }
 
-TEST_CASE_METHOD(Rig, "An initial value may point into another variable") {
+TEST_CASE_METHOD(Rig, "An initial value may point into another variable", "[language]") {
   const cp::Image image = GENERATE(opencl_c(R"(
     global uint table[4] = {10, 20, 30, 40};
     global uint* global cursor = &table[2];
@@ -189,4 +215,17 @@ TEST_CASE_METHOD(Rig, "What cannot become a module for the driver is refused") {
               "shader.spv");
   CHECK_FAILS(build({cp::Image::from_code(shader.substr(0, 30), "cut.spv")}), CP_RESULT_ERROR_INVALID_IMAGE,
               "cut.spv");
+}
+
+TEST_CASE_METHOD(Rig, "The global size is the count of blocks times their size", "[language]") {
+  const cp::Image image = GENERATE(opencl_c(R"(
+    kernel void k(global uint* out) { *out = get_global_size(1) + (get_num_groups(0) - 1); })"),
+                                   assembled(reads_global_size));
+  CHECK(run(build({image}).kernel("k"), 1, {{1, 3}, {1, 5}}) == Words{15});
+}
+
+TEST_CASE_METHOD(Rig, "A build that has nothing to report has an empty log", "[language]") {
+  const cp::Program program =
+      build({opencl_c("kernel void k(global uint* out) { out[get_global_id(0)] = 1; }")});
+  CHECK(std::string(program.build_info(device).log).empty());
 }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "policy/syntax/names.hpp"
+#include "targets/spirv/global_size.hpp"
 #include "targets/spirv/imports.hpp"
 #include "targets/spirv/markers.hpp"
 
@@ -135,6 +136,7 @@ Prepared prepare(const std::string& module, const std::string& name,
   Variables variables = find_variables(index, managed);
   Module edited = given;
   remove_variables(edited, variables.markers);
+  compute_global_size(edited);
   const std::set<Id> sharing = pass_dynamic_shared(edited, variables.dynamic_shared);
   if (!variables.listed.empty()) add_binding(edited, variables.listed, variables.ids);
 
