@@ -1,11 +1,14 @@
 #include "targets/spirv/toolchain.hpp"
 
+#include <algorithm>
+
 #include "build/bundle.hpp"
 #include "support/api/features.hpp"
 #include "support/error.hpp"
 #include "targets/clang/math_options.hpp"
 #include "targets/clang/static_variables.hpp"
 #include "targets/spirv/addresses.hpp"
+#include "targets/spirv/division.hpp"
 #include "targets/spirv/front_end.hpp"
 #include "targets/spirv/interface.hpp"
 
@@ -50,6 +53,7 @@ build::Unit Toolchain::translate(const build::Unit& unit, const std::string& /*t
   build::Unit translated = translate_unit(unit, log);
   if (unit.format == CP_FORMAT_SOURCE)
     translated.code = clang::with_single_statics(std::move(translated.code), unit.name);
+  if (translated.format != unit.format) translated.code += division_note(unit);
   return translated;
 }
 
@@ -77,6 +81,13 @@ void Toolchain::generate(const build::Job& job, build::Artifact& artifact) const
 
 bool Toolchain::runs_on(const build::Artifact& built, const std::string& target) const {
   return built.target == target;
+}
+
+Strings options_with_exact_division(const build::Job& job) {
+  Strings options = driver_options(job.options);
+  if (division_of(job) != Division::approximate && !std::ranges::count(options, exact_division_option))
+    options.emplace_back(exact_division_option);
+  return options;
 }
 
 // A driver's binary does not say all that a launch needs, so it travels in a bundle entry that has no IR.

@@ -33,6 +33,10 @@ class Toolchain : public build::Toolchain {
   virtual std::vector<build::KernelInfo> kernels_in(const build::Unit& binary) const = 0;
 };
 
+// driver_options(), for a compiler that can round division correctly. It is told to, unless the job allows
+// less.
+Strings options_with_exact_division(const build::Job& job);
+
 // Artifact::binary is the driver's own binary together with the target, the kernels and the variables.
 std::string pack(const build::Artifact& described, std::string native);
 std::string native_binary(const build::Artifact& artifact);
