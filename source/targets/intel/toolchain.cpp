@@ -89,7 +89,7 @@ class Toolchain final : public spirv::Toolchain {
 
   std::string compile(const std::string& module, const build::Job& job, std::string& log) const override {
     return compile_with_ocloc(with_system_fences(module, job.units[0].name, job.target), job.target,
-                              spirv::driver_options(job.options), log);
+                              spirv::options_with_exact_division(job), log);
   }
 
   std::vector<build::KernelInfo> kernels_in(const build::Unit& binary) const override {
