@@ -7,13 +7,8 @@ if(NOT CP_POCL_FOLDER)
   return()
 endif()
 
-# PoCL needs its own, newer C++ library. The rest of its folder must stay out of the compilers' sight.
-set(pocl_libraries ${PROJECT_BINARY_DIR}/pocl-libraries)
-file(MAKE_DIRECTORY ${pocl_libraries})
-foreach(name libstdc++.so.6 libgcc_s.so.1)
-  file(CREATE_LINK ${CP_POCL_FOLDER}/lib/${name} ${pocl_libraries}/${name} SYMBOLIC)
-endforeach()
+include(${CMAKE_CURRENT_LIST_DIR}/OpenClDriver.cmake)
+cp_opencl_environment(CP_ON_POCL pocl ${CP_POCL_FOLDER})
 # Specialisation would compile each kernel again for each block size.
-set(CP_ON_POCL OCL_ICD_VENDORS=${CP_POCL_FOLDER}/etc/OpenCL/vendors LD_LIBRARY_PATH=${pocl_libraries}
-               "POCL_DEVICES=cpu cpu" POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache
-               POCL_WORK_GROUP_SPECIALIZATION=0)
+list(APPEND CP_ON_POCL "POCL_DEVICES=cpu cpu" POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache
+     POCL_WORK_GROUP_SPECIALIZATION=0)

@@ -87,11 +87,6 @@ runtime::Limits limits_of(cl_device_id device) {
           .shared_cache_bytes = device_info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE)};
 }
 
-bool is_intel_gpu(cl_device_id device) {
-  constexpr cl_uint intel = 0x8086;
-  return type_of(device) == CP_DEVICE_TYPE_GPU && device_info<cl_uint>(device, CL_DEVICE_VENDOR_ID) == intel;
-}
-
 // Level Zero's name for an Intel GPU. Empty for any other device.
 std::string intel_target_of(cl_device_id device) {
   if (!is_intel_gpu(device)) return "";

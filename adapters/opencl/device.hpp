@@ -8,11 +8,6 @@ namespace cp::opencl {
 
 class Device;
 
-template <class Value>
-Value device_info(cl_device_id device, cl_device_info name) {
-  return query<Value>(api.clGetDeviceInfo, device, name);
-}
-
 // Why libcp cannot use a device. Empty if it can.
 std::string why_unusable(cl_device_id device);
 

@@ -61,6 +61,12 @@ void load_driver() {
 #undef CP_BIND
 }
 
+bool is_intel_gpu(cl_device_id device) {
+  constexpr cl_uint intel = 0x8086;
+  return (device_info<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) &&
+         device_info<cl_uint>(device, CL_DEVICE_VENDOR_ID) == intel;
+}
+
 std::string status_text(cl_int status) { return cat(find_status(status).name, ", ", status); }
 
 void raise(cl_int status, std::string_view what) {

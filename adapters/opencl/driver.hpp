@@ -114,4 +114,12 @@ std::string query_text(Get get, Arguments... arguments) {
   return text.data();
 }
 
+template <class Value>
+Value device_info(cl_device_id device, cl_device_info name) {
+  return query<Value>(api.clGetDeviceInfo, device, name);
+}
+
+// Intel's driver for GPUs has options and limits that its runtime for CPUs does not share.
+bool is_intel_gpu(cl_device_id device);
+
 }  // namespace cp::opencl

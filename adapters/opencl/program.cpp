@@ -8,8 +8,20 @@
 namespace cp::opencl {
 namespace {
 
+// Intel's runtime for CPUs reports each step of every build, and what its vectoriser did.
+bool is_progress(std::string_view line) {
+  return is_one_of(line, {"Compilation started", "Compilation done", "Linking started", "Linking done",
+                          "Device build started", "Device build done", "Done."}) ||
+         line.starts_with("Options used by backend compiler:") || line.starts_with("remark: <unknown>:") ||
+         (line.starts_with("Kernel \"") && line.find(" vectorized") != line.npos);
+}
+
 std::string log_of(cl_program program, cl_device_id device) {
-  const std::string text = query_text(api.clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG);
+  const std::string all = query_text(api.clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG);
+  std::string text;
+  for (const std::string_view line : split(all, '\n')) {
+    if (!is_progress(line)) text += cat(line, '\n');
+  }
   return trim(text).empty() ? "" : cat(trim(text), '\n');
 }
 
@@ -48,7 +60,9 @@ build::KernelInfo describe(cl_program program, const std::string& symbol, const 
                                                               CL_KERNEL_ARG_ADDRESS_QUALIFIER);
     if (!space)
       fail(CP_RESULT_ERROR_UNSUPPORTED, name,
-           " does not describe its kernels' parameters; build it with -cl-kernel-arg-info");
+           " does not describe its kernels' parameters; build it with -cl-kernel-arg-info, or with libcp if "
+           "the "
+           "driver keeps no description in its binaries");
     const std::string type = query_text(api.clGetKernelArgInfo, kernel.get(), i, CL_KERNEL_ARG_TYPE_NAME);
     const bool local = space == CL_KERNEL_ARG_ADDRESS_LOCAL;
     const bool pointer = !local && type.ends_with('*');

@@ -9,6 +9,7 @@
 #include "support/files.hpp"
 #include "targets/clang/driver.hpp"
 #include "targets/intel/system_scope.hpp"
+#include "targets/spirv/division.hpp"
 #include "targets/spirv/front_end.hpp"
 #include "targets/spirv/interface.hpp"
 #include "targets/spirv/toolchain.hpp"
@@ -17,6 +18,9 @@ namespace cp::opencl {
 namespace {
 
 constexpr std::string_view no_control = "OpenCL gives no control of this device's caches";
+
+// Without it, Intel's compiler for GPUs may reach an operand through offsets of 32 bits.
+constexpr const char* large_operands = "-cl-intel-greater-than-4GB-buffer-required";
 
 // OpenCL takes all options as one string.
 std::string as_one_string(const std::vector<std::string>& options) {
@@ -34,6 +38,22 @@ std::string as_one_string(const std::vector<std::string>& options) {
   return join(words, " ");
 }
 
+// What the device's compiler must be told about every SPIR-V module.
+Strings device_options(cl_device_id device) {
+  // The first lets the host ask for the addresses of variables.
+  if (is_intel_gpu(device)) return {"-cl-take-global-address", large_operands};
+  // Intel's runtime for CPUs would read the module as OpenCL 1.2, whose library has no ordered atomics.
+  const std::string version = query_text(api.clGetDeviceInfo, device, CL_DEVICE_VERSION);
+  if (version.starts_with("OpenCL 1.")) return {};
+  return {version.starts_with("OpenCL 2.") ? "-cl-std=CL2.0" : "-cl-std=CL3.0"};
+}
+
+// Intel's compiler does it in software for the GPUs that do not claim it.
+bool can_round_division(cl_device_id device) {
+  return is_intel_gpu(device) || (device_info<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) &
+                                  CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
+}
+
 // For a driver that takes no SPIR-V, OpenCL C is translated to its options, a NUL and its text.
 bool is_kept_source(const build::Unit& unit) {
   return unit.format == CP_FORMAT_OPENCL_C && unit.code.find('\0') != std::string::npos;
@@ -47,8 +67,9 @@ class Toolchain final : public spirv::Toolchain {
   // The target has the driver's version.
   std::string identity() const override {
     return cat(query_text(api.clGetDeviceInfo, device_, CL_DEVICE_VERSION), '\n',
-               query_text(api.clGetDeviceInfo, device_, CL_DEVICE_IL_VERSION),
-               platform_.find_variable() ? "\nIntel\n" : "\n", spirv::front_end_identity());
+               query_text(api.clGetDeviceInfo, device_, CL_DEVICE_IL_VERSION), '\n',
+               join(device_options(device_), " "), can_round_division(device_) ? "\nrounds\n" : "\n",
+               spirv::front_end_identity());
   }
   Strings compilers() const override { return spirv_ ? spirv::front_end_compilers() : Strings(); }
   policy::Policy supported_policies(const std::string& /*target*/) const override { return {}; }
@@ -101,13 +122,13 @@ class Toolchain final : public spirv::Toolchain {
   }
 
   std::string compile(const std::string& module, const build::Job& job, std::string& log) const override {
-    std::vector<std::string> options = spirv::driver_options(job.options);
-    // Intel's compiler must be told that variables are looked up, and that an operand may exceed 4 GiB.
-    if (platform_.find_variable())
-      options.insert(options.end(),
-                     {"-cl-take-global-address", "-cl-intel-greater-than-4GB-buffer-required"});
-    const std::string fenced = intel::with_system_fences(module, job.units[0].name, intel_target_);
-    return binary_of(build_spirv(context(), device_, fenced, as_one_string(options), log).get(), device_);
+    std::string code = intel::with_system_fences(module, job.units[0].name, intel_target_);
+    Strings options = spirv::options_with_exact_division(job) + device_options(device_);
+    if (!can_round_division(device_)) {
+      std::erase(options, spirv::exact_division_option);
+      if (spirv::division_of(job) == spirv::Division::exact) divide_in_double(code, job.units[0].name);
+    }
+    return binary_of(build_spirv(context(), device_, code, as_one_string(options), log).get(), device_);
   }
 
   std::vector<build::KernelInfo> kernels_in(const build::Unit& binary) const override {
@@ -116,6 +137,18 @@ class Toolchain final : public spirv::Toolchain {
 
  private:
   cl_context context() const { return platform_.heap()->context(); }
+
+  void divide_in_double(std::string& module, const std::string& name) const {
+    std::optional<std::string> widened = spirv::with_division_in_double(module, name);
+    if (!widened) return;
+    if (!device_info<cl_device_fp_config>(device_, CL_DEVICE_DOUBLE_FP_CONFIG)) {
+      fail(CP_RESULT_ERROR_UNSUPPORTED, name,
+           " divides floats or takes their square roots, and the device neither rounds these correctly nor "
+           "has "
+           "double; --prec-div=false --prec-sqrt=false allow approximate results");
+    }
+    module = std::move(*widened);
+  }
 
   void link_sources(const build::Job& job, build::Artifact& artifact) const {
     if (!job.constants.empty())
@@ -135,6 +168,7 @@ class Toolchain final : public spirv::Toolchain {
       }
       const size_t end = unit.code.find('\0');
       sources.push_back({unit.code.substr(end + 1), unit.code.substr(0, end)});
+      if (is_intel_gpu(device_)) sources.back().options += cat(' ', large_operands);
     }
     const Owned<cl_program> program = build_sources(context(), device_, sources, artifact.log);
     artifact.target = job.target;

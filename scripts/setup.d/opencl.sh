@@ -1,4 +1,5 @@
-# OpenCL: the headers and the ICD loader, the translator to SPIR-V (which level_zero uses too), and PoCL for tests.
+# OpenCL: the headers and the ICD loader, the translator to SPIR-V (which level_zero uses too), and for tests
+# two drivers that run kernels on the CPU.
 
 apt_install opencl-c-headers
 if $tests || compgen -G '/dev/dri/renderD*' >/dev/null || compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null; then
@@ -14,4 +15,8 @@ fi
 
 if $tests; then
   conda_install pocl pocl-cpu=7.1 || leave_out "the tests that run on PoCL" "there is no micromamba to install it"
+  if [ "$(uname -m)" = x86_64 ]; then
+    conda_install intel-opencl intel-opencl-rt=2026.2 ||
+      leave_out "the tests that run on Intel's OpenCL runtime for CPUs" "there is no micromamba to install it"
+  fi
 fi

@@ -22,7 +22,8 @@ cp_add_conformance_run(opencl-three-devices ENVIRONMENT ${on_pocl} "POCL_DEVICES
 cp_add_conformance_run(opencl-coarse-svm ENVIRONMENT ${on_pocl} OPENCL_LAYERS=${layer} HIDE=usm,fine
                        ARGUMENTS "[memory],[transfer]~[large],[queue],[graph]~[variable],[native],[refusal]")
 
-cp_add_test(opencl SOURCES discovery.cpp function_pointers.cpp intel.cpp native.cpp opencl_c.cpp spirv.cpp ../support/native_graphs.cpp
+cp_add_test(opencl SOURCES discovery.cpp division.cpp function_pointers.cpp intel.cpp native.cpp opencl_c.cpp spirv.cpp
+                           ../support/native_graphs.cpp
             LIBRARIES cp::loader cp_build)
 target_compile_definitions(test-opencl PRIVATE POCL="${CP_POCL_FOLDER}" CPCTL="$<TARGET_FILE:cpctl>" LAYER="${layer}"
   COUNTED_DRIVER="${layer}")
@@ -32,6 +33,22 @@ set_property(TEST opencl APPEND PROPERTY ENVIRONMENT ${on_pocl} OPENCL_LAYERS=${
 add_test(NAME opencl-without-spirv COMMAND test-opencl "[any-driver],[no-spirv]")
 set_property(TEST opencl-without-spirv PROPERTY ENVIRONMENT ${on_pocl} OPENCL_LAYERS=${layer} HIDE=usm,spirv
                                                             CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
+
+add_test(NAME opencl-without-rounding COMMAND test-opencl "[no-rounding]")
+set_property(TEST opencl-without-rounding PROPERTY ENVIRONMENT ${on_pocl} OPENCL_LAYERS=${layer} HIDE=rounding
+                                                               CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
+
+include(${PROJECT_SOURCE_DIR}/cmake/IntelOpenCl.cmake)
+if(CP_ON_INTEL_CPU)
+  cp_add_conformance_run(opencl-intel-cpu ENVIRONMENT CP_ADAPTER=opencl ${CP_ON_INTEL_CPU})
+  # This driver's own binaries do not describe parameters, and it still runs the commands behind a wait that failed.
+  add_test(NAME opencl-intel-cpu
+           COMMAND test-opencl "[language],[any-driver]~\"A binary straight*\"~\"A command that failed*\"")
+  set_property(TEST opencl-intel-cpu PROPERTY ENVIRONMENT CP_ADAPTER=opencl ${CP_ON_INTEL_CPU}
+                                                          CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
+else()
+  cp_leave_out("the tests on Intel's OpenCL runtime for CPUs" "it is not installed; run scripts/setup --tests")
+endif()
 
 # Intel's own driver with no GPU. It writes no timestamps then, so it must not wait for them.
 find_file(CP_INTEL_ICD intel.icd PATHS /etc/OpenCL/vendors NO_DEFAULT_PATH)

@@ -1,6 +1,6 @@
 // An ICD layer that makes PoCL look like a lesser driver. HIDE lists what its devices lack:
-//   usm, system (SVM of all memory), fine (fine-grained SVM), svm, spirv; or `second`: the second device's
-//   pointers.
+//   usm, system (SVM of all memory), fine (fine-grained SVM), svm, spirv, rounding (correctly rounded
+//   division, and double); or `second`: the second device's pointers.
 // It also counts the launches of kernels and of command buffers.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
@@ -40,7 +40,10 @@ cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, vo
     if (hides("fine")) svm &= CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
     if (no_pointers) svm = 0;
   }
+  if (name == CL_DEVICE_SINGLE_FP_CONFIG && hides("rounding"))
+    *static_cast<cl_bitfield*>(value) &= ~cl_bitfield{CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT};
   if ((name == CL_DEVICE_IL_VERSION && hides("spirv")) ||
+      (name == CL_DEVICE_DOUBLE_FP_CONFIG && hides("rounding")) ||
       (name == CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL && (no_pointers || hides("usm")))) {
     std::memset(value, 0, size);
   }
