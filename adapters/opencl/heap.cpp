@@ -13,6 +13,16 @@ using runtime::address_of;
 // What libcp promises, and more than OpenCL lets one ask for.
 constexpr size_t alignment = 256;
 
+// Intel's driver refuses more than the device's largest allocation, 4 GiB on most GPUs, without a flag. With
+// it the driver checks no size at all, so it is given only for what the device's memory can hold.
+cl_mem_flags size_flags(cl_device_id device, size_t size) {
+  constexpr cl_mem_flags allow_unrestricted_size = 1 << 23;
+  const bool needed = size > device_info<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE) &&
+                      size <= device_info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE) &&
+                      is_intel_gpu(device);
+  return needed ? allow_unrestricted_size : 0;
+}
+
 }  // namespace
 
 std::optional<Usm> Usm::of(cl_platform_id platform) {
@@ -32,14 +42,17 @@ std::optional<Usm> Usm::of(cl_platform_id platform) {
 void* Heap::take(cp_memory_kind_t kind, cl_device_id device, size_t size) const {
   cl_int status = CL_SUCCESS;
   void* pointer = nullptr;
+  const cl_mem_flags flags = size_flags(device, size);
+  const cl_mem_properties_intel with_flags[] = {CL_MEM_FLAGS, flags, 0};
+  const cl_mem_properties_intel* const properties = flags ? with_flags : nullptr;
   if (!usm_) {
     const cl_svm_mem_flags grain = kind == CP_MEMORY_KIND_DEVICE ? 0 : CL_MEM_SVM_FINE_GRAIN_BUFFER;
-    pointer = api.clSVMAlloc(context(), CL_MEM_READ_WRITE | grain, size, 0);
+    pointer = api.clSVMAlloc(context(), CL_MEM_READ_WRITE | grain | flags, size, 0);
   } else if (kind == CP_MEMORY_KIND_PINNED) {
-    pointer = usm_->allocate_host(context(), nullptr, size, 0, &status);
+    pointer = usm_->allocate_host(context(), properties, size, 0, &status);
   } else {
     const auto function = kind == CP_MEMORY_KIND_MANAGED ? usm_->allocate_shared : usm_->allocate_device;
-    pointer = function(context(), device, nullptr, size, 0, &status);
+    pointer = function(context(), device, properties, size, 0, &status);
   }
   if (pointer) return pointer;
   // A driver whose device is full may say CL_OUT_OF_RESOURCES.

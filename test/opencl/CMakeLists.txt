@@ -62,3 +62,8 @@ set(on_intel INTEL_ADAPTER=opencl OCL_ICD_VENDORS=${CP_INTEL_ICD} EnableTimestam
 cp_add_conformance_run(opencl-intel LAUNCHER ${without_gpu} ENVIRONMENT ${on_intel} ARGUMENTS "[no-results]")
 add_test(NAME opencl-intel COMMAND ${without_gpu} $<TARGET_FILE:test-opencl> "[intel]")
 set_property(TEST opencl-intel PROPERTY ENVIRONMENT ${on_intel} CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
+
+# Ponte Vecchio takes allocations of any size, so here the driver poses as an Arc GPU.
+add_test(NAME opencl-intel-arc COMMAND ${without_gpu} env ProductFamilyOverride=dg2 HardwareInfoOverride=default
+                                       $<TARGET_FILE:test-opencl> "[intel-arc]")
+set_property(TEST opencl-intel-arc PROPERTY ENVIRONMENT ${on_intel})
