@@ -19,6 +19,11 @@ set(stand_in ZE_ENABLE_ALT_DRIVERS=$<TARGET_FILE:ze_stand_in> ${validated} ${CP_
 cp_add_conformance_run(level_zero ENVIRONMENT CP_ADAPTER=level_zero ${stand_in})
 cp_add_conformance_run(level_zero-no-peers ENVIRONMENT CP_ADAPTER=level_zero ${stand_in} STAND_IN_NO_PEERS=1
                        STAND_IN_CLOSES_DESCRIPTORS=1 ARGUMENTS "[transfer]~[policy]")
+include(${PROJECT_SOURCE_DIR}/cmake/IntelOpenCl.cmake)
+if(CP_ON_INTEL_CPU)
+  cp_add_conformance_run(level_zero-intel-cpu ENVIRONMENT CP_ADAPTER=level_zero ${validated} ${CP_ON_INTEL_CPU}
+                                                          ZE_ENABLE_ALT_DRIVERS=$<TARGET_FILE:ze_stand_in>)
+endif()
 cp_add_parity_run(level_zero CP_ADAPTER=level_zero ${stand_in})
 cp_add_lifetime_run(level_zero CP_ADAPTER=level_zero ${stand_in})
 

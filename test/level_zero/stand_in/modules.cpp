@@ -45,7 +45,7 @@ const Processor& processor_of(const Device& device) {
     check(CL(GetPlatformIDs)(1, &platform, nullptr), "finding its platform");
     check(CL(GetDeviceIDs)(platform, CL_DEVICE_TYPE_CPU, ids.size(), ids.data(), nullptr),
           "finding its devices");
-    require(ids[1] != nullptr, "PoCL has not two devices");
+    if (!ids[1]) ids[1] = ids[0];  // Intel's runtime for CPUs has one, which then serves two contexts.
     std::array<Processor, 2> made{};
     for (size_t i = 0; i < ids.size(); ++i) {
       cl_context context = CL(CreateContext)(nullptr, 1, &ids[i], nullptr, nullptr, nullptr);
