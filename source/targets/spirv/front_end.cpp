@@ -25,7 +25,7 @@ std::vector<Header> headers() {
 
 // The IR changes with each version, so a tool must be of clang's own: the one beside it, or with its number.
 Tool find_tool(const std::string& name) {
-  const Tool clang = find_clang();
+  Tool clang = find_clang();
   if (!clang.found()) return clang;
   const std::string real = std::filesystem::canonical(clang.path());
   Strings paths{cat(parent_folder(real), '/', name)};
