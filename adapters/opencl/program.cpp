@@ -61,8 +61,7 @@ build::KernelInfo describe(cl_program program, const std::string& symbol, const 
     if (!space)
       fail(CP_RESULT_ERROR_UNSUPPORTED, name,
            " does not describe its kernels' parameters; build it with -cl-kernel-arg-info, or with libcp if "
-           "the "
-           "driver keeps no description in its binaries");
+           "the driver keeps no description in its binaries");
     const std::string type = query_text(api.clGetKernelArgInfo, kernel.get(), i, CL_KERNEL_ARG_TYPE_NAME);
     const bool local = space == CL_KERNEL_ARG_ADDRESS_LOCAL;
     const bool pointer = !local && type.ends_with('*');

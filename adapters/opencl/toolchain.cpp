@@ -144,8 +144,7 @@ class Toolchain final : public spirv::Toolchain {
     if (!device_info<cl_device_fp_config>(device_, CL_DEVICE_DOUBLE_FP_CONFIG)) {
       fail(CP_RESULT_ERROR_UNSUPPORTED, name,
            " divides floats or takes their square roots, and the device neither rounds these correctly nor "
-           "has "
-           "double; --prec-div=false --prec-sqrt=false allow approximate results");
+           "has double; --prec-div=false --prec-sqrt=false allow approximate results");
     }
     module = std::move(*widened);
   }

@@ -162,8 +162,7 @@ class Link {
       if (slots[i].empty() || ptx::use_slots(modules_[i], slots[i])) continue;
       fail(CP_RESULT_ERROR_UNSUPPORTED, modules_[i].name,
            " needs an external variable's address before any code runs, as an initialiser does, and the "
-           "driver "
-           "cannot fill that in; take the address in a kernel");
+           "driver cannot fill that in; take the address in a kernel");
     }
   }
 
