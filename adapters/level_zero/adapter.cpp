@@ -5,7 +5,7 @@
 
 #include "level_zero/runtime.hpp"
 #include "support/files.hpp"
-#include "targets/intel/ocloc.hpp"
+#include "targets/intel/target.hpp"
 #include "targets/intel/toolchain.hpp"
 
 namespace cp::level_zero {

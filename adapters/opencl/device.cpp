@@ -7,6 +7,7 @@
 #include "opencl/runtime.hpp"
 #include "opencl/toolchain.hpp"
 #include "targets/intel/ocloc.hpp"
+#include "targets/intel/target.hpp"
 #include "targets/intel/toolchain.hpp"
 
 namespace cp::opencl {

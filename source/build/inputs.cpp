@@ -77,8 +77,11 @@ Strings link_options(const Toolchain& toolchain, const Job& job) {
   return options + job.options;
 }
 
+// The job has only the device's rules, under any of its names. One for a refinement, such as sm_90a, is only
+// for code that has it.
 bool is_for(const policy::Rule& rule, const Job& job, const Artifact& code) {
-  return policy::is_for_target(rule, job.target) || rule.target == code.target;
+  return policy::is_for_target(rule, job.target) || rule.target == code.target ||
+         !rule.target.starts_with(job.target);
 }
 
 // These return the message for the first thing that the job asks and the code cannot give, or nothing.

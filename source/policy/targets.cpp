@@ -10,7 +10,7 @@ namespace {
 // A policy may be for a machine whose adapter is not installed here, so the adapters are not asked.
 // clang-format off
 constexpr std::string_view known_targets[] = {
-    "host", "pvc", "acm-g10",
+    "host", "pvc", "pvc-vg", "acm-g10", "bmg-g21", "bmg-g31", "lnl-m",
     "sm_90", "sm_90a", "sm_80", "sm_86", "sm_87", "sm_88", "sm_89", "sm_75", "sm_70", "sm_72", "sm_60", "sm_61",
     "sm_62", "sm_50", "sm_52", "sm_53", "sm_100", "sm_100a", "sm_103", "sm_110", "sm_120", "sm_120a", "sm_121",
     "gfx942", "gfx90a", "gfx950", "gfx908", "gfx900", "gfx902", "gfx904", "gfx906", "gfx909", "gfx90c", "gfx940",
@@ -20,7 +20,8 @@ constexpr std::string_view known_targets[] = {
 constexpr std::pair<std::string_view, std::string_view> nicknames[] = {
     {"cpu", "host"}, {"cuda", "sm_90"}, {"nvidia", "sm_90"}, {"hopper", "sm_90"}, {"h100", "sm_90"},
     {"h200", "sm_90"}, {"ampere", "sm_80"}, {"a100", "sm_80"}, {"hip", "gfx942"}, {"amd", "gfx942"},
-    {"rocm", "gfx942"}, {"mi300", "gfx942"}, {"mi300x", "gfx942"}, {"intel", "pvc"}, {"level_zero", "pvc"}};
+    {"rocm", "gfx942"}, {"mi300", "gfx942"}, {"mi300x", "gfx942"}, {"intel", "pvc"}, {"level_zero", "pvc"},
+    {"bmg", "bmg-g21"}, {"battlemage", "bmg-g21"}, {"lnl", "lnl-m"}, {"lunarlake", "lnl-m"}};
 // clang-format on
 
 bool is_numbered(std::string_view name, std::string_view prefix, uint64_t first, uint64_t last) {

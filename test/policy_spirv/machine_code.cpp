@@ -3,10 +3,24 @@
 #include <set>
 
 #include "intel.hpp"
+#include "policy/spirv/lower.hpp"
 #include "support/elf.hpp"
 #include "support/text.hpp"
 
 namespace {
+
+// scripts/test-stacks sets this variable where the compiler is Intel's current one.
+bool is_current() { return !cp::environment("INTEL_IS_CURRENT").empty(); }
+
+Strings targets() {
+  return is_current() ? Strings{"pvc", "pvc-vg", "acm-g10", "bmg-g21", "bmg-g31", "lnl-m"}
+                      : Strings{"pvc", "acm-g10"};
+}
+
+cp::Image kernel_with(const std::string& statements) {
+  return cp::Image::from_code("#include <cp/kernel.h>\nCP_KERNEL void k(uint32_t* p) { " + statements + "; }",
+                              "k.cu");
+}
 
 struct Message {
   bool load;
@@ -56,7 +70,7 @@ Controls controls_of(const std::vector<Message>& messages, bool load, std::strin
 }  // namespace
 
 TEST_CASE("Each policy is in the machine code, on its operand and on no other") {
-  const std::string target = GENERATE("pvc", "acm-g10");
+  const std::string target = GENERATE(from_range(targets()));
   const std::vector<std::array<std::string, 4>> cases{
       {"cached", "cached", "ca.ca", "wb.wb"},
       {"stream", "stream", "st.uc", "st.uc"},
@@ -111,7 +125,7 @@ TEST_CASE("A kernel and its variant each keep their own policy") {
 }
 
 TEST_CASE("No shape of access loses its controls") {
-  const std::string target = GENERATE("pvc", "acm-g10");
+  const std::string target = GENERATE(from_range(targets()));
   const Built built(target, shapes(), {.policies = {"shapes:in=stream", "shapes:out=bypass_l1"}});
   const std::vector<Message> messages = messages_of(built).at("shapes");
   CHECK(messages.size() > 100);
@@ -119,11 +133,57 @@ TEST_CASE("No shape of access loses its controls") {
   CHECK(controls_of(messages, false, "") == Controls{"uc.wb"});
 }
 
+TEST_CASE("The current compiler honours SPV_INTEL_cache_controls on every shape of access", "[.][current]") {
+  const std::string target = GENERATE("pvc", "acm-g10", "bmg-g21");
+  cp::spirv::Module module(Built(target, shapes()).output(CP_OUTPUT_LOWERED), "shapes");
+  cp::policy::Report report;
+  cp::policy::spirv::lower(module, cp::policy::parse_rules("shapes:in=stream\nshapes:out=bypass_l1", "test"),
+                           {target, cp::policy::spirv::Mechanism::decorations}, report);
+  const auto messages = messages_of(Built(target, cp::Image::from_code(module.write(), "shapes.spv")));
+  CHECK(controls_of(messages.at("shapes"), true, "") == Controls{"st.uc"});
+  CHECK(controls_of(messages.at("shapes"), false, "") == Controls{"uc.wb"});
+}
+
+TEST_CASE("Bundles and policy lines hold for a chip that they name as an earlier release did",
+          "[.][current]") {
+  const auto [earlier, target, same_code] = GENERATE(table<std::string, std::string, bool>(
+      {{"intel-e20b", "bmg-g21", true}, {"intel-64a0", "lnl-m", true}, {"pvc", "pvc-vg", false}}));
+  CAPTURE(earlier);
+  const cp::BuildOptions options{.policies = {earlier + " k:p=stream"}};
+  const Built first(earlier, kernel_with("*p = 1"), options);
+  const Built loaded(target, cp::Image::from_code(first.output(CP_OUTPUT_BUNDLE), "k.cpb"));
+  CHECK((loaded.output(CP_OUTPUT_BINARY) == first.output(CP_OUTPUT_BINARY)) == same_code);
+  const cp::Image binary =
+      cp::Image::from_code(Built(target, kernel_with("*p = 1")).output(CP_OUTPUT_BINARY), "k.bin");
+  CHECK_FAILS(Built(target, binary, options), CP_RESULT_ERROR_UNSUPPORTED, "cannot take the policy");
+  for (const Built& built : {loaded, Built(target, kernel_with("*p = 1"), options)})
+    CHECK(controls_of(messages_of(built).at("k"), false, "") == Controls{"st.uc"});
+}
+
+// Ponte Vecchio has no atomic messages on the host's memory.
+TEST_CASE("On pvc an atomic load or store is a plain one, which a fence takes past the first-level cache") {
+  const auto [statement, expected] = GENERATE(table<std::string, std::string>(
+      {{"p[1] = cp_atomic_load<CP_ORDER_RELAXED, CP_SCOPE_DEVICE>(p)", "invalidate load store"},
+       {"p[1] = cp_atomic_load<CP_ORDER_RELAXED, CP_SCOPE_SYSTEM>((uint64_t*)p)", "invalidate load store"},
+       {"cp_atomic_store<CP_ORDER_RELAXED, CP_SCOPE_SYSTEM>(p, 1)", "store evict"},
+       {"p[1] = cp_load_acquire(p)", "invalidate load invalidate store"},
+       {"cp_signal(p, 1)", "evict store evict"}}));
+  const std::string code = Built("pvc", kernel_with(statement)).output(CP_OUTPUT_ASSEMBLY);
+  CAPTURE(statement, code);
+  Strings steps;
+  for (const std::string_view word : cp::split(code, ' ')) {
+    const auto parts = cp::split(word, '.');
+    if (parts.size() < 4 || parts[1] != "ugm" || (parts[0] != "fence" && !parts[3].starts_with("a64")))
+      continue;
+    const std::string step(parts[0] == "fence" ? parts[2] : parts[0]);
+    if (step != "none" && (steps.empty() || steps.back() != step)) steps.push_back(step);
+  }
+  CHECK(cp::join(steps, " ") == expected);
+}
+
 TEST_CASE("An order at system scope gets the system's fence, or is refused where there is none") {
   const auto image = [](const std::string& statement) {
-    return cp::Image::from_code(
-        "#include <cp/kernel.h>\nCP_KERNEL void k(uint32_t* p) { p[1] = 2; " + statement + "; p[2] = p[3]; }",
-        "k.cu");
+    return kernel_with("p[1] = 2; " + statement + "; p[2] = p[3]");
   };
   const auto [statement, releases, acquires] = GENERATE(table<std::string, bool, bool>(
       {{"cp_signal(p, 1)", true, false},
@@ -153,8 +213,7 @@ TEST_CASE("The compiler's own atomics, and so cp_load_acquire and cp_store_relea
        {"__atomic_fetch_add(p, 1u, __ATOMIC_RELEASE)", "sysrel"},
        {"__atomic_compare_exchange_n(p, p + 1, 2u, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)", "sysacq"}}));
   INFO(statement);
-  const cp::Image image = cp::Image::from_code(
-      "#include <cp/kernel.h>\nCP_KERNEL void k(uint32_t* p) { " + statement + "; }", "test.cu");
+  const cp::Image image = kernel_with(statement);
   CHECK(Built("pvc", image).output(CP_OUTPUT_ASSEMBLY).find(fence) != std::string::npos);
   CHECK_FAILS(Built("acm-g10", image), CP_RESULT_ERROR_UNSUPPORTED, "system scope");
 }
@@ -174,7 +233,7 @@ TEST_CASE("An initial value that points into a variable is its offset, and a rel
 }
 
 TEST_CASE("What a target cannot do is unsupported") {
-  for (const char* target : {"pvc", "acm-g10"})
+  for (const std::string& target : targets())
     CHECK_FAILS(Built(target, opencl_c(operands), {.policies = {"scalar:a=keep"}}),
                 CP_RESULT_ERROR_UNSUPPORTED, "evict last");
   const char* const tiger_lake = "intel-9a49";
@@ -183,6 +242,7 @@ TEST_CASE("What a target cannot do is unsupported") {
   const Built lenient(tiger_lake, opencl_c(operands), {.policies = {"scalar:a=stream,best_effort"}});
   CHECK(lenient.program.report(lenient.device).at(0).outcome == CP_OUTCOME_UNSUPPORTED);
   CHECK_FAILS(cp::Device::offline("intel-0bd5"), CP_RESULT_ERROR_NOT_FOUND, "pvc");
+  CHECK_FAILS(cp::Device::offline("intel-0bd4"), CP_RESULT_ERROR_NOT_FOUND, "pvc-vg");
   CHECK_FAILS(Built("intel-0000", opencl_c(operands)), CP_RESULT_ERROR_BUILD_FAILED, "intel-0000");
 }
 

@@ -182,8 +182,11 @@ Id Emitter::message(const Place& place, const Unit& unit, Id value) {
     output_.add({spv::OpDecorate, 0, 0, {pointer, decoration, 1, place.control->shared}});
   }
   const auto alignment = static_cast<uint32_t>(place.alignment);
-  if (value) return add(spv::OpStore, 0, {pointer, value, spv::MemoryAccessAlignedMask, alignment});
-  return add(spv::OpLoad, type, {pointer, spv::MemoryAccessAlignedMask, alignment});
+  // Intel's compiler drops the decorations of accesses that it merges, and it merges no volatile ones.
+  uint32_t operands = spv::MemoryAccessAlignedMask;
+  if (place.control) operands |= spv::MemoryAccessVolatileMask;
+  if (value) return add(spv::OpStore, 0, {pointer, value, operands, alignment});
+  return add(spv::OpLoad, type, {pointer, operands, alignment});
 }
 
 Id Emitter::move(const Place& place, const Type& type, Id value) {

@@ -85,6 +85,7 @@ class Editor : public Target {
         output_.functions[traced_.functions[bodies[i].function]] = std::move(function);
         if (!bodies[i].redirects.empty()) unname_twin(bodies[i].function);
       }
+      if (stands_for_intrinsic(bodies[i].function)) unname(ids[i]);
     }
     remove_markers();
     std::ranges::stable_partition(output_.functions, [](const Function& each) { return each.body.empty(); });
@@ -141,11 +142,21 @@ class Editor : public Target {
     const std::vector<flow::Function>& functions = traced_.program.functions;
     for (uint32_t other = 0; other < functions.size() && functions[kernel].kernel; ++other) {
       if (functions[other].kernel || functions[other].symbol != functions[kernel].symbol) continue;
-      std::erase_if(output_.globals, [id = original(other).definition.result](const Instruction& each) {
-        const bool linkage = each.op == spv::OpDecorate && each.at(1) == spv::DecorationLinkageAttributes;
-        return (linkage || each.op == spv::OpName) && each.at(0) == id;
-      });
+      unname(original(other).definition.result);
     }
+  }
+
+  // llvm-spirv writes a memset of a variable value as a function "spirv.llvm_memset...". Newer readers turn a
+  // call to that name back into the memset, whatever the function's body now is.
+  bool stands_for_intrinsic(uint32_t function) const {
+    return traced_.program.functions[function].symbol.starts_with("spirv.llvm_");
+  }
+
+  void unname(Id function) {
+    std::erase_if(output_.globals, [&](const Instruction& each) {
+      const bool linkage = each.op == spv::OpDecorate && each.at(1) == spv::DecorationLinkageAttributes;
+      return (linkage || each.op == spv::OpName) && each.at(0) == function;
+    });
   }
 
   // New ids go to what the original defines. What the emitter added is this clone's already.

@@ -53,17 +53,18 @@ bool works(const std::string& target, Mechanism mechanism) {
       .empty();
 }
 
-Mechanisms probe(const std::string& target) {
-  Mechanisms found{.why_none = cat("Intel's compiler gives it no cache controls")};
-  for (const Mechanism mechanism : {Mechanism::decorations, Mechanism::builtins}) {
+// Builtins come first. The compiler keeps a decoration as a note on an ordinary access, and drops that note
+// when it merges or splits the access.
+Compiler probe(const std::string& target) {
+  for (const Mechanism mechanism : {Mechanism::builtins, Mechanism::decorations}) {
     try {
-      if (works(target, mechanism)) found.working.push_back(mechanism);
+      if (works(target, mechanism)) return {target, mechanism};
     } catch (const Error& error) {
-      if (error.code() == CP_RESULT_ERROR_UNAVAILABLE) return {.why_none = error.what()};
+      if (error.code() == CP_RESULT_ERROR_UNAVAILABLE) return {target, Mechanism::none, error.what()};
       if (error.code() != CP_RESULT_ERROR_BUILD_FAILED) throw;
     }
   }
-  return found;
+  return {target, Mechanism::none, "Intel's compiler gives it no cache controls"};
 }
 
 // Whether the disassembly has a "message", Intel's memory instruction, with this control: for example
@@ -78,9 +79,9 @@ bool has_message(std::string_view code, cp_access_kind_t kind, std::string_view 
 
 }  // namespace
 
-const Mechanisms& mechanisms_of(const std::string& target) {
+const Compiler& compiler_for(const std::string& target) {
   static std::mutex mutex;
-  static auto& known = *new std::map<std::string, Mechanisms>;  // Never destroyed: builds may come at exit.
+  static auto& known = *new std::map<std::string, Compiler>;  // Never destroyed: builds may come at exit.
   const std::scoped_lock lock(mutex);
   const auto found = known.find(target);
   return found != known.end() ? found->second : known.emplace(target, probe(target)).first->second;

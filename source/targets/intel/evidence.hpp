@@ -7,14 +7,9 @@
 
 namespace cp::intel {
 
-// The mechanisms whose controls showed in a test kernel's machine code, the better first.
-struct Mechanisms {
-  std::vector<policy::spirv::Mechanism> working;
-  std::string why_none;
-};
-
-// The mechanisms that work on a target. The first call for each target runs the compiler.
-const Mechanisms& mechanisms_of(const std::string& target);
+// The compiler, with the best mechanism whose controls show in a test kernel's machine code. The first call
+// for each target runs the compiler.
+const policy::spirv::Compiler& compiler_for(const std::string& target);
 
 // The report's changed accesses whose controls the disassembly lacks. `code` has that for each symbol.
 std::vector<policy::Entry*> unconfirmed(policy::Report& report,

@@ -7,24 +7,10 @@
 #include "support/files.hpp"
 #include "support/library.hpp"
 #include "support/tool.hpp"
+#include "targets/intel/target.hpp"
 
 namespace cp::intel {
 namespace {
-
-constexpr std::string_view by_id = "intel-";
-
-struct Family {
-  std::string_view target;
-  uint32_t first_id;
-  uint32_t last_id;
-};
-constexpr Family families[] = {{"pvc", 0x0bd4, 0x0bdb},     {"pvc", 0x0b69, 0x0b69},
-                               {"pvc", 0x0b6e, 0x0b6e},     {"acm-g10", 0x5690, 0x5692},
-                               {"acm-g10", 0x56a0, 0x56a2}, {"acm-g10", 0x56c0, 0x56c0}};
-
-std::string device_option(const std::string& target) {
-  return target.starts_with(by_id) ? "0x" + target.substr(by_id.size()) : target;
-}
 
 Tool ocloc() {
   return {"ocloc", on_path({"ocloc"}),
@@ -43,24 +29,6 @@ std::string without_progress(std::string_view line) {
 }
 
 }  // namespace
-
-std::string target_of(uint32_t device_id) {
-  for (const Family& family : families)
-    if (device_id >= family.first_id && device_id <= family.last_id) return std::string(family.target);
-  return cat(by_id, hex(0x10000 | device_id).substr(3));
-}
-
-void require_offline_target(const std::string& target) {
-  if (std::ranges::count(families, target, &Family::target)) return;
-  if (target.starts_with(by_id) && target.size() == by_id.size() + 4 &&
-      target.find_first_not_of("0123456789abcdef", by_id.size()) == std::string::npos) {
-    const std::string named = target_of(std::stoul(target.substr(by_id.size()), nullptr, 16));
-    if (named == target) return;
-    fail(CP_RESULT_ERROR_NOT_FOUND, "that device's target is ", named);
-  }
-  fail(CP_RESULT_ERROR_NOT_FOUND,
-       "its targets are pvc, acm-g10, and intel- with a PCI device id, such as intel-56a5");
-}
 
 bool has_ocloc() { return ocloc().found(); }
 

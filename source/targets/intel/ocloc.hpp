@@ -1,4 +1,4 @@
-// Intel's offline compiler, as a child process, and the names of its targets.
+// Intel's offline compiler, as a child process.
 #pragma once
 
 #include <map>
@@ -6,12 +6,6 @@
 #include <vector>
 
 namespace cp::intel {
-
-// "pvc", "acm-g10", or else "intel-" and the PCI device id in hexadecimal.
-std::string target_of(uint32_t device_id);
-
-// Fails with NOT_FOUND if that is no such name.
-void require_offline_target(const std::string& target);
 
 bool has_ocloc();
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "policy/spirv/access.hpp"
+#include "targets/intel/plain_atomics.hpp"
+#include "targets/intel/target.hpp"
 
 namespace cp::intel {
 namespace {
@@ -53,11 +55,7 @@ Ordering system_ordering(const Index& index, const Instruction& instruction) {
           instruction.op != spv::OpAtomicStore && semantics & (both | spv::MemorySemanticsAcquireMask)};
 }
 
-}  // namespace
-
-std::string with_system_fences(const std::string& module, const std::string& name,
-                               const std::string& target) {
-  if (target != "pvc" && !lacks_system_fence(target)) return module;
+std::string add_fences(const std::string& module, const std::string& name, const std::string& target) {
   const Module input(module, name);
   const Index index(input);
   Module output = input;
@@ -90,6 +88,14 @@ std::string with_system_fences(const std::string& module, const std::string& nam
   if (!builtin) return module;
   std::ranges::stable_partition(output.functions, [](const Function& each) { return each.body.empty(); });
   return output.write();
+}
+
+}  // namespace
+
+std::string with_system_fences(const std::string& module, const std::string& name,
+                               const std::string& target) {
+  if (is_ponte_vecchio(target)) return add_fences(with_plain_atomics(module, name), name, target);
+  return lacks_system_fence(target) ? add_fences(module, name, target) : module;
 }
 
 }  // namespace cp::intel

@@ -8,14 +8,13 @@
 #include "targets/intel/evidence.hpp"
 #include "targets/intel/ocloc.hpp"
 #include "targets/intel/system_scope.hpp"
+#include "targets/intel/target.hpp"
 #include "targets/spirv/front_end.hpp"
 #include "targets/spirv/interface.hpp"
 #include "targets/spirv/toolchain.hpp"
 
 namespace cp::intel {
 namespace {
-
-using policy::spirv::Mechanism;
 
 std::map<std::string, std::string> code_of(const build::Artifact& artifact) {
   return disassemble_with_ocloc(spirv::native_binary(artifact), artifact.target);
@@ -40,32 +39,27 @@ void withdraw(const std::vector<policy::Entry*>& entries, const std::string& tar
 
 class Toolchain final : public spirv::Toolchain {
  public:
-  explicit Toolchain(Mechanism mechanism = Mechanism::none) : mechanism_(mechanism) {}
-
   std::string identity() const override { return spirv::front_end_identity() + ocloc_identity(); }
   Strings compilers() const override { return spirv::front_end_compilers() + Strings{describe_ocloc()}; }
 
   policy::Policy supported_policies(const std::string& target) const override {
-    const auto& working = mechanisms_of(target).working;
-    return policy::spirv::supported_policies(working.empty() ? Mechanism::none : working.front());
+    return policy::spirv::supported_policies(compiler_for(target).mechanism);
   }
 
-  // With policies, each mechanism is tried until the machine code shows them all.
+  Strings exact_targets(const std::string& target) const override { return names_of(target); }
+
+  bool runs_on(const build::Artifact& built, const std::string& target) const override {
+    return chip_of(built.target) == chip_of(target);
+  }
+
+  bool can_rebuild(const build::Job& earlier, const std::string& target) const override {
+    return std::ranges::count(names_of(target), earlier.target) != 0;
+  }
+
   void generate(const build::Job& job, build::Artifact& artifact) const override {
-    const bool has_policies =
-        !job.rules.empty() || std::ranges::any_of(job.units, policy::may_be_marked, &build::Unit::code);
-    if (!has_policies || mechanisms_of(job.target).working.empty())
-      return spirv::Toolchain::generate(job, artifact);
-    const build::Artifact start = artifact;
-    std::vector<policy::Entry*> missing;
-    for (const Mechanism mechanism : mechanisms_of(job.target).working) {
-      artifact = start;
-      Toolchain(mechanism).spirv::Toolchain::generate(job, artifact);
-      if (artifact.report.entries.empty()) return;
-      missing = unconfirmed(artifact.report, code_of(artifact));
-      if (missing.empty()) return;
-    }
-    withdraw(missing, job.target);
+    spirv::Toolchain::generate(job, artifact);
+    if (std::ranges::any_of(artifact.report.entries, &policy::Entry::applied))
+      withdraw(unconfirmed(artifact.report, code_of(artifact)), job.target);
   }
 
   std::vector<policy::Operand> survey(const build::Job& job) const override {
@@ -83,8 +77,11 @@ class Toolchain final : public spirv::Toolchain {
   std::string lower(std::string module, const build::Job& job, policy::Report& report) const override {
     if (job.rules.empty() && !policy::may_be_marked(module)) return module;
     spirv::Module code(module, job.units[0].name);
-    const policy::spirv::Compiler compiler{job.target, mechanism_, mechanisms_of(job.target).why_none};
-    return policy::spirv::lower(code, job.rules, compiler, report) ? code.write() : module;
+    std::vector<policy::Rule> rules = job.rules;
+    const Strings names = names_of(job.target);
+    for (policy::Rule& rule : rules)
+      if (std::ranges::count(names, rule.target)) rule.target = job.target;
+    return policy::spirv::lower(code, rules, compiler_for(job.target), report) ? code.write() : module;
   }
 
   std::string compile(const std::string& module, const build::Job& job, std::string& log) const override {
@@ -95,9 +92,6 @@ class Toolchain final : public spirv::Toolchain {
   std::vector<build::KernelInfo> kernels_in(const build::Unit& binary) const override {
     return spirv::prepare(std::string(spirv_of(binary.code, binary.name)), binary.name, {}).kernels;
   }
-
- private:
-  Mechanism mechanism_;
 };
 
 }  // namespace
