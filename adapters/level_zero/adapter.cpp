@@ -75,6 +75,12 @@ runtime::Limits limits_of(ze_device_handle_t handle, const ze_device_properties_
   return limits;
 }
 
+// Intel's later drivers still report cooperative kernels for the GPUs before Ponte Vecchio, whose execution
+// units are 8 wide, but refuse such a launch of more than one block.
+bool runs_one_block(const Driver& driver, const ze_device_properties_t& device) {
+  return device.physicalEUSimdWidth == 8 && driver.version >= ZE_MAKE_VERSION(1, 6);
+}
+
 // Null unless it is an Intel GPU that runs kernels.
 std::unique_ptr<Device> make_device(Driver& driver, ze_device_handle_t handle, uint32_t index) {
   // In this form the timer's resolution is in ticks a second, and so not rounded.
@@ -106,7 +112,8 @@ std::unique_ptr<Device> make_device(Driver& driver, ze_device_handle_t handle, u
     info.features |= with_shared_memory;
   if (access.sharedSystemAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_RW)
     info.features |= with_system_memory;
-  if (group->flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS)
+  if (group->flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS &&
+      !runs_one_block(driver, device))
     info.features |= bit(CP_FEATURE_COOPERATIVE_LAUNCH);
   if (has_extension(driver, ZE_GLOBAL_OFFSET_EXP_NAME)) info.features |= bit(CP_FEATURE_GLOBAL_OFFSET);
   const auto external = properties_of(ze.DeviceGetExternalMemoryProperties, handle,
@@ -119,7 +126,10 @@ std::unique_ptr<Device> make_device(Driver& driver, ze_device_handle_t handle, u
                     device.maxMemAllocSize,
                     std::max<uint64_t>(1, device.timerResolution),
                     std::clamp(device.kernelTimestampValidBits, 1U, 64U),
-                    (device.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) != 0};
+                    (device.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) != 0,
+                    (access.hostAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC) != 0,
+                    (access.sharedSingleDeviceAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT) != 0,
+                    device.numEUsPerSubslice * device.numThreadsPerEU};
   return std::make_unique<Device>(std::move(info), facts, driver, handle);
 }
 
@@ -143,10 +153,9 @@ std::vector<std::unique_ptr<runtime::Device>> list_devices(bool named) {
       driver.devices.push_back(device.get());
       devices.push_back(std::move(device));
     }
-    // The devices of two drivers could share no context.
-    if (!devices.empty()) return devices;
   }
-  fail(CP_RESULT_ERROR_NOT_FOUND, "no Level Zero driver has an Intel GPU");
+  if (devices.empty()) fail(CP_RESULT_ERROR_NOT_FOUND, "no Level Zero driver has an Intel GPU");
+  return devices;
 }
 
 }  // namespace
@@ -157,6 +166,21 @@ ze_context_handle_t Driver::context() {
     check(ze.ContextCreate(handle, &desc, &context_), "creating a context");
   });
   return context_;
+}
+
+// Only the host's memory serves several devices. It also loses nothing, so it is preferred to memory that
+// commands move, unless kernels would have no atomics on it.
+Placement Driver::placement() const {
+  if (devices.size() > 1) return Placement::host;
+  if (!devices[0]->moves_shared_memory_by_command()) return Placement::coherent;
+  return devices[0]->facts().host_atomics ? Placement::host : Placement::moved_by_command;
+}
+
+void Device::require_peer(const runtime::Device& other) const {
+  if (&static_cast<const Device&>(other).driver_ == &driver_) return;
+  fail(CP_RESULT_ERROR_UNSUPPORTED, other.label(), " and ", label(),
+       " are of different Level Zero drivers, which share neither memory nor events; give each its own "
+       "context");
 }
 
 std::shared_ptr<runtime::Runtime> Device::open(void* native) {

@@ -21,13 +21,10 @@ bool migrates(ze_context_handle_t context, const void* pointer) {
 
 void Runtime::advise(const void* pointer, size_t size, cp_advice_t advice, const runtime::Device* location,
                      const runtime::Context& context) {
-  if (advice == CP_ADVICE_ACCESSED_BY) {
-    // The host can always reach shared memory.
-    if (location)
-      check(ze.ContextMakeMemoryResident(context_, device_.handle(), const_cast<void*>(pointer), size),
-            "mapping managed memory");
-    return;
-  }
+  // Every launch maps all shared memory, and the host can always reach it. zeContextMakeMemoryResident would
+  // add nothing, and Intel's driver goes on using such an allocation after it is freed.
+  if (advice == CP_ADVICE_ACCESSED_BY) return;
+  if (is_pinned_managed(pointer)) return;
   const bool prefers = advice == CP_ADVICE_PREFERRED_LOCATION;
   const bool can_prefer_host = device_.driver().version >= version_with_host_preference;
   if (prefers && !location && !can_prefer_host && !device_.facts().integrated &&

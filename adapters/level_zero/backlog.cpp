@@ -35,7 +35,7 @@ void Backlog::flush() {
   while (!steps_.empty()) force_step();
 }
 
-void Backlog::flush_up_to(const Signal& signal) {
+void Backlog::flush_up_to(Signal& signal) {
   if (!signal.is_withheld()) return;
   const std::scoped_lock lock(mutex);
   force_up_to(signal);
@@ -84,7 +84,8 @@ void Backlog::force_step() noexcept {
   advance();
 }
 
-void Backlog::force_up_to(const Signal& signal) noexcept {
+void Backlog::force_up_to(Signal& signal) noexcept {
+  signal.note_forced();
   while (Backlog* const holder = signal.holder()) holder->force_step();
 }
 

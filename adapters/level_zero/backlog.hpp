@@ -35,7 +35,7 @@ class Backlog {
   // The application's own commands cannot wait here, so before it gets a native list or event, the steps
   // that lead up to it go to the driver at once. The engine then does wait for their host functions.
   void flush();
-  static void flush_up_to(const Signal& signal);
+  static void flush_up_to(Signal& signal);
 
   // A host function of this list has ended, with `failure` if it could not run. Signals `resume`, and gives
   // the driver the steps of every backlog that this frees.
@@ -49,7 +49,7 @@ class Backlog {
   bool can_advance() const;
   void advance() noexcept;
   void force_step() noexcept;
-  static void force_up_to(const Signal& signal) noexcept;
+  static void force_up_to(Signal& signal) noexcept;
   void note(const std::exception_ptr& failure);
 
   const List& list_;

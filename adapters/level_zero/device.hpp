@@ -2,6 +2,8 @@
 #pragma once
 
 #include "level_zero/driver.hpp"
+#include "level_zero/managed.hpp"
+#include "level_zero/peer_memory.hpp"
 #include "runtime/adapter.hpp"
 #include "support/once.hpp"
 
@@ -15,8 +17,11 @@ struct Driver {
   ze_driver_handle_t handle = nullptr;
   ze_api_version_t version{};
   std::vector<Device*> devices;
+  ManagedMemory managed;
+  PeerMemory peer_memory;
 
   ze_context_handle_t context();
+  Placement placement() const;
 
  private:
   Once once_;
@@ -30,7 +35,10 @@ struct Facts {
   uint64_t largest_allocation = 0;  // Without the extension that lifts this limit.
   uint64_t ticks_per_second = 1;
   uint32_t timestamp_bits = 64;
-  bool integrated = false;  // Its memory is the host's.
+  bool integrated = false;         // Its memory is the host's.
+  bool host_atomics = false;       // Kernels have atomics on pinned memory.
+  bool concurrent_shared = false;  // The host may use a shared allocation while kernels do.
+  uint32_t unit_threads = 0;  // The hardware threads of a compute unit, each of which runs one sub-group.
 };
 
 class Device final : public runtime::Device {
@@ -46,9 +54,12 @@ class Device final : public runtime::Device {
             .ordinal = facts_.queue_group,
             .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
   }
+  // Whether its commands can name the peer's memory.
   bool reaches(const Device& peer) const;
+  bool moves_shared_memory_by_command() const { return !facts_.integrated && !facts_.concurrent_shared; }
 
   std::shared_ptr<runtime::Runtime> open(void* native) override;
+  void require_peer(const runtime::Device& other) const override;
   runtime::Link link_to(const runtime::Device& other) const override;
   uint64_t free_memory_bytes() const override;
   uint64_t native() const override { return reinterpret_cast<uintptr_t>(handle_); }

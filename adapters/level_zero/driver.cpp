@@ -55,6 +55,11 @@ void raise(ze_result_t result, std::string_view what) {
   fail(CP_RESULT_ERROR_DRIVER, what, ": Level Zero's result ", hex(result));
 }
 
+std::shared_ptr<char> own_memory(ze_context_handle_t context, void* allocation) {
+  return {static_cast<char*>(allocation),
+          [context](char* memory) { log_failure(ze.MemFree(context, memory), "freeing memory"); }};
+}
+
 void log_failure(ze_result_t result, const char* what) noexcept {
   // At exit the loader may have ended first, and the driver's objects with it.
   if (result != ZE_RESULT_ERROR_UNINITIALIZED) runtime::finish(what, [&] { check(result, "it failed"); });

@@ -52,6 +52,9 @@ inline void check(ze_result_t result, std::string_view what) {
 // For destructors: it only logs.
 void log_failure(ze_result_t result, const char* what) noexcept;
 
+// Takes over one of the driver's allocations. It frees it at once if it fails.
+std::shared_ptr<char> own_memory(ze_context_handle_t context, void* allocation);
+
 template <auto destroy>
 struct Destroyer {
   void operator()(auto* handle) const { log_failure((ze.*destroy)(handle), "destroying a driver's object"); }

@@ -24,6 +24,7 @@ class Signal {
   ~Signal();
 
   ze_event_handle_t handle() const { return handle_; }
+  bool is_imported() const { return pools_ == nullptr; }
   void wait();
   bool wait_at_most(std::chrono::nanoseconds patience);
   bool is_done() { return wait_at_most({}); }
@@ -36,6 +37,9 @@ class Signal {
   void release();
   bool is_withheld() const { return withheld_; }
   Backlog* holder() const { return holder_; }
+  // Whether the driver was given a wait for the event while it was withheld, and so later commands too.
+  bool was_forced() const { return forced_; }
+  void note_forced() { forced_ = true; }
 
   // For an event that is done: throws `failure`, that of an earlier command which had been held back.
   void require_no_failure() const {
@@ -49,6 +53,7 @@ class Signal {
   ze_event_handle_t handle_;
   std::atomic<bool> done_ = false;
   std::atomic<bool> withheld_ = false;
+  std::atomic<bool> forced_ = false;
   Backlog* holder_ = nullptr;
 };
 

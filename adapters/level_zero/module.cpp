@@ -88,6 +88,7 @@ Function::Function(const Device& device, ze_module_handle_t module, const std::s
   ze_kernel_properties_t own{ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
   check(ze.KernelGetProperties(kernel, &own), "asking about a kernel");
   const runtime::Limits& limits = device.info().limits;
+  sub_group_size_ = std::max(1U, own.maxSubgroupSize);
   required_block_ = {own.requiredGroupSizeX, own.requiredGroupSizeY, own.requiredGroupSizeZ};
   const uint64_t required =
       uint64_t{own.requiredGroupSizeX} * own.requiredGroupSizeY * own.requiredGroupSizeZ;
@@ -191,6 +192,14 @@ uint32_t Function::occupancy(uint32_t block_threads, uint32_t shared_bytes) {
   const runtime::Limits& limits = device_.info().limits;
   const std::scoped_lock lock(mutex_);
   if (required_block_[0] && block_threads != property(CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS)) return 0;
+  const uint32_t blocks = device_.has(CP_FEATURE_COOPERATIVE_LAUNCH)
+                              ? cooperative_blocks(block_threads) / limits.compute_units
+                              : device_.facts().unit_threads / ((block_threads - 1) / sub_group_size_ + 1);
+  const uint64_t shared = property(CP_KERNEL_PROPERTY_STATIC_SHARED_BYTES) + shared_bytes;
+  return std::min<uint64_t>(std::max(1U, blocks), shared ? limits.shared_bytes / shared : UINT32_MAX);
+}
+
+uint32_t Function::cooperative_blocks(uint32_t block_threads) {
   set_block(required_block_[0] ? cp_dim3_t{required_block_[0], required_block_[1], required_block_[2]}
                                : cp_dim3_t{block_threads, 1, 1});
   // The driver counts the shared memory of the kernel's last launch.
@@ -199,9 +208,7 @@ uint32_t Function::occupancy(uint32_t block_threads, uint32_t shared_bytes) {
       check(ze.KernelSetArgumentValue(handle(), i, 1, nullptr), "sizing shared memory");
   uint32_t blocks = 0;
   check(ze.KernelSuggestMaxCooperativeGroupCount(handle(), &blocks), "asking for the occupancy");
-  const uint64_t shared = property(CP_KERNEL_PROPERTY_STATIC_SHARED_BYTES) + shared_bytes;
-  return std::min<uint64_t>(std::max(1U, blocks / limits.compute_units),
-                            shared ? limits.shared_bytes / shared : UINT32_MAX);
+  return blocks;
 }
 
 std::unique_ptr<runtime::Module> Runtime::load(const build::Artifact& artifact,

@@ -33,11 +33,14 @@ class Function final : public runtime::Function {
   void set_offset(const std::array<uint64_t, 3>& wanted);
   void set_argument(uint32_t index, size_t size, const void* bytes);
   ze_result_t append_to(ze_command_list_handle_t list, const Shape& shape) const;
+  // How many blocks the driver allows in a cooperative launch.
+  uint32_t cooperative_blocks(uint32_t block_threads);
 
   const Device& device_;
   Owned<ze_kernel_handle_t, &Api::KernelDestroy> handle_;
   std::array<uint64_t, CP_KERNEL_PROPERTY_LOCAL_BYTES + 1> properties_{};
   std::array<uint32_t, 3> required_block_{};
+  uint32_t sub_group_size_ = 1;
 
   // The driver's kernel holds the next launch's values, so a launch has it to itself until it is appended.
   std::mutex mutex_;

@@ -17,12 +17,12 @@ namespace {
 
 class Event final : public runtime::Event {
  public:
-  // An imported event has no `keeper`. `recorded` is a time at which the event had not completed.
+  // `recorded` is a time at which the event had not completed.
   Event(runtime::Context& context, uint32_t index, cp_event_flags_t flags, std::shared_ptr<Signal> signal,
-        Timekeeper* keeper = nullptr, std::chrono::steady_clock::time_point recorded = {})
-      : runtime::Event(context, index, flags),
-        signal_(std::move(signal)),
-        moment_(signal_, timed() ? keeper : nullptr, recorded) {}
+        Timekeeper& keeper, std::chrono::steady_clock::time_point recorded)
+      : runtime::Event(context, index, flags), signal_(std::move(signal)) {
+    if (timed()) moment_.emplace(signal_, keeper, recorded);
+  }
 
   const std::shared_ptr<Signal>& signal() const { return signal_; }
 
@@ -43,12 +43,13 @@ class Event final : public runtime::Event {
   }
 
   double seconds_since(runtime::Event& start) override {
-    return moment_.seconds_since(static_cast<Event&>(start).moment_, static_cast<Device&>(device()).facts());
+    return moment_->seconds_since(*static_cast<Event&>(start).moment_,
+                                  static_cast<Device&>(device()).facts());
   }
 
  private:
   std::shared_ptr<Signal> signal_;
-  Moment moment_;
+  std::optional<Moment> moment_;
 };
 
 // Level Zero has no host commands. The list pauses, and a thread runs the function and lets it go on.
@@ -59,12 +60,14 @@ struct PausedCall {
       pause.stopped->wait();
       pause.stopped->require_no_failure();
       function();
+      if (pause.resume->was_forced()) runtime->move_managed_to_device();
     } catch (...) {
       failure = std::current_exception();
     }
     list->resume(pause, failure);
   }
 
+  Runtime* runtime = nullptr;
   CommandList* list = nullptr;
   std::function<void()> function;
   CommandList::Pause pause;
@@ -100,18 +103,17 @@ class Queue final : public runtime::Queue {
   void copy(const runtime::Rows& to, const runtime::Rows& from) override { transfers_.copy(to, from); }
   void fill(const runtime::Rows& to, std::string_view pattern) override { transfers_.fill(to, pattern); }
 
-  // The driver prefetches only to a list's own device. Shared memory comes to the host when the host reads
-  // it.
   void prefetch(const void* pointer, size_t size, const runtime::Device* location) override {
+    if (runtime_.is_pinned_managed(pointer)) return;
+    if (!location) return prefetch_to_host(pointer, size);
     const auto command = [=](ze_command_list_handle_t list) {
       return ze.CommandListAppendMemoryPrefetch(list, pointer, size);
     };
     if (location == &device()) return list_.append("prefetching", command, {});
+    // The driver prefetches only to a list's own device. That device's engine may be waiting for this queue,
+    // so the queue does not wait for it.
     pause_for([=, this] {
-      if (location) return runtime_.run(*static_cast<const Device*>(location), "prefetching", command);
-      const auto page = static_cast<size_t>(getpagesize());
-      for (size_t at = 0; at < size; at += page)
-        static_cast<void>(static_cast<const volatile char*>(pointer)[at] + 0);
+      runtime_.service_list(*static_cast<const Device*>(location)).append("prefetching", command, {});
     });
   }
 
@@ -121,11 +123,18 @@ class Queue final : public runtime::Queue {
 
   runtime::Event& record(cp_event_flags_t flags) override {
     const auto now = std::chrono::steady_clock::now();
-    return *new Event(context(), index(), flags, list_.mark(flags & CP_EVENT_TIMED), &runtime_.timekeeper(),
+    return *new Event(context(), index(), flags, list_.mark(flags & CP_EVENT_TIMED), runtime_.timekeeper(),
                       now);
   }
 
-  void wait_for(runtime::Event& event) override { list_.wait_for(static_cast<Event&>(event).signal()); }
+  // The application may use managed memory until it signals an event of its own, so that wait is like a host
+  // function.
+  void wait_for(runtime::Event& event) override {
+    const std::shared_ptr<Signal>& signal = static_cast<Event&>(event).signal();
+    if (signal->is_imported() && !runtime_.moving_allocations().empty() && !signal->is_done())
+      return pause_for([signal] { signal->wait(); });
+    list_.wait_for(signal);
+  }
 
   void wait() override { list_.wait(); }
   bool is_done() override { return list_.is_done(); }
@@ -133,8 +142,19 @@ class Queue final : public runtime::Queue {
   CommandList& commands() { return list_; }
 
  private:
+  // Shared memory comes to the host when the host reads it. Where that would take the whole allocation away
+  // from the kernels of other queues, it is left to the host's first real access.
+  void prefetch_to_host(const void* pointer, size_t size) {
+    if (runtime_.device().moves_shared_memory_by_command()) return;
+    pause_for([=] {
+      const auto page = static_cast<size_t>(getpagesize());
+      for (size_t at = 0; at < size; at += page)
+        static_cast<void>(static_cast<const volatile char*>(pointer)[at] + 0);
+    });
+  }
+
   void pause_for(std::function<void()> function) {
-    host_.add([&](PausedCall& call) { call = {&list_, std::move(function), list_.pause()}; });
+    host_.add([&](PausedCall& call) { call = {&runtime_, &list_, std::move(function), list_.pause()}; });
   }
 
   Runtime& runtime_;
@@ -167,7 +187,8 @@ runtime::Queue& Runtime::import_queue(runtime::Context& context, uint32_t index,
 
 runtime::Event& Runtime::import_event(runtime::Context& context, uint32_t index, void* native,
                                       cp_event_flags_t flags) {
-  return *new Event(context, index, flags, std::make_shared<Signal>(static_cast<ze_event_handle_t>(native)));
+  return *new Event(context, index, flags, std::make_shared<Signal>(static_cast<ze_event_handle_t>(native)),
+                    timekeeper_, start_of_process());
 }
 
 }  // namespace cp::level_zero

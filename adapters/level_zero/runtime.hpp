@@ -30,6 +30,14 @@ class Runtime final : public runtime::Runtime {
     list.wait();
   }
 
+  // The managed memory of this native context that the driver moves when it is given a command.
+  std::vector<ManagedMemory::Allocation> moving_allocations() const;
+  // For commands that the driver was given before the host had finished with that memory.
+  void move_managed_to_device();
+  bool is_pinned_managed(const void* pointer) const;
+  // For device memory. Driver::peer_memory must be told when it is freed.
+  void map_for_peers(void* pointer, size_t size);
+
   // `extensions` is the driver's chain of them.
   void* allocate_with(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy, const void* extensions);
   void* allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) override {

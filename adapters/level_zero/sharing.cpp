@@ -97,6 +97,7 @@ class Imported final : public runtime::SharedMemory {
   ~Imported() override {
     if (!pointer) return;
     ze_context_handle_t context = runtime_.context();
+    runtime_.device().driver().peer_memory.remove(runtime_.device().handle(), pointer);
     log_failure(uncached_ ? ze.MemCloseIpcHandle(context, pointer) : ze.MemFree(context, pointer),
                 "unmapping another process's memory");
   }
@@ -111,6 +112,7 @@ class Imported final : public runtime::SharedMemory {
     close_if_open(descriptor, other.file);
     check(result, "mapping another process's memory");
     pointer = start;
+    runtime_.map_for_peers(pointer, size);
   }
 
  private:
@@ -136,18 +138,20 @@ class Imported final : public runtime::SharedMemory {
 
 }  // namespace
 
-// Level Zero has no switch: the driver maps a peer's memory when a command names it.
+// Level Zero has no switch, so access is on from the time that the runtime first asks about the pair.
 runtime::Link Device::link_to(const runtime::Device& other) const {
   const auto& peer = static_cast<const Device&>(other);
   if (!reaches(peer)) return {};
   ze_device_p2p_properties_t properties{ZE_STRUCTURE_TYPE_DEVICE_P2P_PROPERTIES};
   check(ze.DeviceGetP2PProperties(handle_, peer.handle_, &properties), "asking about a peer");
-  return {.accessible = true,
-          .free = true,
-          .atomics = (properties.flags & ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS) != 0};
+  const bool atomics = (properties.flags & ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS) != 0;
+  if (&peer != this && !driver_.peer_memory.connect(driver_.context(), handle_, peer.handle_))
+    return {.exported_atomics = atomics, .exported_access = true};
+  return {.accessible = true, .free = true, .atomics = atomics};
 }
 
 bool Device::reaches(const Device& peer) const {
+  if (&peer.driver_ != &driver_) return false;
   ze_bool_t reached = &peer == this;
   if (!reached) check(ze.DeviceCanAccessPeer(handle_, peer.handle_, &reached), "asking about a peer");
   return reached;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <condition_variable>
-#include <set>
+#include <map>
 #include <thread>
 
 #include "level_zero/device.hpp"
@@ -13,10 +13,13 @@ namespace cp::level_zero {
 
 class Timekeeper;
 
-// When a timed event completed. Without a keeper, as for an imported event, only the counter is known.
+// No event of this process completed before this time.
+std::chrono::steady_clock::time_point start_of_process();
+
+// When a timed event completed.
 class Moment {
  public:
-  Moment(std::shared_ptr<Signal> signal, Timekeeper* keeper, std::chrono::steady_clock::time_point recorded);
+  Moment(std::shared_ptr<Signal> signal, Timekeeper& keeper, std::chrono::steady_clock::time_point recorded);
   Moment(const Moment&) = delete;
   Moment& operator=(const Moment&) = delete;
   ~Moment();
@@ -29,15 +32,20 @@ class Moment {
   using Time = std::chrono::steady_clock::time_point;
 
   uint64_t ticks() const;
+  // Narrows the bounds by the event's present state. It needs the keeper's lock.
+  void look();
 
   std::shared_ptr<Signal> signal_;
-  Timekeeper* keeper_;
+  Timekeeper& keeper_;
   // The event completed between these two, by the host's clock. The keeper's lock guards them.
   Time earliest_;
   Time latest_ = Time::max();
+  // An imported event's owner may use it again, which shows in a new count since the last look.
+  Time looked_;
+  uint64_t ticks_seen_ = 0;
 };
 
-// Looks at a device's unfinished timed events several times in each period of its counter, on a thread that
+// Looks at a device's timed events several times in each period of its counter, on a thread that
 // starts with the first such event. The application may not look for hours.
 class Timekeeper {
  public:
@@ -54,7 +62,7 @@ class Timekeeper {
 
   std::chrono::duration<double> interval_;
   std::mutex mutex_;
-  std::set<Moment*> unfinished_;
+  std::multimap<ze_event_handle_t, Moment*> moments_;
   std::condition_variable_any stopped_;
   std::jthread thread_;  // Last, so that it ends first.
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/fault_handler.hpp"
 #include "harness/table.hpp"
 
 namespace conformance {
@@ -25,6 +26,11 @@ bool can_show(cp_feature_t feature) {
   return false;
 }
 
+void keep_intels_fault_handler() {
+  if (!found_devices.empty() && text(CP_DEVICE_STRING_ADAPTER) == "level_zero")
+    keep_fault_handler(cp::Device(device()));
+}
+
 }  // namespace
 
 void find_devices() {
@@ -36,6 +42,7 @@ void find_devices() {
       found_devices.push_back(all[i]);
     }
   }
+  keep_intels_fault_handler();
 }
 
 void release_rig() {
@@ -143,6 +150,7 @@ bool all_met(const std::vector<Need>& needs) {
   for (const Need& need : needs) {
     if (need.feature_ != CP_FEATURE_FORCE_32_BITS && can_show(need.feature_)) table::evidence_for(need.what_);
   }
+  keep_intels_fault_handler();
   return true;
 }
 

@@ -60,6 +60,7 @@ struct Link {
   bool atomics = false;           // Their atomics are atomic for both.
   bool driver_stages = false;     // While access is off, Queue::copy still moves a single row.
   bool exported_atomics = false;  // Atomics hold on exportable memory, even if on no other.
+  bool exported_access = false;   // Its kernels reach what the other exports, even if nothing else.
 };
 
 class Device : public Object {

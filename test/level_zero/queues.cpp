@@ -1,42 +1,14 @@
 // Queues on a device whose lists share one engine, lists that the application uses too, and the time of
 // events.
-#include <future>
 #include <thread>
 
+#include "gate.hpp"
 #include "rig.hpp"
 
 namespace {
 
 using namespace std::chrono_literals;
 using Handle = cp::detail::Counted<cp_queue_handle_t, cpQueueRetain, cpQueueRelease>;
-
-// A host function that holds its queue until open(). It gives up after a while, so that a hang is a failure.
-class Gate {
- public:
-  explicit Gate(cp_queue_handle_t queue) : queue_(queue) {
-    const auto wait = [](void* data) {
-      auto& gate = *static_cast<Gate*>(data);
-      gate.gave_up_ = gate.opened_.wait_for(20s) == std::future_status::timeout;
-    };
-    cp::check(cpEnqueueHostFunction(queue, wait, this));
-  }
-  ~Gate() {
-    open();
-    CHECK(cpQueueWait(queue_) == CP_RESULT_SUCCESS);
-    CHECK_FALSE(gave_up_);
-  }
-
-  void open() {
-    std::call_once(once_, [&] { open_.set_value(); });
-  }
-
- private:
-  cp_queue_handle_t queue_;
-  std::once_flag once_;
-  std::promise<void> open_;
-  std::future<void> opened_ = open_.get_future();
-  std::atomic<bool> gave_up_ = false;
-};
 
 bool is_done(cp_queue_handle_t queue) { return cp::detail::fetch<bool>(cpQueueIsDone, queue); }
 
@@ -177,4 +149,27 @@ TEST_CASE_METHOD(Rig, "The time between events holds past the period of the devi
   constexpr double half_period = 0.8;
   CHECK(std::abs(seconds(start, end) - between.count()) < half_period);
   CHECK(seconds(end, start) == -seconds(start, end));
+}
+
+TEST_CASE_METHOD(Rig, "The time of an imported event holds past the counter's period, or is refused") {
+  using Clock = std::chrono::steady_clock;
+  const NativeEvent first(*this), second(*this);
+  const auto start = first.import(), end = second.import();
+  const auto seconds = [](const auto& from, const auto& to) {
+    return cp::detail::fetch<double>(cpEventGetElapsed, from.get(), to.get());
+  };
+  constexpr double half_period = 0.8;
+  first.signal();
+  const Clock::time_point began = Clock::now();
+  // In the second round the application uses its event again.
+  for (int round = 0; round < 2; ++round) {
+    std::this_thread::sleep_for(2s);
+    second.reset();
+    second.signal();
+    const std::chrono::duration<double> between = Clock::now() - began;
+    CHECK(std::abs(seconds(start, end) - between.count()) < half_period);
+  }
+  const NativeEvent unseen(*this);
+  unseen.signal();
+  CHECK_FAILS(seconds(start, unseen.import()), CP_RESULT_ERROR_UNSUPPORTED, "before it completes");
 }

@@ -28,6 +28,37 @@ struct Rig {
   cp::Queue queue{context};
 };
 
+// A timed event that the application owns.
+class NativeEvent {
+ public:
+  explicit NativeEvent(const Rig& rig) : rig_(rig) {
+    const ze_event_pool_desc_t pool{ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, nullptr,
+                                    ZE_EVENT_POOL_FLAG_HOST_VISIBLE | ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP, 1};
+    REQUIRE(ZE(EventPoolCreate)(rig.native_context(), &pool, 0, nullptr, &pool_) == ZE_RESULT_SUCCESS);
+    const ze_event_desc_t event{ZE_STRUCTURE_TYPE_EVENT_DESC};
+    REQUIRE(ZE(EventCreate)(pool_, &event, &handle_) == ZE_RESULT_SUCCESS);
+  }
+  NativeEvent(const NativeEvent&) = delete;
+  NativeEvent& operator=(const NativeEvent&) = delete;
+  ~NativeEvent() {
+    ZE(EventDestroy)(handle_);
+    ZE(EventPoolDestroy)(pool_);
+  }
+
+  void signal() const { REQUIRE(ZE(EventHostSignal)(handle_) == ZE_RESULT_SUCCESS); }
+  void reset() const { REQUIRE(ZE(EventHostReset)(handle_) == ZE_RESULT_SUCCESS); }
+  std::shared_ptr<cp_event_s> import() const {
+    return {cp::detail::fetch<cp_event_handle_t>(cpEventImportNative, rig_.context.get(), rig_.device.get(),
+                                                 handle_, CP_EVENT_TIMED),
+            cpEventRelease};
+  }
+
+ private:
+  const Rig& rig_;
+  ze_event_pool_handle_t pool_ = nullptr;
+  ze_event_handle_t handle_ = nullptr;
+};
+
 // Calls one of the functions that the stand-in has for tests.
 template <class Result, class... Arguments>
 Result ask_stand_in(const char* name, Arguments... arguments) {

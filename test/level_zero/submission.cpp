@@ -1,9 +1,12 @@
 // Each kind of variable and command, on Intel's own driver with no GPU. It executes nothing, so what counts
 // is that it accepts them.
+#include <unistd.h>
+
 #include <cp/cp.hpp>
 #include <set>
 
-#include "catch.hpp"
+#include "../../conformance/harness/fault_handler.hpp"
+#include "gate.hpp"
 
 namespace {
 
@@ -20,6 +23,12 @@ constexpr const char* kernels = R"(
     out[cp_global_id(0)] = fixed[*in] + more[*in] + counts[*in]++ * factor + common;
   })";
 
+std::vector<cp::Device> all_devices() {
+  std::vector<cp::Device> devices = cp::Device::all();
+  conformance::keep_fault_handler(devices.at(0));
+  return devices;
+}
+
 struct Rig {
   Rig() {
     static uint32_t* common = nullptr;
@@ -29,16 +38,25 @@ struct Rig {
     program.build({.policies = {"step:out=stream"}});
   }
 
-  std::vector<cp::Device> devices = cp::Device::all();
+  std::vector<cp::Device> devices = all_devices();
   cp::Context context{devices};
   cp::Program program;
 };
+
+// The driver protects the host's copy of memory that is on the device. A system call finds that out with no
+// signal.
+bool is_on_device(const void* pointer) {
+  std::array<int, 2> ends{};
+  REQUIRE(pipe(ends.data()) == 0);
+  const bool is_protected = write(ends[1], pointer, 1) < 0;
+  for (const int end : ends) close(end);
+  return is_protected;
+}
 
 }  // namespace
 
 TEST_CASE("Variables have addresses in each device's memory, and a managed one is shared") {
   const Rig rig;
-  REQUIRE(rig.devices.size() == 2);
   std::set<void*> addresses;
   for (const cp::Device& device : rig.devices) {
     for (const std::string name : {"counts", "factor", "common"}) {
@@ -51,7 +69,7 @@ TEST_CASE("Variables have addresses in each device's memory, and a managed one i
       CHECK_NOTHROW(cp::Queue(rig.context, device).write(rig.program.variable(name), 7U));
     }
   }
-  CHECK(addresses.size() == 5);
+  CHECK(addresses.size() == 2 * rig.devices.size() + 1);
 }
 
 TEST_CASE("The driver accepts every kind of launch, and copies after each") {
@@ -69,6 +87,7 @@ TEST_CASE("The driver accepts every kind of launch, and copies after each") {
          std::vector<cp::LaunchShape>{{2, 64, static_cast<uint32_t>(most_shared)},
                                       {2, 64, 256, CP_LAUNCH_COOPERATIVE},
                                       {2, 64, 256, 0, &offset}}) {
+      if (shape.flags && !device.has(CP_FEATURE_COOPERATIVE_LAUNCH)) continue;
       CAPTURE(shape.shared_bytes, shape.flags);
       CHECK_NOTHROW(queue.launch(step, shape, in, out));
       CHECK_NOTHROW(queue.read(out));
@@ -77,7 +96,7 @@ TEST_CASE("The driver accepts every kind of launch, and copies after each") {
 }
 
 TEST_CASE("The driver accepts transfers, prefetches and advice for every kind of memory") {
-  const std::vector<cp::Device> devices = cp::Device::all();
+  const std::vector<cp::Device> devices = all_devices();
   const cp::Context context(devices);
   const cp::Buffer<char> own(context, 1 << 18);
   const cp::Buffer<char> peer(context, own.size(), {.device = devices.back().get()});
@@ -94,10 +113,11 @@ TEST_CASE("The driver accepts transfers, prefetches and advice for every kind of
     CHECK(cpEnqueueFill2D(queue.get(), &stripes) == CP_RESULT_SUCCESS);
   }
   for (cp_device_handle_t location : {devices[0].get(), devices.back().get(), cp_device_handle_t{}}) {
-    // With no GPU the driver cannot make memory resident, which CP_ADVICE_ACCESSED_BY asks.
-    for (const auto advice : {CP_ADVICE_READ_MOSTLY, CP_ADVICE_PREFERRED_LOCATION, CP_ADVICE_NONE})
+    for (const auto advice : {CP_ADVICE_READ_MOSTLY, CP_ADVICE_ACCESSED_BY, CP_ADVICE_NONE})
       CHECK(cpMemAdvise(context.get(), managed.data(), managed.size(), advice, location) ==
             CP_RESULT_SUCCESS);
+    CHECK(cpMemAdvise(context.get(), managed.data(), managed.size(), CP_ADVICE_PREFERRED_LOCATION,
+                      location ? location : devices[0].get()) == CP_RESULT_SUCCESS);
     CHECK(cpEnqueuePrefetch(queue.get(), managed.data(), managed.size(), location) == CP_RESULT_SUCCESS);
     queue.wait();
   }
@@ -128,4 +148,43 @@ TEST_CASE("The driver accepts a graph, again and again, and its changes") {
       if (round == 1) CHECK(cpGraphSetLaunch(graph.get(), 0, step.get(), &other) == CP_RESULT_SUCCESS);
     }
   }
+}
+
+TEST_CASE("A compute unit holds several blocks, and a cooperative launch may have them all") {
+  const Rig rig;
+  const cp::Device& device = rig.devices[0];
+  const cp::Kernel step = rig.program.kernel("step");
+  const auto blocks = cp::detail::fetch<uint32_t>(cpKernelGetOccupancy, step.get(), device.get(), 32, 128);
+  CHECK(blocks > 1);
+  if (!device.has(CP_FEATURE_COOPERATIVE_LAUNCH)) return;
+  const auto units =
+      cp::detail::fetch<uint64_t>(cpDeviceGetProperty, device.get(), CP_DEVICE_PROPERTY_COMPUTE_UNITS);
+  const cp::Buffer<uint32_t> words(rig.context, 1 << 16);
+  CHECK_NOTHROW(cp::Queue(rig.context)
+                    .launch(step, {static_cast<uint32_t>(blocks * units), 32, 128, CP_LAUNCH_COOPERATIVE},
+                            words, words));
+}
+
+// For one Ponte Vecchio or Arc A.
+TEST_CASE("Managed memory is back on the device for the kernel after a host function", "[.][migration]") {
+  const Rig rig;
+  const cp::Buffer<uint32_t> words(rig.context, 1024, {.kind = CP_MEMORY_KIND_MANAGED});
+  const cp::Queue queue(rig.context);
+  for (const auto advice : {CP_ADVICE_ACCESSED_BY, CP_ADVICE_READ_MOSTLY, CP_ADVICE_PREFERRED_LOCATION})
+    cp::check(cpMemAdvise(rig.context.get(), words.data(), 64, advice, rig.devices[0].get()));
+  if (GENERATE(false, true)) cp::detail::fetch<void*>(cpQueueGetNative, queue.get());
+  // With no GPU the driver's waits return at once, so a last host function tells when the others have ended.
+  std::promise<void> ended;
+  Gate gate(queue.get());
+  cp::check(cpEnqueueHostFunction(
+      queue.get(), [](void* word) { *static_cast<uint32_t*>(word) = 1; }, words.data()));
+  cp::check(cpEnqueuePrefetch(queue.get(), words.data(), 64, nullptr));
+  queue.launch(rig.program.kernel("step"), {1, 64, 256}, words, words);
+  cp::check(cpEnqueueHostFunction(
+      queue.get(), [](void* promise) { static_cast<std::promise<void>*>(promise)->set_value(); }, &ended));
+  gate.open();
+  ended.get_future().wait();
+  CHECK(is_on_device(words.data()));
+  *words.data() = 2;
+  CHECK_FALSE(is_on_device(words.data()));
 }

@@ -18,7 +18,7 @@ void require_link(const Device& device, const Ticket& ticket, bool atomics) {
          device.label(), " cannot tell whether atomics hold on its memory");
   }
   const Link link = device.link_to(*owner);
-  if (!link.accessible)
+  if (!link.accessible && !link.exported_access)
     fail(CP_RESULT_ERROR_UNSUPPORTED, device.label(), " cannot reach the memory of ", owner->label());
   if (atomics && !link.atomics && !link.exported_atomics)
     fail(CP_RESULT_ERROR_UNSUPPORTED, device.label(), " has no atomics on the memory of ", owner->label());

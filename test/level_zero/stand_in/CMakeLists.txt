@@ -10,8 +10,8 @@ foreach(header ${headers})
 endforeach()
 file(CONFIGURE OUTPUT empty_tables.c CONTENT "${getters}")
 
-add_library(ze_stand_in MODULE commands.cpp devices.cpp events.cpp lists.cpp memory.cpp modules.cpp portable.cpp
-                               ../../support/driver_calls.cpp ${CMAKE_CURRENT_BINARY_DIR}/empty_tables.c)
+add_library(ze_stand_in MODULE commands.cpp devices.cpp events.cpp lists.cpp memory.cpp migration.cpp modules.cpp
+                               portable.cpp ../../support/driver_calls.cpp ${CMAKE_CURRENT_BINARY_DIR}/empty_tables.c)
 target_include_directories(ze_stand_in PRIVATE ../../support)
 target_include_directories(ze_stand_in SYSTEM PRIVATE ${CP_LEVEL_ZERO_INCLUDE} ${CP_OPENCL_INCLUDE})
 target_link_libraries(ze_stand_in PRIVATE cp_target_intel Threads::Threads)

@@ -19,6 +19,11 @@ ze_device_handle_t device_handle(size_t index) {
   return reinterpret_cast<ze_device_handle_t>(&devices[index]);
 }
 
+ze_driver_handle_t driver_handle(size_t index) {
+  static std::array<char, 2> drivers;
+  return reinterpret_cast<ze_driver_handle_t>(&drivers[index]);
+}
+
 }  // namespace
 
 std::array<Device, 2> devices{{{0}, {1}}};
@@ -44,10 +49,11 @@ ze_result_t zeGetGlobalProcAddrTable(ze_api_version_t, ze_global_dditable_t* tab
 
 ze_result_t zeGetDriverProcAddrTable(ze_api_version_t, ze_driver_dditable_t* table) {
   table->pfnGet = [](uint32_t* count, ze_driver_handle_t* drivers) {
-    return list(count, drivers, {reinterpret_cast<ze_driver_handle_t>(&devices)});
+    if (is_set("STAND_IN_TWO_DRIVERS")) return list(count, drivers, {driver_handle(0), driver_handle(1)});
+    return list(count, drivers, {driver_handle(0)});
   };
   table->pfnGetApiVersion = [](ze_driver_handle_t, ze_api_version_t* version) {
-    const uint32_t minor = is_set("STAND_IN_API_1_5") ? 5 : 3;
+    const uint32_t minor = is_set("STAND_IN_ARC") ? 6 : is_set("STAND_IN_API_1_5") ? 5 : 3;
     *version = static_cast<ze_api_version_t>(ZE_MAKE_VERSION(1, minor));
     return success;
   };
@@ -63,7 +69,9 @@ ze_result_t zeGetDriverProcAddrTable(ze_api_version_t, ze_driver_dditable_t* tab
 }
 
 ze_result_t zeGetDeviceProcAddrTable(ze_api_version_t, ze_device_dditable_t* table) {
-  table->pfnGet = [](ze_driver_handle_t, uint32_t* count, ze_device_handle_t* items) {
+  table->pfnGet = [](ze_driver_handle_t driver, uint32_t* count, ze_device_handle_t* items) {
+    if (is_set("STAND_IN_ONE_DEVICE") || is_set("STAND_IN_TWO_DRIVERS"))
+      return list(count, items, {device_handle(driver == driver_handle(0) ? 0 : 1)});
     return list(count, items, {device_handle(0), device_handle(1)});
   };
   table->pfnGetProperties = [](ze_device_handle_t device, ze_device_properties_t* properties) {
@@ -73,6 +81,9 @@ ze_result_t zeGetDeviceProcAddrTable(ze_api_version_t, ze_device_dditable_t* tab
         .vendorId = 0x8086,
         .deviceId = 0x0bd5,
         .maxMemAllocSize = largest_allocation,
+        .numThreadsPerEU = 8,
+        .physicalEUSimdWidth = is_set("STAND_IN_ARC") ? 8U : 16U,
+        .numEUsPerSubslice = 16,
         .numSubslicesPerSlice = 1,
         .numSlices = 1,
         .timerResolution = properties->stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 ? 10000000U : 100U,
@@ -97,7 +108,9 @@ ze_result_t zeGetDeviceProcAddrTable(ze_api_version_t, ze_device_dditable_t* tab
   table->pfnGetMemoryAccessProperties = [](ze_device_handle_t,
                                            ze_device_memory_access_properties_t* properties) {
     const ze_memory_access_cap_flags_t all = ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
-    *properties = {properties->stype, nullptr, all, all, all, all, all};
+    const ze_memory_access_cap_flags_t host =
+        is_set("STAND_IN_HOST_ATOMICS") ? all : all & ~ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
+    *properties = {properties->stype, nullptr, host, all, all, all, all};
     return success;
   };
   // The group that runs kernels is not the first.
@@ -137,7 +150,7 @@ ze_result_t zeGetContextProcAddrTable(ze_api_version_t, ze_context_dditable_t* t
   table->pfnMakeMemoryResident = [](ze_context_handle_t, ze_device_handle_t device, void* pointer,
                                     size_t size) {
     require_reach(object<Device>(device), pointer, size);
-    return success;
+    return make_resident(object<Device>(device), pointer);
   };
   return success;
 }

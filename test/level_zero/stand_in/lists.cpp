@@ -85,7 +85,8 @@ ze_result_t List::append(std::function<void()> command, ze_event_handle_t signal
   // As in Intel's driver, whose copies are kernels too.
   if (cooperative_.value_or(cooperative) != cooperative) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
   cooperative_ = cooperative;
-  unordered_.push_back({std::move(command)});
+  if (engine_) migrate_to_device();
+  unordered_.push_back({on_device_copies(std::move(command))});
   return success;
 }
 
@@ -114,6 +115,7 @@ ze_result_t List::close() {
 void List::execute(Engine& engine) {
   require(closed_, "a list is executed that is not a closed, regular one");
   require(!running_.exchange(true), "a list is executed while it runs");
+  migrate_to_device();
   for (const Command& command : recorded_) engine.submit(command);
   engine.submit({[this] { running_ = false; }});
 }

@@ -21,6 +21,7 @@ struct Allocation {
   int file = -1;  // If it can be exported.
   bool file_given = false;
   std::array<uint32_t, 2> advice{};  // For each device, the bit of each ZE_MEMORY_ADVICE_SET_ that holds.
+  std::array<bool, 2> resident{};    // For each device, whether it was made so.
 };
 std::mutex mutex;
 auto& allocations = *new std::map<const void*, Allocation, std::greater<>>;  // Also used at exit.
@@ -73,6 +74,7 @@ ze_result_t allocate(const void* extensions, size_t size, size_t alignment, ze_m
     made.start = static_cast<char*>(*pointer);
   }
   if (!made.start) return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
+  if (type == ZE_MEMORY_TYPE_SHARED && is_set("STAND_IN_ONE_DEVICE")) start_migrating(made.start, size);
   const std::scoped_lock lock(mutex);
   *pointer = allocations.emplace(made.start, made).first->second.start;
   return success;
@@ -95,6 +97,10 @@ ze_result_t free_allocation(ze_context_handle_t, void* pointer) {
   const auto node = allocations.extract(pointer);
   require(!node.empty(), "freeing what is no allocation");
   const Allocation& freed = node.mapped();
+  // Intel's driver would read the freed allocation's record at its next command.
+  require(freed.type != ZE_MEMORY_TYPE_SHARED || freed.resident == std::array{false, false},
+          "shared memory is freed while it is resident");
+  stop_migrating(pointer);
   if (freed.is_mapped) {
     munmap(pointer, freed.size);
   } else {
@@ -113,6 +119,16 @@ void require_reach(const Device& device, const void* pointer, size_t size) {
           "a command leaves its allocation");
   require(found->type != ZE_MEMORY_TYPE_DEVICE || &object<Device>(found->device) == &device || has_peers(),
           "a command uses the memory of a device that is no peer");
+}
+
+ze_result_t make_resident(const Device& device, const void* pointer) {
+  const std::optional<Allocation> found = allocation_at(pointer);
+  if (!found || (found->type == ZE_MEMORY_TYPE_DEVICE && &object<Device>(found->device) != &device &&
+                 is_set("STAND_IN_NO_PEER_MAPPING")))
+    return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  const std::scoped_lock lock(mutex);
+  allocations.at(found->start).resident[device.index] = true;
+  return success;
 }
 
 // Each advice that sets something is even, and the next one clears it.
@@ -141,6 +157,10 @@ extern "C" [[gnu::visibility("default")]] bool stand_in_is_uncached(const void* 
 
 extern "C" [[gnu::visibility("default")]] uint32_t stand_in_advice(const void* pointer, uint32_t device) {
   return allocation_at(pointer).value_or(Allocation{}).advice[device];
+}
+
+extern "C" [[gnu::visibility("default")]] bool stand_in_is_resident(const void* pointer, uint32_t device) {
+  return allocation_at(pointer).value_or(Allocation{}).resident[device];
 }
 
 // Takes addresses that the caller has reserved for an allocation, larger than this machine could back.

@@ -3,9 +3,14 @@
 //
 //   STAND_IN_NO_PEERS=1             the devices cannot reach each other's memory
 //   STAND_IN_CLOSES_DESCRIPTORS=1   it closes those of shared memory itself, as Intel's later drivers do
-//   STAND_IN_ONE_ENGINE=1           a device's lists take turns in the order of their commands, as on
-//   hardware STAND_IN_SHORT_COUNTER=1        timestamps wrap every 1.7 s, and not every 429 s
+//   STAND_IN_ONE_ENGINE=1           a device's lists take turns in the order of their commands
+//   STAND_IN_SHORT_COUNTER=1        timestamps wrap every 1.7 s, and not every 429 s
 //   STAND_IN_API_1_5=1              it reports that version, and knows advice that prefers the host
+//   STAND_IN_ONE_DEVICE=1           it has one device, whose shared memory migrates: see migration.cpp
+//   STAND_IN_HOST_ATOMICS=1         kernels have atomics on pinned memory, as on Battlemage
+//   STAND_IN_ARC=1                  a cooperative launch has one block, as on Arc A with a later driver
+//   STAND_IN_TWO_DRIVERS=1          each device has a driver of its own
+//   STAND_IN_NO_PEER_MAPPING=1      a peer's memory cannot be made resident, as in driver 22.43
 #pragma once
 
 #include <level_zero/ze_ddi.h>
@@ -52,6 +57,16 @@ void require(bool kept, const char* rule);
 
 // Fails the process unless the device may use this memory.
 void require_reach(const Device& device, const void* pointer, size_t size);
+
+ze_result_t make_resident(const Device& device, const void* pointer);
+
+// Shared memory that has a copy on the host and one on the device.
+void start_migrating(char* start, size_t size);
+void stop_migrating(const void* start);
+// For when the driver is given a kernel, a copy or a fill.
+void migrate_to_device();
+// The command, working on the device's copies.
+std::function<void()> on_device_copies(std::function<void()> command);
 
 // Notes the advice, and fails the process if it would make Intel's driver stop migrating the allocation.
 ze_result_t advise(const Device& device, const void* pointer, ze_memory_advice_t advice);
