@@ -22,7 +22,9 @@ Strings run(const Request& request, std::string& log) {
                                  Strings{"--"} + request.options,
                     .outputs = {folder / "result"},
                     .subject = "AMD's compiler stopped",
-                    .variables = {"TMPDIR=" + folder.path()}},
+                    // With its own cache on, comgr 3 preprocesses source in a separate step. That step also obeys
+                    // the option that asks for IR, and the next then fails to read the IR as source.
+                    .variables = {"TMPDIR=" + folder.path(), "AMD_COMGR_CACHE=0"}},
                    said);
   log += said;
   const size_t space = result.find(' ');
