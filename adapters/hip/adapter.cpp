@@ -21,13 +21,8 @@ constexpr Features sometimes =
     managed | bit(CP_FEATURE_MEMORY_ADVICE, CP_FEATURE_PAGEABLE_ACCESS, CP_FEATURE_COOPERATIVE_LAUNCH,
                   CP_FEATURE_HOST_REGISTRATION, CP_FEATURE_ALLOCATION_POLICIES);
 
-runtime::DeviceInfo builder_for(const std::string& target) {
-  return {.adapter = "hip", .target = target, .toolchain = &amd::toolchain()};
-}
-
 runtime::DeviceInfo describe_target(const std::string& target) {
-  amd::require_known_target(target);
-  return builder_for(target);
+  return {.adapter = "hip", .target = amd::known_target(target), .toolchain = &amd::toolchain()};
 }
 
 // HIP's attribute for this only tells an integrated GPU from a card.
@@ -69,7 +64,9 @@ runtime::DeviceInfo describe_device(int device) {
   check(api.runtime_version(&version), "asking for the runtime's version");
   check(api.device_total_memory(&memory, device), "asking for a device's memory");
 
-  runtime::DeviceInfo info = builder_for(amd::processor_of(text_of(properties.architecture)));
+  const std::string gpu = amd::target_in(text_of(properties.architecture));
+  runtime::DeviceInfo info{
+      .adapter = "hip", .target = amd::processor_of(gpu), .toolchain = &amd::toolchain(gpu)};
   info.index = device;
   info.uuid.assign(uuid.bytes, sizeof uuid.bytes);
   info.name = text_of(properties.name);

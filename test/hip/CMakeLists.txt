@@ -42,7 +42,8 @@ add_dependencies(test-hip-execution cp_adapter_hip)
 
 find_program(CP_OFFLOAD_BUNDLER NAMES clang-offload-bundler-19 clang-offload-bundler HINTS ${rocm}/llvm/bin)
 if(CP_OFFLOAD_BUNDLER)
-  cp_add_test(hip-compiler SOURCES bits.cpp inputs.cpp headers.cpp LIBRARIES cp::loader cp_policy)
+  cp_add_test(hip-compiler SOURCES atomics.cpp bits.cpp inputs.cpp headers.cpp targets.cpp
+              LIBRARIES cp::loader cp_policy)
   file(REAL_PATH ${CP_OFFLOAD_BUNDLER} bundler) # It looks for llvm-objcopy beside the name that it is called by.
   target_compile_definitions(test-hip-compiler PRIVATE BUNDLER="${bundler}")
   target_include_directories(test-hip-compiler PRIVATE ${PROJECT_SOURCE_DIR}/adapters ${PROJECT_SOURCE_DIR}/source)

@@ -11,8 +11,10 @@ struct Expected {
   std::string stores;
 };
 
-// What a target lacks is not listed.
-const std::map<std::string, std::map<std::string, Expected>> table{
+using Table = std::map<std::string, std::map<std::string, Expected>>;
+
+// One target of each family. What it lacks is not listed.
+const Table families{
     {"gfx90a",
      {{"cached", {"", ""}},
       {"stream", {"glc slc", "glc slc"}},
@@ -39,6 +41,15 @@ const std::map<std::string, std::map<std::string, Expected>> table{
       {"write_through", {"", "th:TH_STORE_BYPASS scope:SCOPE_SYS"}},
       {"volatile", {"scope:SCOPE_SYS", "scope:SCOPE_SYS"}},
       {"stream,volatile", {"th:TH_LOAD_NT scope:SCOPE_SYS", "th:TH_STORE_NT scope:SCOPE_SYS"}}}}};
+
+// ROCm 6.3 does not know gfx950, so a run with a later one asks for the families' newer members too.
+const Table table = [] {
+  Table all = families;
+  if (cp::environment("HIP_TEST_NEWER_TARGETS").empty()) return all;
+  all["gfx950"] = families.at("gfx942");
+  all["gfx1201"] = families.at("gfx1200");
+  return all;
+}();
 
 std::string variant_for(std::string flags) {
   std::ranges::replace(flags, ',', '_');
@@ -85,7 +96,7 @@ bool is_wide(const Access& access) {
 
 }  // namespace
 
-TEST_CASE("A policy's bits are on the chosen operand's accesses, and on no others") {
+TEST_CASE("A policy's bits are on the chosen operand's accesses, and on no others", "[quick]") {
   for (const auto& [target, policies] : table) {
     auto accesses = accesses_in(with_every_policy(target, "operands.hip", {"widths:chosen"}));
     CHECK(check_bits(accesses.at("widths"), {}, is_wide) == std::pair(1, 1));
@@ -98,7 +109,7 @@ TEST_CASE("A policy's bits are on the chosen operand's accesses, and on no other
   }
 }
 
-TEST_CASE("Uniform, vector, masked and block accesses carry the bits") {
+TEST_CASE("Uniform, vector, masked and block accesses carry the bits", "[quick]") {
   for (const auto& [target, policies] : table) {
     auto accesses = accesses_in(with_every_policy(target, "shapes.ll", {"*:in", "*:out"}));
     CHECK(check_bits(accesses.at("uniform"), {}, is_wide) == std::pair(0, 1));  // Its load is a scalar one.
@@ -118,7 +129,7 @@ TEST_CASE("Uniform, vector, masked and block accesses carry the bits") {
   }
 }
 
-TEST_CASE("Buffer intrinsics carry the bits, and keep their coherence") {
+TEST_CASE("Buffer intrinsics carry the bits, and keep their coherence", "[quick]") {
   for (const auto& [target, policies] : table) {
     auto accesses = accesses_in(with_every_policy(target, "buffers.ll", {"buffers:0"}));
     for (const auto& [flags, expected] : policies) {

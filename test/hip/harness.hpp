@@ -11,8 +11,6 @@
 
 using Strings = std::vector<std::string>;
 
-inline const Strings targets{"gfx90a", "gfx942", "gfx1100", "gfx1200"};
-
 inline cp::Image input(const std::string& name) { return cp::Image::from_file("test/hip/inputs/" + name); }
 
 struct Built {
@@ -34,14 +32,22 @@ struct Access {
   bool loads;
 };
 
-// Each function's vector loads and stores.
-inline std::map<std::string, std::vector<Access>> accesses_in(const Built& built) {
-  std::map<std::string, std::vector<Access>> found;
+// Each instruction of the disassembly, after the name of its function.
+inline std::vector<std::pair<std::string, std::string>> instructions_in(const Built& built) {
+  std::vector<std::pair<std::string, std::string>> found;
   const std::string listing = built.output(CP_OUTPUT_ASSEMBLY);
   std::string function;
   for (const std::string_view line : cp::split(listing, '\n')) {
     if (line.ends_with(':')) function = line.substr(0, line.size() - 1);
-    const std::string text(cp::trim(line.substr(0, line.find("//"))));
+    if (line.starts_with('\t')) found.emplace_back(function, cp::trim(line.substr(0, line.find("//"))));
+  }
+  return found;
+}
+
+// Each function's vector loads and stores.
+inline std::map<std::string, std::vector<Access>> accesses_in(const Built& built) {
+  std::map<std::string, std::vector<Access>> found;
+  for (const auto& [function, text] : instructions_in(built)) {
     const std::string mnemonic = text.substr(0, text.find(' '));
     const bool loads = mnemonic.find("_load") != mnemonic.npos;
     if (!cp::is_one_of(mnemonic.substr(0, 4), {"glob", "flat", "buff"}) ||

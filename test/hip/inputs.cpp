@@ -29,7 +29,7 @@ std::string bundle_of(const Strings& ids, bool compressed) {
                   "-targets=host-x86_64-unknown-linux-gnu,hipv4-amdgcn-amd-amdhsa--" +
                       cp::join(ids, ",hipv4-amdgcn-amd-amdhsa--")};
   for (const std::string& id : ids) {
-    cp::write_file(folder / id, code_object(id.substr(0, id.find(':'))));
+    cp::write_file(folder / id, code_object(id));
     command.push_back("-input=" + folder / id);
   }
   if (compressed) command.emplace_back("-compress");
@@ -51,6 +51,7 @@ TEST_CASE("An offload bundle gives each target its own code object") {
     const Built both("gfx90a", binary(bundle));
     CHECK(both.output(CP_OUTPUT_BINARY).starts_with("__CLANG_OFFLOAD_BUNDLE__"));
     CHECK_THAT(both.output(CP_OUTPUT_ASSEMBLY), contains("fixed_copy:"));
+    CHECK((Built("gfx90a:xnack-", binary(bundle)).output(CP_OUTPUT_BINARY) == code_object("gfx90a:xnack-")));
     CHECK_FAILS(Built("gfx1200", binary(bundle)), CP_RESULT_ERROR_INVALID_IMAGE, "gfx1100");
     for (const size_t size : {size_t{10}, size_t{40}, bundle.size() - 1})
       CHECK_FAILS(Built("gfx942", binary(bundle.substr(0, size))), CP_RESULT_ERROR_INVALID_IMAGE, "given.co");
@@ -117,6 +118,20 @@ TEST_CASE("Static variables keep storage that the host can name, and constants d
   CHECK(found == std::multiset<std::string>{"_ZL6hidden 4", "_ZL6hidden 8", "_ZL6factor 4 constant",
                                             "_ZN12_GLOBAL__N_14pairE 8"});
   CHECK(program.variable("factor").info(device).size == 4);
+}
+
+TEST_CASE("Kernels read a static constant from memory, where the host may have changed it", "[quick]") {
+  const Built built("gfx942", source(R"(
+    static CP_CONSTANT int factor = 0x123456;
+    static CP_CONSTANT const int fixed = 0x654321;
+    CP_KERNEL void k(int* out, float* wave) { out[0] = factor; out[1] = fixed; wave[cp_global_id(0)] = sinf(*wave); })"),
+                    {.policies = {"k:out=stream"}});
+  CHECK_THAT(built.output(CP_OUTPUT_ASSEMBLY),
+             !contains("0x123456") && contains("0x654321") && contains(" nt"));
+  const auto variables = built.program.variables(built.device);
+  REQUIRE(variables.size() == 1);
+  CHECK(std::string(variables[0].name) == "factor");
+  CHECK(variables[0].kind == CP_VARIABLE_KIND_CONSTANT);
 }
 
 TEST_CASE("Equal builds give equal binaries, with the device libraries in them") {

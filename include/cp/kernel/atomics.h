@@ -126,21 +126,48 @@ CP_INLINE_ T cp_perform_(T* p, T value, T expected) {
                                                               : __HIP_MEMORY_SCOPE_SYSTEM)
 #endif
 
+// On pinned, managed or a peer's memory, most of AMD's integer instructions are atomic for the device alone,
+// and some of its floating-point ones do nothing. A loop around a compare-exchange works there.
+#if defined(__AMDGCN__) && __has_extension(clang_atomic_attributes)
+// ROCm 7 makes that loop only if it is told that the memory may be of those kinds.
+#define CP_FETCH_(name)                                                                              \
+  {                                                                                                  \
+    if constexpr (Scope != CP_SCOPE_SYSTEM && cp_is_integer_<T>()) return CP_SCOPED_(name, , p, value, Order); \
+    else [[clang::atomic(fine_grained_memory, remote_memory)]] { return CP_SCOPED_(name, , p, value, Order); } \
+  }
+#define CP_BITWISE_(name, op) CP_FETCH_(name)
+#elif defined(__AMDGCN__)
+// ROCm 6 makes it by itself, except for the bitwise operations.
+#define CP_FETCH_(name) { return CP_SCOPED_(name, , p, value, Order); }
+#define CP_BITWISE_(name, op)                                                                       \
+  {                                                                                                 \
+    if constexpr (Scope != CP_SCOPE_SYSTEM) CP_FETCH_(name)                                         \
+    T old = CP_SCOPED_(load, , p, CP_ORDER_RELAXED);                                                \
+    while (!CP_SCOPED_(compare_exchange_strong, , p, &old, old op value, Order, CP_ORDER_RELAXED)) {} \
+    return old;                                                                                     \
+  }
+#else
+#define CP_FETCH_(name) { return CP_SCOPED_(name, , p, value, Order); }
+#define CP_BITWISE_(name, op) CP_FETCH_(name)
+#endif
+
 template <cp_op_ Op, cp_order_t Order, cp_scope_t Scope, class T>
 CP_INLINE_ T cp_perform_(T* p, T value, T expected) {
   constexpr cp_order_t failing = cp_reading_(Order);
   if constexpr (Op == cp_op_::load) return CP_SCOPED_(load, _n, p, Order);
   else if constexpr (Op == cp_op_::store) return CP_SCOPED_(store, _n, p, value, Order), value;
-  else if constexpr (Op == cp_op_::add) return CP_SCOPED_(fetch_add, , p, value, Order);
-  else if constexpr (Op == cp_op_::min) return CP_SCOPED_(fetch_min, , p, value, Order);
-  else if constexpr (Op == cp_op_::max) return CP_SCOPED_(fetch_max, , p, value, Order);
-  else if constexpr (Op == cp_op_::bit_and) return CP_SCOPED_(fetch_and, , p, value, Order);
-  else if constexpr (Op == cp_op_::bit_or) return CP_SCOPED_(fetch_or, , p, value, Order);
-  else if constexpr (Op == cp_op_::bit_xor) return CP_SCOPED_(fetch_xor, , p, value, Order);
+  else if constexpr (Op == cp_op_::add) CP_FETCH_(fetch_add)
+  else if constexpr (Op == cp_op_::min) CP_FETCH_(fetch_min)
+  else if constexpr (Op == cp_op_::max) CP_FETCH_(fetch_max)
+  else if constexpr (Op == cp_op_::bit_and) CP_BITWISE_(fetch_and, &)
+  else if constexpr (Op == cp_op_::bit_or) CP_BITWISE_(fetch_or, |)
+  else if constexpr (Op == cp_op_::bit_xor) CP_BITWISE_(fetch_xor, ^)
   else if constexpr (Op == cp_op_::exchange) return CP_SCOPED_(exchange, _n, p, value, Order);
   else return CP_SCOPED_(compare_exchange_strong, , p, &expected, value, Order, failing), expected;
 }
 #undef __atomic_compare_exchange_strong
+#undef CP_BITWISE_
+#undef CP_FETCH_
 #undef CP_SCOPED_
 
 #endif

@@ -109,6 +109,10 @@ Rule parse_rule(std::string_view line) {
     return left[at] == ':' && left.substr(at + 1, 1) != ":" && (at == 0 || left[at - 1] != ':');
   });
   if (colon == nowhere) reject("'", line, "' has no ':' between kernel and operand", line_shape);
+  if (const std::string_view word = left.substr(0, left.find_first_of(" \t"));
+      word.starts_with("gfx") && (word.ends_with('+') || word.ends_with('-')) &&
+      left.find(':', word.size()) != nowhere)
+    reject("'", word, "' names modes; write '", left.substr(0, colon), "', as a policy holds in all of them");
   Rule rule;
   parse_head(trim(left.substr(0, colon)), rule);
   rule.path = parse_path(left.substr(colon + 1));
@@ -190,7 +194,8 @@ std::string to_string(const Rule& rule) {
 }
 
 bool is_for_target(const Rule& rule, std::string_view target) {
-  if (rule.target.empty() || rule.target == target) return true;
+  // A line for gfx942 holds in all of that processor's modes, such as gfx942:xnack-.
+  if (rule.target.empty() || rule.target == target.substr(0, target.find(':'))) return true;
   // Only NVIDIA's suffixes refine a target: gfx90a is no kind of gfx90.
   return target.starts_with("sm_") && (target.ends_with('a') || target.ends_with('f')) &&
          target.substr(0, target.size() - 1) == rule.target;

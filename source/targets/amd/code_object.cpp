@@ -45,7 +45,7 @@ class MetadataReader final : public nlohmann::json::json_sax_t {
 
   bool string(std::string& text) override {
     const std::string where = path();
-    if (where == "/amdhsa.target") code_.target = processor_of(text);
+    if (where == "/amdhsa.target") code_.target = target_in(text);
     if (where == "/amdhsa.kernels//.name") code_.kernels.back().symbol = text;
     if (where == "/amdhsa.kernels//.args//.name") parameter().name = source_name(text);
     if (where == "/amdhsa.kernels//.args//.value_kind") hidden_ = text.starts_with("hidden_");

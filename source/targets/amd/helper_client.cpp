@@ -22,8 +22,8 @@ Strings run(const Request& request, std::string& log) {
                                  Strings{"--"} + request.options,
                     .outputs = {folder / "result"},
                     .subject = "AMD's compiler stopped",
-                    // With its own cache on, comgr 3 preprocesses source in a separate step. That step also obeys
-                    // the option that asks for IR, and the next then fails to read the IR as source.
+                    // With its own cache on, comgr 3 preprocesses source in a separate step. That step also
+                    // obeys the option that asks for IR, and the next then fails to read the IR as source.
                     .variables = {"TMPDIR=" + folder.path(), "AMD_COMGR_CACHE=0"}},
                    said);
   log += said;

@@ -49,8 +49,9 @@ Binary choose(Bytes bundle, const std::string& target) {
     const std::string_view code = bundle.part(bundle.at<uint64_t>(at), bundle.at<uint64_t>(at + 8)).view();
     const std::string_view id = bundle.part(at + 24, bundle.at<uint64_t>(at + 16)).view();
     at += 24 + id.size();
-    const std::string built = processor_of(id);
-    if (runs_on(built, target)) (built == target ? exact : generic).push_back(code);
+    const std::string built = target_in(id);
+    if (runs_on(built, target))
+      (processor_of(built) == processor_of(target) ? exact : generic).push_back(code);
     if (!built.empty()) others.push_back(built);
   }
   const auto& fitting = exact.empty() ? generic : exact;

@@ -23,7 +23,7 @@ std::string definition(std::string macro) {
 
 }  // namespace
 
-Options::Options(std::span<const std::string> options, const std::string& target) {
+Options::Options(std::span<const std::string> options) {
   const clang::MathOptions math(options);
   source = math.for_clang();
   // Clang has one switch for the two.
@@ -41,8 +41,7 @@ Options::Options(std::span<const std::string> options, const std::string& target
     if (is_one_of(option, {"-D", "-U", "-I"})) option += next();
     const std::string start = option.substr(0, 2);
     if (option.starts_with("--offload-arch=") || option.starts_with("--gpu-architecture=")) {
-      if (option.substr(option.find('=') + 1) != target)
-        fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the option ", option, " is not for ", target);
+      targets.push_back(option.substr(option.find('=') + 1));
     } else if (is_one_of(start, {"-D", "-U"}) && !configures_hip(option.substr(2))) {
       preamble += start == "-D" ? definition(option.substr(2)) : cat("#undef ", option.substr(2), '\n');
     } else if (option == "-include") {

@@ -8,7 +8,7 @@
 namespace cp::amd {
 
 struct Options {
-  Options(std::span<const std::string> options, const std::string& target);
+  explicit Options(std::span<const std::string> options);
 
   // -D, -U and -include, as directives. On the command line they would come before hiprtc's own header, which
   // a macro as plain as V breaks.
@@ -16,6 +16,7 @@ struct Options {
   std::vector<std::string> source;       // For hiprtc.
   std::vector<std::string> source_only;  // Those that do not go to comgr too.
   std::vector<std::string> backend;      // For comgr.
+  std::vector<std::string> targets;      // The values of --offload-arch.
   bool optimises = false;
 };
 

@@ -1,6 +1,8 @@
 #include "targets/amd/toolchain.hpp"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <set>
 #include <utility>
 
@@ -15,6 +17,7 @@
 #include "targets/amd/older_ir.hpp"
 #include "targets/amd/options.hpp"
 #include "targets/amd/rocm.hpp"
+#include "targets/amd/static_constants.hpp"
 #include "targets/amd/target.hpp"
 #include "targets/clang/driver.hpp"
 #include "targets/clang/static_variables.hpp"
@@ -36,7 +39,7 @@ Strings run_comgr(const char* command, const std::string& target, Strings option
 
 // Only the installed LLVM knows what it can read, so IR is respelled once that has refused it.
 Strings compile_ir(const char* command, const Job& job, Strings inputs, std::string& log) {
-  const Strings options = Options(job.options, job.target).backend;
+  const Strings options = Options(job.options).backend;
   const size_t logged = log.size();
   try {
     return run_comgr(command, job.target, options, inputs, log);
@@ -104,18 +107,27 @@ void export_static_variables(llvm::Module& module) {
 }
 
 Unit compile_source(const Unit& source, const std::string& target, std::string& log) {
-  Options options(source.options, target);
+  Options options(source.options);
   options.source.insert(options.source.begin(), "-std=c++17");  // hiprtc's own default is C++14.
   options.source.emplace_back("-fkeep-persistent-storage-variables");
   options.source.push_back("-iquote" + parent_folder(source.name));
-  Strings inputs{options.preamble + clang::named_source(source.name, source.code)};
+  Strings headers;
   // hiprtc has what these two declare built in.
   for (const auto& [name, text] : kernel_headers({{"hip/hip_runtime.h", "\n"}, {"hip/hip_fp16.h", "\n"}}))
-    inputs.insert(inputs.end(), {std::string(name), std::string(text)});
+    headers.insert(headers.end(), {std::string(name), std::string(text)});
   const Strings libraries{rocm().comgr.path(), rocm().hiprtc.path()};
-  const Strings output = compile::run({"hip-translate", target, libraries, options.source, inputs}, log);
+  const size_t logged = log.size();
+  const auto translate = [&](const std::string& directives, bool optimise) {
+    log.resize(logged);  // Each run gives the same warnings.
+    const Strings text{directives + options.preamble + clang::named_source(source.name, source.code)};
+    const Strings passes = optimise ? Strings{} : Strings{"-Xclang", "-disable-llvm-passes"};
+    Strings output =
+        compile::run({"hip-translate", target, libraries, options.source + passes, text + headers}, log);
+    return clang::without_file_name(std::move(output.at(0)));
+  };
   const std::string name = source.name + ".ll";
-  const std::string code = clang::with_single_statics(tidy(output.at(0), source), name);
+  const std::string code =
+      clang::with_single_statics(tidy(with_writable_constants(translate, name), source), name);
   return {name, CP_FORMAT_LLVM_IR, cat(unfinished, without_kept_constants(code, name))};
 }
 
@@ -134,8 +146,7 @@ void reflect(const std::string& code_object, const std::string& name, const Job&
 // The job's units as one.
 Unit whole_program(const Job& job, std::string& log) {
   const Unit& first = job.units.at(0);
-  if (job.units.size() == 1 && !first.code.starts_with(unfinished) &&
-      !Options(job.options, job.target).optimises)
+  if (job.units.size() == 1 && !first.code.starts_with(unfinished) && !Options(job.options).optimises)
     return first;
   Strings inputs;
   for (const Unit& unit : job.units) inputs.push_back(unit.code);
@@ -147,10 +158,11 @@ void make_code_object(const Job& job, build::Artifact& artifact) {
   Unit whole = whole_program(job, artifact.log);
   llvm::Module module = parse_for(whole, job.target);
   artifact.lowered = std::move(whole.code);
+  const std::string processor = processor_of(job.target);
   policy::llvm::amdgpu::Lowered lowered;
   if (!job.rules.empty() || policy::llvm::has_markers(module))
     lowered =
-        policy::llvm::amdgpu::lower(module, interface_of(module), job.rules, job.target, artifact.report);
+        policy::llvm::amdgpu::lower(module, interface_of(module), job.rules, processor, artifact.report);
   const bool traced = lowered.changes.any;
   if (traced) {
     if (artifact.lowered.find("\n!llvm.dbg.cu") != std::string::npos)
@@ -166,7 +178,7 @@ void make_code_object(const Job& job, build::Artifact& artifact) {
   Strings output =
       compile_ir(traced ? "amd-generate-traced" : "amd-generate", job, {print(module)}, artifact.log);
   artifact.report.entries = std::move(planned);
-  if (traced) policy::llvm::amdgpu::confirm(lowered.sites, output.at(1), job.target, artifact.report);
+  if (traced) policy::llvm::amdgpu::confirm(lowered.sites, output.at(1), processor, artifact.report);
   artifact.binary = std::move(output.at(0));
   reflect(artifact.binary, "the compiler's output", job, artifact);
   for (build::VariableInfo& variable : artifact.variables)
@@ -175,20 +187,28 @@ void make_code_object(const Job& job, build::Artifact& artifact) {
 
 class Toolchain final : public build::Toolchain {
  public:
+  explicit Toolchain(std::string gpu) : gpu_(std::move(gpu)) {}
+
   uint64_t formats() const override { return bit(CP_FORMAT_SOURCE, CP_FORMAT_LLVM_IR, CP_FORMAT_BINARY); }
 
   std::string identity() const override {
-    return rocm().hiprtc.identity() + rocm().comgr.identity() + compile::identity();
+    // The GPU's modes decide which entry of a bundle is built.
+    return rocm().hiprtc.identity() + rocm().comgr.identity() + compile::identity() + gpu_;
   }
 
   Strings compilers() const override { return {rocm().hiprtc.describe_library("hiprtc", {{6, 3}, {7, 2}})}; }
 
   policy::Policy supported_policies(const std::string& target) const override {
-    return policy::llvm::amdgpu::Family(target).supported();
+    return policy::llvm::amdgpu::Family(processor_of(target)).supported();
   }
 
   build::OptionUses sort_options(const Strings& options, const std::string& target) const override {
-    const Options sorted(options, target);
+    const Options sorted(options);
+    for (const std::string& named : sorted.targets) {
+      if (!confirms(named, with_modes(target)))
+        fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "an option names the target ", named,
+             ", but the build is for ", with_modes(target));
+    }
     return {sorted.source_only, sorted.backend};
   }
 
@@ -201,8 +221,10 @@ class Toolchain final : public build::Toolchain {
   build::Contents describe(const Unit& unit, const Job& job) const override {
     if (unit.format != CP_FORMAT_BINARY) return {};
     Binary binary = unbundle(unit.code, unit.name, job.target);
+    const bool several_modes = binary.loadable != binary.code_object;
     build::Contents contents{.whole_program = true, .code = {.binary = std::move(binary.loadable)}};
     reflect(binary.code_object, unit.name, job, contents.code);
+    if (several_modes) contents.code.target = job.target;
     return contents;
   }
 
@@ -222,15 +244,27 @@ class Toolchain final : public build::Toolchain {
   }
 
   bool runs_on(const build::Artifact& built, const std::string& target) const override {
-    return amd::runs_on(built.target, target);
+    return amd::runs_on(built.target, with_modes(target));
   }
+
+  bool can_rebuild(const Job& earlier, const std::string& target) const override {
+    return amd::runs_on(earlier.target, with_modes(target));
+  }
+
+ private:
+  const std::string& with_modes(const std::string& target) const { return gpu_.empty() ? target : gpu_; }
+
+  std::string gpu_;
 };
 
 }  // namespace
 
-const build::Toolchain& toolchain() {
-  static const Toolchain& instance = *new Toolchain;  // Never destroyed: code may build at exit.
-  return instance;
+const build::Toolchain& toolchain(const std::string& gpu) {
+  // Never destroyed: code may build at exit.
+  static auto& mutex = *new std::mutex;
+  static auto& instances = *new std::map<std::string, Toolchain>;
+  const std::scoped_lock lock(mutex);
+  return instances.try_emplace(gpu, gpu).first->second;
 }
 
 }  // namespace cp::amd

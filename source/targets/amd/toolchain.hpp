@@ -5,6 +5,8 @@
 
 namespace cp::amd {
 
-const build::Toolchain& toolchain();
+// A GPU's target is its processor alone, so that its builds run in any mode. `gpu` is that target with the
+// modes that the GPU is in, which code from elsewhere must fit. It is empty for an offline device.
+const build::Toolchain& toolchain(const std::string& gpu = "");
 
 }  // namespace cp::amd
