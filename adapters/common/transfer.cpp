@@ -41,7 +41,7 @@ Result StreamSteps::set(char* start, uint32_t word, size_t word_size, size_t cou
 }
 
 Result StreamSteps::copy_row(char* to, const char* from, size_t size) {
-  return api.copy(device_pointer(to), device_pointer(from), size, stream_);
+  return copy_1d(stream_, to, from, size);
 }
 
 Result StreamSteps::copy_block(const runtime::Rows& to, const runtime::Rows& from) {

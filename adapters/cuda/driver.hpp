@@ -253,6 +253,9 @@ inline Result enable_peer(const DriverContext& peer) { return api.peer_enable(pe
 cp_memory_info_t describe_pointer(const void* pointer);
 Result advise_range(const void* pointer, size_t size, Advice advice, const Device* location);
 Result prefetch_range(DriverStream stream, const void* pointer, size_t size, const Device* location);
+inline Result copy_1d(DriverStream stream, char* to, const char* from, size_t size) {
+  return api.copy(device_pointer(to), device_pointer(from), size, stream);
+}
 Result copy_2d(DriverStream stream, const runtime::Rows& to, const runtime::Rows& from);
 DriverModule load_module(const build::Artifact& artifact, const std::map<std::string, void*>& addresses);
 void lift_launch_limits(DriverFunction function, const Device& device, uint32_t shared_bytes);

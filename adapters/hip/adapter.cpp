@@ -116,6 +116,7 @@ std::vector<std::unique_ptr<runtime::Device>> list_devices(bool named) {
          ')', access("/dev/kfd", R_OK | W_OK) != 0 ? "; this user cannot open /dev/kfd" : "");
   }
   check(started, "hipInit");
+  const OwnErrors errors;
   int count = 0;
   check(api.device_count(&count), "counting devices");
   std::vector<std::unique_ptr<runtime::Device>> devices(count);

@@ -168,6 +168,8 @@ struct CopyNode {
 // clang-format off
 #define CP_HIP_FUNCTIONS(X) \
   X(init, hipInit, unsigned) \
+  X(peek_last_error, hipPeekAtLastError, void) \
+  X(take_last_error, hipGetLastError, void) \
   X(runtime_version, hipRuntimeGetVersion, int*) \
   X(device_count, hipGetDeviceCount, int*) \
   X(device_properties, hipGetDevicePropertiesR0600, Properties*, int) \

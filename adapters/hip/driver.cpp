@@ -1,5 +1,6 @@
 #include "driver.hpp"
 
+#include "host_copy.hpp"
 #include "policy/syntax/names.hpp"
 #include "runtime/queue/captured_graph.hpp"
 #include "support/library.hpp"
@@ -40,10 +41,9 @@ cp_result_t code_of(Result result) {
 
 int location_of(const Device* device) { return device ? device->handle() : hip::host_location; }
 
-hip::PointerAttributes attributes_of(const void* pointer) {
-  hip::PointerAttributes attributes{};
-  check(api.pointer_attributes(&attributes, pointer), "asking about a pointer");
-  return attributes;
+// A capture only records a copy, so there HIP's own does not wait.
+bool would_wait(DriverStream stream, const void* to, const void* from) {
+  return is_host_copy(to, from) && !is_being_captured(stream);
 }
 
 }  // namespace
@@ -92,6 +92,7 @@ Result DriverContext::launch_with_attributes(DriverStream stream, DriverFunction
 
 Current::Current(int device) {
   runtime::require_outside_host_function();
+  errors_.emplace();
   int current = device;
   check_release(api.get_device(&current), "asking for the current device");
   if (current != device) {
@@ -123,6 +124,12 @@ uint64_t capture_id(DriverStream stream) {
 runtime::CapturedGraph& Captures::graph_of(DriverStream /*stream*/) {
   static auto& all = *new runtime::CapturedGraph;
   return all;
+}
+
+hip::PointerAttributes attributes_of(const void* pointer) {
+  hip::PointerAttributes attributes{};
+  check(api.pointer_attributes(&attributes, pointer), "asking about a pointer");
+  return attributes;
 }
 
 // Without HMM in the kernel's driver, registered memory has another address on the device.
@@ -162,7 +169,13 @@ Result prefetch_range(DriverStream stream, const void* pointer, size_t size, con
   return api.prefetch(pointer, size, location_of(location), stream);
 }
 
+Result copy_1d(DriverStream stream, char* to, const char* from, size_t size) {
+  if (!would_wait(stream, to, from)) return api.copy(to, from, size, stream);
+  return enqueue_host_copy(stream, {to, size, size, 1}, {const_cast<char*>(from), size, size, 1});
+}
+
 Result copy_2d(DriverStream stream, const runtime::Rows& to, const runtime::Rows& from) {
+  if (would_wait(stream, to.start, from.start)) return enqueue_host_copy(stream, to, from);
   return api.copy_2d(to.start, to.pitch, from.start, from.pitch, to.width, to.height, hip::any_direction,
                      stream);
 }

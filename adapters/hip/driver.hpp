@@ -78,6 +78,22 @@ class DriverContext {
   void* context_ = nullptr;
 };
 
+// HIP keeps a thread's last error until the application asks for it. This removes the errors of the calls
+// that are made while it lives, which libcp reports or gets over by itself. If the application has an error
+// of its own waiting, one stays.
+class OwnErrors {
+ public:
+  OwnErrors() : none_before_(api.peek_last_error() == success) {}
+  OwnErrors(const OwnErrors&) = delete;
+  OwnErrors& operator=(const OwnErrors&) = delete;
+  ~OwnErrors() {
+    if (none_before_) api.take_last_error();
+  }
+
+ private:
+  bool none_before_;
+};
+
 // Prepares the thread for the runtime's calls, and restores the caller's state: it makes a device current,
 // and relaxes the capture mode. In the default mode a free, a load or a query ends the application's
 // captures.
@@ -90,6 +106,7 @@ class Current {
   ~Current();
 
  private:
+  std::optional<OwnErrors> errors_;  // Empty until the thread is known to be allowed to call HIP.
   std::optional<int> earlier_;
   int mode_ = capture_relaxed;
 };
@@ -120,11 +137,13 @@ inline void lift_launch_limits(DriverFunction /*function*/, const Device& /*devi
 
 // These need a current device. A null location is the host.
 inline Result enable_peer(const DriverContext& peer) { return api.peer_enable(peer.device().handle(), 0); }
+hip::PointerAttributes attributes_of(const void* pointer);
 void* address_for_kernels(void* pointer);
 Result allocate_on_device(DevicePointer* address, size_t size, cp_access_flags_t policy);
 cp_memory_info_t describe_pointer(const void* pointer);
 Result advise_range(const void* pointer, size_t size, Advice advice, const Device* location);
 Result prefetch_range(DriverStream stream, const void* pointer, size_t size, const Device* location);
+Result copy_1d(DriverStream stream, char* to, const char* from, size_t size);
 Result copy_2d(DriverStream stream, const runtime::Rows& to, const runtime::Rows& from);
 DriverModule load_module(const build::Artifact& artifact, const std::map<std::string, void*>& addresses);
 [[noreturn]] void raise_launch(Result result, const std::string& symbol, const cp_launch_desc_t& desc);

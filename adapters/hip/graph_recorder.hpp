@@ -5,6 +5,7 @@
 #include "common/graph.hpp"
 #include "common/module.hpp"
 #include "common/transfer.hpp"
+#include "host_copy.hpp"
 #include "runtime/queue/recorder.hpp"
 
 namespace cp::gpu {
@@ -51,16 +52,23 @@ class NodeChain final : public runtime::Queue, private TransferSteps {
   }
 
   Result copy_row(char* to, const char* from, size_t size) override {
+    refuse_host_copy(to, from);
     return add(api.add_row_copy_node, to, from, size, hip::any_direction);
   }
 
   Result copy_block(const runtime::Rows& to, const runtime::Rows& from) override {
+    refuse_host_copy(to.start, from.start);
     const hip::CopyNode node{
         .from = {.start = from.start, .pitch = from.pitch, .width = from.width, .height = from.height},
         .to = {.start = to.start, .pitch = to.pitch, .width = to.width, .height = to.height},
         .extent = {to.width, to.height, 1},
         .direction = hip::any_direction};
     return add(api.add_copy_node, &node);
+  }
+
+  // With such a node, hipGraphLaunch would wait for the stream.
+  static void refuse_host_copy(const void* to, const void* from) {
+    if (is_host_copy(to, from)) runtime::refuse_capture("a copy between pinned or managed buffers");
   }
 
   template <class Add, class... Arguments>

@@ -27,7 +27,8 @@ int objects_made_by(std::string_view name) {
 
 // These fail only on a bad argument.
 bool cannot_fail(std::string_view name) {
-  return has_any(name, {"Current", "hipSetDevice", "GetError", "CaptureMode"}) || name == "hipGetDevice";
+  return has_any(name, {"Current", "hipSetDevice", "GetError", "LastError", "CaptureMode"}) ||
+         name == "hipGetDevice";
 }
 
 // When one of these fails, the object is gone or the work is over all the same.

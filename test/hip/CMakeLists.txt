@@ -14,7 +14,7 @@ find_library(CP_COMGR NAMES libamd_comgr.so.3 libamd_comgr.so.2 PATHS ${rocm_lib
 set(stand_in ${PROJECT_BINARY_DIR}/stand-ins/rocm)
 add_library(hip_stand_in SHARED stand_in/devices.cpp stand_in/graphs.cpp stand_in/memory.cpp stand_in/modules.cpp
                                 stand_in/sharing.cpp stand_in/streams.cpp stand_in/translate.cpp)
-target_link_libraries(hip_stand_in PRIVATE cp_target_cpu stand_in_core)
+target_link_libraries(hip_stand_in PRIVATE cp_target_amd cp_target_cpu stand_in_core)
 target_include_directories(hip_stand_in PUBLIC ${PROJECT_SOURCE_DIR}/adapters .. ../support)
 set_target_properties(hip_stand_in PROPERTIES OUTPUT_NAME amdhip64 SOVERSION 6 LIBRARY_OUTPUT_DIRECTORY ${stand_in}/lib)
 

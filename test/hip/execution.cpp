@@ -1,4 +1,5 @@
 // On the stand-in, with one gfx942 and one gfx1200.
+#include <future>
 #include <numeric>
 
 #include "harness.hpp"
@@ -207,6 +208,104 @@ TEST_CASE("A prefetch to another device keeps its place in the default stream") 
         CP_RESULT_SUCCESS);
   queue.fill(managed, 2);
   CHECK(queue.read(managed) == std::vector{2, 2});
+}
+
+TEST_CASE("The errors that libcp meets do not stay for the application's hipGetLastError") {
+  using namespace cp::hip;
+  const std::vector<cp::Device> devices = cp::Device::all();
+  const cp::Context context(devices);
+  const auto reach_peer = [&] {
+    cp::check(cpContextSetPeerAccess(context.get(), devices[0].get(), devices[1].get(), true));
+    cp::check(cpContextSetPeerAccess(context.get(), devices[0].get(), devices[1].get(), false));
+  };
+  const auto allocate_too_much = [&] {
+    CHECK_FAILS(cp::Buffer<char>(context, stand_in::device_bytes + 1), CP_RESULT_ERROR_OUT_OF_MEMORY,
+                "allocating");
+  };
+  hipGetLastError();
+  reach_peer();
+  reach_peer();  // HIP answers that the access is already on.
+  CHECK(hipGetLastError() == success);
+  allocate_too_much();
+  CHECK(hipGetLastError() == success);
+
+  hipSetDevice(0);
+  REQUIRE(hipDeviceEnablePeerAccess(1, 0) == peer_already_enabled);
+  cp::Queue(context).wait();
+  CHECK(hipGetLastError() == peer_already_enabled);
+  CHECK(hipDeviceDisablePeerAccess(1) == success);
+}
+
+TEST_CASE("Copies and fills in pinned or managed memory do not wait for the queue") {
+  const cp::Context context(cp::Device::best());
+  const cp::Buffer<int> from(context, 6, {.kind = GENERATE(CP_MEMORY_KIND_PINNED, CP_MEMORY_KIND_MANAGED)});
+  const cp::Buffer<int> to(context, 6, {.kind = GENERATE(CP_MEMORY_KIND_PINNED, CP_MEMORY_KIND_MANAGED)});
+  const bool in_graph = GENERATE(false, true);
+  const cp::Queue queue(context);
+  const auto transfer = [&] {
+    const int pattern[] = {1, 2, 3};
+    cp::check(cpEnqueueFill(queue.get(), from.data(), pattern, sizeof pattern, from.bytes()));
+    cp::check(cpEnqueueCopy(queue.get(), to.data(), from.data(), from.bytes()));
+    cp_copy_2d_desc_t column{
+        .destination = to.data(), .source = from.data() + 2, .width = sizeof(int), .height = 2};
+    column.destination_pitch = column.source_pitch = sizeof pattern;
+    cp::check(cpEnqueueCopy2D(queue.get(), &column));
+  };
+  cp_graph_handle_t graph = nullptr;
+  if (in_graph) {
+    cp::check(cpQueueBeginRecording(queue.get()));
+    transfer();
+    graph = cp::detail::fetch<cp_graph_handle_t>(cpQueueEndRecording, queue.get());
+  }
+  std::fill_n(to.data(), 6, 0);
+
+  // The queue is held until the calls have returned. The limit only ends a test that has failed.
+  std::promise<void> returned;
+  std::future<void> signal = returned.get_future();
+  const auto hold = [](void* data) {
+    static_cast<std::future<void>*>(data)->wait_for(std::chrono::seconds(10));
+  };
+  cp::check(cpEnqueueHostFunction(queue.get(), hold, &signal));
+  in_graph ? cp::check(cpEnqueueGraph(queue.get(), graph)) : transfer();
+  CHECK(to.data()[0] == 0);
+  returned.set_value();
+  queue.wait();
+  CHECK(std::vector(to.data(), to.data() + 6) == std::vector{3, 2, 3, 3, 2, 3});
+  if (graph) cpGraphRelease(graph);
+}
+
+TEST_CASE("An event of a stream that is being captured can be asked about, and the capture goes on") {
+  using namespace cp::hip;
+  const cp::Context context(cp::Device::best());
+  const cp::Queue queue(context);
+  auto* const stream = static_cast<Stream*>(cp::detail::fetch<void*>(cpQueueGetNative, queue.get()));
+  const cp::Event event = queue.record();
+  hipSetDevice(0);
+  REQUIRE(hipStreamBeginCapture(stream, capture_relaxed) == success);
+  event.wait();
+  CHECK(cp::detail::fetch<bool>(cpEventIsDone, event.get()));
+  Graph* graph = nullptr;
+  REQUIRE(hipStreamEndCapture(stream, &graph) == success);
+  CHECK(hipGraphDestroy(graph) == success);
+}
+
+TEST_CASE("A GPU takes the entry of a bundle that fits its modes") {
+  const auto bundle_for = [](const char* target) {
+    return Built(target, input("shapes.ll")).output(CP_OUTPUT_BUNDLE);
+  };
+  const std::string fitting = bundle_for("gfx942:xnack-");
+  const std::string other = bundle_for("gfx942:xnack+");
+  const cp::Device device = cp::Device::all()[0];  // It is a gfx942:sramecc+:xnack-.
+  CHECK(std::string(device.target()) == "gfx942");
+  const auto built_for = [&](const std::string& bundle, const cp::BuildOptions& options = {}) {
+    const cp::Program program(cp::Context(device), cp::Image::from_code(bundle, "modes.bundle"));
+    program.build(options);
+    return std::string(program.build_info(device).target);
+  };
+  CHECK(built_for(fitting + other) == "gfx942:xnack-");
+  CHECK(built_for(other + fitting) == "gfx942:xnack-");
+  CHECK(built_for(fitting + other, {.options = {"--offload-arch=gfx942:sramecc+:xnack-"}}) == "gfx942");
+  CHECK_FAILS(built_for(other), CP_RESULT_ERROR_INVALID_IMAGE, "gfx942:xnack+");
 }
 
 TEST_CASE("The stand-in refuses what HIP's documents forbid") {

@@ -1,5 +1,6 @@
 // HIP's calls about devices.
 #include <map>
+#include <utility>
 
 #include "stand_in/kernels.hpp"
 #include "state.hpp"
@@ -14,8 +15,18 @@ namespace {
 using stand_in::most_threads;
 
 thread_local int current = 0;
+thread_local Result last_error = success;
 
 }  // namespace
+
+Result result_of(const std::function<void()>& body) {
+  const Result result = stand_in::result_of(body);
+  if (result != success && result != not_ready) last_error = result;
+  return result;
+}
+
+Result hipPeekAtLastError() { return last_error; }
+Result hipGetLastError() { return std::exchange(last_error, success); }
 
 std::string target_of(int device) {
   const std::string list = environment("HIP_STAND_IN_TARGETS");

@@ -20,6 +20,11 @@ void require_managed(const void* pointer, size_t size, int device) {
   if (device != host_location) require_device(device);
 }
 
+bool is_pinned_or_managed(const void* pointer) {
+  const auto range = range_at(pointer);
+  return range && !range->on_device();
+}
+
 Result set(void* pointer, unsigned word, unsigned word_size, size_t count, Stream* stream) {
   const FillNode fill{.start = pointer, .word_size = word_size, .height = 1, .word = word, .width = count};
   return result_of([&] { stream_of_current_device(stream).submit(fill_node(fill)); });
@@ -35,8 +40,14 @@ stand_in::Stream::Node fill_node(const FillNode& fill) {
 stand_in::Stream::Node copy_node(const CopyNode& copy) {
   rule(copy.direction == any_direction && copy.extent[2] == 1, invalid_value,
        "a copy names its direction, or has several layers");
-  return stand_in::copy_node(
+  const stand_in::Stream::Node node = stand_in::copy_node(
       {copy.to.start, copy.to.pitch, copy.from.start, copy.from.pitch, copy.extent[0], copy.extent[1]});
+  const bool waits = is_pinned_or_managed(copy.to.start) && is_pinned_or_managed(copy.from.start);
+  // ROCm makes such a copy in the thread that enqueues it, or that launches its graph.
+  return [=](stand_in::Stream& stream) {
+    node(stream);
+    if (waits) stream.wait();
+  };
 }
 
 bool stand_in_is_uncached(const void* pointer) { return range_at(pointer).value_or(Range{}).uncached; }
@@ -92,7 +103,10 @@ Result hipPointerGetAttributes(PointerAttributes* attributes, const void* pointe
                    : managed            ? migrating_memory
                    : range->on_device() ? device_memory
                                         : host_memory;
-  *attributes = {.type = type, .device = range ? range->device : -2, .is_managed = managed};
+  *attributes = {.type = type,
+                 .device = range ? range->device : -2,
+                 .host_pointer = is_pinned_or_managed(pointer) ? const_cast<void*>(pointer) : nullptr,
+                 .is_managed = managed};
   return success;
 }
 

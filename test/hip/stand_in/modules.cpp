@@ -9,6 +9,7 @@
 #include "stand_in/kernels.hpp"
 #include "state.hpp"
 #include "support/elf.hpp"
+#include "targets/amd/older_ir.hpp"
 #include "targets/cpu/code.hpp"
 #include "translate.hpp"
 
@@ -49,8 +50,10 @@ std::shared_ptr<const build::Artifact> build_for_host(std::string_view text) {
   const std::scoped_lock lock(mutex);
   if (const auto found = built.find(text); found != built.end()) return found->second;
   const auto artifact = std::make_shared<build::Artifact>();
-  cpu::toolchain().generate(
-      {"host", {{"the code object", CP_FORMAT_LLVM_IR, to_host_dialect(text)}}, {"-O1"}}, *artifact);
+  // The host's clang may be older than ROCm's.
+  const std::string ir = amd::in_older_spelling(std::string(text)).value_or(std::string(text));
+  cpu::toolchain().generate({"host", {{"the code object", CP_FORMAT_LLVM_IR, to_host_dialect(ir)}}, {"-O1"}},
+                            *artifact);
   return built[std::string(text)] = artifact;
 }
 

@@ -13,7 +13,6 @@ namespace cp::hip {
 using stand_in::expect;
 using stand_in::Live;
 using stand_in::Range;
-using stand_in::result_of;
 using stand_in::rule;
 
 #define CP_DECLARE(member, symbol, ...) extern "C" [[gnu::visibility("default")]] Result symbol(__VA_ARGS__);
@@ -26,6 +25,9 @@ CP_DECLARE(, hipStreamEndCapture, Stream*, Graph**)
 
 inline constexpr int device_count = 2;
 inline constexpr unsigned most_shared_bytes = 65536;
+
+// Runs the body of a call. As in ROCm 7, its error stays until the thread calls hipGetLastError.
+Result result_of(const std::function<void()>& body);
 
 // From HIP_STAND_IN_TARGETS, such as "gfx942,gfx1200".
 std::string target_of(int device);

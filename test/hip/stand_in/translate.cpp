@@ -75,8 +75,8 @@ std::string translated(const llvm::Instruction& instruction) {
       return cat(result, " = call i32 ", registers, ours, instruction.callee.back(), "()");
   }
   if (instruction.callee == "@llvm.amdgcn.s.sleep") return "";
-  // The clock that counts at 100 MHz; from gfx11 it is read by a message.
-  if (instruction.callee == "@llvm.amdgcn.s.memrealtime" ||
+  // The clock that counts at 100 MHz. ROCm 7 has one name for it; ROCm 6 reads it by a message from gfx11 on.
+  if (instruction.callee == "@llvm.readsteadycounter" || instruction.callee == "@llvm.amdgcn.s.memrealtime" ||
       (instruction.is_call("@llvm.amdgcn.s.sendmsg.rtn.") && instruction.operands[0].text == "131"))
     return cat(result, ".ns = call i64 @__cp_yield()\n", result, " = udiv i64 ", result, ".ns, 10");
   if (instruction.is_call("@llvm.amdgcn."))
