@@ -13,6 +13,7 @@ struct Case {
   std::function<unsigned(int)> expected;  // For each element of `out`.
   int first = 0;
   int count = threads;
+  bool host_only = false;  // It needs lanes to meet again where GPUs since sm_70 let them go on alone.
 };
 
 int sum_of_thirds(int t) {
@@ -32,7 +33,7 @@ std::vector<Case> cases() {
       {"volatile_scan", [](int t) { return (t % 32 < 20 ? t % 32 + 1 : 1) * 100 + 20; }},
       {"plain_sum", [](int t) { return t < 32 ? 496 : 1520; }},
       {"store_in_branch", [](int t) { return (t < 32 ? 107 : 139) * (t % 32 == 7 ? 2 : 1); }},
-      {"uneven_rounds", [](int) { return 997; }},
+      {"uneven_rounds", [](int) { return 997; }, 0, threads, true},
       {"sum_after_wait", [](int) { return 32; }},
       {"last_to_first", [](int t) { return 63 - t; }},
       {"locked_sum", [](int) { return 63 * 64; }, 0, 1},
@@ -48,7 +49,8 @@ void check_cases(const cp::Device& device, const std::vector<std::string>& optio
   program.build({.options = options});
   const cp::Queue queue(context);
   const cp::Buffer<unsigned> out(context, 2 * threads);
-  for (const auto& [kernel, expected, first, count] : cases()) {
+  for (const auto& [kernel, expected, first, count, host_only] : cases()) {
+    if (host_only && std::string_view(device.adapter()) != "host") continue;
     CAPTURE(device.adapter(), options, kernel);
     queue.fill(out, 0);
     queue.launch(program.kernel(kernel), {1, threads}, out);
