@@ -11,6 +11,7 @@
 #include "targets/cpu/pauses.hpp"
 #include "targets/cpu/polls.hpp"
 #include "targets/cpu/thread_loops.hpp"
+#include "targets/cpu/vectoriser_guards.hpp"
 
 namespace cp::cpu {
 namespace {
@@ -248,6 +249,7 @@ HostCode retarget(llvm::Module module, const std::vector<std::string>& managed, 
     manifest.kernels[i].private_bytes = add_thread_loops(module, kernels[i].first, kernels[i].second);
   }
   replace_divisions(module);
+  hide_narrow_indices(module);
   return {std::move(module), std::move(manifest)};
 }
 

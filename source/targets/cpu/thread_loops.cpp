@@ -5,6 +5,7 @@
 #include "support/error.hpp"
 #include "targets/cpu/code.hpp"
 #include "targets/cpu/regions.hpp"
+#include "targets/cpu/vectoriser_guards.hpp"
 
 namespace cp::cpu {
 namespace {
@@ -45,9 +46,10 @@ class LoopWriter {
     for (size_t index = 0; index < regions_.list.size(); ++index) {
       const auto& [pause, body, step] = regions_.list[index];
       add_helper(name("thread", index), inputs(body) + own, body.text);
+      const bool parallel = body.independent && keep_access_order(module_.functions.back(), module_);
       add_helper(name("region", index),
                  inputs(body, inlined ? "ptr " : "ptr noalias ") + ", ptr %cp.state, i64 %cp.round",
-                 loops(index, own), inlined);
+                 loops(index, own, parallel), inlined);
       if (!step.text.empty()) add_helper(name("step", index), inputs(step), step.text);
     }
     module_.globals.push_back({rejoins(), "internal", "global", "i32", polls() ? "1" : "0", ", align 4"});
@@ -223,11 +225,11 @@ class LoopWriter {
   }
 
   // Runs a region for each thread. If it scatters them, returns their least state.
-  std::string loops(size_t region, const std::string& own) {
+  std::string loops(size_t region, const std::string& own, bool parallel) {
     const std::string group = module_.add_metadata("distinct !{}");
     std::string hints = cat(", ", module_.add_metadata(R"(!{!"llvm.loop.interleave.count", i32 1})"), ", ",
                             module_.add_metadata(R"(!{!"llvm.loop.unroll.disable"})"));
-    if (regions_.list[region].body.independent) {
+    if (parallel) {
       hints += ", " + module_.add_metadata(cat(R"(!{!"llvm.loop.parallel_accesses", )", group, '}'));
     }
     const std::string in_group = cat(", !llvm.access.group ", group, '\n');

@@ -17,6 +17,7 @@
 #include "targets/cpu/retarget.hpp"
 #include "targets/cpu/runtime.hpp"
 #include "targets/cpu/thread_loops.hpp"
+#include "targets/cpu/vectoriser_guards.hpp"
 
 namespace cp::cpu {
 namespace {
@@ -148,6 +149,7 @@ class Generator {
   void optimise() {
     if (std::exchange(optimised_, true)) return;
     code_.module = llvm::parse(code_.module.name + ".ll", clang_.optimise(print(code_.module)));
+    remove_guards(code_.module);
   }
 
   policy::llvm::Interface interface() const {
