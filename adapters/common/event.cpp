@@ -11,6 +11,12 @@ Marker::~Marker() {
   if (owned_) runtime::finish("releasing an event", [&] { runtime_.return_event(event_, timed_); });
 }
 
+// An early event has no follower. While its stream is being captured, a later marker stands in for it.
+DriverEvent Marker::watched() const {
+  if (early_ && is_being_captured(stream_->get())) return stream_->early_work->watched();
+  return relay_ ? follower_->event_ : event_;
+}
+
 void Marker::wait() {
   const Current current(runtime_.context());
   check_release(api.event_synchronize(watched()), "waiting for an event");
@@ -34,6 +40,7 @@ bool Marker::is_done_at_source() {
 void Marker::record(DriverStream stream, std::shared_ptr<Stream> owner) {
   check_release(api.event_record(event_, stream), "recording an event");
   relay_.reset();
+  early_ = false;
   if (events_read_their_stream) stream_ = std::move(owner);
 }
 

@@ -42,9 +42,11 @@ class Marker final : public runtime::Marker {
   void hold_back(DriverStream stream) const;
   // Records a follower in the relay's stream. Call it after record().
   void pass_through(std::shared_ptr<Relay> relay);
+  // Notes that the application did not have the stream yet. Call it after record().
+  void set_early() { early_ = true; }
 
  private:
-  DriverEvent watched() const { return relay_ ? follower_->event_ : event_; }
+  DriverEvent watched() const;
   bool is_done_at_source();
 
   Runtime& runtime_;
@@ -52,6 +54,7 @@ class Marker final : public runtime::Marker {
   bool owned_;
   DriverEvent event_;
   std::shared_ptr<Stream> stream_;  // Kept alive only if events_read_their_stream.
+  bool early_ = false;
   std::shared_ptr<Relay> relay_;
   bool done_at_source_ = false;  // Guarded by the relay's mutex.
   std::unique_ptr<Marker> follower_;

@@ -139,6 +139,18 @@ class Queue final : public runtime::Queue {
 
   void* native() const override { return stream_; }
 
+  void prepare_handout() override {
+    if (!events_read_their_stream || !owned_) return;
+    const Current current(runtime_.context());
+    const std::shared_ptr<Relay>& through = relay();
+    const std::scoped_lock lock(mutex_);
+    if (owned_->early_work) return;
+    auto marker = std::make_shared<Marker>(runtime_);
+    marker->record(stream_, nullptr);
+    marker->pass_through(through);
+    owned_->early_work = std::move(marker);
+  }
+
   std::shared_ptr<runtime::Marker> place_marker() override {
     auto marker = std::make_shared<Marker>(runtime_);
     record_carefully(*marker, stream_for_any_thread());
@@ -220,9 +232,9 @@ class Queue final : public runtime::Queue {
   [[gnu::noinline]] void record_carefully(Marker& marker, DriverStream stream) {
     const Current current(runtime_.context());
     marker.record(stream, owned_);
-    if (events_read_their_stream && stream && !is_per_thread(stream) && exposed() &&
-        !is_being_captured(stream))
-      marker.pass_through(relay());
+    if (!events_read_their_stream) return;
+    if (!exposed()) return marker.set_early();
+    if (stream && !is_per_thread(stream) && !is_being_captured(stream)) marker.pass_through(relay());
   }
 
   const std::shared_ptr<Relay>& relay() {

@@ -11,6 +11,8 @@
 namespace cp::gpu {
 
 // A new stream of the current context.
+class Marker;
+
 class Stream {
  public:
   Stream() { check(api.stream_create(&handle_, stream_non_blocking), "creating a stream"); }
@@ -19,6 +21,10 @@ class Stream {
   ~Stream() { static_cast<void>(api.stream_destroy(handle_)); }
 
   DriverStream get() const { return handle_; }
+
+  // Follows all that was enqueued before the application got the stream. Set only if
+  // events_read_their_stream.
+  std::shared_ptr<Marker> early_work;
 
  private:
   DriverStream handle_{};

@@ -278,12 +278,15 @@ TEST_CASE("An event of a stream that is being captured can be asked about, and t
   using namespace cp::hip;
   const cp::Context context(cp::Device::best());
   const cp::Queue queue(context);
+  const cp::Event earlier = queue.record();
   auto* const stream = static_cast<Stream*>(cp::detail::fetch<void*>(cpQueueGetNative, queue.get()));
-  const cp::Event event = queue.record();
+  const cp::Event later = queue.record();
   hipSetDevice(0);
   REQUIRE(hipStreamBeginCapture(stream, capture_relaxed) == success);
-  event.wait();
-  CHECK(cp::detail::fetch<bool>(cpEventIsDone, event.get()));
+  for (const cp::Event* event : {&earlier, &later}) {
+    event->wait();
+    CHECK(cp::detail::fetch<bool>(cpEventIsDone, event->get()));
+  }
   Graph* graph = nullptr;
   REQUIRE(hipStreamEndCapture(stream, &graph) == success);
   CHECK(hipGraphDestroy(graph) == success);

@@ -160,6 +160,7 @@ void api::queue_is_done(Queue& queue, bool& done) {
 void api::queue_get_native(Queue& queue, void*& native) {
   native = queue.native();
   queue.expose();
+  queue.prepare_handout();
 }
 
 void api::enqueue_prefetch(Queue& queue, const void* pointer, size_t size, Device* location) {

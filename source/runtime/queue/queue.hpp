@@ -82,6 +82,8 @@ class Queue : public OnDevice {
   // Whether the application holds the driver's queue, and so may enqueue on it or capture it unseen by libcp.
   bool exposed() const { return exposed_.load(std::memory_order_relaxed); }
   void expose();
+  // Called after expose(), each time that the application is about to get the native handle.
+  virtual void prepare_handout() {}
   bool is_captured() { return exposed() && is_native_captured(); }
   // If the application is capturing the queue, makes its graph keep `object` and `owner` alive.
   void keep_for_capture(Object& owner, const std::shared_ptr<const void>& object);
