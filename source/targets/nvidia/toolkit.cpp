@@ -132,7 +132,7 @@ Toolkit::Parts Toolkit::choose() const {
     if (part) return *part;
     if (!first.found()) return Part{first};
     return Part{
-        Tool(cat("a version of ", name, " that fits"), {},
+        Tool(cat("a matching ", name), {},
              cat("ptxas and nvJitLink must be no older than NVRTC, and of no later major version than "
                  "the driver, but ",
                  join(found), ". Install such a set, or name one in CUDA_HOME"))};
