@@ -19,8 +19,9 @@ OptionUses uses_of(const Toolchain& toolchain, const Strings& options, const std
   for (size_t i = 0; i < options.size(); ++i) {
     if (!is_one_of(options[i].substr(0, 2), {"-D", "-U", "-I"})) {
       others.push_back(options[i]);
-    } else if (options[i].size() == 2 && ++i == options.size()) {
-      fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the option ", options.back(), " lacks its value");
+    } else if (options[i].size() == 2) {
+      if (++i == options.size())
+        fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the option ", options.back(), " lacks its value");
     }
   }
   return toolchain.sort_options(others, target);

@@ -4,6 +4,7 @@
 
 #include "harness.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace cp::test {
 namespace {
@@ -129,8 +130,8 @@ __global__ void k(int* out) { *alias += 10000; *out = hidden + fixed + nameless 
 
 TEST_CASE("a function that only the C library has is missing") {
   for (const std::string name : {"gamma", "getpid", "sinl", "__popcountdi2"}) {
-    const std::string source = "extern \"C\" __device__ float " + name +
-                               "(float); __global__ void k(float* p) { *p = " + name + "(*p); }";
+    const std::string source = cat("extern \"C\" __device__ float ", name,
+                                   "(float); __global__ void k(float* p) { *p = ", name, "(*p); }");
     check_fails([&] { build(job_for({source})); }, CP_RESULT_ERROR_BUILD_FAILED, {name, "no image defines"});
   }
   const Program own(

@@ -44,7 +44,7 @@ size_t longest_function(const build::Artifact& artifact) {
 TEST_CASE("many shuffles make many short functions, which take a policy") {
   const Program program(job_for({shuffles}, {"-DN=12"}, "sums:in=stream"));
   CHECK(longest_function(program.artifact) < 3000);
-  const auto in = table(12 * 32, [](int i) { return static_cast<float>(i / 32 + i % 2); });
+  const auto in = table(12 * 32, [](int i) { return static_cast<float>((i >> 5) + i % 2); });
   std::vector<float> out(12);
   program.run("sums", line_of(1, 32), in.data(), out.data(), 32);
   CHECK(out == table(12, [](int i) { return static_cast<float>(32 * i + 16); }));

@@ -38,6 +38,7 @@ bool is_common_to_block(std::string_view value, const Definitions& definitions, 
 std::vector<Effects> effects_left_behind(const llvm::Function& kernel, const ControlFlow& flow,
                                          const Accesses& accesses) {
   std::vector<Effects> own;
+  own.reserve(kernel.blocks.size());
   for (const llvm::Block& block : kernel.blocks) own.push_back(accesses.effects(block));
   std::vector<Effects> behind(flow.exit + 1);
   const std::vector<size_t> forks = flow.dominators();

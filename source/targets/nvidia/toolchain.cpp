@@ -261,6 +261,7 @@ class Toolchain final : public build::Toolchain {
 
   std::vector<policy::Operand> survey(const Job& job) const override {
     std::vector<ptx::Module> modules;
+    modules.reserve(job.units.size());
     for (const Unit& unit : job.units) modules.push_back({unit.name, unit.code});
     return policy::ptx::survey(modules, parameter_names_of(job));
   }
