@@ -97,4 +97,19 @@ TEST_CASE("A guarded loop is still vectorised, and its operands still take polic
   CHECK(all == table(3 * threads, [](int i) { return 1 + i / threads; }));
 }
 
+TEST_CASE("Policies trace a pointer through a mask that becomes constant when units are linked") {
+  const Program program(job_for({R"(
+    __device__ int* aligned(int* p, unsigned long to) { return (int*)(((unsigned long)p + to - 1) & ~(to - 1)); }
+    __device__ int* pick(int* const* two, int i) { return two[i & 1]; })",
+                                 R"(
+    __device__ int* aligned(int*, unsigned long);
+    __device__ int* pick(int* const*, int);
+    struct Two { int* p[2]; };
+    extern "C" __global__ void masked(int* p) { aligned(p, 16)[threadIdx.x] = 2; }
+    extern "C" __global__ void picked(Two two) { pick(two.p, 0)[threadIdx.x] = 1, pick(two.p, 1)[threadIdx.x] = 2; })"},
+                                {}, "masked:0=stream\npicked:0+8=stream"));
+  CHECK_THAT(machine_code(program.artifact, "masked"), contains("movnt"));
+  CHECK_THAT(machine_code(program.artifact, "picked"), contains("movnt"));
+}
+
 }  // namespace cp::test

@@ -118,11 +118,25 @@ std::vector<std::string> used_as_indices(const llvm::Function& function, const D
   return values;
 }
 
+// The value or number that the instruction gives, now that the zero is known. Empty if it is not that simple.
+std::string unguarded(const llvm::Instruction& instruction,
+                      const std::map<std::string, std::string>& numbers) {
+  const auto number = [&](size_t operand) {
+    const auto found = numbers.find(instruction.operands[operand].text);
+    return found == numbers.end() ? std::string() : found->second;
+  };
+  if (instruction.opcode == "load") return instruction.operands[0].text == zero ? "0" : "";
+  if (is_one_of(instruction.opcode, {"zext", "sext"})) return number(0);
+  if (instruction.opcode != "xor") return "";
+  if (number(0) == "0") return instruction.operands[1].text;
+  return number(1) == "0" ? instruction.operands[0].text : "";
+}
+
 }  // namespace
 
 // A "run" is loads with no store between them, or stores to one array in one block with no other access
-// between them. Accesses may be joined within a run, so each run after the first of its kind gets an offset
-// of its own.
+// between them. Accesses may be joined within a run, so each run of loads but the first gets an offset of its
+// own, and so does each run of stores.
 bool keep_access_order(llvm::Function& thread, llvm::Module& module) {
   const ControlFlow flow(thread);
   const Definitions definitions(thread);
@@ -176,9 +190,13 @@ void hide_narrow_indices(llvm::Module& module) {
 
 void remove_guards(llvm::Module& module) {
   for (llvm::Function& function : module.functions) {
-    for_each_instruction(function, [](llvm::Instruction& each) {
-      if (each.opcode == "load" && each.operands[0].text == zero)
-        each = llvm::Instruction(cat(each.result, " = bitcast ", each.type, " 0 to ", each.type));
+    std::map<std::string, std::string> numbers;  // The values that turn out to be constants.
+    for_each_instruction(function, [&](llvm::Instruction& each) {
+      const std::string plain = unguarded(each, numbers);
+      if (plain.empty()) return;
+      if (parse_number(plain)) numbers[each.result] = plain;
+      const std::string type = module.result_type(each);
+      each = llvm::Instruction(cat(each.result, " = bitcast ", type, ' ', plain, " to ", type));
     });
   }
 }
