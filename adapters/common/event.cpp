@@ -11,22 +11,27 @@ Marker::~Marker() {
   if (owned_) runtime::finish("releasing an event", [&] { runtime_.return_event(event_, timed_); });
 }
 
-// An early event has no follower. While its stream is being captured, a later marker stands in for it.
+// An early marker has no follower. While its stream is being captured, the stream's early_work stands in.
 DriverEvent Marker::watched() const {
   if (early_ && is_being_captured(stream_->get())) return stream_->early_work->watched();
   return relay_ ? follower_->event_ : event_;
 }
 
 void Marker::wait() {
+  if (seen_done_) return;
   const Current current(runtime_.context());
   check_release(api.event_synchronize(watched()), "waiting for an event");
+  if (early_) seen_done_ = true;
 }
 
 bool Marker::is_done() {
+  if (seen_done_) return true;
   const Current current(runtime_.context());
   if (relay_ && is_done_at_source()) return true;
   const Result result = api.event_query(watched());
-  return result == shut_down || completed(result, "asking about an event");
+  const bool done = result == shut_down || completed(result, "asking about an event");
+  if (done && early_) seen_done_ = true;
+  return done;
 }
 
 // Asks the event itself, if that is safe: its follower lags, but a wait for a stream must leave it done.
@@ -41,6 +46,7 @@ void Marker::record(DriverStream stream, std::shared_ptr<Stream> owner) {
   check_release(api.event_record(event_, stream), "recording an event");
   relay_.reset();
   early_ = false;
+  seen_done_ = false;
   if (events_read_their_stream) stream_ = std::move(owner);
 }
 

@@ -42,7 +42,8 @@ class Marker final : public runtime::Marker {
   void hold_back(DriverStream stream) const;
   // Records a follower in the relay's stream. Call it after record().
   void pass_through(std::shared_ptr<Relay> relay);
-  // Notes that the application did not have the stream yet. Call it after record().
+
+  // Notes that the marker is "early": the application did not have the stream yet. Call it after record().
   void set_early() { early_ = true; }
 
  private:
@@ -55,6 +56,7 @@ class Marker final : public runtime::Marker {
   DriverEvent event_;
   std::shared_ptr<Stream> stream_;  // Kept alive only if events_read_their_stream.
   bool early_ = false;
+  std::atomic<bool> seen_done_ = false;  // Only of an early marker, whose stand-in may be done later.
   std::shared_ptr<Relay> relay_;
   bool done_at_source_ = false;  // Guarded by the relay's mutex.
   std::unique_ptr<Marker> follower_;

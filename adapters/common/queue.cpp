@@ -7,6 +7,7 @@
 #include "common/transfer.hpp"
 #include "runtime/program/kernel.hpp"
 #include "runtime/queue/captured_graph.hpp"
+#include "runtime/queue/host_function.hpp"
 
 namespace cp::gpu {
 namespace {
@@ -141,13 +142,13 @@ class Queue final : public runtime::Queue {
 
   void prepare_handout() override {
     if (!events_read_their_stream || !owned_) return;
-    const Current current(runtime_.context());
-    const std::shared_ptr<Relay>& through = relay();
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(handout_mutex_);
     if (owned_->early_work) return;
+    runtime::require_outside_host_function();
+    const Current current(runtime_.context());
     auto marker = std::make_shared<Marker>(runtime_);
     marker->record(stream_, nullptr);
-    marker->pass_through(through);
+    marker->pass_through(relay());
     owned_->early_work = std::move(marker);
   }
 
@@ -255,6 +256,7 @@ class Queue final : public runtime::Queue {
   DriverStream stream_{};
   uint64_t imported_in_capture_ = 0;
   std::mutex mutex_;
+  std::mutex handout_mutex_;  // Taken before the other.
   std::shared_ptr<Relay> relay_;
   Captures captures_;
   std::array<EventShelf, 2> shelves_;  // Without timing, and with it.

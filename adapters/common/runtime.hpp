@@ -10,9 +10,9 @@
 
 namespace cp::gpu {
 
-// A new stream of the current context.
 class Marker;
 
+// A new stream of the current context.
 class Stream {
  public:
   Stream() { check(api.stream_create(&handle_, stream_non_blocking), "creating a stream"); }
@@ -22,7 +22,7 @@ class Stream {
 
   DriverStream get() const { return handle_; }
 
-  // Follows all that was enqueued before the application got the stream. Set only if
+  // Done when all work from before the first cpQueueGetNative is. Set only if
   // events_read_their_stream.
   std::shared_ptr<Marker> early_work;
 

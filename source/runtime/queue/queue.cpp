@@ -158,9 +158,9 @@ void api::queue_is_done(Queue& queue, bool& done) {
 }
 
 void api::queue_get_native(Queue& queue, void*& native) {
-  native = queue.native();
   queue.expose();
   queue.prepare_handout();
+  native = queue.native();
 }
 
 void api::enqueue_prefetch(Queue& queue, const void* pointer, size_t size, Device* location) {
