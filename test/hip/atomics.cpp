@@ -20,7 +20,8 @@ TEST_CASE("Atomics of system scope hold on the memory of the host and of peers",
   INFO(target);
   const auto atomics = atomics_in(Built(target, input("atomics.hip")));
   for (const char* kernel :
-       {"system_and", "system_or", "system_xor", "system_min", "system_max", "builtin_max"}) {
+       {"system_and", "system_or", "system_xor", "system_min", "system_max", "builtin_max", "builtin_or",
+        "builtin_sub", "builtin_increment", "builtin_decrement", "hip_xor"}) {
     INFO(kernel);
     CHECK_THAT(atomics.at(kernel), contains("cmpswap"));
   }

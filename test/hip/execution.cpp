@@ -90,6 +90,26 @@ TEST_CASE("A grid of 2^32 threads in one dimension is refused, with the cause") 
       CP_RESULT_ERROR_INVALID_LAUNCH, "2^32");
 }
 
+TEST_CASE("The loops that stand for system-scope atomics compute what the atomics do") {
+  const cp::Context context(cp::Device::best());
+  const cp::Program program(context, input("atomics.hip"));
+  program.build();
+  const cp::Buffer<unsigned> cells(context, 4);
+  const cp::Queue queue(context);
+  using Values = std::vector<unsigned>;
+  const auto after = [&](const char* kernel, auto value) {
+    queue.write(cells, Values{0, 4, 5, 6});
+    queue.launch(program.kernel(kernel), {1, sizeof value == 4 ? 4 : 2}, cells.data(), value);
+    return queue.read(cells);
+  };
+  CHECK(after("system_and", 3) == Values{0, 0, 1, 2});
+  CHECK(after("system_or", 3) == Values{3, 7, 7, 7});
+  CHECK(after("hip_xor", 3) == Values{3, 7, 6, 5});
+  CHECK(after("builtin_sub", 1L) == Values{~0U, 3, 4, 6});
+  CHECK(after("builtin_increment", 5) == Values{1, 5, 0, 0});
+  CHECK(after("builtin_decrement", 5) == Values{5, 3, 4, 5});
+}
+
 TEST_CASE("A stream that the application captures records a launch, and refuses a cooperative one") {
   using namespace cp::hip;
   const cp::Context context(cp::Device::best());

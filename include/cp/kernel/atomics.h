@@ -135,20 +135,8 @@ CP_INLINE_ T cp_perform_(T* p, T value, T expected) {
     if constexpr (Scope != CP_SCOPE_SYSTEM && cp_is_integer_<T>()) return CP_SCOPED_(name, , p, value, Order); \
     else [[clang::atomic(fine_grained_memory, remote_memory)]] { return CP_SCOPED_(name, , p, value, Order); } \
   }
-#define CP_BITWISE_(name, op) CP_FETCH_(name)
-#elif defined(__AMDGCN__)
-// ROCm 6 makes it by itself, except for the bitwise operations.
-#define CP_FETCH_(name) { return CP_SCOPED_(name, , p, value, Order); }
-#define CP_BITWISE_(name, op)                                                                       \
-  {                                                                                                 \
-    if constexpr (Scope != CP_SCOPE_SYSTEM) CP_FETCH_(name)                                         \
-    T old = CP_SCOPED_(load, , p, CP_ORDER_RELAXED);                                                \
-    while (!CP_SCOPED_(compare_exchange_strong, , p, &old, old op value, Order, CP_ORDER_RELAXED)) {} \
-    return old;                                                                                     \
-  }
 #else
 #define CP_FETCH_(name) { return CP_SCOPED_(name, , p, value, Order); }
-#define CP_BITWISE_(name, op) CP_FETCH_(name)
 #endif
 
 template <cp_op_ Op, cp_order_t Order, cp_scope_t Scope, class T>
@@ -159,14 +147,13 @@ CP_INLINE_ T cp_perform_(T* p, T value, T expected) {
   else if constexpr (Op == cp_op_::add) CP_FETCH_(fetch_add)
   else if constexpr (Op == cp_op_::min) CP_FETCH_(fetch_min)
   else if constexpr (Op == cp_op_::max) CP_FETCH_(fetch_max)
-  else if constexpr (Op == cp_op_::bit_and) CP_BITWISE_(fetch_and, &)
-  else if constexpr (Op == cp_op_::bit_or) CP_BITWISE_(fetch_or, |)
-  else if constexpr (Op == cp_op_::bit_xor) CP_BITWISE_(fetch_xor, ^)
+  else if constexpr (Op == cp_op_::bit_and) CP_FETCH_(fetch_and)
+  else if constexpr (Op == cp_op_::bit_or) CP_FETCH_(fetch_or)
+  else if constexpr (Op == cp_op_::bit_xor) CP_FETCH_(fetch_xor)
   else if constexpr (Op == cp_op_::exchange) return CP_SCOPED_(exchange, _n, p, value, Order);
   else return CP_SCOPED_(compare_exchange_strong, , p, &expected, value, Order, failing), expected;
 }
 #undef __atomic_compare_exchange_strong
-#undef CP_BITWISE_
 #undef CP_FETCH_
 #undef CP_SCOPED_
 

@@ -8,6 +8,7 @@
 #include "policy/llvm/amdgpu.hpp"
 #include "policy/syntax/names.hpp"
 #include "support/error.hpp"
+#include "targets/amd/atomics.hpp"
 #include "targets/amd/code_object.hpp"
 #include "targets/amd/target.hpp"
 
@@ -72,23 +73,6 @@ void name_parameters(llvm::Module& module, const build::Unit& source) {
   }
 }
 
-// The clang of ROCm 7 marks each atomic as being on the device's own, ordinary memory, which lets it use
-// instructions that hold for that device alone. One of system scope, such as __atomic_fetch_max, asks for
-// more.
-void widen_system_atomics(llvm::Function& function) {
-  for_each_instruction(function, [](llvm::Instruction& each) {
-    const bool narrower = each.text.find("syncscope(") != each.text.npos &&
-                          each.text.find(R"(syncscope("one-as"))") == each.text.npos;
-    if (each.opcode != "atomicrmw" || narrower) return;
-    std::vector<std::string_view> parts = llvm::split_list(each.text);
-    std::erase_if(parts, [](std::string_view part) {
-      return part.starts_with("!amdgpu.no.fine.grained.memory") ||
-             part.starts_with("!amdgpu.no.remote.memory");
-    });
-    each.text = join(parts);
-  });
-}
-
 }  // namespace
 
 llvm::Module parse_for(const build::Unit& unit, const std::string& target) {
@@ -112,7 +96,7 @@ llvm::Module parse_for(const build::Unit& unit, const std::string& target) {
 std::string tidy(llvm::Module module, const build::Unit& source) {
   remove_globals(module, [](std::string_view name) { return name.starts_with("@__hip_cuid_"); });
   name_parameters(module, source);
-  std::ranges::for_each(module.functions, widen_system_atomics);
+  widen_system_atomics(module);
   return print(module);
 }
 

@@ -1,0 +1,13 @@
+// Makes atomics of system scope hold on pinned, managed and a peer's memory.
+//
+// PCIe carries only an integer add, an exchange and a compare-exchange. Any other atomic instruction holds
+// for one device alone, so it has to become a loop around a compare-exchange.
+#pragma once
+
+#include "ir/llvm/ir.hpp"
+
+namespace cp::amd {
+
+void widen_system_atomics(llvm::Module& module);
+
+}  // namespace cp::amd
