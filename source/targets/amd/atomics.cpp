@@ -15,6 +15,7 @@ bool has_system_scope(const llvm::Instruction& atomic) {
 }
 
 // The clang of ROCm 7 marks each atomic as being on the device's own, ordinary memory, which needs no loop.
+// Without the marks, its code generator makes one.
 void forget_memory_kind(llvm::Instruction& atomic) {
   std::vector<std::string_view> parts = llvm::split_list(atomic.text);
   std::erase_if(parts, [](std::string_view part) {
@@ -32,6 +33,7 @@ std::string update_of(std::string_view operation, const std::string& type) {
                " %old, %value\n%new = select i1 %wraps, ", type, " 0, ", type, " %step");
   }
   if (operation != "udec_wrap") return "";
+  // It wraps at 0 and above the value. One comparison finds both, since 0 - 1 is the largest number.
   return cat("%step = sub ", type, " %old, 1\n%wraps = icmp uge ", type,
              " %step, %value\n%new = select i1 %wraps, ", type, " %value, ", type, " %step");
 }
@@ -47,7 +49,8 @@ void make_loop(llvm::Instruction& atomic, std::vector<llvm::Function>& loops) {
 
   const std::string_view scope = atomic.text.find(one_space) == std::string::npos ? "" : one_space;
   const std::string_view order = split(parts[1], ' ').back();
-  const std::string relaxed = cat(" monotonic, ", parts.at(2), '\n');  // With the alignment.
+  // Ends both accesses: the order of the load, or of a compare-exchange that fails, and the alignment.
+  const std::string relaxed = cat(" monotonic, ", parts.at(2), '\n');
   const std::string& type = value.type;
   const std::string name = cat("@cp.atomic.", loops.size());
   loops.push_back(llvm::parse_function(
@@ -70,7 +73,7 @@ void widen_system_atomics(llvm::Module& module) {
     for_each_instruction(function, [&](llvm::Instruction& each) {
       if (each.opcode != "atomicrmw" || !has_system_scope(each)) return;
       forget_memory_kind(each);
-      // Shared memory is never another's.
+      // Address space 3 is __shared__ memory, which neither the host nor a peer can reach.
       if (each.operands[0].type != "ptr addrspace(3)") make_loop(each, loops);
     });
   }

@@ -1,7 +1,8 @@
 // Makes atomics of system scope hold on pinned, managed and a peer's memory.
 //
 // PCIe carries only an integer add, an exchange and a compare-exchange. Any other atomic instruction holds
-// for one device alone, so it has to become a loop around a compare-exchange.
+// for one device alone, so it has to become a loop around a compare-exchange. AMD's compiler
+// makes that loop for a minimum, a maximum, nand and floating point; this makes it for the rest.
 #pragma once
 
 #include "ir/llvm/ir.hpp"
