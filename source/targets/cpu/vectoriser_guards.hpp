@@ -13,7 +13,7 @@ namespace cp::cpu {
 bool keep_access_order(llvm::Function& thread, llvm::Module& module);
 
 // The vectoriser treats an index such as (i + 17) & 127 as consecutive, after a check that it does not wrap.
-// From LLVM 20 on it drops that check if it has one for a wider index. This hides what such an index is.
+// LLVM 22 drops that check if it has one for a wider index. This hides what such an index is.
 void hide_narrow_indices(llvm::Module& module);
 
 // Makes the zeros plain again in a module that has been vectorised, so that policies can trace its pointers.
