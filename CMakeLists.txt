@@ -22,6 +22,7 @@ add_subdirectory(source/layers)
 add_subdirectory(source/loader)
 add_subdirectory(source/tune)
 add_subdirectory(source/tools)
+cp_add_subdirectories(source/frontends)
 
 if(CP_BUILD_TESTS)
   enable_testing()

@@ -2,76 +2,18 @@
 
 #include <algorithm>
 
-#include "embedded/assert_h.hpp"
-#include "embedded/cp_host_integers_h.hpp"
-#include "embedded/cp_host_intrinsics_h.hpp"
-#include "embedded/cp_host_math_h.hpp"
-#include "embedded/cp_host_warp_h.hpp"
-#include "embedded/prelude_h.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "targets/clang/driver.hpp"
 #include "targets/clang/math_options.hpp"
-#include "targets/clang/static_variables.hpp"
 #include "targets/cpu/architecture.hpp"
 #include "targets/cpu/arithmetic.hpp"
-#include "targets/cpu/constant_shifts.hpp"
+#include "targets/cpu/front_end.hpp"
 
 namespace cp::cpu {
-namespace {
 
 using namespace clang;
 
-// The vendors' headers are empty, since the prelude has what device code takes from them.
-std::vector<Header> headers() {
-  return kernel_headers({{"cp_host_prelude.h", embedded::prelude_h},
-                         {"cp_host_integers.h", embedded::cp_host_integers_h},
-                         {"cp_host_intrinsics.h", embedded::cp_host_intrinsics_h},
-                         {"cp_host_math.h", embedded::cp_host_math_h},
-                         {"cp_host_warp.h", embedded::cp_host_warp_h},
-                         {"assert.h", embedded::assert_h},
-                         {"cuda_runtime.h", ""},
-                         {"vector_types.h", ""},
-                         {"vector_functions.h", ""},
-                         {"cuda_fp16.h", "#error the host has no half type"},
-                         {"cuda_bf16.h", "#error the host has no bfloat16 type"},
-                         {"cooperative_groups.h", "#error the host has no cooperative groups"},
-                         {"device_launch_parameters.h", ""},
-                         {"hip/hip_runtime.h", ""}});
-}
-
-// Loops are left whole, or unrolled completely, so that the loop over threads can be vectorised around them.
-Strings device_options(const std::string& level) {
-  return {level,
-          "-S",
-          "-emit-llvm",
-          "-fno-vectorize",
-          "-fno-slp-vectorize",
-          "-mllvm",
-          "-unroll-runtime=false",
-          "-mllvm",
-          "-unroll-allow-partial=false",
-          "-Xclang",
-          "-target-feature",
-          "-Xclang",
-          "+ptx60"};
-}
-
-// Those that set the language, and none that defines a macro, includes a file or changes the warnings.
-Strings options_after_preprocessing(const Strings& options) {
-  Strings kept;
-  for (size_t i = 0; i < options.size(); ++i) {
-    if (options[i] == "-Xclang" && i + 1 < options.size()) {
-      kept = kept + Strings{options[i], options[i + 1]};
-      ++i;
-    } else if (options[i].starts_with("-f") || options[i].find("-std=") <= 1) {
-      kept.push_back(options[i]);
-    }
-  }
-  return kept;
-}
-
-}  // namespace
 
 Clang::Clang(const Strings& given, std::string& log) : architecture_(native_architecture()), log_(log) {
   const MathOptions math(given);
@@ -116,56 +58,8 @@ void Clang::keep_architecture(const std::string& architecture, const std::string
   architecture_ = architecture;
 }
 
-std::string Clang::identity() { return clang::identity(headers()); }
-
-std::string Clang::run_front_end(const build::Unit& unit) const {
-  const TemporaryFolder folder;
-  write_headers(folder, headers());
-  // Contraction is decided by each expression, not by what the optimiser happens to see.
-  const Strings language = Strings{"-x",
-                                   "cuda",
-                                   "--cuda-device-only",
-                                   "--cuda-gpu-arch=sm_60",
-                                   "--cuda-path=" + folder.path(),
-                                   "-nocudainc",
-                                   "-nocudalib",
-                                   "-fgpu-rdc",
-                                   "-cuid=libcp",
-                                   "-std=c++17",
-                                   "-ffp-contract=on",
-                                   "-fno-math-errno",
-                                   "-fkeep-persistent-storage-variables",
-                                   std::string(casts_as_calls),
-                                   "-Xclang",
-                                   "-disable-llvm-passes",
-                                   "-isystem",
-                                   folder / "include",
-                                   "-iquote",
-                                   parent_folder(unit.name)} +
-                           device_options(level_);
-  const std::string source = named_source(unit.name, unit.code);
-  const Strings options = language + Strings{"-include", folder / "include/cp_host_prelude.h"} +
-                          source_options_ + shift_warning_options();
-  const size_t logged = log_.size();
-  std::string text = run_clang(folder, source, options, log_);
-  const bool has_long_shifts = warns_of_shifts(std::string_view(log_).substr(logged));
-  if (quiet_) log_.resize(logged);
-  if (!has_long_shifts) return text;
-
-  // In preprocessed source a warning's place is the operator itself, even one that came from a macro.
-  std::string messages;
-  const std::string expanded = run_clang(folder, source, options + Strings{"-E"}, messages);
-  const Strings again = language + options_after_preprocessing(source_options_) +
-                        Strings{"-Wno-everything", "-Xclang", "-fno-diagnostics-use-presumed-location"} +
-                        shift_warning_options();
-  messages.clear();
-  run_clang(folder, expanded, again, messages);
-  return run_clang(folder, with_defined_shifts(expanded, messages), again, messages);
-}
-
 std::string Clang::compile_source(const build::Unit& unit) const {
-  llvm::Module module = llvm::parse(
-      unit.name, with_single_statics(without_file_name(run_front_end(unit)), unit.name, "__static__"));
+  llvm::Module module = llvm::parse(unit.name, run_front_end(unit, source_options_, level_, quiet_, log_));
   define_arithmetic(module, SaturatingCalls::are_casts);
   return without_file_name(inline_calls(print(module)));
 }

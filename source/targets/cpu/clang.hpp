@@ -17,9 +17,6 @@ class Clang {
  public:
   Clang(const std::vector<std::string>& given, std::string& log);
 
-  // The compiler and the built-in headers.
-  static std::string identity();
-
   const std::string& architecture() const { return architecture_; }
   // For IR that was already vectorised for `architecture`. Fails with UNSUPPORTED if -march names another.
   void keep_architecture(const std::string& architecture, const std::string& name);
@@ -36,7 +33,6 @@ class Clang {
   std::string make_library(std::string_view ir, Passes passes) const;
 
  private:
-  std::string run_front_end(const build::Unit& unit) const;
   std::vector<std::string> host_options() const;
 
   build::OptionUses uses_;

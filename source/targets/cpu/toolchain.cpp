@@ -14,6 +14,7 @@
 #include "targets/cpu/c_library.hpp"
 #include "targets/cpu/code.hpp"
 #include "targets/cpu/float_mode.hpp"
+#include "targets/cpu/front_end.hpp"
 #include "targets/cpu/retarget.hpp"
 #include "targets/cpu/runtime.hpp"
 #include "targets/cpu/thread_loops.hpp"
@@ -173,7 +174,7 @@ class Toolchain final : public build::Toolchain {
  public:
   uint64_t formats() const override { return bit(CP_FORMAT_SOURCE, CP_FORMAT_LLVM_IR, CP_FORMAT_BINARY); }
 
-  std::string identity() const override { return cat(native_architecture(), '\n', Clang::identity()); }
+  std::string identity() const override { return cat(native_architecture(), '\n', front_end_identity()); }
   Strings compilers() const override { return {clang::describe_clang()}; }
 
   policy::Policy supported_policies(const std::string& /*target*/) const override {

@@ -1,0 +1,2 @@
+add_library(cp_embedding INTERFACE)
+cp_show_headers(cp_embedding INTERFACE .)
