@@ -14,7 +14,6 @@ namespace cp::cpu {
 
 using namespace clang;
 
-
 Clang::Clang(const Strings& given, std::string& log) : architecture_(native_architecture()), log_(log) {
   const MathOptions math(given);
   source_options_ = math.for_clang();

@@ -48,7 +48,8 @@ Strings options_after_preprocessing(const Strings& options) {
   return kept;
 }
 
-std::string compile(const build::Unit& unit, const Strings& source_options, const std::string& level, bool quiet, std::string& log) {
+std::string compile(const build::Unit& unit, const Strings& source_options, const std::string& level,
+                    bool quiet, std::string& log) {
   const TemporaryFolder folder;
   write_headers(folder, headers());
   // Contraction is decided by each expression, not by what the optimiser happens to see.
@@ -113,8 +114,10 @@ Strings device_options(const std::string& level) {
 
 std::string front_end_identity() { return identity(headers()); }
 
-std::string run_front_end(const build::Unit& unit, const Strings& options, const std::string& level, bool quiet, std::string& log) {
-  return with_single_statics(without_file_name(compile(unit, options, level, quiet, log)), unit.name, "__static__");
+std::string run_front_end(const build::Unit& unit, const Strings& options, const std::string& level,
+                          bool quiet, std::string& log) {
+  return with_single_statics(without_file_name(compile(unit, options, level, quiet, log)), unit.name,
+                             "__static__");
 }
 
 }  // namespace cp::cpu

@@ -13,6 +13,7 @@ std::string front_end_identity();
 Strings device_options(const std::string& level);
 
 // `options` are clang's. Adds the diagnostics to `log`, unless it succeeds and is `quiet`.
-std::string run_front_end(const build::Unit& unit, const Strings& options, const std::string& level, bool quiet, std::string& log);
+std::string run_front_end(const build::Unit& unit, const Strings& options, const std::string& level,
+                          bool quiet, std::string& log);
 
 }  // namespace cp::cpu
