@@ -1,13 +1,25 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Pocl.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/IntelOpenCl.cmake)
 if(NOT CP_POCL_FOLDER)
   message(STATUS "Leaving out cp-bench-host: PoCL, its baseline, is not installed")
   return()
 endif()
 
-add_executable(cp-bench-host libcp.cpp main.cpp pocl.cpp)
+# One folder that lists both runtimes, so that the OpenCL loader gives the benchmark both at once.
+set(drivers ${CP_POCL_FOLDER}/etc/OpenCL/vendors/pocl.icd)
+if(CP_INTEL_CPU_FOLDER)
+  list(APPEND drivers ${CP_INTEL_CPU_FOLDER}/etc/OpenCL/vendors/intel-ocl-cpu.icd)
+endif()
+list(LENGTH drivers driver_count)
+set(vendors ${CMAKE_CURRENT_BINARY_DIR}/vendors)
+file(REMOVE_RECURSE ${vendors})
+file(COPY ${drivers} DESTINATION ${vendors} FOLLOW_SYMLINK_CHAIN)
+
+add_executable(cp-bench-host libcp.cpp main.cpp opencl.cpp)
 cp_embed(cp-bench-host kernels kernels.cu)
-target_compile_definitions(cp-bench-host PRIVATE CP_POCL_FOLDER="${CP_POCL_FOLDER}")
+cp_embed(cp-bench-host sums sums.cu)
+target_compile_definitions(cp-bench-host PRIVATE CP_BASELINES_FOLDER="${vendors}" CP_BASELINES=${driver_count})
 target_include_directories(cp-bench-host SYSTEM PRIVATE ${CP_POCL_FOLDER}/include)
-# This also puts PoCL's folder on the run path, for the newer C++ library that it needs.
+# This also puts PoCL's folder on the run path, for the newer C++ library that both runtimes need.
 target_link_libraries(cp-bench-host PRIVATE cp_loader cp_support ${CP_POCL_FOLDER}/lib/libOpenCL.so)
 add_dependencies(cp-bench-host cp_adapter_host)

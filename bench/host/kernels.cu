@@ -1,4 +1,5 @@
-// The benchmark's kernels. PoCL compiles the same text, after the few definitions in pocl.cpp.
+// The benchmark's kernels. The OpenCL runtimes compile the same text, after the few definitions in
+// opencl.cpp.
 #ifndef __OPENCL_VERSION__
 #include <cp/kernel.h>
 #endif
@@ -56,4 +57,14 @@ CP_KERNEL void plain_matmul(CP_GLOBAL const float* a, CP_GLOBAL const float* b, 
   float sum = 0;
   for (int k = 0; k < n; ++k) sum += a[row * n + k] * b[k * n + column];
   c[row * n + column] = sum;
+}
+
+CP_KERNEL void gaussian(CP_GLOBAL const float* x, CP_GLOBAL const float* y, CP_GLOBAL float* out, int n) {
+  int i = cp_global_id(0);
+  if (i < n) out[i] = y[i] * expf(-0.125f * x[i] * x[i]);
+}
+
+CP_KERNEL void wave(CP_GLOBAL const float* x, CP_GLOBAL const float* y, CP_GLOBAL float* out, int n) {
+  int i = cp_global_id(0);
+  if (i < n) out[i] = y[i] * sinf(2.5f * x[i]);
 }

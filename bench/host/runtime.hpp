@@ -1,4 +1,4 @@
-// What the benchmark needs of libcp and of PoCL.
+// What the benchmark needs of libcp and of its baselines.
 #pragma once
 
 #include <array>
@@ -12,11 +12,12 @@ namespace cp::bench {
 
 // Every kernel takes two inputs, an output and a size.
 struct Case {
+  std::string title;
   std::string kernel;
   int size;
   std::array<uint32_t, 2> grid;
   std::array<uint32_t, 2> block;
-  bool counted;  // In the geometric mean.
+  float tolerance = 0;  // How far two runtimes' results may be apart.
   std::string variant;
 };
 
@@ -35,6 +36,7 @@ using Variants = std::map<std::string, std::vector<std::string>>;  // Their poli
 
 // `count` is the length of each array.
 std::unique_ptr<Runtime> open_libcp(std::string_view source, size_t count, const Variants& variants);
-std::unique_ptr<Runtime> open_pocl(std::string_view source, size_t count);
+// PoCL, and then Intel's OpenCL runtime for CPUs if it is installed.
+std::vector<std::unique_ptr<Runtime>> open_baselines(std::string_view source, size_t count);
 
 }  // namespace cp::bench

@@ -1,6 +1,8 @@
+// The baselines: PoCL and Intel's runtime for CPUs, through one OpenCL loader.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "runtime.hpp"
@@ -20,11 +22,13 @@ constexpr std::string_view definitions = R"(
 #define cp_block_size get_local_size
 #define cp_global_id get_global_id
 #define cp_global_size get_global_size
+#define expf exp
+#define sinf sin
 #define cp_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 )";
 
 void check(cl_int status) {
-  if (status != CL_SUCCESS) fail(CP_RESULT_ERROR_UNAVAILABLE, "PoCL gave OpenCL error ", status);
+  if (status != CL_SUCCESS) fail(CP_RESULT_ERROR_UNAVAILABLE, "a baseline gave OpenCL error ", status);
 }
 
 // Calls a function whose last parameter receives its status.
@@ -36,12 +40,20 @@ auto created(cl_int (*release)(Handle), Create create, Arguments... arguments) {
   return std::shared_ptr<std::remove_pointer_t<Handle>>(handle, release);
 }
 
-class Pocl : public Runtime {
+template <class Query, class Handle>
+std::string text_of(Query query, Handle handle, cl_uint what) {
+  std::array<char, 512> value{};
+  check(query(handle, what, value.size(), value.data(), nullptr));
+  return value.data();
+}
+
+class OpenCl : public Runtime {
  public:
-  Pocl(std::string_view source, size_t count) : count_(count) {
-    setenv("OCL_ICD_VENDORS", CP_POCL_FOLDER "/etc/OpenCL/vendors", 1);
-    check(clGetPlatformIDs(1, &platform_, nullptr));
-    check(clGetDeviceIDs(platform_, CL_DEVICE_TYPE_CPU, 1, &device_, nullptr));
+  OpenCl(cl_platform_id platform, std::string_view source, size_t count) : count_(count) {
+    const bool is_intel = text_of(clGetPlatformInfo, platform, CL_PLATFORM_VENDOR).starts_with("Intel");
+    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device_, nullptr));
+    const std::string version = text_of(clGetDeviceInfo, device_, CL_DRIVER_VERSION);
+    name_ = cat(is_intel ? "Intel " : "PoCL ", version.substr(0, version.find('.', version.find('.') + 1)));
     context_ = created(clReleaseContext, clCreateContext, nullptr, 1, &device_, nullptr, nullptr);
     queue_ =
         created(clReleaseCommandQueue, clCreateCommandQueueWithProperties, context_.get(), device_, nullptr);
@@ -55,14 +67,7 @@ class Pocl : public Runtime {
     }
   }
 
-  std::string name() const override {
-    const auto text = [&](cl_device_info what) {
-      std::array<char, 512> value{};
-      check(clGetDeviceInfo(device_, what, value.size(), value.data(), nullptr));
-      return std::string(value.data());
-    };
-    return cat("PoCL ", text(CL_DRIVER_VERSION), " on ", text(CL_DEVICE_NAME));
-  }
+  std::string name() const override { return name_; }
 
   void reset(const std::vector<float>& values) override {
     const std::vector<float> zeros(count_);
@@ -97,7 +102,7 @@ class Pocl : public Runtime {
 
  private:
   size_t count_;
-  cl_platform_id platform_ = nullptr;
+  std::string name_;
   cl_device_id device_ = nullptr;
   std::shared_ptr<_cl_context> context_;
   std::shared_ptr<_cl_command_queue> queue_;
@@ -107,8 +112,20 @@ class Pocl : public Runtime {
 
 }  // namespace
 
-std::unique_ptr<Runtime> open_pocl(std::string_view source, size_t count) {
-  return std::make_unique<Pocl>(source, count);
+std::vector<std::unique_ptr<Runtime>> open_baselines(std::string_view source, size_t count) {
+  setenv("OCL_ICD_VENDORS", CP_BASELINES_FOLDER, 1);
+  cl_uint found = 0;
+  check(clGetPlatformIDs(0, nullptr, &found));
+  if (found != CP_BASELINES)
+    fail(CP_RESULT_ERROR_UNAVAILABLE, "not every OpenCL runtime in " CP_BASELINES_FOLDER " can be loaded");
+  std::vector<cl_platform_id> platforms(found);
+  check(clGetPlatformIDs(found, platforms.data(), nullptr));
+  std::vector<std::unique_ptr<Runtime>> baselines;
+  baselines.reserve(found);
+  for (cl_platform_id platform : platforms)
+    baselines.push_back(std::make_unique<OpenCl>(platform, source, count));
+  std::ranges::sort(baselines, std::greater(), &Runtime::name);
+  return baselines;
 }
 
 }  // namespace cp::bench
