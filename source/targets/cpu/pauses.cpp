@@ -158,6 +158,8 @@ llvm::Instruction call_of(std::string_view mark) { return llvm::Instruction(cat(
 
 bool is_pause(const llvm::Instruction& instruction) { return mark_of(instruction) != nullptr; }
 
+Pause pause_of(const llvm::Instruction& mark) { return {"", mark_of(mark)->wait, mark_of(mark)->operation}; }
+
 Pauses split_at_pauses(llvm::Function& kernel, const std::set<std::string, std::less<>>& fixed) {
   limit_copies(kernel);
   Pauses pauses = split_at_marks(kernel);

@@ -37,6 +37,8 @@ inline constexpr std::string_view active_lanes_mark = "@__cp_warp_active";
 
 llvm::Instruction call_of(std::string_view mark);
 bool is_pause(const llvm::Instruction& instruction);
+// What a mark waits for, and computes. The label is empty.
+Pause pause_of(const llvm::Instruction& mark);
 
 // Starts a basic block at each mark, and turns the warp functions' arguments and results into accesses to
 // %cp.paused, the block's PausedThreads. The addresses in `fixed` point at memory that never changes.

@@ -300,7 +300,8 @@ class LoopWriter {
 
 }  // namespace
 
-uint64_t add_thread_loops(llvm::Module& module, const llvm::Function& kernel, bool shares_state) {
+uint64_t add_thread_loops(llvm::Module& module, const llvm::Function& kernel, bool shares_state,
+                          int /*level*/) {
   module.declare(cat("declare i32 @", schedule_symbol, "(ptr nocapture, i32, i32, ptr nocapture) nounwind"));
   module.declare(
       cat("declare void @", exchange_symbol, "(ptr nocapture, i32, i32) nounwind memory(argmem: readwrite)"));
