@@ -282,13 +282,33 @@ TEST_CASE("An option for the code generator reaches it, or is refused", "[inputs
   CHECK(build(program, {.options = {"-Ononsense"}}) != CP_RESULT_SUCCESS);
 }
 
-TEST_CASE("Parts that disagree on the code generator's setting link only once the link decides", "[inputs]") {
+TEST_CASE("Parts with different levels link at the lowest, unless the link gives one", "[inputs]") {
   NEEDS_ALL_INPUTS();
   const Inputs first("first");
   const Inputs second("second");
   const Program whole =
       combined({compiled(first[Kind::bundle], {"-O1"}), compiled(second[Kind::bundle], {"-O3"})});
-  fails(submit(cpProgramLink, whole), CP_RESULT_ERROR_UNSUPPORTED, {"-O1", "-O3"});
-  ok(submit(cpProgramLink, whole, {{.options = {"-O2"}}}));
+  ok(submit(cpProgramLink, whole, {{.options = {"-O1"}}}));
+  const std::string lowest = output(whole, CP_OUTPUT_LOWERED);
+  ok(submit(cpProgramLink, whole));
+  CHECK((output(whole, CP_OUTPUT_LOWERED) == lowest));
   CHECK(bits_seen(whole, "second") == saw_earlier);
+}
+
+TEST_CASE("Bundles of a compile alone are linked later, with no source or headers", "[inputs]") {
+  NEEDS_ALL_INPUTS();
+  const auto bundle_of = [](const char* text, const std::vector<std::string>& options) {
+    const std::string source = std::string("#include <cp/kernel.h>\n") + text;
+    return make_image(output(compiled(make_image(source), options), CP_OUTPUT_BUNDLE));
+  };
+  const Image caller = bundle_of(R"(
+    CP_DEVICE uint32_t tens();
+    CP_KERNEL void sum(CP_GLOBAL uint32_t* out) { *out = tens() + VALUE; })",
+                                 {"-DVALUE=2", "-O3", "-I/nonexistent/a"});
+  const Image callee =
+      bundle_of("CP_DEVICE uint32_t tens() { return 10 * VALUE; }", {"-DVALUE=4", "-O1", "-I/nonexistent/b"});
+  fails(build(make_program({caller})), CP_RESULT_ERROR_BUILD_FAILED, {"tens"});
+  const Program linked = make_program({caller, callee});
+  ok(build(linked));
+  CHECK(result_of(get_kernel(linked, "sum")) == 42);
 }

@@ -1,6 +1,7 @@
 #include "build/inputs.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "policy/syntax/names.hpp"
@@ -15,13 +16,16 @@ bool has(const Strings& options, const std::string& option) { return std::ranges
 
 // The preprocessor's options are left out: compiled code has no macro or #include left to honour them.
 OptionUses uses_of(const Toolchain& toolchain, const Strings& options, const std::string& target) {
+  constexpr std::array<std::string_view, 6> preprocessor{"-D",       "-U",      "-I",
+                                                         "-isystem", "-iquote", "-idirafter"};
   Strings others;
   for (size_t i = 0; i < options.size(); ++i) {
-    if (!is_one_of(options[i].substr(0, 2), {"-D", "-U", "-I"})) {
+    const auto name = std::ranges::find_if(
+        preprocessor, [&](std::string_view each) { return options[i].starts_with(each); });
+    if (name == preprocessor.end()) {
       others.push_back(options[i]);
-    } else if (options[i].size() == 2) {
-      if (++i == options.size())
-        fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the option ", options.back(), " lacks its value");
+    } else if (options[i] == *name && ++i == options.size()) {
+      fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the option ", options.back(), " lacks its value");
     }
   }
   return toolchain.sort_options(others, target);
@@ -50,18 +54,27 @@ std::map<std::string, std::string> settings_of(const OptionUses& uses) {
   return settings;
 }
 
-// One code generator serves all units, so it cannot give each its own value of a setting.
-void require_agreement(const Toolchain& toolchain, const Job& job) {
+// One code generator serves all units, so it cannot give each its own value of a setting. A level such as -O3
+// only allows optimising, so the lowest honours them all: this returns it, if they differ.
+Strings settle_disagreement(const Toolchain& toolchain, const Job& job) {
+  constexpr std::array<std::string_view, 8> levels{"-O0", "-Og", "-O1", "-Oz", "-Os", "-O2", "-O3", "-Ofast"};
+  const auto rank = [&](const std::string& level) { return std::ranges::find(levels, level); };
   const auto of_link = settings_of(uses_of(toolchain, job.options, job.target));
   std::map<std::string, std::string> seen;
+  Strings lowest;
   for (const Unit& unit : job.units) {
     for (const auto& [setting, option] : settings_of(uses_of(toolchain, unit.options, job.target))) {
-      const std::string& first = seen.try_emplace(setting, option).first->second;
+      std::string& first = seen.try_emplace(setting, option).first->second;
       if (first == option || of_link.contains(setting)) continue;
-      fail(CP_RESULT_ERROR_UNSUPPORTED, unit.name, " was compiled with ", option, " and another part with ",
-           first, ", but their code is generated together; give the link the one that it should use");
+      if (setting != "-O") {
+        fail(CP_RESULT_ERROR_UNSUPPORTED, unit.name, " was compiled with ", option, " and another part with ",
+             first, ", but their code is generated together; give the link the one that it should use");
+      }
+      if (rank(option) < rank(first)) first = option;
+      lowest = {first};
     }
   }
+  return lowest;
 }
 
 // The units' options, and then the job's own. Inexact arithmetic stays allowed only if every unit allows it.
@@ -75,7 +88,7 @@ Strings link_options(const Toolchain& toolchain, const Job& job) {
     if (!std::ranges::all_of(job.units, [&](const Unit& unit) { return has(unit.options, option); }))
       std::erase(options, option);
   }
-  return options + job.options;
+  return options + settle_disagreement(toolchain, job) + job.options;
 }
 
 // The job has only the device's rules, under any of its names. One for a refinement, such as sm_90a, is only
@@ -164,7 +177,6 @@ void add_translated(Job& job, const Job& earlier) {
 Job translate(const Toolchain& toolchain, Job job, std::string& log) {
   if (job.units.empty()) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "there is no code to build");
   require_source_options_used(toolchain, job);
-  require_agreement(toolchain, job);
   job.options = link_options(toolchain, job);
   for (Unit& unit : job.units) {
     if (unit.format != CP_FORMAT_BINARY) unit = toolchain.translate(unit, job.target, log);

@@ -6,7 +6,7 @@
 //   machine code        if relocatable          none                   no
 //   both, as a fatbin   its IR stands in where its machine code will not do
 //
-// -D, -U and -I are accepted with any input. What breaks a rule is refused with UNSUPPORTED.
+// -D, -U, -I and -isystem are accepted with any input. What breaks a rule is refused with UNSUPPORTED.
 #pragma once
 
 #include "build/toolchain.hpp"

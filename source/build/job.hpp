@@ -58,7 +58,8 @@ struct VariableInfo {
   bool initialised = false;  // It is managed, and its definition had a value other than zeros.
 };
 
-// What a job gave. A bundle stores these. After a compile alone there is only the log and the job.
+// What a job gave. A bundle stores these. After a compile alone there is only the target, the log and the
+// job.
 struct Artifact {
   std::string target;  // The exact one: sm_90a, where the job's was sm_90.
   std::string binary;

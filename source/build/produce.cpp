@@ -13,6 +13,11 @@
 namespace cp::build {
 namespace {
 
+// The entry of a compile has no binary.
+bool is_ready(const Toolchain& toolchain, const Artifact& entry, const std::string& target) {
+  return !entry.binary.empty() && toolchain.runs_on(entry, target);
+}
+
 // The entry for exactly this target, or else the last that runs on it. Failing those, one whose IR can be
 // built again.
 Artifact pick_entry(const Toolchain& toolchain, const Unit& bundle, const std::string& target) {
@@ -22,12 +27,15 @@ Artifact pick_entry(const Toolchain& toolchain, const Unit& bundle, const std::s
   Artifact* best = nullptr;
   for (Artifact& entry : entries) {
     targets.push_back(entry.target);
-    if (!toolchain.runs_on(entry, target)) continue;
+    if (!is_ready(toolchain, entry, target)) continue;
     if (!best || std::ranges::count(exact, entry.target) || !std::ranges::count(exact, best->target))
       best = &entry;
   }
-  for (Artifact& entry : entries) {
-    if (!best && toolchain.can_rebuild(entry.job, target)) best = &entry;
+  for (const bool only_exact : {true, false}) {
+    for (Artifact& entry : entries) {
+      if (!best && (!only_exact || entry.job.target == target) && toolchain.can_rebuild(entry.job, target))
+        best = &entry;
+    }
   }
   if (!best) {
     fail(CP_RESULT_ERROR_INVALID_IMAGE, "the bundle ", bundle.name, " has nothing that runs on ", target,
@@ -69,7 +77,7 @@ bool produce(const Toolchain& toolchain, const Job& job, Stage stage, const std:
              Artifact& artifact) {
   if (stage == Stage::link && job.units.size() == 1 && job.units[0].format == CP_FORMAT_BUNDLE) {
     if (Artifact entry = pick_entry(toolchain, job.units[0], job.target);
-        toolchain.runs_on(entry, job.target) && serves_as_it_is(entry, job)) {
+        is_ready(toolchain, entry, job.target) && serves_as_it_is(entry, job)) {
       artifact = std::move(entry);
       refuse_rules(job, artifact, "it is in a binary", artifact.report);
       return false;
@@ -85,6 +93,7 @@ bool produce(const Toolchain& toolchain, const Job& job, Stage stage, const std:
     link(toolchain, translated, artifact);
   } else {
     require_linkable(toolchain, translated);
+    artifact.target = job.target;
   }
   artifact.job = std::move(translated);
   // A header that was edited while the compiler ran must not be stored under its old contents.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "support/compiler_options.hpp"
+#include "support/files.hpp"
 #include "support/includes.hpp"
 
 namespace cp::build {
@@ -36,11 +37,21 @@ void add_environment(Surroundings& found) {
   std::ranges::sort(found.parts);
 }
 
+// The C++ library's headers are not followed, so each installed version stands in the key as a compiler does.
+void add_cxx_libraries(Surroundings& found) {
+  const std::string folder = "/usr/include/c++";
+  for (const std::string& version : list_folder(folder)) {
+    if (const std::string header = cat(folder, '/', version, "/cstddef"); is_file(header))
+      found.parts.push_back(file_identity(header));
+  }
+}
+
 }  // namespace
 
 Surroundings surroundings_of(const Job& job, const Strings& system_includes) {
   Surroundings found{.doubt = inputs_of(job.options).doubt};
   add_environment(found);
+  if (std::ranges::count(job.units, CP_FORMAT_SOURCE, &Unit::format)) add_cxx_libraries(found);
   for (const Unit& unit : job.units) {
     if (found.doubt.empty()) found.doubt = inputs_of(unit.options).doubt;
     if (!found.doubt.empty()) break;

@@ -40,7 +40,7 @@ bool is_plain_feature(std::string_view name) {
       "vectorize", "slp-vectorize", "tree-vectorize", "unroll-loops", "inline", "inline-functions", "builtin",
       "strict-aliasing", "wrapv", "signed-char", "unsigned-char", "exceptions", "rtti", "gpu-rdc",
       "gpu-flush-denormals-to-zero", "cuda-flush-denormals-to-zero", "gpu-approx-transcendentals",
-      "hip-fp32-correctly-rounded-divide-sqrt"});
+      "hip-fp32-correctly-rounded-divide-sqrt", "omit-frame-pointer"});
 }
 
 // These take a word or a number.
@@ -52,7 +52,7 @@ bool is_plain_setting(std::string_view name) {
       "force-store-cache", "register-usage-level", "allow-expensive-optimizations", "diag-suppress",
       "diag-warn", "diag-error", "ffp-contract", "ffp-model", "ftemplate-depth", "fconstexpr-depth",
       "fconstexpr-steps", "ferror-limit", "gpu-max-threads-per-block", "Rpass", "Rpass-missed",
-      "Rpass-analysis"});
+      "Rpass-analysis", "language", "cuid", "fsanitize", "fno-sanitize"});
 }
 // clang-format on
 
@@ -73,6 +73,10 @@ class Reader {
  public:
   explicit Reader(std::span<const std::string> options) : rest_(options) {
     while (!rest_.empty()) {
+      if (rest_.front().starts_with("--instantiate=")) {  // No compiler gets it as an option.
+        rest_ = rest_.subspan(1);
+        continue;
+      }
       const std::string option = next();
       if (!read(option)) distrust(option);
     }

@@ -1,5 +1,7 @@
 #include "support/includes.hpp"
 
+#include <elf.h>
+
 #include <algorithm>
 #include <filesystem>
 
@@ -16,10 +18,23 @@ namespace {
 constexpr size_t reach = 4096;
 
 // The compilers' headers and libcp's include these, so a user's file of such a name is read unasked.
-constexpr const char* standard_headers[] = {"assert.h", "features.h", "float.h",  "limits.h",   "math.h",
-                                            "stdarg.h", "stdbool.h",  "stddef.h", "stdint.h",   "stdio.h",
-                                            "stdlib.h", "string.h",   "cassert",  "cmath",      "cstddef",
-                                            "cstdint",  "cstdlib",    "new",      "type_traits"};
+constexpr std::string_view standard_headers =
+    "alloca.h assert.h complex.h ctype.h endian.h errno.h features.h fenv.h float.h inttypes.h libintl.h "
+    "limits.h locale.h math.h pthread.h sched.h semaphore.h setjmp.h signal.h stdalign.h stdarg.h stdbool.h "
+    "stddef.h stdint.h stdio.h stdlib.h string.h strings.h sys/cdefs.h sys/select.h sys/time.h sys/types.h "
+    "time.h uchar.h unistd.h wchar.h wctype.h cassert cctype cerrno cfenv cfloat cinttypes climits clocale "
+    "cmath csignal cstdarg cstddef cstdint cstdio cstdlib cstring ctime cwchar cwctype algorithm array "
+    "atomic "
+    "bit charconv chrono compare complex concepts deque exception format functional initializer_list iomanip "
+    "ios iosfwd iostream istream iterator limits list locale map memory mutex new numbers numeric optional "
+    "ostream random ranges ratio set span sstream stdexcept streambuf string string_view system_error tuple "
+    "type_traits typeinfo unordered_map utility variant vector version";
+
+// Those of include/cp/cuda. They come before any that a vendor has installed under the same name.
+const std::vector<std::string_view>& built_in_headers() {
+  static const auto& names = *new std::vector(split(CP_BUILT_IN_HEADERS, ' '));  // Code may build at exit.
+  return names;
+}
 
 // The text as the preprocessor sees it: a backslash at a line's end joins it to the next, even within a word.
 std::string with_lines_joined(std::string_view given) {
@@ -54,7 +69,8 @@ std::string_view line_before(std::string_view text, size_t at) {
 class Scan {
  public:
   Scan(const std::string& source, std::string_view code, const std::vector<std::string>& options,
-       const std::vector<std::string>& system_folders) {
+       const std::vector<std::string>& system_folders)
+      : system_folders_(system_folders) {
     OptionInputs given = inputs_of(options);
     result.doubt = std::move(given.doubt);
     folders_ = std::move(given.folders);
@@ -66,10 +82,7 @@ class Scan {
       result.order.push_back(cat(variable, '=', value));
     }
     folders_.push_back(parent_folder(source));
-    for (const std::string& folder : folders_) {
-      for (const char* name : standard_headers) add_file(name, cat(folder, '/', name));
-    }
-    folders_.insert(folders_.end(), system_folders.begin(), system_folders.end());
+    for (const std::string& folder : folders_) add_unasked(folder);
     for (const std::string& name : given.headers) add(name, ".");
     for (const std::string& option : options) scan_words(source, option);  // A macro's value is source too.
     scan(source, code);
@@ -83,10 +96,18 @@ class Scan {
   Includes result;
 
  private:
+  void add_unasked(const std::string& folder) {
+    for (const auto& names : {split(standard_headers, ' '), built_in_headers()}) {
+      for (const std::string_view name : names) add_file(std::string(name), cat(folder, '/', name));
+    }
+  }
+
   void add(const std::string& name, const std::string& beside) {
     if (name.starts_with('/')) return add_file(name, name);
     add_file(name, cat(beside, '/', name));
     for (const std::string& folder : folders_) add_file(name, cat(folder, '/', name));
+    if (std::ranges::count(built_in_headers(), name)) return;
+    for (const std::string& folder : system_folders_) add_file(name, cat(folder, '/', name));
   }
 
   void add_file(const std::string& name, const std::string& path) {
@@ -99,15 +120,19 @@ class Scan {
     const std::filesystem::path given(path);
     const std::string real =
         (std::filesystem::canonical(given.parent_path(), ignored) / given.filename()).string();
+    if (!result.files.contains(real)) {
+      try {
+        std::string contents = read_file(path, image_limit);
+        // A program that is called `random` or `list` is no header.
+        if (contents.starts_with(ELFMAG) && name.find('.') == name.npos) return;
+        result.files.emplace(real, std::move(contents));
+        pending_.push_back(real);
+      } catch (const Error& error) {
+        result.doubt = error.what();
+      }
+    }
     result.spellings[name].insert(real);
     result.order.push_back(real);
-    if (result.files.contains(real)) return;
-    try {
-      result.files.emplace(real, read_file(path, image_limit));
-      pending_.push_back(real);
-    } catch (const Error& error) {
-      result.doubt = error.what();
-    }
   }
 
   // `text` follows the directive or operator. Returns false if no "name" or <name> is there.
@@ -128,7 +153,9 @@ class Scan {
       if (!directive.starts_with(word)) continue;
       // Prose in a comment may say "#include" too; a directive has no more than a block comment before it.
       const std::string_view before = line_before(text, at);
-      if (!add_named(directive.substr(word.size()), path) && (before.empty() || before.ends_with("*/")))
+      const std::string_view rest = directive.substr(word.size());
+      const bool is_prose = rest.find_first_of("s'.,") == 0;  // As in "#includes" or "#include's".
+      if (!add_named(rest, path) && !is_prose && (before.empty() || before.ends_with("*/")))
         result.doubt = cat("an #include of a macro in ", path);
       return;
     }
@@ -168,6 +195,7 @@ class Scan {
   }
 
   std::vector<std::string> folders_;
+  const std::vector<std::string>& system_folders_;
   std::vector<std::string> pending_;
 };
 

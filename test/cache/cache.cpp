@@ -103,6 +103,15 @@ TEST_CASE_METHOD(Cache, "source whose inputs cannot be known is not cached") {
   CHECK(entries().empty());
 }
 
+TEST_CASE_METHOD(Cache, "the system's headers do not keep source from being cached") {
+  target = "host";
+  write_kernel(
+      "#if 0\n#include <limits.h>\n#include <math.h>\n#include <pthread.h>\n#include <stdio.h>\n"
+      "#include <stdlib.h>\n#include <unistd.h>\n#include <vector>\n#endif\n#define VALUE 1\n");
+  build();
+  CHECK_THAT(build({}, {"CP_LOG=info"}), contains("[hit]"));
+}
+
 TEST_CASE_METHOD(Cache, "an edited header is seen, however the compiler is led to it") {
   struct Way {
     std::string target;
@@ -129,6 +138,8 @@ TEST_CASE_METHOD(Cache, "an edited header is seen, however the compiler is led t
       {"host", {"-I" + far}, "#inc\\\nlude <far.h>\n", {}, true},
       {"host", {"-I" + far}, "int unused;\n%:include <far.h>\n", {}, true},
       {"host", {"-I" + far}, "#include <cp/kernel.h>\n", {}, true},  // It includes <stddef.h>.
+      {"host", {"-isystem" + far}, "#include <far.h>\n", {}, true},
+      {"host", {"-include" + header}, "", {}, true},
       {"host", {}, "#define HAS __has_include\n" + probe},
       {"host", {"-DHAS=__has_include"}, probe}};
   const Way& way = ways.at(GENERATE_COPY(range(size_t{0}, ways.size())));

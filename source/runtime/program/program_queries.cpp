@@ -1,4 +1,5 @@
 // What a program tells about its builds.
+#include "build/bundle.hpp"
 #include "generated/runtime_api.hpp"
 #include "runtime/program/program.hpp"
 
@@ -48,6 +49,9 @@ std::shared_ptr<const std::string> output_of(Program& program, const Device& dev
     const std::shared_ptr<const BuildStatus> last = last_status(program, device);
     return {last, output == CP_OUTPUT_REPORT ? &last->report_text : &last->unmatched_text};
   }
+  if (const Program::State state = program.snapshot(program.context().index_of(&device));
+      output == CP_OUTPUT_BUNDLE && state.compiled && !state.build)
+    return std::make_shared<std::string>(build::write_bundle(*state.compiled->artifact));
   const std::shared_ptr<Build> build = build_of(program, device);
   if (output == CP_OUTPUT_BUNDLE) return {build, &build->bundle()};
   if (output == CP_OUTPUT_ASSEMBLY) return {build, &build->assembly()};
