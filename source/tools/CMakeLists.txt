@@ -6,7 +6,7 @@ if(NOT CLI11_FOUND OR NOT nlohmann_json_FOUND)
 endif()
 
 add_executable(cpctl build.cpp cache.cpp devices.cpp json.cpp main.cpp npy.cpp outputs.cpp policy_file.cpp run.cpp
-                     signals.cpp tune.cpp values.cpp workload.cpp)
+                     tune.cpp values.cpp workload.cpp)
 cp_show_headers(cpctl PRIVATE .)
 target_link_libraries(cpctl PRIVATE cp::tune cp_policy_syntax CLI11::CLI11 nlohmann_json::nlohmann_json)
 

@@ -10,9 +10,9 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/pending_file.hpp"
+#include "support/signals.hpp"
 #include "tools/json.hpp"
 #include "tools/outputs.hpp"
-#include "tools/signals.hpp"
 #include "tools/workload.hpp"
 
 namespace cp::tools {

@@ -4,8 +4,8 @@
 #include <iostream>
 
 #include "support/error.hpp"
+#include "support/signals.hpp"
 #include "tools/commands.hpp"
-#include "tools/signals.hpp"
 
 namespace cp::tools {
 namespace {
@@ -141,7 +141,7 @@ Status complain(const char* message, Status status) {
 int main(int argc, char** argv) {
   using namespace cp::tools;
   try {
-    finish_if_signalled(argc, argv);
+    cp::finish_if_signalled(argc, argv);
     return dispatch(argc, argv);
   } catch (const UsageError& error) {
     return complain(error.what(), exit_bad_usage);

@@ -5,9 +5,9 @@
 #include <iostream>
 
 #include "support/pending_file.hpp"
+#include "support/signals.hpp"
 #include "tools/npy.hpp"
 #include "tools/outputs.hpp"
-#include "tools/signals.hpp"
 #include "tools/values.hpp"
 #include "tools/workload.hpp"
 

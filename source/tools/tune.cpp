@@ -3,11 +3,11 @@
 #include <iostream>
 
 #include "support/files.hpp"
+#include "support/signals.hpp"
 #include "support/text.hpp"
 #include "tools/json.hpp"
 #include "tools/outputs.hpp"
 #include "tools/policy_file.hpp"
-#include "tools/signals.hpp"
 #include "tools/workload.hpp"
 
 namespace cp::tools {

@@ -1,7 +1,7 @@
 // A handler can do little safely, and other threads would go on starting compilers while it worked. So the
-// handler only executes cpctl again. That ends the other threads at once, keeps the process id and the
+// handler only executes the program again. That ends the other threads at once, keeps the process id and the
 // children, and leaves an ordinary program to do the cleaning.
-#include "tools/signals.hpp"
+#include "support/signals.hpp"
 
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -19,11 +19,11 @@
 #include "support/files.hpp"
 #include "support/leftovers.hpp"
 
-namespace cp::tools {
+namespace cp {
 namespace {
 
 constexpr std::array stopping_signals = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
-constexpr const char* cleaner_name = "cpctl-cleaning-up";
+constexpr const char* cleaner_name = "libcp-cleaning-up";
 
 // For each of stopping_signals, the cleaner's arguments: its name, the signal, the children to spare, and the
 // folders that may hold half-written files.
@@ -122,4 +122,4 @@ void finish_if_signalled(int argc, char** argv) {
   end_by(static_cast<int>(parse_number(argv[1]).value_or(SIGTERM)));
 }
 
-}  // namespace cp::tools
+}  // namespace cp

@@ -1,17 +1,18 @@
-// Ends cpctl on SIGINT, SIGTERM and their like with nothing left behind: no compiler, no temporary file.
+// Ends a command on SIGINT, SIGTERM and their like with nothing left behind: no compiler, no temporary file.
 #pragma once
 
 #include <string>
 #include <vector>
 
-namespace cp::tools {
+namespace cp {
 
 // From now on those signals clean up, and then end the process as they would have. `outputs` are the files
 // that the command may write. A signal that is ignored, as under nohup, stays so. Call it before any other
 // thread starts.
 void clean_up_on_signals(const std::vector<std::string>& outputs);
 
-// Call this first in main. If a signal started this run of cpctl to clean up, it does that and never returns.
+// Call this first in main. If a signal started this run of the program to clean up, it does that and never
+// returns.
 void finish_if_signalled(int argc, char** argv);
 
-}  // namespace cp::tools
+}  // namespace cp
