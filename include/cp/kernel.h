@@ -32,9 +32,19 @@ typedef unsigned long long uint64_t;
 #include <stdint.h>
 #endif
 
-#if defined(__CUDACC__) && !defined(__CP_HOST__)
+// __CP_KERNELS__ means that the language comes from libcp's own headers, and not from a vendor's.
+#if defined(__CP_NVIDIA__) || (defined(__CUDACC__) && !defined(__CP_KERNELS__))
 #define CP_PTX_
 #endif
+
+// The program's macros may have any plain name, so this header's own names are reserved ones. These three are
+// members of cp_heap_t.
+#pragma push_macro("bases")
+#pragma push_macro("rank")
+#pragma push_macro("size")
+#undef bases
+#undef rank
+#undef size
 
 // Declarations
 
@@ -56,20 +66,20 @@ extern __shared__ __attribute__((aligned(16))) unsigned char cp_shared_bytes[];
 
 // Indices. `d` is 0, 1 or 2 for x, y or z.
 
-#define CP_PICK_(v) (d == 0 ? v.x : d == 1 ? v.y : v.z)
-CP_INLINE_ uint32_t cp_thread_id(int d) { return CP_PICK_(threadIdx); }  // Within the block.
-CP_INLINE_ uint32_t cp_block_id(int d) { return CP_PICK_(blockIdx); }
-CP_INLINE_ uint32_t cp_block_size(int d) { return CP_PICK_(blockDim); }  // In threads.
-CP_INLINE_ uint32_t cp_grid_size(int d) { return CP_PICK_(gridDim); }    // In blocks.
-CP_INLINE_ uint64_t cp_global_id(int d) {                                // It includes the launch's offset.
+#define CP_PICK_(v) (__d == 0 ? v.x : __d == 1 ? v.y : v.z)
+CP_INLINE_ uint32_t cp_thread_id(int __d) { return CP_PICK_(threadIdx); }  // Within the block.
+CP_INLINE_ uint32_t cp_block_id(int __d) { return CP_PICK_(blockIdx); }
+CP_INLINE_ uint32_t cp_block_size(int __d) { return CP_PICK_(blockDim); }  // In threads.
+CP_INLINE_ uint32_t cp_grid_size(int __d) { return CP_PICK_(gridDim); }    // In blocks.
+CP_INLINE_ uint64_t cp_global_id(int __d) {                                // It includes the launch's offset.
 #ifdef __CP_SPIRV__
-  return __spirv_BuiltInGlobalInvocationId(d);
+  return __spirv_BuiltInGlobalInvocationId(__d);
 #else
-  return static_cast<uint64_t>(cp_block_id(d)) * cp_block_size(d) + cp_thread_id(d);
+  return static_cast<uint64_t>(cp_block_id(__d)) * cp_block_size(__d) + cp_thread_id(__d);
 #endif
 }
-CP_INLINE_ uint64_t cp_global_size(int d) {
-  return static_cast<uint64_t>(cp_grid_size(d)) * cp_block_size(d);
+CP_INLINE_ uint64_t cp_global_size(int __d) {
+  return static_cast<uint64_t>(cp_grid_size(__d)) * cp_block_size(__d);
 }
 #undef CP_PICK_
 
@@ -96,13 +106,13 @@ CP_INLINE_ void cp_fence_system() { __threadfence_system(); }
 // relaxed, hold across the device, and return the old value.
 
 // `Bits` and `Ordered` are the types that the vendors' functions take.
-#define CP_ATOMICS_(T, Bits, Ordered)                                                             \
-  CP_INLINE_ T cp_atomic_add(T* p, T value) { return (T)atomicAdd((Bits*)p, (Bits)value); }       \
-  CP_INLINE_ T cp_atomic_min(T* p, T value) { return (T)atomicMin((Ordered*)p, (Ordered)value); } \
-  CP_INLINE_ T cp_atomic_max(T* p, T value) { return (T)atomicMax((Ordered*)p, (Ordered)value); } \
-  CP_INLINE_ T cp_atomic_exchange(T* p, T value) { return (T)atomicExch((Bits*)p, (Bits)value); } \
-  CP_INLINE_ T cp_atomic_compare_exchange(T* p, T expected, T desired) {                          \
-    return (T)atomicCAS((Bits*)p, (Bits)expected, (Bits)desired);                                 \
+#define CP_ATOMICS_(T, Bits, Ordered)                                                                     \
+  CP_INLINE_ T cp_atomic_add(T* __p, T __value) { return (T)atomicAdd((Bits*)__p, (Bits)__value); }       \
+  CP_INLINE_ T cp_atomic_min(T* __p, T __value) { return (T)atomicMin((Ordered*)__p, (Ordered)__value); } \
+  CP_INLINE_ T cp_atomic_max(T* __p, T __value) { return (T)atomicMax((Ordered*)__p, (Ordered)__value); } \
+  CP_INLINE_ T cp_atomic_exchange(T* __p, T __value) { return (T)atomicExch((Bits*)__p, (Bits)__value); } \
+  CP_INLINE_ T cp_atomic_compare_exchange(T* __p, T __expected, T __desired) {                            \
+    return (T)atomicCAS((Bits*)__p, (Bits)__expected, (Bits)__desired);                                   \
   }
 CP_ATOMICS_(int, unsigned, int)
 CP_ATOMICS_(unsigned, unsigned, unsigned)
@@ -111,26 +121,26 @@ CP_ATOMICS_(unsigned long, unsigned long long, unsigned long long)
 CP_ATOMICS_(long long, unsigned long long, long long)
 CP_ATOMICS_(unsigned long long, unsigned long long, unsigned long long)
 #undef CP_ATOMICS_
-CP_INLINE_ float cp_atomic_add(float* p, float value) { return atomicAdd(p, value); }
-CP_INLINE_ double cp_atomic_add(double* p, double value) { return atomicAdd(p, value); }
+CP_INLINE_ float cp_atomic_add(float* __p, float __value) { return atomicAdd(__p, __value); }
+CP_INLINE_ double cp_atomic_add(double* __p, double __value) { return atomicAdd(__p, __value); }
 
 // A thread whose cp_load_acquire reads what cp_store_release wrote also sees the writer's earlier writes.
 // They take 32- and 64-bit integers, and hold across devices and the host.
 
 #ifdef CP_PTX_
-#define CP_ORDERED_(T, bits, reg)                                                              \
-  CP_INLINE_ T cp_load_acquire(const T* p) {                                                   \
-    T value;                                                                                   \
-    asm volatile("ld.acquire.sys.b" #bits " %0, [%1];" : "=" #reg(value) : "l"(p) : "memory"); \
-    return value;                                                                              \
-  }                                                                                            \
-  CP_INLINE_ void cp_store_release(T* p, T value) {                                            \
-    asm volatile("st.release.sys.b" #bits " [%0], %1;" : : "l"(p), #reg(value) : "memory");    \
+#define CP_ORDERED_(T, bits, reg)                                                                  \
+  CP_INLINE_ T cp_load_acquire(const T* __p) {                                                     \
+    T __value;                                                                                     \
+    asm volatile("ld.acquire.sys.b" #bits " %0, [%1];" : "=" #reg(__value) : "l"(__p) : "memory"); \
+    return __value;                                                                                \
+  }                                                                                                \
+  CP_INLINE_ void cp_store_release(T* __p, T __value) {                                            \
+    asm volatile("st.release.sys.b" #bits " [%0], %1;" : : "l"(__p), #reg(__value) : "memory");    \
   }
 #else
-#define CP_ORDERED_(T, bits, reg)                                                           \
-  CP_INLINE_ T cp_load_acquire(const T* p) { return __atomic_load_n(p, __ATOMIC_ACQUIRE); } \
-  CP_INLINE_ void cp_store_release(T* p, T value) { __atomic_store_n(p, value, __ATOMIC_RELEASE); }
+#define CP_ORDERED_(T, bits, reg)                                                               \
+  CP_INLINE_ T cp_load_acquire(const T* __p) { return __atomic_load_n(__p, __ATOMIC_ACQUIRE); } \
+  CP_INLINE_ void cp_store_release(T* __p, T __value) { __atomic_store_n(__p, __value, __ATOMIC_RELEASE); }
 #endif
 CP_ORDERED_(int, 32, r)
 CP_ORDERED_(unsigned, 32, r)
@@ -141,17 +151,20 @@ CP_ORDERED_(unsigned long long, 64, l)
 #undef CP_ORDERED_
 
 // A parameter of this type converts its argument to T, which only a pointer beside it decides.
-template <class T>
+template <class _T>
 struct cp_type_ {
-  typedef T type;
+  typedef _T __type;
 };
-template <class T>
-using cp_same_ = typename cp_type_<T>::type;
+template <class _T>
+using cp_same_ = typename cp_type_<_T>::__type;
 
 #include <cp/kernel/accesses.h>
 #include <cp/kernel/atomics.h>
 
 #undef CP_INLINE_
 #undef CP_PTX_
+#pragma pop_macro("bases")
+#pragma pop_macro("rank")
+#pragma pop_macro("size")
 
 #endif

@@ -32,7 +32,7 @@ enum {
 #ifdef CP_PTX_
 
 struct __attribute__((aligned(16))) cp_16_bytes_ {
-  uint64_t low, high;
+  uint64_t __low, __high;
 };
 
 // `flags` and `address` are numbers of operands.
@@ -42,45 +42,48 @@ struct __attribute__((aligned(16))) cp_16_bytes_ {
   "(); "                                                    \
   "call needs_libcp_for_policy_%" #flags "; " access "; }"
 
-template <cp_access_flags_t Flags, class Word>
-CP_INLINE_ Word cp_load_needs_libcp_for_policy(const Word* p) {
-  if constexpr (sizeof(Word) < 8) {
-    uint32_t word;
+template <cp_access_flags_t _Flags, class _Word>
+CP_INLINE_ _Word cp_load_needs_libcp_for_policy(const _Word* __p) {
+  if constexpr (sizeof(_Word) < 8) {
+    uint32_t __word;
     asm volatile(CP_MARKED_(1, 2, "ld.global.u%3 %0, [cp_at]")
-                 : "=r"(word)
-                 : "n"(Flags), "l"(p), "n"(8 * (int)sizeof(Word))
+                 : "=r"(__word)
+                 : "n"(_Flags), "l"(__p), "n"(8 * (int)sizeof(_Word))
                  : "memory");
-    return (Word)word;
+    return (_Word)__word;
   } else {
-    Word word;
-    if constexpr (sizeof word == 8) {
+    _Word __word;
+    if constexpr (sizeof __word == 8) {
       asm volatile(CP_MARKED_(1, 2, "ld.global.u64 %0, [cp_at]")
-                   : "=l"(word)
-                   : "n"(Flags), "l"(p)
+                   : "=l"(__word)
+                   : "n"(_Flags), "l"(__p)
                    : "memory");
     } else {
       asm volatile(CP_MARKED_(2, 3, "ld.global.v2.u64 {%0, %1}, [cp_at]")
-                   : "=l"(word.low), "=l"(word.high)
-                   : "n"(Flags), "l"(p)
+                   : "=l"(__word.__low), "=l"(__word.__high)
+                   : "n"(_Flags), "l"(__p)
                    : "memory");
     }
-    return word;
+    return __word;
   }
 }
 
-template <cp_access_flags_t Flags, class Word>
-CP_INLINE_ void cp_store_needs_libcp_for_policy(Word* p, Word word) {
-  if constexpr (sizeof word < 8) {
+template <cp_access_flags_t _Flags, class _Word>
+CP_INLINE_ void cp_store_needs_libcp_for_policy(_Word* __p, _Word __word) {
+  if constexpr (sizeof __word < 8) {
     asm volatile(CP_MARKED_(0, 1, "st.global.u%3 [cp_at], %2")
                  :
-                 : "n"(Flags), "l"(p), "r"((uint32_t)word), "n"(8 * (int)sizeof word)
+                 : "n"(_Flags), "l"(__p), "r"((uint32_t)__word), "n"(8 * (int)sizeof __word)
                  : "memory");
-  } else if constexpr (sizeof word == 8) {
-    asm volatile(CP_MARKED_(0, 1, "st.global.u64 [cp_at], %2") : : "n"(Flags), "l"(p), "l"(word) : "memory");
+  } else if constexpr (sizeof __word == 8) {
+    asm volatile(CP_MARKED_(0, 1, "st.global.u64 [cp_at], %2")
+                 :
+                 : "n"(_Flags), "l"(__p), "l"(__word)
+                 : "memory");
   } else {
     asm volatile(CP_MARKED_(0, 1, "st.global.v2.u64 [cp_at], {%2, %3}")
                  :
-                 : "n"(Flags), "l"(p), "l"(word.low), "l"(word.high)
+                 : "n"(_Flags), "l"(__p), "l"(__word.__low), "l"(__word.__high)
                  : "memory");
   }
 }
@@ -98,111 +101,112 @@ typedef uint32_t cp_16_bytes_ __attribute__((ext_vector_type(4)));
 #define CP_IN_GLOBAL_(T) T*
 #endif
 
-template <cp_access_flags_t Flags, class Word>
-__device__ Word cp_load_needs_libcp_for_policy(CP_IN_GLOBAL_(const Word) p) noexcept;
-template <cp_access_flags_t Flags, class Word>
-__device__ void cp_store_needs_libcp_for_policy(CP_IN_GLOBAL_(Word) p, Word word) noexcept;
+template <cp_access_flags_t _Flags, class _Word>
+__device__ _Word cp_load_needs_libcp_for_policy(CP_IN_GLOBAL_(const _Word) __p) noexcept;
+template <cp_access_flags_t _Flags, class _Word>
+__device__ void cp_store_needs_libcp_for_policy(CP_IN_GLOBAL_(_Word) __p, _Word __word) noexcept;
 
 #endif
 
-template <int Bytes>
+template <int _Bytes>
 struct cp_word_ {
-  typedef cp_16_bytes_ type;
+  typedef cp_16_bytes_ __type;
 };
 template <>
 struct cp_word_<8> {
-  typedef uint64_t type;
+  typedef uint64_t __type;
 };
 template <>
 struct cp_word_<4> {
-  typedef uint32_t type;
+  typedef uint32_t __type;
 };
 template <>
 struct cp_word_<2> {
-  typedef uint16_t type;
+  typedef uint16_t __type;
 };
 template <>
 struct cp_word_<1> {
-  typedef uint8_t type;
+  typedef uint8_t __type;
 };
 
 // A value as the widest words that its alignment allows. There is one, unless it is less aligned than its
 // size.
-template <class T>
+template <class _T>
 union cp_words_ {
-  static_assert(__is_trivially_copyable(T) && sizeof(T) <= 16 && (sizeof(T) & (sizeof(T) - 1)) == 0,
+  static_assert(__is_trivially_copyable(_T) && sizeof(_T) <= 16 && (sizeof(_T) & (sizeof(_T) - 1)) == 0,
                 "an access with a policy moves a trivially copyable type of 1, 2, 4, 8 or 16 bytes");
-  typedef typename cp_word_<alignof(T)>::type Word;
-  enum { count = sizeof(T) / sizeof(Word) };
+  typedef typename cp_word_<alignof(_T)>::__type _Word;
+  enum { __count = sizeof(_T) / sizeof(_Word) };
 
   CP_INLINE_ cp_words_() {}
-  CP_INLINE_ cp_words_(const T& given) : value(given) {}
+  CP_INLINE_ cp_words_(const _T& __given) : __value(__given) {}
 
-  T value;
-  Word words[count];
+  _T __value;
+  _Word __words[__count];
 };
 
 // `Flags` are CP_ACCESS_ flags. With any, `p` must point to global memory. With none, the access is an
 // ordinary one, which an operand's policy reaches.
 
-template <cp_access_flags_t Flags = 0, class T>
-CP_INLINE_ T cp_load(const T* p) {
-  if constexpr ((Flags | CP_ACCESS_BEST_EFFORT) == CP_ACCESS_BEST_EFFORT) {
-    return *p;
+template <cp_access_flags_t _Flags = 0, class _T>
+CP_INLINE_ _T cp_load(const _T* __p) {
+  if constexpr ((_Flags | CP_ACCESS_BEST_EFFORT) == CP_ACCESS_BEST_EFFORT) {
+    return *__p;
   } else {
-    typedef typename cp_words_<T>::Word Word;
-    cp_words_<T> data;
+    typedef typename cp_words_<_T>::_Word _Word;
+    cp_words_<_T> __data;
 #pragma unroll
-    for (int i = 0; i < cp_words_<T>::count; ++i)
-      data.words[i] = cp_load_needs_libcp_for_policy<Flags, Word>((CP_IN_GLOBAL_(const Word))p + i);
-    return data.value;
+    for (int __i = 0; __i < cp_words_<_T>::__count; ++__i)
+      __data.__words[__i] =
+          cp_load_needs_libcp_for_policy<_Flags, _Word>((CP_IN_GLOBAL_(const _Word))__p + __i);
+    return __data.__value;
   }
 }
 
-template <cp_access_flags_t Flags = 0, class T>
-CP_INLINE_ void cp_store(T* p, cp_same_<T> value) {
-  if constexpr ((Flags | CP_ACCESS_BEST_EFFORT) == CP_ACCESS_BEST_EFFORT) {
-    *p = value;
+template <cp_access_flags_t _Flags = 0, class _T>
+CP_INLINE_ void cp_store(_T* __p, cp_same_<_T> __value) {
+  if constexpr ((_Flags | CP_ACCESS_BEST_EFFORT) == CP_ACCESS_BEST_EFFORT) {
+    *__p = __value;
   } else {
-    typedef typename cp_words_<T>::Word Word;
-    const cp_words_<T> data(value);
+    typedef typename cp_words_<_T>::_Word _Word;
+    const cp_words_<_T> __data(__value);
 #pragma unroll
-    for (int i = 0; i < cp_words_<T>::count; ++i)
-      cp_store_needs_libcp_for_policy<Flags, Word>((CP_IN_GLOBAL_(Word))p + i, data.words[i]);
+    for (int __i = 0; __i < cp_words_<_T>::__count; ++__i)
+      cp_store_needs_libcp_for_policy<_Flags, _Word>((CP_IN_GLOBAL_(_Word))__p + __i, __data.__words[__i]);
   }
 }
 
 // The symmetric heap. A pointer that comes with a rank points into the caller's own heap, and stands for the
 // same place in that rank's. The caller's own rank is one like any other.
 
-template <class T>
-CP_INLINE_ T* cp_translate(const cp_heap_t& heap, T* p, uint32_t rank) {
-  return (T*)(CP_IN_GLOBAL_(T))(heap.bases[rank] + ((uint64_t)p - heap.bases[heap.rank]));
+template <class _T>
+CP_INLINE_ _T* cp_translate(const cp_heap_t& __heap, _T* __p, uint32_t rank) {
+  return (_T*)(CP_IN_GLOBAL_(_T))(__heap.bases[rank] + ((uint64_t)__p - __heap.bases[__heap.rank]));
 }
 #undef CP_IN_GLOBAL_
 
-template <cp_access_flags_t Flags = 0, class T>
-CP_INLINE_ T cp_load(const cp_heap_t& heap, const T* p, uint32_t rank) {
-  return cp_load<Flags>(cp_translate(heap, p, rank));
+template <cp_access_flags_t _Flags = 0, class _T>
+CP_INLINE_ _T cp_load(const cp_heap_t& __heap, const _T* __p, uint32_t rank) {
+  return cp_load<_Flags>(cp_translate(__heap, __p, rank));
 }
 
-template <cp_access_flags_t Flags = 0, class T>
-CP_INLINE_ void cp_store(const cp_heap_t& heap, T* p, uint32_t rank, cp_same_<T> value) {
-  cp_store<Flags>(cp_translate(heap, p, rank), value);
+template <cp_access_flags_t _Flags = 0, class _T>
+CP_INLINE_ void cp_store(const cp_heap_t& __heap, _T* __p, uint32_t rank, cp_same_<_T> __value) {
+  cp_store<_Flags>(cp_translate(__heap, __p, rank), __value);
 }
 
-template <cp_access_flags_t Loads = 0, cp_access_flags_t Stores = 0, class T>
-CP_INLINE_ void cp_get(const cp_heap_t& heap, T* local_destination, const T* source, uint32_t rank) {
-  cp_store<Stores>(local_destination, cp_load<Loads>(heap, source, rank));
+template <cp_access_flags_t _Loads = 0, cp_access_flags_t _Stores = 0, class _T>
+CP_INLINE_ void cp_get(const cp_heap_t& __heap, _T* __local_destination, const _T* __source, uint32_t rank) {
+  cp_store<_Stores>(__local_destination, cp_load<_Loads>(__heap, __source, rank));
 }
 
-template <cp_access_flags_t Loads = 0, cp_access_flags_t Stores = 0, class T>
-CP_INLINE_ void cp_put(const cp_heap_t& heap, T* destination, uint32_t rank, const T* local_source) {
-  cp_store<Stores>(heap, destination, rank, cp_load<Loads>(local_source));
+template <cp_access_flags_t _Loads = 0, cp_access_flags_t _Stores = 0, class _T>
+CP_INLINE_ void cp_put(const cp_heap_t& __heap, _T* __destination, uint32_t rank, const _T* __local_source) {
+  cp_store<_Stores>(__heap, __destination, rank, cp_load<_Loads>(__local_source));
 }
 
-template <cp_access_flags_t Loads = 0, cp_access_flags_t Stores = 0, class T>
-CP_INLINE_ void cp_copy(const cp_heap_t& heap, T* destination, uint32_t to_rank, const T* source,
-                        uint32_t from_rank) {
-  cp_store<Stores>(heap, destination, to_rank, cp_load<Loads>(heap, source, from_rank));
+template <cp_access_flags_t _Loads = 0, cp_access_flags_t _Stores = 0, class _T>
+CP_INLINE_ void cp_copy(const cp_heap_t& __heap, _T* __destination, uint32_t __to_rank, const _T* __source,
+                        uint32_t __from_rank) {
+  cp_store<_Stores>(__heap, __destination, __to_rank, cp_load<_Loads>(__heap, __source, __from_rank));
 }

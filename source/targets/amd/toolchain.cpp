@@ -56,52 +56,14 @@ Strings compile_ir(const char* command, const Job& job, Strings inputs, std::str
   return run_comgr(command, job.target, options, std::move(inputs), log);
 }
 
-// A variable in this list is neither removed nor replaced by its initial value.
-llvm::Global* kept_list(llvm::Module& module) {
-  const auto found = std::ranges::find(module.globals, "@llvm.compiler.used", &llvm::Global::name);
-  return found == module.globals.end() ? nullptr : &*found;
-}
-
-bool is_static(const llvm::Global& global) { return llvm::has_word(global.prefix, "internal"); }
-
-bool host_may_write(const llvm::Global& global) {
-  constexpr uint32_t shared_space = 3;
-  return global.address_space() != shared_space &&
-         (global.kind == "global" || llvm::has_word(global.prefix, "externally_initialized"));
-}
-
-// hiprtc is told to keep every variable, since the host may write a static one. That also keeps the constants
-// of every header, which this lets go again.
-std::string without_kept_constants(const std::string& text, const std::string& name) {
-  llvm::Module module = llvm::parse(name, text);
-  llvm::Global* const list = kept_list(module);
-  if (!list) return text;
-  std::set<std::string_view> constants;
-  for (const llvm::Global& global : module.globals) {
-    if (global.kind != "constant") continue;
-    if (llvm::has_word(global.prefix, "linkonce_odr") || (is_static(global) && !host_may_write(global)))
-      constants.insert(global.name);
-  }
-  std::vector<std::string_view> items = llvm::split_list(llvm::inside(list->value));
-  std::erase_if(items, [&](std::string_view item) {
-    bool constant = false;
-    llvm::for_each_name(item, "@", [&](std::string_view each) { constant |= constants.contains(each); });
-    return constant;
-  });
-  list->type = cat('[', items.size(), " x ", module.member(list->type, 0).first, ']');
-  list->value = cat('[', join(items), ']');
-  if (items.empty()) module.globals.erase(module.globals.begin() + (list - module.globals.data()));
-  return print(module);
-}
-
 // Gives static variables symbols that the host can look up. The program is linked, so their names are unique.
 void export_static_variables(llvm::Module& module) {
-  const llvm::Global* const list = kept_list(module);
+  const llvm::Global* const list = clang::kept_list(module);
   if (!list) return;
   std::set<std::string> kept;
   llvm::for_each_name(list->value, "@", [&](std::string_view name) { kept.emplace(name); });
   for (llvm::Global& global : module.globals) {
-    if (!kept.contains(global.name) || !is_static(global) || !host_may_write(global)) continue;
+    if (!kept.contains(global.name) || !clang::is_static(global) || !clang::host_may_write(global)) continue;
     global.prefix = cat("protected addrspace(", global.address_space(), ") externally_initialized");
   }
 }
@@ -128,7 +90,7 @@ Unit compile_source(const Unit& source, const std::string& target, std::string& 
   const std::string name = source.name + ".ll";
   const std::string code =
       clang::with_single_statics(tidy(with_writable_constants(translate, name), source), name);
-  return {name, CP_FORMAT_LLVM_IR, cat(unfinished, without_kept_constants(code, name))};
+  return {name, CP_FORMAT_LLVM_IR, cat(unfinished, clang::without_kept_constants(code, name))};
 }
 
 // Fills in the artifact's target, kernels and variables.

@@ -1,13 +1,8 @@
 #include "targets/cpu/front_end.hpp"
 
-#include "embedded/assert_h.hpp"
-#include "embedded/cp_host_integers_h.hpp"
-#include "embedded/cp_host_intrinsics_h.hpp"
-#include "embedded/cp_host_math_h.hpp"
-#include "embedded/cp_host_warp_h.hpp"
-#include "embedded/prelude_h.hpp"
+#include "targets/clang/cuda_headers.hpp"
+#include "targets/clang/dialect.hpp"
 #include "targets/clang/driver.hpp"
-#include "targets/clang/static_variables.hpp"
 #include "targets/cpu/arithmetic.hpp"
 #include "targets/cpu/constant_shifts.hpp"
 
@@ -16,67 +11,28 @@ namespace {
 
 using namespace clang;
 
-// The vendors' headers are empty, since the prelude has what device code takes from them.
-std::vector<Header> headers() {
-  return kernel_headers({{"cp_host_prelude.h", embedded::prelude_h},
-                         {"cp_host_integers.h", embedded::cp_host_integers_h},
-                         {"cp_host_intrinsics.h", embedded::cp_host_intrinsics_h},
-                         {"cp_host_math.h", embedded::cp_host_math_h},
-                         {"cp_host_warp.h", embedded::cp_host_warp_h},
-                         {"assert.h", embedded::assert_h},
-                         {"cuda_runtime.h", ""},
-                         {"vector_types.h", ""},
-                         {"vector_functions.h", ""},
-                         {"cuda_fp16.h", "#error the host has no half type"},
-                         {"cuda_bf16.h", "#error the host has no bfloat16 type"},
-                         {"cooperative_groups.h", "#error the host has no cooperative groups"},
-                         {"device_launch_parameters.h", ""},
-                         {"hip/hip_runtime.h", ""}});
-}
-
-// Those that set the language, and none that defines a macro, includes a file or changes the warnings.
+// Those that set the language and the output, and none that defines a macro, includes a file or changes the warnings.
 Strings options_after_preprocessing(const Strings& options) {
   Strings kept;
   for (size_t i = 0; i < options.size(); ++i) {
     if (options[i] == "-Xclang" && i + 1 < options.size()) {
       kept = kept + Strings{options[i], options[i + 1]};
       ++i;
-    } else if (options[i].starts_with("-f") || options[i].find("-std=") <= 1) {
+    } else if (options[i].starts_with("-f") || options[i].find("-std=") <= 1 || options[i].starts_with("-cuid=") || options[i].starts_with("-g") || options[i].starts_with("-nogpu") || options[i] == "--cuda-device-only") {
       kept.push_back(options[i]);
     }
   }
   return kept;
 }
 
-std::string compile(const build::Unit& unit, const Strings& source_options, const std::string& level,
-                    bool quiet, std::string& log) {
+std::string compile(const build::Unit& unit, const Dialect& dialect, const std::string& level, bool quiet, std::string& log) {
   const TemporaryFolder folder;
-  write_headers(folder, headers());
   // Contraction is decided by each expression, not by what the optimiser happens to see.
-  const Strings language = Strings{"-x",
-                                   "cuda",
-                                   "--cuda-device-only",
-                                   "--cuda-gpu-arch=sm_60",
-                                   "--cuda-path=" + folder.path(),
-                                   "-nocudainc",
-                                   "-nocudalib",
-                                   "-fgpu-rdc",
-                                   "-cuid=libcp",
-                                   "-std=c++17",
-                                   "-ffp-contract=on",
-                                   "-fno-math-errno",
-                                   "-fkeep-persistent-storage-variables",
-                                   std::string(casts_as_calls),
-                                   "-Xclang",
-                                   "-disable-llvm-passes",
-                                   "-isystem",
-                                   folder / "include",
-                                   "-iquote",
-                                   parent_folder(unit.name)} +
-                           device_options(level);
+  const Strings target = Strings{"-x", "cuda", "--cuda-gpu-arch=sm_60", "--cuda-path=" + folder.path(), "-ffp-contract=on",
+                                 std::string(casts_as_calls), "-Xclang", "-disable-llvm-passes"} + device_options(level);
   const std::string source = named_source(unit.name, unit.code);
-  const Strings options = language + Strings{"-include", folder / "include/cp_host_prelude.h"} +
-                          source_options + shift_warning_options();
+  const Strings given = dialect.for_clang(unit, folder, "__CP_HOST__") + dialect.other_options();
+  const Strings options = target + given + shift_warning_options();
   const size_t logged = log.size();
   std::string text = run_clang(folder, source, options, log);
   const bool has_long_shifts = warns_of_shifts(std::string_view(log).substr(logged));
@@ -86,7 +42,7 @@ std::string compile(const build::Unit& unit, const Strings& source_options, cons
   // In preprocessed source a warning's place is the operator itself, even one that came from a macro.
   std::string messages;
   const std::string expanded = run_clang(folder, source, options + Strings{"-E"}, messages);
-  const Strings again = language + options_after_preprocessing(source_options) +
+  const Strings again = target + options_after_preprocessing(given) +
                         Strings{"-Wno-everything", "-Xclang", "-fno-diagnostics-use-presumed-location"} +
                         shift_warning_options();
   messages.clear();
@@ -112,12 +68,13 @@ Strings device_options(const std::string& level) {
           "+ptx60"};
 }
 
-std::string front_end_identity() { return identity(headers()); }
+std::string front_end_identity() { return identity(cuda_headers()); }
 
 std::string run_front_end(const build::Unit& unit, const Strings& options, const std::string& level,
                           bool quiet, std::string& log) {
-  return with_single_statics(without_file_name(compile(unit, options, level, quiet, log)), unit.name,
-                             "__static__");
+  return Dialect(options).compile(unit, log, [&](const Dialect& dialect) {
+    return dialect.with_final_symbols(without_file_name(compile(unit, dialect, level, quiet, log)), unit.name);
+  });
 }
 
 }  // namespace cp::cpu

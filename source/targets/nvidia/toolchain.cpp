@@ -15,6 +15,7 @@
 #include "targets/nvidia/fatbin.hpp"
 #include "targets/nvidia/nvrtc.hpp"
 #include "targets/nvidia/toolkit.hpp"
+#include "targets/nvidia/whole_file.hpp"
 
 namespace cp::nvidia {
 namespace {
@@ -207,7 +208,7 @@ class Toolchain final : public build::Toolchain {
 
   uint64_t formats() const override { return bit(CP_FORMAT_SOURCE, CP_FORMAT_PTX, CP_FORMAT_BINARY); }
 
-  std::string identity() const override { return toolkit_.identity(); }
+  std::string identity() const override { return toolkit_.identity() + whole_file_identity(toolkit_); }
   Strings compilers() const override { return toolkit_.describe(); }
 
   policy::Policy supported_policies(const std::string& target) const override {
@@ -219,8 +220,6 @@ class Toolchain final : public build::Toolchain {
     return {target, target + 'a', target + 'f'};
   }
 
-  Strings system_includes() const override { return {}; }
-
   build::OptionUses sort_options(const Strings& options, const std::string& target) const override {
     const Options sorted(options, target);
     return {sorted.source_only, sorted.ptxas, {"--fmad=true"}};
@@ -228,7 +227,12 @@ class Toolchain final : public build::Toolchain {
 
   Unit translate(const Unit& unit, const std::string& target, std::string& log) const override {
     if (is_ptx(unit)) return unit;
-    ptx::Module module{unit.name, compile_to_ptx(toolkit_, unit, Options(unit.options, target), log)};
+    const Options options(unit.options, target);
+    const auto compile = [&](const clang::Dialect& dialect) {
+      return dialect.bare() ? compile_to_ptx(toolkit_, unit, options, log)
+                            : compile_whole_file(toolkit_, unit, dialect, options.target, log);
+    };
+    ptx::Module module{unit.name, clang::Dialect(options.nvrtc).compile(unit, log, compile)};
     std::vector<build::Signature> kernels;
     for (const auto& kernel : ptx::outline(module).kernels)
       kernels.push_back({kernel.symbol, kernel.parameters});
@@ -273,6 +277,12 @@ class Toolchain final : public build::Toolchain {
   bool runs_on(const build::Artifact& built, const std::string& target) const override {
     const auto binary = Target::parse(built.target);
     return binary && binary_runs_on(*binary, *Target::parse(target));
+  }
+
+  // PTX for an older GPU assembles for a newer one.
+  bool can_rebuild(const Job& earlier, const std::string& target) const override {
+    const auto written = Target::parse(earlier.target);
+    return earlier.target == target || (written && target_for_ptx(*written, *Target::parse(target)) && std::ranges::all_of(earlier.units, is_ptx));
   }
 
  private:

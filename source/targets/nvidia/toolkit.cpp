@@ -94,7 +94,8 @@ Toolkit::Toolkit(Version driver)
       nvrtc_(find_library("libnvrtc")),
       nvjitlink_(find_library("libnvJitLink")),
       ptxas_(find_program("ptxas")),
-      nvdisasm_(find_program("nvdisasm")) {}
+      nvdisasm_(find_program("nvdisasm")),
+      libdevice_("libdevice", in_folders(toolkit_roots(), {"nvvm/libdevice/libdevice.10.bc"}), advice) {}
 
 std::string Toolkit::identity() const {
   std::string text = driver_.empty() ? "" : cat("driver ", driver_[0], '\n');

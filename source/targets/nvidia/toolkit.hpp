@@ -32,6 +32,7 @@ class Toolkit {
   // The first call runs each ptxas, to ask for its version.
   const Parts& parts() const;
   const Tool& nvdisasm() const { return nvdisasm_; }
+  const Tool& libdevice() const { return libdevice_; }  // The mathematics, as LLVM bitcode.
   Strings describe() const;
 
  private:
@@ -42,6 +43,7 @@ class Toolkit {
   Tool nvjitlink_;
   Tool ptxas_;
   Tool nvdisasm_;
+  Tool libdevice_;
   mutable Once once_;
   mutable std::optional<Parts> parts_;
 };

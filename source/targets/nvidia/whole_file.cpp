@@ -1,0 +1,90 @@
+#include "targets/nvidia/whole_file.hpp"
+
+#include <algorithm>
+
+#include "targets/clang/cuda_headers.hpp"
+#include "targets/clang/driver.hpp"
+#include "targets/clang/math_options.hpp"
+#include "targets/clang/rewriter.hpp"
+
+namespace cp::nvidia {
+namespace {
+
+using namespace clang;
+
+std::string known_to_clang(Target target) {
+  if (target.number == 90) return target.name();
+  for (const unsigned number : {90, 89, 86, 80, 75, 70, 61, 60, 53}) {
+    if (number <= target.number) return cat("sm_", number);
+  }
+  return "sm_50";
+}
+
+// Libdevice asks whether square roots must be exact. LLVM answers its other questions, and this one with no.
+std::string with_roots_chosen(const std::string& ir, const std::string& name, bool exact) {
+  constexpr std::string_view question = R"(c"__CUDA_PREC_SQRT\00")";
+  if (!exact || ir.find(question) == std::string::npos) return ir;
+  llvm::Module module = llvm::parse(name, ir);
+  const std::string asked = std::ranges::find(module.globals, question, &llvm::Global::value)->name + ')';
+  for (llvm::Function& function : module.functions) {
+    Rewriter::rewrite(function, "exact", [&](const llvm::Instruction& instruction, Rewriter& out) {
+      if (!instruction.is_call("@__nvvm_reflect") || instruction.text.find(asked) == std::string::npos)
+        return out.keep(instruction);
+      out.finish("add i32 0, 1");
+    });
+  }
+  return print(module);
+}
+
+// Clang's options for the two steps: from source to IR, and from IR to PTX.
+struct Steps {
+  Strings source;
+  Strings generator;
+  bool exact_roots = true;
+
+  explicit Steps(const Strings& options) {
+    const MathOptions math(options);
+    const bool fast = std::ranges::any_of(math.given, [](const auto& each) { return each.ends_with("fast_math"); });
+    const std::string contraction = math.fuse ? "-ffp-contract=fast" : "-ffp-contract=off";
+    source = {contraction};
+    generator = {contraction, "-mllvm", cat("-nvptx-prec-divf32=", math.exact_division ? 2 : fast ? 0 : 1), "-mllvm",
+                 cat("-nvptx-prec-sqrtf32=", math.exact_root ? 1 : 0)};
+    exact_roots = math.exact_root;
+    if (math.flush) source.emplace_back("-fgpu-flush-denormals-to-zero");
+    if (fast) source.emplace_back("-D__CP_FAST_MATH__");
+    for (const std::string& option : math.others) {
+      if (is_one_of(option, {"-lineinfo", "--generate-line-info"})) {
+        source.emplace_back("-gline-directives-only");
+      } else if (is_one_of(option, {"-G", "--device-debug"})) {
+        source = source + Strings{"-g", "--cuda-noopt-device-debug"};
+        generator.emplace_back("-O0");
+      } else {
+        source.push_back(option.starts_with("-include=") ? "-" + option : respelled(option));
+      }
+    }
+  }
+};
+
+}  // namespace
+
+std::string whole_file_identity(const Toolkit& toolkit) {
+  return identity(cuda_headers()) + toolkit.libdevice().identity();
+}
+
+std::string compile_whole_file(const Toolkit& toolkit, const build::Unit& source, const Dialect& dialect, Target target,
+                               std::string& log) {
+  const TemporaryFolder folder;
+  const Steps steps(dialect.other_options());
+  const std::string chip = known_to_clang(target);
+  // CUDA 12.0 has this version of PTX.
+  const Strings common{"-O3", "-S", "--cuda-feature=+ptx80", "-Wno-unknown-cuda-version", "--cuda-path=" + folder.path()};
+  const Strings front_end{"-x", "cuda", "--cuda-gpu-arch=" + chip, "-emit-llvm", "-Xclang", "-disable-llvm-passes",
+                          "-Xclang", "-mlink-builtin-bitcode", "-Xclang", toolkit.libdevice().path()};
+  std::string ir = run_clang(folder, named_source(source.name, source.code),
+                             common + front_end + dialect.for_clang(source, folder, "__CP_NVIDIA__") + steps.source, log);
+  ir = with_roots_chosen(dialect.with_final_symbols(without_file_name(std::move(ir)), source.name), source.name, steps.exact_roots);
+  const Strings back_end{"-x", "ir", "--target=nvptx64-nvidia-cuda", "-march=" + chip, "-nogpulib", "-Wno-pass-failed", "-Xclang", "-target-feature", "-Xclang", "+ptx80"};
+  return run_clang(folder, ir, common + back_end + steps.generator, log);
+}
+
+}  // namespace cp::nvidia
