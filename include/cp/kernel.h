@@ -37,14 +37,7 @@ typedef unsigned long long uint64_t;
 #define CP_PTX_
 #endif
 
-// The program's macros may have any plain name, so this header's own names are reserved ones. These three are
-// members of cp_heap_t.
-#pragma push_macro("bases")
-#pragma push_macro("rank")
-#pragma push_macro("size")
-#undef bases
-#undef rank
-#undef size
+// The program's macros may have any plain name, so this header's own names are reserved ones.
 
 // Declarations
 
@@ -163,8 +156,5 @@ using cp_same_ = typename cp_type_<_T>::__type;
 
 #undef CP_INLINE_
 #undef CP_PTX_
-#pragma pop_macro("bases")
-#pragma pop_macro("rank")
-#pragma pop_macro("size")
 
 #endif

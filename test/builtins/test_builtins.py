@@ -11,7 +11,7 @@ import pytest
 import table
 from devices import device_of
 
-HEADERS = Path(__file__).parents[2] / "source/targets/cpu/builtin"
+HEADERS = Path(__file__).parents[2] / "include/cp/cuda"
 # Each x86 level, and a feature that tells whether a processor has it.
 LEVELS = {"x86-64": "sse2", "x86-64-v2": "sse4_2", "x86-64-v3": "avx2", "x86-64-v4": "avx512vl"}
 HOST_ULPS = 2  # The C library's own error, which adds to the GPU's.
@@ -83,12 +83,13 @@ def test_the_table_has_every_built_in():
         "-nostdinc",
         "-w",
         f"-I{HEADERS}",
-        HEADERS / "prelude.h",
+        "-D__CP_HOST__",
+        HEADERS / "cuda_runtime.h",
     ]
     defined = set()
     for part in re.split(r'^# \d+ "', subprocess.check_output(command, text=True), flags=re.MULTILINE):
-        # Warp functions need several threads, and are tested with the barriers.
-        if "cp_host_warp.h" not in part.partition("\n")[0]:
+        # Warp functions and ordered atomics need several threads. They and the add-ons have tests of their own.
+        if not re.search(r"warp\.h|ordered_atomics\.h|cp_library/", part.partition("\n")[0]):
             defined |= set(re.findall(r"always_inline\)\)[^({;]*?\b(\w+)\(", part))
     assert len(defined) > 300
     used = set(re.findall(r"\w+", " ".join(row.expression for row in table.ROWS)))

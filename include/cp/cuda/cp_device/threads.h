@@ -19,7 +19,11 @@ __CP_INDEX(blockIdx, ctaid);
 __CP_INDEX(blockDim, ntid);
 __CP_INDEX(gridDim, nctaid);
 
+#ifdef __CP_BARE__  // Such a build keeps every variable, and would list this one among the program's.
+enum : int { warpSize = 32 };
+#else
 inline constexpr int warpSize = 32;
+#endif
 
 __CP_INLINE int __syncthreads_or(int __predicate) { return __syncthreads_count(__predicate) != 0; }
 __CP_INLINE int __syncthreads_and(int __predicate) { return __syncthreads_count(!__predicate) == 0; }
