@@ -234,7 +234,6 @@ TEST_CASE("what cannot be built says why") {
   };
   refused("*p = nothing;", {"unit0.cu:2:6", "nothing"});
   refused(R"(asm("mov.u32 %0, %%laneid;" : "=r"(*p));)", {"inline assembly", "laneid"});
-  refused("#include <cuda_fp16.h>\n", {"no half type"});
   refused("*p = __nvvm_read_ptx_sreg_smid();", {"GPU instruction", "smid"});
   refused("__shared__ int big[300000]; big[*p] = 1; *p = big[p[1]];", {"1200000 bytes of shared memory"});
   refused("int big[300000]; big[*p] = 1; *p = big[p[1]];", {"local variables"});

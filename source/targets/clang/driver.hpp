@@ -1,4 +1,4 @@
-// Finding and running clang, for the toolchains that are built on it.
+// Running clang, for the toolchains that are built on it.
 #pragma once
 
 #include <span>
@@ -6,14 +6,12 @@
 #include <string_view>
 #include <vector>
 
+#include "support/clang.hpp"
 #include "support/files.hpp"
 #include "support/tool.hpp"
 #include "targets/clang/kernel_headers.hpp"
 
 namespace cp::clang {
-
-// CP_CLANG, or an installed clang-18 to clang-22.
-Tool find_clang();
 
 // For Toolchain::compilers.
 std::string describe_clang();

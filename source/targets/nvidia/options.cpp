@@ -41,6 +41,8 @@ Options::Options(std::span<const std::string> given, const std::string& device_t
                                                                      : "--generate-line-info");
     } else if (is_one_of(option, {"-D", "-U", "-I"})) {
       nvrtc.push_back(option + value());
+    } else if (is_one_of(option, {"-isystem", "-iquote", "-idirafter"})) {
+      nvrtc.push_back(option + value());
     } else if (is_one_of(option, {"-include", "--pre-include", "--include-path", "-std", "--std", "-ftz",
                                   "--ftz", "-prec-div", "--prec-div", "-prec-sqrt", "--prec-sqrt"})) {
       nvrtc.push_back(source_only.emplace_back(cat(option, '=', value())));
