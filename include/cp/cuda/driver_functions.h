@@ -1,0 +1,2 @@
+/* make_cudaExtent and the like are declared with the rest of the runtime API. */
+#include "cuda_runtime_api.h"
