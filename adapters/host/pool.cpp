@@ -129,8 +129,18 @@ void Pool::run(uint64_t count, uint64_t grain, const Work& work) {
   jobs_.push_back(&job);
   lock.unlock();
   posted_.notify_all();
+  finish(job);
+}
+
+void Pool::run_in_order(uint64_t count, const Work& work) {
+  Job job{work, count, count};
+  finish(job);
+}
+
+// Works on the job until nothing is left, and waits for its helpers.
+void Pool::finish(Job& job) {
   job.take_pieces();
-  lock.lock();
+  std::unique_lock lock(mutex_);
   std::erase(jobs_, &job);
   left_.wait(lock, [&] { return job.helpers == 0; });
   if (job.failure) std::rethrow_exception(job.failure);

@@ -23,6 +23,9 @@ class Pool {
   // first failure, after which no further piece starts.
   void run(uint64_t count, uint64_t grain, const Work& work);
 
+  // The same on the caller alone, unless the work calls hand_over().
+  void run_in_order(uint64_t count, const Work& work);
+
   // For work that run() has started, and that waits for other work. Starts one more thread, which does
   // [first, end) in the caller's place and then takes further pieces. False if there can be no more threads.
   static bool hand_over(uint64_t first, uint64_t end) noexcept;
@@ -36,6 +39,7 @@ class Pool {
   Pool();
   void serve();
   void leave(Job& job);
+  void finish(Job& job);
 
   static thread_local Job* current_job_;
 

@@ -118,7 +118,9 @@ class Queue final : public runtime::Queue {
       launch.arguments = arguments.data();
       const uint64_t blocks = uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2];
       const Pool::Work work = [&](uint64_t first, uint64_t end) { entry.run(launch, first, end); };
-      cooperative ? Pool::run_together(blocks, work) : Pool::get().run(blocks, 1, work);
+      if (cooperative) return Pool::run_together(blocks, work);
+      // A debugger would otherwise jump between blocks at each step.
+      entry.is_being_debugged() ? Pool::get().run_in_order(blocks, work) : Pool::get().run(blocks, 1, work);
     });
   }
 

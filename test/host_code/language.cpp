@@ -239,7 +239,7 @@ TEST_CASE("what cannot be built says why") {
   refused("int big[300000]; big[*p] = 1; *p = big[p[1]];", {"local variables"});
   check_fails([] { build(job_for({""}, {"--no-such-option"})); }, CP_RESULT_ERROR_BUILD_FAILED,
               {"--no-such-option"});
-  check_fails([] { build(job_for({""}, {"-g"})); }, CP_RESULT_ERROR_UNSUPPORTED, {"debug"});
+  check_fails([] { build(job_for({""}, {"-gcodeview"})); }, CP_RESULT_ERROR_UNSUPPORTED, {"debug"});
   check_fails([] { build(job_for({""}, {"-march=z80"})); }, CP_RESULT_ERROR_UNSUPPORTED,
               {"z80", "x86-64-v3"});
 }

@@ -204,7 +204,7 @@ TEST_CASE("code for something else is refused with its architecture") {
   refused(CP_FORMAT_BINARY, binary.substr(0, 1000), {"NVIDIA"});
   refused(CP_FORMAT_LLVM_IR, "target triple = \"amdgcn-amd-amdhsa\"\n", {"amdgcn"});
   refused(CP_FORMAT_LLVM_IR, "; libcp host code 1 power9\n; end\n", {"power9"});
-  refused(CP_FORMAT_LLVM_IR, "; libcp host code 3 x86-64\n; end\n", {"version 3"});
+  refused(CP_FORMAT_LLVM_IR, "; libcp host code 4 x86-64\n; end\n", {"version 4"});
   CHECK(cpu::toolchain().runs_on(whole(), "host"));
   CHECK_FALSE(cpu::toolchain().runs_on(whole(), "sm_90"));
 }

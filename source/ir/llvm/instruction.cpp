@@ -94,6 +94,7 @@ Instruction::Instruction(std::string_view source, uint32_t line) : line(line) {
     if (take_token(source) != "=") fail(CP_RESULT_ERROR_INVALID_IMAGE, "expected '=' after ", result);
   }
   text = trim(source);
+  location = detach(text, "!dbg");
   std::string_view rest = text;
   opcode = take_opcode(rest);
   if (opcode.starts_with('#')) return;  // A debug record.
@@ -115,7 +116,9 @@ Instruction::Instruction(std::string_view source, uint32_t line) : line(line) {
   if (lacks_part) fail(CP_RESULT_ERROR_INVALID_IMAGE, "malformed instruction '", str(), "'");
 }
 
-std::string Instruction::str() const { return result.empty() ? text : cat(result, " = ", text); }
+std::string Instruction::str() const {
+  return cat(result, result.empty() ? "" : " = ", text, location.empty() ? "" : ", !dbg ", location);
+}
 
 std::vector<std::string_view> Instruction::arguments() const {
   std::string_view rest = text;

@@ -99,6 +99,7 @@ class Parser {
     function.prefix = trim(text.substr(0, name.data() - text.data()));
     function.name = name;
     function.suffix = trim(rest.substr(0, rest.size() - (defined ? 1 : 0)));
+    function.subprogram = detach(function.suffix, "!dbg");
     size_t unnamed = 0;
     for (std::string_view piece : split_list(inside(list))) {
       Function::Parameter parameter{std::string(piece == "..." ? take_token(piece) : take_type(piece))};
@@ -179,7 +180,8 @@ void print_function(const Function& function, std::string& text) {
     parameters.emplace_back(trim(cat(type, attributes.empty() ? "" : " ", attributes, ' ', name)));
   }
   text += cat(function.blocks.empty() ? "\ndeclare " : "\ndefine ", function.prefix, ' ', function.name, '(',
-              join(parameters), ") ", function.suffix, function.blocks.empty() ? "\n" : " {\n");
+              join(parameters), ") ", function.suffix, function.subprogram.empty() ? "" : " !dbg ",
+              function.subprogram, function.blocks.empty() ? "\n" : " {\n");
   for (const Block& block : function.blocks) {
     text += cat(block.label.substr(1), ":\n");
     for (const Instruction& instruction : block.instructions) text += cat("  ", instruction.str(), '\n');

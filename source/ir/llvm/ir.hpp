@@ -22,15 +22,18 @@ struct Instruction {
   // A call's arguments, with their attributes. They point into `text`.
   std::vector<std::string_view> arguments() const;
   bool is_call(std::string_view prefix) const { return callee.starts_with(prefix); }
+  // Whether it only tells a debugger where a variable or label is.
+  bool is_debug_record() const { return opcode.starts_with('#') || is_call("@llvm.dbg."); }
 
   std::string result;  // "%x"; empty if there is none.
-  std::string text;    // What follows "%x = ".
+  std::string text;    // What follows "%x = ", without the location.
   std::string opcode;
   // What a load reads, a cast makes, a call returns, an alloca holds, or a getelementptr steps through.
   std::string type;
   std::vector<Value> operands;      // A call's are its arguments; a phi's are parallel to `labels`.
   std::vector<std::string> labels;  // "%next"
   std::string callee;               // "@f", "%pointer", or "asm".
+  std::string location;             // The node of its place in the source, "!7"; empty if it has none.
   uint32_t line = 0;
 };
 
@@ -52,6 +55,7 @@ struct Function {
   std::vector<Parameter> parameters;
   std::string suffix;         // Attributes.
   std::vector<Block> blocks;  // None for a declaration.
+  std::string subprogram;     // The node that describes it to a debugger; empty if it has none.
 
   // Moves the instructions of block `index`, from `at` on, to a new next block, and branches to that.
   void split_block(size_t index, size_t at, const std::string& label);

@@ -168,6 +168,21 @@ uint64_t alignment_in(std::string_view text, uint64_t otherwise) {
   return otherwise;
 }
 
+std::string detach(std::string& text, std::string_view name) {
+  if (text.find(name) == std::string::npos) return {};
+  std::string_view rest = text;
+  size_t start = 0;  // The end of what comes before the attachment and its comma.
+  for (auto token = take_token(rest); !token.empty(); token = take_token(rest)) {
+    if (token == name) {
+      std::string node(take_token(rest));
+      text.erase(start, text.size() - rest.size() - start);
+      return node;
+    }
+    if (token != ",") start = text.size() - rest.size();
+  }
+  return {};
+}
+
 void for_each_name(std::string_view text, std::string_view sigils,
                    const std::function<void(std::string_view)>& visit) {
   for (size_t at = 0; at < text.size();) {

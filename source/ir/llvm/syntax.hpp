@@ -45,6 +45,9 @@ bool is_zero(std::string_view value);
 // The N of `align N`, or `otherwise`.
 uint64_t alignment_in(std::string_view text, uint64_t otherwise);
 
+// Removes an attachment such as ", !dbg !7" from `text`, and returns its node. Empty if there is none.
+std::string detach(std::string& text, std::string_view name);
+
 // Visits or replaces each name that starts with one of `sigils` (% @ ! #). The sigil is part of the name.
 void for_each_name(std::string_view text, std::string_view sigils,
                    const std::function<void(std::string_view)>& visit);

@@ -113,16 +113,6 @@ class BitEmitter : public Emitter {
   std::vector<Site>& sites_;
 };
 
-// Removes an attachment such as ", !dbg !7".
-void detach(std::string& text, std::string_view name) {
-  const size_t at = text.find(cat(name, " !"));
-  if (at == std::string::npos) return;
-  std::string_view rest = std::string_view(text).substr(at + name.size());
-  take_token(rest);
-  const size_t start = at >= 2 && text[at - 2] == ',' ? at - 2 : at;
-  text.erase(start, text.size() - rest.size() - start);
-}
-
 std::optional<uint64_t> take_site(Instruction& instruction) {
   const size_t at = instruction.text.rfind(site_mark);
   if (at == std::string::npos) return {};
@@ -136,15 +126,14 @@ void remove_debug_information(Module& module) {
   for (Global& global : module.globals) detach(global.suffix, "!dbg");
   for (Function& function : module.functions) {
     detach(function.prefix, "!dbg");
-    detach(function.suffix, "!dbg");
+    function.subprogram.clear();
     for (Block& block : function.blocks) {
-      std::erase_if(block.instructions, [](const Instruction& each) {
-        return each.opcode.starts_with('#') || each.is_call("@llvm.dbg.");
-      });
+      std::erase_if(block.instructions, [](const Instruction& each) { return each.is_debug_record(); });
     }
     for_each_instruction(function, [](Instruction& instruction) {
+      instruction.location.clear();
       // A loop's node holds source locations, and hints that only the optimiser reads.
-      for (const char* name : {"!dbg", "!DIAssignID", "!llvm.loop"}) detach(instruction.text, name);
+      for (const char* name : {"!DIAssignID", "!llvm.loop"}) detach(instruction.text, name);
     });
   }
 }

@@ -58,6 +58,7 @@ class Editor : public Target {
     Function function{original.prefix, body.clone ? name_of('@', body.symbol) : original.name,
                       original.parameters,
                       body.clone ? without_words(original.suffix, {"comdat"}) : original.suffix};
+    if (!body.clone) function.subprogram = original.subprogram;
     size_t names = first_free_name(original);
     std::string allocations;
     Renaming last_blocks;

@@ -30,7 +30,8 @@ void Rewriter::rewrite(llvm::Function& function, std::string_view purpose,
 }
 
 std::string Rewriter::write(const std::string& result, const std::string& text) {
-  written_.emplace_back(result.empty() ? text : cat(result, " = ", text), visited_->line);
+  written_.emplace_back(result.empty() ? text : cat(result, " = ", text), visited_->line).location =
+      visited_->location;
   return result;
 }
 

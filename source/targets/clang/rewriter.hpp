@@ -22,6 +22,9 @@ class Rewriter {
   // Adds the instruction that takes over the visited one's result.
   void finish(const auto&... text) { write(visited_->result, cat(text...)); }
 
+  // Adds an instruction that has no result.
+  void add_void(const auto&... text) { write("", cat(text...)); }
+
   // These three add an instruction, and return the name of its result.
   std::string add(const auto&... text) { return write(cat(prefix_, count_++), cat(text...)); }
   std::string compare(std::string_view how, std::string_view type, std::string_view a, std::string_view b) {

@@ -94,5 +94,9 @@ inline constexpr std::string_view yield_symbol = "__cp_yield";
 inline constexpr std::string_view print_symbol = "vprintf";
 inline constexpr std::string_view schedule_symbol = "__cp_schedule";
 inline constexpr std::string_view exchange_symbol = "__cp_exchange";
+// Only in code for fibers. The first is a pause, which has a number within its function. The second adds to
+// the numbers of the thread's later pauses, before a call, and takes that back after it.
+inline constexpr std::string_view pause_symbol = "__cp_pause";
+inline constexpr std::string_view descend_symbol = "__cp_descend";
 
 }  // namespace cp::cpu

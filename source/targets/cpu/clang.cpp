@@ -8,16 +8,21 @@
 #include "targets/clang/math_options.hpp"
 #include "targets/cpu/architecture.hpp"
 #include "targets/cpu/arithmetic.hpp"
+#include "targets/cpu/debug_lines.hpp"
+#include "targets/cpu/fiber_code.hpp"
 #include "targets/cpu/front_end.hpp"
+#include "targets/cpu/gpu_only.hpp"
 
 namespace cp::cpu {
 
 using namespace clang;
 
-Clang::Clang(const Strings& given, std::string& log) : architecture_(native_architecture()), log_(log) {
-  const MathOptions math(given);
+Clang::Clang(const Strings& given, std::string& log)
+    : debug_(given), architecture_(native_architecture()), log_(log) {
+  const MathOptions math(debug_.others);
   source_options_ = math.for_clang();
-  uses_.source = math.given;
+  uses_.source = math.given + debug_.for_source;
+  uses_.generator = debug_.for_generator;
   const Strings& options = math.others;
   for (size_t i = 0; i < options.size(); ++i) {
     const std::string option = respelled(options[i]);
@@ -41,13 +46,12 @@ Clang::Clang(const Strings& given, std::string& log) : architecture_(native_arch
     } else if (option.starts_with("-m")) {
       fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", option,
            ": choose the host's instructions with -march");
-    } else if (option.starts_with("-g") && option != "-g0") {
-      fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", option, ": host kernels have no debug information");
     } else {
       source_options_.push_back(option);
       if (option.ends_with("unroll-loops")) host_options_.push_back(unrolling_.emplace_back(option));
     }
   }
+  if (debug_.variables) level_ = "-O0";
 }
 
 void Clang::keep_architecture(const std::string& architecture, const std::string& name) {
@@ -58,7 +62,16 @@ void Clang::keep_architecture(const std::string& architecture, const std::string
 }
 
 std::string Clang::compile_source(const build::Unit& unit) const {
-  llvm::Module module = llvm::parse(unit.name, run_front_end(unit, source_options_, level_, quiet_, log_));
+  const auto compile = [&](const DebugOptions& debug, std::string& log) {
+    return llvm::parse(unit.name,
+                       run_front_end(unit, source_options_ + debug.for_clang(), level_, quiet_, log));
+  };
+  llvm::Module module = compile(debug_, log_);
+  // If a kernel turns out to reach such code, the error must give its line.
+  if (std::string repeated; !debug_.lines && has_gpu_only_code(module))
+    module = compile(DebugOptions({"-lineinfo"}), repeated);
+  hide_own_headers(module, unit.name);
+  if (debug_.fibers()) keep_frames(module);
   define_arithmetic(module, SaturatingCalls::are_casts);
   return without_file_name(inline_calls(print(module)));
 }
@@ -66,7 +79,8 @@ std::string Clang::compile_source(const build::Unit& unit) const {
 std::string Clang::inline_calls(std::string_view ir) const {
   const Strings language{"-x",           "ir",        cat("--target=", device_triple),
                          "-march=sm_60", "-nogpulib", "-Wno-unknown-cuda-version"};
-  return run_clang(TemporaryFolder(), ir, language + device_options(level_) + unrolling_, log_);
+  return run_clang(TemporaryFolder(), ir,
+                   language + device_options(debug_.fibers() ? "-O0" : level_) + unrolling_, log_);
 }
 
 Strings Clang::host_options() const {
@@ -80,9 +94,25 @@ std::string Clang::optimise(std::string_view ir) const {
       run_clang(TemporaryFolder(), ir, host_options() + Strings{"-S", "-emit-llvm"}, log_));
 }
 
+std::string Clang::instrument(llvm::Module module) const {
+  for (llvm::Function& function : module.functions) {
+    if (!function.blocks.empty()) function.suffix += " sanitize_address";
+  }
+  // Frames stay on their fiber's stack, and globals are listed in the way that gcc's runtime knows too.
+  const Strings checks{"-O0",
+                       "-S",
+                       "-emit-llvm",
+                       "-fsanitize=address",
+                       "-fno-sanitize-ignorelist",
+                       "-fsanitize-address-use-after-return=never",
+                       "-fno-sanitize-address-globals-dead-stripping"};
+  return without_file_name(run_clang(TemporaryFolder(), print(module), host_options() + checks, log_));
+}
+
 // The library names no other: the loader binds what it leaves undefined.
 std::string Clang::make_library(std::string_view ir, Passes passes) const {
   Strings options = host_options() + Strings{"-shared", "-nostdlib", "-Wl,-Bsymbolic,-z,now,-z,noexecstack"};
+  if (debug_.fibers()) options = options + Strings{"-fno-vectorize"};  // It has no vectoriser_guards.hpp.
   if (passes == Passes::none) options = options + Strings{"-Xclang", "-disable-llvm-passes"};
   return run_clang(TemporaryFolder(), cat("source_filename = \"kernels\"\n", ir), options, log_);
 }

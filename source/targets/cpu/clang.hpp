@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "build/toolchain.hpp"
+#include "ir/llvm/ir.hpp"
+#include "targets/cpu/debug_options.hpp"
 
 namespace cp::cpu {
 
@@ -21,6 +23,7 @@ class Clang {
   // For IR that was already vectorised for `architecture`. Fails with UNSUPPORTED if -march names another.
   void keep_architecture(const std::string& architecture, const std::string& name);
   const build::OptionUses& uses() const { return uses_; }
+  const DebugOptions& debug() const { return debug_; }
 
   // These two give device IR, which describes one thread. The first has defined its arithmetic
   // (arithmetic.hpp).
@@ -29,12 +32,15 @@ class Clang {
 
   // These take host IR.
   std::string optimise(std::string_view ir) const;
+  // Adds AddressSanitizer's checks before any optimiser can remove an access that is out of bounds.
+  std::string instrument(llvm::Module module) const;
   enum class Passes { all, none };
   std::string make_library(std::string_view ir, Passes passes) const;
 
  private:
   std::vector<std::string> host_options() const;
 
+  DebugOptions debug_;
   build::OptionUses uses_;
   std::string architecture_;
   bool architecture_given_ = false;

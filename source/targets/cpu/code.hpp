@@ -33,6 +33,9 @@ class Entry {
   // The most threads of a block: the kernel's launch bound, or else the host's limit.
   virtual uint32_t max_threads() const = 0;
 
+  // Whether the kernel was built for debugging, and a debugger is attached to this process now.
+  virtual bool is_being_debugged() const = 0;
+
   // Runs blocks [first, end), x fastest, on the calling thread; a default stack is enough. Many threads may
   // run blocks of one launch at once. A failed assertion or a trap fails with DEVICE_FAULT.
   virtual void run(const Launch& launch, uint64_t first, uint64_t end) const = 0;
@@ -45,6 +48,9 @@ class Code {
   virtual const Entry& entry(const std::string& symbol) const = 0;
   virtual void* variable(const std::string& symbol) const = 0;
 };
+
+// Whether AddressSanitizer is in this process.
+bool has_sanitizer();
 
 // Loads a binary into this process. `addresses` has an entry for each external variable.
 std::unique_ptr<Code> load(const build::Artifact& artifact, const std::map<std::string, void*>& addresses);

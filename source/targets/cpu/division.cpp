@@ -88,7 +88,8 @@ void define(llvm::Module& module, const Division& division) {
 bool is_replaced(const llvm::Instruction& instruction) {
   if (!is_one_of(instruction.opcode, {"udiv", "sdiv", "urem", "srem"})) return false;
   // A division by any other constant is left alone: the compiler turns it into a multiplication.
-  const std::string& divisor = instruction.operands.back().text;
+  std::string_view divisor = instruction.operands.back().text;
+  if (divisor.starts_with("splat (")) divisor = split(llvm::inside(divisor), ' ').back();
   return divisor.find_first_not_of("-0123456789") != std::string::npos || divisor == "0" || divisor == "-1";
 }
 
@@ -101,9 +102,11 @@ void replace_divisions(llvm::Module& module) {
       if (!is_replaced(instruction)) return;
       const auto& [type, dividend] = instruction.operands[0];
       const Division& division = *used.insert({instruction.opcode, type}).first;
+      const std::string location = instruction.location;
       instruction =
           llvm::Instruction(cat(instruction.result, " = call ", type, " @", division.symbol(), '(', type, ' ',
                                 dividend, ", ", type, ' ', instruction.operands.back().text, ')'));
+      instruction.location = location;
     });
   }
   for (const Division& division : used) define(module, division);

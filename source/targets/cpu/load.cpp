@@ -8,13 +8,16 @@
 #include <filesystem>
 #include <tuple>
 
+#include "support/elf.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "targets/cpu/architecture.hpp"
 #include "targets/cpu/binary.hpp"
 #include "targets/cpu/code.hpp"
+#include "targets/cpu/fiber_blocks.hpp"
 #include "targets/cpu/float_mode.hpp"
 #include "targets/cpu/runtime.hpp"
+#include "targets/cpu/sanitizer.hpp"
 
 namespace cp::cpu {
 namespace {
@@ -25,11 +28,18 @@ struct alignas(memory_alignment) Line {
 
 size_t lines_for(uint64_t bytes) { return (bytes + sizeof(Line) - 1) / sizeof(Line); }
 
+bool has_debugger() {
+  const std::string status = read_file("/proc/self/status");
+  return status.find("TracerPid:") != std::string::npos &&
+         status.find("TracerPid:\t0\n") == std::string::npos;
+}
+
 class LoadedEntry : public Entry {
  public:
   LoadedEntry(Manifest::Kernel kernel, EntryFunction* function)
       : kernel_(std::move(kernel)), function_(function) {}
 
+  bool is_being_debugged() const override { return kernel_.fibers && has_debugger(); }
   uint32_t static_shared_bytes() const override { return kernel_.shared_bytes; }
   uint32_t max_threads() const override {
     return kernel_.launch_bound != 0 ? kernel_.launch_bound : max_block_threads;
@@ -43,7 +53,18 @@ class LoadedEntry : public Entry {
            max_block_threads);
     }
     BlockState state{launch.grid, launch.block};
+    if (kernel_.fibers) {
+      const FiberBlocks blocks(kernel_, function_, launch.arguments, launch.shared_bytes, rejoins_, state);
+      return run_rows(FiberBlocks::run, &blocks, launch, state, first, end);
+    }
     give_memory(state, threads, launch.shared_bytes);
+    run_rows(function_, launch.arguments, launch, state, first, end);
+  }
+
+ private:
+  // One call of `entry` runs blocks that differ only in x.
+  void run_rows(EntryFunction* entry, const void* arguments, const Launch& launch, BlockState& state,
+                uint64_t first, uint64_t end) const {
     const FloatMode mode(kernel_.flushes);
     const auto hand_over_later_blocks = [&] {
       const uint64_t next = first - first % launch.grid[0] + state.block_id[0] + 1;
@@ -58,12 +79,11 @@ class LoadedEntry : public Entry {
                         static_cast<uint32_t>(row / launch.grid[1])};
       const uint64_t count = std::min<uint64_t>(end - first, launch.grid[0] - state.block_id[0]);
       state.end_x = state.block_id[0] + count;
-      run_blocks(function_, launch.arguments, state, kernel_.info.symbol, std::cref(hand_over_later_blocks));
+      run_blocks(entry, arguments, state, kernel_.info.symbol, std::cref(hand_over_later_blocks));
       first += count;
     }
   }
 
- private:
   void give_memory(BlockState& state, uint64_t threads, uint32_t dynamic_bytes) const {
     const size_t fixed = lines_for(kernel_.shared_bytes);
     const size_t shared = fixed + lines_for(dynamic_bytes);
@@ -77,6 +97,7 @@ class LoadedEntry : public Entry {
 
   Manifest::Kernel kernel_;
   EntryFunction* function_;
+  mutable uint32_t rejoins_ = 1;  // For schedule(), with fibers. Other code has its own.
 };
 
 // The path of the open file `file`, given the open folder /proc/self. Three things shape it:
@@ -104,17 +125,31 @@ struct Unload {
   }
 };
 
-std::unique_ptr<void, Unload> open_library(std::string_view library) {
-  const FileDescriptor file(memfd_create("libcp-kernels", MFD_CLOEXEC));
-  if (file.get() < 0) fail(CP_RESULT_ERROR_SYSTEM, "memfd_create: ", system_message(errno));
-  file.write_all(library, "the kernels' memory file");
-  const FileDescriptor process(open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC));
-  if (process.get() < 0) fail(CP_RESULT_ERROR_SYSTEM, "cannot open /proc/self: ", system_message(errno));
-  std::unique_ptr<void, Unload> handle(dlopen(unique_path(process, file).c_str(), RTLD_NOW | RTLD_LOCAL));
-  if (!handle) fail(CP_RESULT_ERROR_SYSTEM, "cannot load the kernels: ", dlerror());
-  std::ignore = unloads.load(std::memory_order_acquire);
-  return handle;
-}
+// A library that is loaded from memory.
+class MemoryLibrary {
+ public:
+  explicit MemoryLibrary(std::string_view library) {
+    const FileDescriptor& file = file_.emplace(memfd_create("libcp-kernels", MFD_CLOEXEC));
+    if (file.get() < 0) fail(CP_RESULT_ERROR_SYSTEM, "memfd_create: ", system_message(errno));
+    file.write_all(library, "the kernels' memory file");
+    const FileDescriptor& process = process_.emplace(open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC));
+    if (process.get() < 0) fail(CP_RESULT_ERROR_SYSTEM, "cannot open /proc/self: ", system_message(errno));
+    handle_.reset(dlopen(unique_path(process, file).c_str(), RTLD_NOW | RTLD_LOCAL));
+    if (!handle_) fail(CP_RESULT_ERROR_SYSTEM, "cannot load the kernels: ", dlerror());
+    std::ignore = unloads.load(std::memory_order_acquire);
+    // A sanitizer's report, or a debugger that attaches later, reads the source lines through the path.
+    if (Elf({library, "the host binary"}).contents(".debug_line")) return;
+    process_.reset();
+    file_.reset();
+  }
+
+  void* find(const std::string& symbol) const { return dlsym(handle_.get(), symbol.c_str()); }
+
+ private:
+  std::optional<FileDescriptor> file_;
+  std::optional<FileDescriptor> process_;
+  std::unique_ptr<void, Unload> handle_;
+};
 
 class LoadedCode : public Code {
  public:
@@ -128,12 +163,12 @@ class LoadedCode : public Code {
       const auto& listed = binary.manifest.variables;
       if (std::ranges::find(listed, symbol, &build::VariableInfo::symbol) != listed.end())
         return variable(symbol);
-      void* function = runtime_function(symbol);
+      void* function = is_sanitizer_symbol(symbol) ? sanitizer_function(symbol) : runtime_function(symbol);
       if (function == nullptr)
         fail(CP_RESULT_ERROR_INVALID_IMAGE, "this machine's C library has no ", symbol);
       return function;
     });
-    handle_ = open_library(binary.library);
+    library_.emplace(binary.library);
     for (const auto& variable : binary.manifest.variables) {
       if (!variable.external) variables_[variable.symbol] = exported(variable.symbol);
     }
@@ -158,13 +193,13 @@ class LoadedCode : public Code {
 
  private:
   void* exported(const std::string& symbol) const {
-    void* address = dlsym(handle_.get(), symbol.c_str());
+    void* address = library_->find(symbol);
     if (address == nullptr)
       fail(CP_RESULT_ERROR_INVALID_IMAGE, "the binary lists '", symbol, "' but lacks it");
     return address;
   }
 
-  std::unique_ptr<void, Unload> handle_;
+  std::optional<MemoryLibrary> library_;
   std::map<std::string, void*> variables_;
   std::map<std::string, LoadedEntry> entries_;
 };

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::string_view magic = "; libcp host code";
 // The version of the manifest, and of abi.hpp too. Each so far only adds to the one before.
-constexpr unsigned version = 2;
+constexpr unsigned version = 3;
 
 // Quotes a name as std::quoted would. No stream is used, as one silently cuts text short when out of memory.
 std::string in_quotes(std::string_view name) {
@@ -26,10 +26,13 @@ std::string in_quotes(std::string_view name) {
 
 std::string to_string(const Manifest& manifest) {
   std::string text = cat(magic, ' ', version, ' ', manifest.architecture, '\n');
-  for (const auto& [info, shared_bytes, private_bytes, flushes, launch_bound] : manifest.kernels) {
+  for (const auto& [info, shared_bytes, private_bytes, flushes, launch_bound, fibers, shared_variables] :
+       manifest.kernels) {
     text += cat("; kernel ", in_quotes(info.symbol), ' ', shared_bytes, ' ', private_bytes, '\n');
     if (flushes) text += "; flushes\n";
     if (launch_bound != 0) text += cat("; bound ", launch_bound, '\n');
+    if (fibers) text += "; fibers\n";
+    for (const uint64_t bytes : shared_variables) text += cat("; shared ", bytes, '\n');
     for (const auto& [name, offset, size, pointer] : info.parameters) {
       text += cat("; parameter ", in_quotes(name), ' ', offset, ' ', size, '\n');
     }
@@ -63,6 +66,10 @@ Manifest parse_manifest(std::string_view text, std::string_view name) {
       manifest.kernels.back().flushes = true;
     } else if (kind == "bound" && !manifest.kernels.empty()) {
       in >> manifest.kernels.back().launch_bound;
+    } else if (kind == "fibers" && !manifest.kernels.empty()) {
+      manifest.kernels.back().fibers = true;
+    } else if (kind == "shared" && !manifest.kernels.empty()) {
+      in >> manifest.kernels.back().shared_variables.emplace_back();
     } else if (kind == "parameter" && !manifest.kernels.empty()) {
       auto& parameter = manifest.kernels.back().info.parameters.emplace_back();
       in >> std::quoted(parameter.name) >> parameter.offset >> parameter.size;

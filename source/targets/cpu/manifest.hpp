@@ -17,6 +17,10 @@ struct Manifest {
     uint64_t private_bytes = 0;  // For each thread.
     bool flushes = false;        // It runs in the processor's mode that flushes denormals to zero.
     uint32_t launch_bound = 0;   // The most threads of a block; 0 if the kernel sets no limit.
+    bool fibers = false;         // Its entry runs one thread, not blocks. See fiber_blocks.hpp.
+    // With fibers: the size of each of the program's static shared variables, or 0 if the kernel never uses
+    // it.
+    std::vector<uint64_t> shared_variables;
   };
   std::string architecture;
   std::vector<Kernel> kernels;

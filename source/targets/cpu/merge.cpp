@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/llvm/metadata.hpp"
 #include "policy/syntax/names.hpp"
 #include "support/error.hpp"
 #include "targets/clang/denormals.hpp"
@@ -47,7 +48,8 @@ void rename(llvm::Module& module, const std::function<std::string(std::string_vi
     for (std::string* text : {&global.name, &global.type, &global.value, &global.suffix}) apply(*text);
   }
   for (llvm::Function& function : module.functions) {
-    for (std::string* text : {&function.prefix, &function.name, &function.suffix}) apply(*text);
+    for (std::string* text : {&function.prefix, &function.name, &function.suffix, &function.subprogram})
+      apply(*text);
     for (auto& parameter : function.parameters) {
       for (std::string* text : {&parameter.type, &parameter.attributes}) apply(*text);
     }
@@ -118,7 +120,9 @@ class Merger {
     mark_kernels(unit);
     mark_launch_bounds(unit);
     mark_constants(unit);
-    std::erase_if(unit.metadata, [](const auto& entry) { return !parse_number(entry.first.substr(1)); });
+    std::erase_if(unit.metadata, [](const auto& entry) {
+      return entry.first != llvm::compile_units && !parse_number(entry.first.substr(1));
+    });
     std::erase_if(unit.globals, [](const llvm::Global& global) { return global.name.starts_with("@llvm."); });
     make_names_unique(unit);
     merged_.types.merge(unit.types);
@@ -179,7 +183,9 @@ class Merger {
       }
     }
     for (const auto& entry : unit.attributes) names[entry.first] = cat('#', groups_++);
-    for (const auto& entry : unit.metadata) names[entry.first] = cat('!', nodes_++);
+    for (const auto& entry : unit.metadata) {
+      if (entry.first != llvm::compile_units) names[entry.first] = cat('!', nodes_++);
+    }
     rename(unit, [&](std::string_view name) {
       const auto found = names.find(name);
       return found == names.end() ? std::string(name) : found->second;
@@ -229,8 +235,10 @@ void set_linkage(llvm::Global& global) {
   const bool declared = global.value.empty();
   const bool literal = llvm::has_word(global.prefix, "private") || is_built_in(global);
   const std::string rest = llvm::without_linkage(global.prefix);
-  global.suffix = cat(global.suffix.find(constant_section) == std::string::npos ? "" : constant_section,
-                      ", align ", llvm::alignment_in(global.suffix, 16));
+  const std::string described = llvm::detach(global.suffix, "!dbg");
+  global.suffix =
+      cat(global.suffix.find(constant_section) == std::string::npos ? "" : constant_section, ", align ",
+          llvm::alignment_in(global.suffix, 16), described.empty() ? "" : ", !dbg ", described);
   if (declared) {
     global.prefix = cat("external ", rest);
   } else if (space == shared_space) {
@@ -253,6 +261,24 @@ void set_linkage(llvm::Function& function, const llvm::Module& module) {
   if (flushes) function.suffix += cat(' ', clang::flush_attribute);
   if (const auto bound = launch_bound_in(attributes))
     function.suffix += cat(' ', bound_attribute, *bound, '"');
+}
+
+// Leaves no node that names a symbol, which may be gone, and states the version of any debug information.
+void tidy_metadata(llvm::Module& module) {
+  const auto names_a_symbol = [](const auto& entry) {
+    bool found = false;
+    llvm::for_each_name(entry.second, "@", [&](std::string_view) { found = true; });
+    return found;
+  };
+  for (auto& entry : module.metadata) {
+    if (llvm::has_kind(entry.second, "DITemplateValueParameter") && names_a_symbol(entry))
+      entry.second = llvm::with_field(entry.second, "value", "ptr null");
+  }
+  std::erase_if(module.metadata, names_a_symbol);
+  if (!llvm::has_debug_information(module)) return;
+  const std::string format = module.add_metadata(R"(!{i32 7, !"Dwarf Version", i32 4})");
+  const std::string version = module.add_metadata(R"(!{i32 2, !"Debug Info Version", i32 3})");
+  module.metadata.emplace_back("!llvm.module.flags", cat("!{", format, ", ", version, '}'));
 }
 
 }  // namespace
@@ -288,11 +314,7 @@ llvm::Module merge(std::vector<llvm::Module> units) {
   std::erase_if(module.globals, [&](const llvm::Global& global) { return !used.contains(global.name); });
   std::erase_if(module.functions,
                 [&](const llvm::Function& function) { return !used.contains(function.name); });
-  std::erase_if(module.metadata, [](const auto& entry) {
-    bool names_a_symbol = false;
-    llvm::for_each_name(entry.second, "@", [&](std::string_view) { names_a_symbol = true; });
-    return names_a_symbol;
-  });
+  tidy_metadata(module);
   return module;
 }
 

@@ -5,9 +5,13 @@
 #include "policy/syntax/names.hpp"
 #include "support/error.hpp"
 #include "targets/cpu/accesses.hpp"
+#include "targets/cpu/architecture.hpp"
 #include "targets/cpu/code.hpp"
 #include "targets/cpu/context.hpp"
+#include "targets/cpu/debug_lines.hpp"
 #include "targets/cpu/division.hpp"
+#include "targets/cpu/fiber_code.hpp"
+#include "targets/cpu/gpu_only.hpp"
 #include "targets/cpu/pauses.hpp"
 #include "targets/cpu/polls.hpp"
 #include "targets/cpu/thread_loops.hpp"
@@ -75,25 +79,13 @@ std::string_view why_it_must_pause(const llvm::Function& function, const llvm::M
   return waits_for_write(function, module) ? "waits in a loop for a write" : "";
 }
 
-void check_runnable(const llvm::Module& module) {
+void check_pauses(const llvm::Module& module) {
   for (const llvm::Function& function : module.functions) {
-    any_instruction(function, [&](const llvm::Instruction& call) {
-      const bool is_index = std::ranges::any_of(indices, [&](const Index& index) {
-        return call.is_call(cat(index_intrinsic, index.name, '.')) && !call.callee.ends_with('w');
-      });
-      // An empty asm statement is allowed, since it only restrains the compiler.
-      const bool is_assembly = call.callee == "asm" && call.text.find(R"( "", ")") == std::string::npos;
-      if (is_assembly || (call.is_call("@llvm.nvvm.") && !is_index)) {
-        fail(CP_RESULT_ERROR_BUILD_FAILED, shown(function.name), " uses ",
-             is_assembly ? "inline assembly" : "a GPU instruction",
-             ", which the host cannot run: ", call.text);
-      }
-      return false;
-    });
     if (const std::string_view why = is_kernel(function) ? "" : why_it_must_pause(function, module);
         !why.empty()) {
       fail(CP_RESULT_ERROR_UNSUPPORTED, shown(function.name), ' ', why,
-           ", and is reached through recursion or a function pointer, where the host cannot switch threads");
+           ", and is reached through recursion or a function pointer, where the host cannot switch threads "
+           "unless it builds with -G");
     }
   }
 }
@@ -190,7 +182,9 @@ void make_portable(llvm::Module& module) {
       function.suffix = cat(llvm::without_words(function.suffix, {"convergent"}), ' ', host_attributes);
     for_each_instruction(function, [](llvm::Instruction& instruction) {
       if (instruction.callee == "@llvm.trap") {
+        const std::string location = instruction.location;
         instruction = llvm::Instruction(cat("call void @", fault_symbol, "(ptr null, ptr null, i32 0)"));
+        instruction.location = location;
       }
     });
   }
@@ -208,17 +202,51 @@ bool shares_state(const Names& reached, const llvm::References& references, cons
   return indirect ? !users.empty() : intersect(reached, users);
 }
 
-}  // namespace
-
-HostCode retarget(llvm::Module module, const std::vector<std::string>& managed, const Clang& clang) {
-  module = inline_context_users(std::move(module), clang);
-  check_runnable(module);
-  Manifest manifest{clang.architecture(), {}, list_variables(module, managed)};
-  const Names users = context_users(module);
+std::vector<llvm::Global> take_shared_variables(llvm::Module& module) {
   std::vector<llvm::Global> shared;
   const auto is_shared = [](const llvm::Global& global) { return global.address_space() == shared_space; };
   std::ranges::copy_if(module.globals, std::back_inserter(shared), is_shared);
   std::erase_if(module.globals, is_shared);
+  return shared;
+}
+
+Manifest::Kernel describe(const llvm::Function& kernel, const SharedLayout& layout,
+                          const llvm::Module& module) {
+  if (layout.size > max_shared_bytes) {
+    fail(CP_RESULT_ERROR_BUILD_FAILED, "kernel ", shown(kernel.name), " uses ", layout.size,
+         " bytes of shared memory; the host has ", max_shared_bytes);
+  }
+  return {describe(kernel, module), layout.size};
+}
+
+HostCode for_fibers(llvm::Module module, const std::vector<std::string>& managed, const Clang& clang) {
+  refuse_gpu_only_code(module);
+  Manifest manifest{clang.architecture(), {}, list_variables(module, managed)};
+  const std::vector<llvm::Global> shared = take_shared_variables(module);
+  make_portable(module);
+  const llvm::References references(module);
+  for (const llvm::Function& function : module.functions) {
+    if (!is_kernel(function)) continue;
+    SharedLayout layout;
+    layout.add(shared, references.from({function.name}), module);
+    manifest.kernels.push_back(describe(function, layout, module));
+  }
+  make_fiber_code(module, shared, clang.debug(), manifest);
+  replace_divisions(module);
+  return {std::move(module), std::move(manifest)};
+}
+
+}  // namespace
+
+HostCode retarget(llvm::Module module, const std::vector<std::string>& managed, const Clang& clang) {
+  if (clang.debug().fibers()) return for_fibers(std::move(module), managed, clang);
+  drop_local_variables(module);
+  module = inline_context_users(std::move(module), clang);
+  refuse_gpu_only_code(module);
+  check_pauses(module);
+  Manifest manifest{clang.architecture(), {}, list_variables(module, managed)};
+  const Names users = context_users(module);
+  const std::vector<llvm::Global> shared = take_shared_variables(module);
   make_portable(module);
 
   // Out-of-line functions serve several kernels, so their shared variables come first in each layout.
@@ -232,12 +260,8 @@ HostCode retarget(llvm::Module module, const std::vector<std::string>& managed, 
     auto& [kernel, shares] = kernels.emplace_back(function, shares_state(reached, references, users));
     SharedLayout layout = shares ? common : SharedLayout();
     layout.add(shared, reached, module);
-    if (layout.size > max_shared_bytes) {
-      fail(CP_RESULT_ERROR_BUILD_FAILED, "kernel ", shown(kernel.name), " uses ", layout.size,
-           " bytes of shared memory; the host has ", max_shared_bytes);
-    }
+    manifest.kernels.push_back(describe(kernel, layout, module));
     use_context(kernel, layout.addresses);
-    manifest.kernels.push_back({describe(kernel, module), layout.size});
   }
   std::erase_if(module.functions, is_kernel);
   for (llvm::Function& function : module.functions) {
@@ -246,7 +270,8 @@ HostCode retarget(llvm::Module module, const std::vector<std::string>& managed, 
     fetch_context(function);
   }
   for (size_t i = 0; i < kernels.size(); ++i) {
-    manifest.kernels[i].private_bytes = add_thread_loops(module, kernels[i].first, kernels[i].second);
+    manifest.kernels[i].private_bytes =
+        add_thread_loops(module, kernels[i].first, kernels[i].second, x86_level(clang.architecture()));
   }
   replace_divisions(module);
   hide_narrow_indices(module);

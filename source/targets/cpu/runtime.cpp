@@ -3,12 +3,14 @@
 #include <chrono>
 #include <csetjmp>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <thread>
 
 #include "policy/syntax/names.hpp"
 #include "support/error.hpp"
 #include "support/library.hpp"
+#include "targets/cpu/fiber_blocks.hpp"
 #include "targets/cpu/scheduler.hpp"
 
 namespace cp::cpu {
@@ -16,7 +18,9 @@ namespace {
 
 struct Running {
   BlockState* state;
+  const std::string* kernel;
   sigjmp_buf escape;
+  bool faulted;
   const char* what;
   const char* file;
   unsigned line;
@@ -34,6 +38,8 @@ BlockState* current_state() { return running.state; }
   running.what = what;
   running.file = file;
   running.line = line;
+  running.faulted = true;
+  abandon_fibers();
   siglongjmp(running.escape, 1);
 }
 
@@ -136,6 +142,11 @@ void* runtime_function(const std::string& symbol) {
   if (symbol == print_symbol) return reinterpret_cast<void*>(&print);
   if (symbol == schedule_symbol) return reinterpret_cast<void*>(&schedule);
   if (symbol == exchange_symbol) return reinterpret_cast<void*>(&exchange);
+  if (symbol == pause_symbol) return reinterpret_cast<void*>(&pause_fiber);
+  if (symbol == descend_symbol) return reinterpret_cast<void*>(&descend);
+  // The process may have replaced the C library's, as AddressSanitizer does.
+  if (symbol == "malloc") return reinterpret_cast<void*>(&std::malloc);
+  if (symbol == "free") return reinterpret_cast<void*>(&std::free);
   if (symbol == "__cp_clock") return reinterpret_cast<void*>(&now);
   if (symbol == "__cxa_pure_virtual") return reinterpret_cast<void*>(&pure_virtual);
   // A look-up in libm searches libc too.
@@ -143,6 +154,11 @@ void* runtime_function(const std::string& symbol) {
   if (void* function = math.find(symbol.c_str())) return function;
   static const auto& support = *new Library("libgcc_s.so.1");
   return support.find(symbol.c_str());
+}
+
+std::string running_thread() {
+  return cat("kernel ", policy::display_name(*running.kernel), ", block (", join(running.state->block_id),
+             "), thread (", join(running.state->thread_id), ')');
 }
 
 void note_poll() noexcept {
@@ -159,10 +175,10 @@ void run_blocks(EntryFunction* entry, const void* arguments, BlockState& state, 
   running.state = &state;
   running.on_long_wait = &on_long_wait;
   running.polls = 0;
-  if (sigsetjmp(running.escape, 0) == 0) {
-    entry(arguments, &state);
-    return;
-  }
+  running.kernel = &kernel;
+  running.faulted = false;
+  if (sigsetjmp(running.escape, 0) == 0) entry(arguments, &state);
+  if (!running.faulted) return;
   fail(CP_RESULT_ERROR_DEVICE_FAULT, "kernel ", policy::display_name(kernel), ", block (",
        join(state.block_id), "): ", running.file == nullptr ? "" : cat(running.file, ':', running.line, ": "),
        running.what == nullptr ? "it trapped" : running.what);

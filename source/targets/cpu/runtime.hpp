@@ -17,6 +17,9 @@ void* runtime_function(const std::string& symbol);
 void run_blocks(EntryFunction* entry, const void* arguments, BlockState& state, const std::string& kernel,
                 const std::function<void()>& on_long_wait);
 
+// On a fiber: its kernel, block and thread, in words.
+std::string running_thread();
+
 // The scheduler calls this when a block can only poll. It may wait for another block, which may need this
 // processor or may not have started, so this sometimes yields, and in the end calls `on_long_wait`.
 void note_poll() noexcept;

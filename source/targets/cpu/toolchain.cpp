@@ -13,10 +13,12 @@
 #include "targets/cpu/binary.hpp"
 #include "targets/cpu/c_library.hpp"
 #include "targets/cpu/code.hpp"
+#include "targets/cpu/debug_lines.hpp"
 #include "targets/cpu/float_mode.hpp"
 #include "targets/cpu/front_end.hpp"
 #include "targets/cpu/retarget.hpp"
 #include "targets/cpu/runtime.hpp"
+#include "targets/cpu/sanitizer.hpp"
 #include "targets/cpu/thread_loops.hpp"
 #include "targets/cpu/vectoriser_guards.hpp"
 
@@ -60,12 +62,15 @@ void reflect(const Manifest& manifest, build::Artifact& artifact) {
 
 std::string make_binary(HostCode code, const Clang& clang, Clang::Passes passes) {
   for (const Manifest::Kernel& kernel : code.manifest.kernels) add_entry(code.module, kernel.info);
-  const Binary binary{clang.make_library(print(code.module), passes), std::move(code.manifest)};
+  complete_debug_information(code.module);
+  const std::string ir =
+      clang.debug().sanitize ? clang.instrument(std::move(code.module)) : print(code.module);
+  const Binary binary{clang.make_library(ir, passes), std::move(code.manifest)};
   std::string library = binary.library;
   bind_imports(library, [&](const std::string& symbol) {
     const auto& variables = binary.manifest.variables;
     if (std::ranges::find(variables, symbol, &build::VariableInfo::symbol) == variables.end() &&
-        runtime_function(symbol) == nullptr) {
+        !is_sanitizer_symbol(symbol) && runtime_function(symbol) == nullptr) {
       fail_undefined(symbol);
     }
     return nullptr;
@@ -105,6 +110,10 @@ class Generator {
     if (const build::Unit& unit = job.units[0]; starts_with_manifest(unit.code)) {
       code_ = {llvm::parse(unit.name, unit.code), parse_manifest(unit.code, unit.name)};
       clang_.keep_architecture(code_.manifest.architecture, unit.name);
+      if (clang_.debug().sanitize && !has_fibers()) {
+        fail(CP_RESULT_ERROR_UNSUPPORTED, unit.name,
+             " is already lowered, so -fsanitize=address cannot check it");
+      }
       optimised_ = true;
     } else {
       llvm::Module merged = merge_units(job);
@@ -115,21 +124,45 @@ class Generator {
   }
 
   std::vector<policy::Operand> survey() {
+    if (has_fibers()) return {};
     optimise();
     return policy::llvm::survey(code_.module, interface());
   }
 
   // Policies come after vectorisation, which their instructions would prevent.
   void apply(const build::Job& job, build::Artifact& artifact) {
+    if (has_fibers()) {
+      build::Artifact kernels{.target = job.target};
+      reflect(code_.manifest, kernels);
+      refuse_rules(job, kernels, why_no_policies, artifact.report);
+      if (policy::llvm::has_markers(code_.module)) lower({}, artifact);
+      return;
+    }
     const auto idle = [&](const policy::Rule& rule) {
       return rule.optional && !names_a_kernel(rule, code_.manifest);
     };
     if (std::ranges::all_of(job.rules, idle) && !policy::llvm::has_markers(code_.module))
       return refuse_rules(job, {}, "", artifact.report);
     optimise();
+    lower(job.rules, artifact);
+  }
+
+  void finish(build::Artifact& artifact) {
+    reflect(code_.manifest, artifact);
+    artifact.binary =
+        make_binary(std::move(code_), clang_, optimised_ ? Clang::Passes::none : Clang::Passes::all);
+  }
+
+ private:
+  static constexpr std::string_view why_no_policies =
+      "policies are for optimised code, and this build has -G, -fsanitize=address, or -g without -O1 or more";
+
+  bool has_fibers() const { return std::ranges::any_of(code_.manifest.kernels, &Manifest::Kernel::fibers); }
+
+  void lower(const std::vector<policy::Rule>& rules, build::Artifact& artifact) {
     const auto emitter = policy::llvm::x86_emitter(x86_level(code_.manifest.architecture));
     const policy::llvm::Changes changes =
-        policy::llvm::lower(code_.module, interface(), job.rules, *emitter, artifact.report);
+        policy::llvm::lower(code_.module, interface(), rules, *emitter, artifact.report);
     auto& kernels = code_.manifest.kernels;
     for (const auto& [variant, original] : changes.variants) {
       Manifest::Kernel kernel =
@@ -140,15 +173,9 @@ class Generator {
     if (changes.any) artifact.lowered = to_string(code_.manifest) + print(code_.module);
   }
 
-  void finish(build::Artifact& artifact) {
-    reflect(code_.manifest, artifact);
-    artifact.binary =
-        make_binary(std::move(code_), clang_, optimised_ ? Clang::Passes::none : Clang::Passes::all);
-  }
-
- private:
   void optimise() {
     if (std::exchange(optimised_, true)) return;
+    complete_debug_information(code_.module);
     code_.module = llvm::parse(code_.module.name + ".ll", clang_.optimise(print(code_.module)));
     remove_guards(code_.module);
   }
@@ -157,7 +184,8 @@ class Generator {
     policy::llvm::Interface described{
         {},
         {std::string(fault_symbol), std::string(state_symbol), std::string(print_symbol),
-         std::string(schedule_symbol), std::string(exchange_symbol)}};
+         std::string(schedule_symbol), std::string(exchange_symbol), std::string(pause_symbol),
+         std::string(descend_symbol)}};
     for (const Manifest::Kernel& kernel : code_.manifest.kernels) {
       auto& names = described.kernels[kernel.info.symbol];
       for (const auto& parameter : kernel.info.parameters) names.push_back(parameter.name);
