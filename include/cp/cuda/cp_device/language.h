@@ -27,4 +27,8 @@
 #include <cp_device/intrinsics.h>
 #include <cp_device/rounding.h>
 #include <cp_device/warp.h>
+#include <cp_library/simd.h>
+#ifdef __CP_LANGUAGE_HIP__
+#include <cp_library/vector_operators.h>
+#endif
 // clang-format on
