@@ -69,7 +69,9 @@ __CP_CALL cudaGraphExecUpdate(cudaGraphExec_t __executable, cudaGraph_t __graph,
 
 #ifdef __cplusplus
 }
+#endif
 
+#if defined(__cplusplus) && !defined(__CP_NO_OVERLOADS)
 extern "C++" {
 #include "cp_api/overloads.h"
 

@@ -74,7 +74,9 @@ __CP_CALL hipGraphExecUpdate(hipGraphExec_t __executable, hipGraph_t __graph, hi
 
 #ifdef __cplusplus
 }
+#endif
 
+#if defined(__cplusplus) && !defined(__CP_NO_OVERLOADS)
 extern "C++" {
 #include "../cp_api/overloads.h"
 

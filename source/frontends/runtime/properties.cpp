@@ -1,0 +1,155 @@
+#include "properties.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <cstdio>
+#include <cstring>
+#include <map>
+#include <mutex>
+
+namespace cp::runtime_api {
+namespace {
+
+// The layout of CUDA 13, for nvcc's objects.
+struct Properties13 {
+#define __CP(name) cuda##name
+#define __CP_UNTIL_12(name)
+#include <cp_api/property_fields.h>
+#undef __CP
+#undef __CP_UNTIL_12
+};
+
+// sm_90 is 9.0 and gfx942 is 9.4. Code for any other device is compiled with __CUDA_ARCH__ 800.
+std::pair<int, int> capability_of(const Device& device) {
+  const std::string_view target = device.target();
+  if (target.starts_with("sm_")) {
+    const int number = std::atoi(target.data() + 3);
+    return {number / 10, number % 10};
+  }
+  const std::string_view processor = target.substr(0, target.find(':'));
+  if (!device.is_of("hip") || !processor.starts_with("gfx") || processor.size() < 6) return {8, 0};
+  return {std::atoi(std::string(processor.substr(3, processor.size() - 5)).c_str()),
+          processor.end()[-2] - '0'};
+}
+
+cudaDeviceProp describe(const Device& device) {
+  const auto number = [&](cp_device_property_t which) {
+    return static_cast<int>(std::min<uint64_t>(device.property(which), INT_MAX));
+  };
+  const bool is_cpu = device.property(CP_DEVICE_PROPERTY_TYPE) == CP_DEVICE_TYPE_CPU;
+  cudaDeviceProp made{};
+  std::snprintf(made.name, sizeof made.name, "%s", device.name());
+  std::tie(made.major, made.minor) = capability_of(device);
+  made.multiProcessorCount = number(CP_DEVICE_PROPERTY_COMPUTE_UNITS);
+  made.warpSize = 32;
+  made.maxThreadsPerBlock = std::min(number(CP_DEVICE_PROPERTY_MAX_BLOCK_THREADS), 1024);
+  for (int i = 0; i < 3; ++i) {
+    const auto along = [&](cp_device_property_t x) {
+      return number(static_cast<cp_device_property_t>(x + i));
+    };
+    made.maxThreadsDim[i] = std::min(along(CP_DEVICE_PROPERTY_MAX_BLOCK_X), made.maxThreadsPerBlock);
+    made.maxGridSize[i] = along(CP_DEVICE_PROPERTY_MAX_GRID_X);
+  }
+  made.maxThreadsPerMultiProcessor = made.maxThreadsPerBlock;
+  made.maxBlocksPerMultiProcessor = 1;
+
+  made.totalGlobalMem = device.property(CP_DEVICE_PROPERTY_MEMORY_BYTES);
+  made.totalConstMem = 64 << 10;
+  made.sharedMemPerBlockOptin = made.sharedMemPerMultiprocessor = number(CP_DEVICE_PROPERTY_MAX_SHARED_BYTES);
+  made.sharedMemPerBlock = made.sharedMemPerBlockOptin;
+  if (!device.is_of("hip")) made.sharedMemPerBlock = std::min<size_t>(made.sharedMemPerBlock, 48 << 10);
+  made.regsPerBlock = made.regsPerMultiprocessor = 64 << 10;
+  made.l2CacheSize = number(CP_DEVICE_PROPERTY_SHARED_CACHE_BYTES);
+  made.accessPolicyMaxWindowSize = number(CP_DEVICE_PROPERTY_MAX_L2_WINDOW_BYTES);
+  made.memPitch = INT_MAX;
+  made.textureAlignment = made.surfaceAlignment = 256;
+  made.texturePitchAlignment = 32;
+
+  made.integrated = is_cpu;
+  made.unifiedAddressing = made.concurrentKernels = made.deviceOverlap = made.asyncEngineCount = 1;
+  made.globalL1CacheSupported = made.localL1CacheSupported = 1;
+  made.singleToDoublePrecisionPerfRatio = 2;
+  made.canMapHostMemory = device.has(CP_FEATURE_PINNED_MEMORY);
+  made.hostRegisterSupported = device.has(CP_FEATURE_HOST_REGISTRATION);
+  made.canUseHostPointerForRegisteredMem = made.hostRegisterSupported;
+  made.managedMemory = device.has(CP_FEATURE_MANAGED_MEMORY);
+  made.concurrentManagedAccess = device.has(CP_FEATURE_MEMORY_ADVICE) || (is_cpu && made.managedMemory);
+  made.pageableMemoryAccess = device.has(CP_FEATURE_PAGEABLE_ACCESS);
+  made.hostNativeAtomicSupported = made.directManagedMemAccessFromHost = is_cpu;
+  made.pageableMemoryAccessUsesHostPageTables = is_cpu && made.pageableMemoryAccess;
+  made.memoryPoolsSupported = device.has(CP_FEATURE_MEMORY_POOLS);
+  made.cooperativeLaunch = device.has(CP_FEATURE_COOPERATIVE_LAUNCH);
+  made.clusterLaunch = device.has(CP_FEATURE_CLUSTER_LAUNCH);
+  return made;
+}
+
+}  // namespace
+
+const cudaDeviceProp& properties_of(const Device& device) {
+  struct Known {
+    std::mutex mutex;
+    std::map<int, cudaDeviceProp> by_device;
+  };
+  Known& known = global<Known>();
+  const std::scoped_lock lock(known.mutex);
+  if (!known.by_device.contains(device.number)) known.by_device.emplace(device.number, describe(device));
+  return known.by_device[device.number];
+}
+
+}  // namespace cp::runtime_api
+
+using namespace cp::runtime_api;
+
+// The header gives this CUDA 12's symbol, cudaGetDeviceProperties_v2.
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+  return answer([&] { at(properties) = properties_of(device_numbered(device)); });
+}
+
+CP_EXPORT cudaError_t get_properties_13(Properties13* properties,
+                                        int device) __asm__("cudaGetDeviceProperties");
+
+cudaError_t get_properties_13(Properties13* properties, int device) {
+  return answer([&] {
+    const cudaDeviceProp& known = properties_of(device_numbered(device));
+    Properties13& given = at(properties) = {};
+    std::memcpy(given.name, known.name, sizeof given.name);
+    given.uuid = known.uuid;
+    given.totalGlobalMem = known.totalGlobalMem;
+    // Every other field that is not zero is an attribute too.
+    const auto copy = [&](auto field) {
+      if constexpr (requires { field(given); }) field(given) = field(known);
+    };
+#define __CP_CUDA_ATTRIBUTE(name, value, field) \
+  copy([](auto& of) -> decltype((of.field)) { return of.field; });
+#define __CP_HIP_ATTRIBUTE(name, value, field)
+#include <cp_api/attributes.h>
+  });
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  return answer([&] {
+    const cudaDeviceProp& known = properties_of(device_numbered(device));
+#define __CP_CUDA_ATTRIBUTE(name, number, field) \
+  if (attribute == (number)) return void(at(value) = static_cast<int>(known.field));
+#define __CP_HIP_ATTRIBUTE(name, number, field)
+#include <cp_api/attributes.h>
+    refuse(cudaErrorInvalidValue, cp::cat("a device's attribute ", attribute, " is not known"));
+  });
+}
+
+// The first device with at least the wanted compute capability, or else the one with the highest.
+cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wanted) {
+  return answer([&] {
+    const std::pair least(at(wanted).major, wanted->minor);
+    const auto fit = [&](const Device& candidate) { return std::min(capability_of(candidate), least); };
+    at(device) = std::ranges::max_element(machine().devices, {}, fit)->number;
+  });
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char* text, int length, int device) {
+  return answer([&] {
+    const cudaDeviceProp& known = properties_of(device_numbered(device));
+    require(text && length > 0);
+    std::snprintf(text, length, "%04X:%02X:%02X.0", known.pciDomainID, known.pciBusID, known.pciDeviceID);
+  });
+}
