@@ -4,10 +4,10 @@
 
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "targets/clang/arithmetic.hpp"
 #include "targets/clang/driver.hpp"
 #include "targets/clang/math_options.hpp"
 #include "targets/cpu/architecture.hpp"
-#include "targets/cpu/arithmetic.hpp"
 #include "targets/cpu/debug_lines.hpp"
 #include "targets/cpu/fiber_code.hpp"
 #include "targets/cpu/front_end.hpp"
@@ -72,7 +72,7 @@ std::string Clang::compile_source(const build::Unit& unit) const {
     module = compile(DebugOptions({"-lineinfo"}), repeated);
   hide_own_headers(module, unit.name);
   if (debug_.fibers()) keep_frames(module);
-  define_arithmetic(module, SaturatingCalls::are_casts);
+  clang::define_arithmetic(module, clang::SaturatingCalls::are_casts);
   return without_file_name(inline_calls(print(module)));
 }
 

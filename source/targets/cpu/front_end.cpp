@@ -1,10 +1,10 @@
 #include "targets/cpu/front_end.hpp"
 
+#include "targets/clang/arithmetic.hpp"
+#include "targets/clang/constant_shifts.hpp"
 #include "targets/clang/cuda_headers.hpp"
 #include "targets/clang/dialect.hpp"
 #include "targets/clang/driver.hpp"
-#include "targets/cpu/arithmetic.hpp"
-#include "targets/cpu/constant_shifts.hpp"
 
 namespace cp::cpu {
 namespace {

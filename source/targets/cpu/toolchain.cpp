@@ -7,9 +7,9 @@
 #include "policy/syntax/names.hpp"
 #include "support/api/features.hpp"
 #include "support/error.hpp"
+#include "targets/clang/arithmetic.hpp"
 #include "targets/clang/driver.hpp"
 #include "targets/cpu/architecture.hpp"
-#include "targets/cpu/arithmetic.hpp"
 #include "targets/cpu/binary.hpp"
 #include "targets/cpu/c_library.hpp"
 #include "targets/cpu/code.hpp"
@@ -34,7 +34,7 @@ llvm::Module parse_device_ir(const build::Unit& unit) {
     fail(CP_RESULT_ERROR_INVALID_IMAGE, unit.name, " is LLVM IR for '", module.triple,
          "'; the host takes the IR that its own builds give, or clang's for CUDA device code");
   }
-  if (!unit.code.ends_with(defined_mark)) define_arithmetic(module, SaturatingCalls::are_llvm);
+  if (!unit.code.ends_with(defined_mark)) clang::define_arithmetic(module, clang::SaturatingCalls::are_llvm);
   return module;
 }
 

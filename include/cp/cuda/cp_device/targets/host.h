@@ -61,21 +61,6 @@ __CP_INLINE void __trap() { __builtin_trap(); }
 __CP_INLINE void __nanosleep(unsigned) {}  // CUDA promises a sleep of between none and twice the argument.
 __CP_INLINE long long clock64() { return __cp_clock(); }
 
-// Where a constant amount is out of range, libcp's build turns `x << n` into `x << __cp_amount() + n`.
-
-struct __cp_amount {
-  unsigned __bits;
-  constexpr __cp_amount operator+(unsigned __more) const { return {__bits + __more}; }
-  constexpr __cp_amount operator-(unsigned __less) const { return {__bits - __less}; }
-};
-template <class _T>
-constexpr auto operator<<(_T x, __cp_amount __n) -> decltype(+x) {
-  return __n.__bits < 8 * sizeof(+x) ? x << __n.__bits : 0;
-}
-template <class _T>
-constexpr auto operator>>(_T x, __cp_amount __n) -> decltype(+x) {
-  return __n.__bits < 8 * sizeof(+x) ? x >> __n.__bits : x >> (8 * sizeof(+x) - 1) >> 1;
-}
-
 #include <cp_device/targets/host_math.h>
 #include <cp_device/targets/host_warp.h>
+#include <cp_device/targets/long_shifts.h>

@@ -1,4 +1,4 @@
-#include "targets/cpu/arithmetic.hpp"
+#include "targets/clang/arithmetic.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -8,10 +8,8 @@
 #include "support/text.hpp"
 #include "targets/clang/rewriter.hpp"
 
-namespace cp::cpu {
+namespace cp::clang {
 namespace {
-
-using clang::Rewriter;
 
 // The width of an integer type, or of a vector's integer elements.
 unsigned bits_of(std::string_view type) {
@@ -96,4 +94,4 @@ void define_arithmetic(llvm::Module& module, SaturatingCalls calls) {
   }
 }
 
-}  // namespace cp::cpu
+}  // namespace cp::clang

@@ -7,13 +7,13 @@
 #include <string_view>
 #include <vector>
 
-namespace cp::cpu {
+namespace cp::clang {
 
 // The options that make clang warn of such shifts, and whether its messages do.
 std::vector<std::string> shift_warning_options();
 bool warns_of_shifts(std::string_view messages);
 
-// Makes each shift in preprocessed `source` that `messages` warn of call an operator of cp_host_integers.h.
+// Makes each shift in preprocessed `source` that `messages` warn of call an operator of long_shifts.h.
 std::string with_defined_shifts(std::string_view source, std::string_view messages);
 
-}  // namespace cp::cpu
+}  // namespace cp::clang

@@ -1,9 +1,9 @@
 // Gives NVIDIA's results to the shifts and float-to-integer conversions that C++ and LLVM leave undefined.
 #pragma once
 
-#include "targets/cpu/merge.hpp"
+#include "ir/llvm/ir.hpp"
 
-namespace cp::cpu {
+namespace cp::clang {
 
 // Asks clang's front end to write each cast from float to integer as a call of llvm.fptosi.sat or
 // llvm.fptoui.sat. It would otherwise replace the cast of a constant that is out of range with poison.
@@ -16,4 +16,4 @@ enum class SaturatingCalls { are_casts, are_llvm };
 // adds is compares and selects, which vectorise, and which fold away where an operand's range is known.
 void define_arithmetic(llvm::Module& module, SaturatingCalls calls);
 
-}  // namespace cp::cpu
+}  // namespace cp::clang

@@ -1,10 +1,10 @@
-#include "targets/cpu/constant_shifts.hpp"
+#include "targets/clang/constant_shifts.hpp"
 
 #include <set>
 
 #include "support/text.hpp"
 
-namespace cp::cpu {
+namespace cp::clang {
 
 constexpr std::string_view warning_start = ": warning: shift count";
 
@@ -39,4 +39,4 @@ std::string with_defined_shifts(std::string_view source, std::string_view messag
   return changed;
 }
 
-}  // namespace cp::cpu
+}  // namespace cp::clang
