@@ -31,4 +31,5 @@
 #ifdef __CP_LANGUAGE_HIP__
 #include <cp_library/vector_operators.h>
 #endif
+#include <cp_device/textures.h>
 // clang-format on
