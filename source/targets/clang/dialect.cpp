@@ -21,13 +21,8 @@ bool seems_whole(std::string_view code) {
   });
 }
 
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
-  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
-    text.replace(at, from.size(), to);
-  return text;
-}
-
-// Up to LLVM 19, metadata says which of NVIDIA's functions are kernels. Otherwise their calling convention does.
+// Up to LLVM 19, metadata says which of NVIDIA's functions are kernels. Otherwise their calling convention
+// does.
 std::set<std::string> kernels_of(const llvm::Module& module) {
   std::set<std::string> kernels;
   for (const auto& [name, node] : module.metadata) {
@@ -47,7 +42,8 @@ void hide_functions(llvm::Module& module) {
     if (function.blocks.empty() || kernels.contains(function.name)) continue;
     if (std::ranges::none_of(std::array{"internal", "private", "linkonce_odr", "available_externally"},
                              [&](const char* word) { return llvm::has_word(function.prefix, word); })) {
-      function.prefix = "internal " + llvm::without_words(function.prefix, {"weak", "weak_odr", "dso_local", "hidden", "protected"});
+      function.prefix = "internal " + llvm::without_words(function.prefix, {"weak", "weak_odr", "dso_local",
+                                                                            "hidden", "protected"});
     }
   }
 }
@@ -61,7 +57,8 @@ Dialect::Dialect(const Strings& options) {
     const std::string value = equals == std::string::npos ? "" : option.substr(equals + 1);
     const auto one_of = [&](std::string_view first, std::string_view second) -> const std::string& {
       if (value == first || value == second) return value;
-      fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the option ", name, " takes ", first, " or ", second, ", not '", value, "'");
+      fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the option ", name, " takes ", first, " or ", second, ", not '",
+           value, "'");
     };
     if (name == "--language") {
       language_ = one_of("cuda", "hip");
@@ -85,23 +82,36 @@ std::string Dialect::compile(const build::Unit& unit, std::string& log, const Co
     if (as_bare.code() != CP_RESULT_ERROR_BUILD_FAILED) throw;
     const std::string bare_log = std::exchange(log, log.substr(0, logged));
     Dialect whole = *this;
-    whole.language_ = unit.name.ends_with(".hip") || unit.code.find("<hip/") != std::string::npos ? "hip" : "cuda";
+    whole.language_ =
+        unit.name.ends_with(".hip") || unit.code.find("<hip/") != std::string::npos ? "hip" : "cuda";
     try {
       return compile(whole);
     } catch (const Error& as_whole) {
       if (seems_whole(unit.code) && as_whole.code() == CP_RESULT_ERROR_BUILD_FAILED) throw;
       log = bare_log;
       if (!seems_whole(unit.code)) throw Error(as_bare);
-      fail(CP_RESULT_ERROR_BUILD_FAILED, as_bare.what(), "\nIt could not be tried with host code and standard headers: ", as_whole.what());
+      fail(CP_RESULT_ERROR_BUILD_FAILED, as_bare.what(),
+           "\nIt could not be tried with host code and standard headers: ", as_whole.what());
     }
   }
 }
 
-Strings Dialect::for_clang(const build::Unit& unit, const TemporaryFolder& folder, std::string_view target_macro) const {
+Strings Dialect::for_clang(const build::Unit& unit, const TemporaryFolder& folder,
+                           std::string_view target_macro) const {
   write_headers(folder, cuda_headers());
-  Strings options{"--cuda-device-only", "-nogpuinc", "-nogpulib", "-std=c++17", "-fno-math-errno",
-                  "-cuid=" + unit_id_, cat("-D", target_macro), "-isystem", folder / "include", "-iquote", parent_folder(unit.name),
-                  "-include", folder / (language_ == "hip" ? "include/hip/hip_runtime.h" : "include/cuda_runtime.h")};
+  Strings options{"--cuda-device-only",
+                  "-nogpuinc",
+                  "-nogpulib",
+                  "-std=c++17",
+                  "-fno-math-errno",
+                  "-cuid=" + unit_id_,
+                  cat("-D", target_macro),
+                  "-isystem",
+                  folder / "include",
+                  "-iquote",
+                  parent_folder(unit.name),
+                  "-include",
+                  folder / (language_ == "hip" ? "include/hip/hip_runtime.h" : "include/cuda_runtime.h")};
   if (relocatable_ || !given_) options.emplace_back("-fgpu-rdc");
   if (!given_) options.emplace_back("-fkeep-persistent-storage-variables");
   if (bare()) return options;
@@ -116,7 +126,8 @@ std::string Dialect::with_final_symbols(std::string ir, const std::string& unit_
   }
   llvm::Module module = llvm::parse(unit_name, ir);
   if (!relocatable_) hide_functions(module);
-  // Clang's HIP mode marks static names with dots, which PTX does not allow. Every target takes CUDA's spelling.
+  // Clang's HIP mode marks static names with dots, which PTX does not allow. Every target takes CUDA's
+  // spelling.
   return llvm::replace_names(print(module), "@$", [](std::string_view name) {
     return replaced(replaced(std::string(name), ".static.", "__static__"), ".intern.", "__intern__");
   });

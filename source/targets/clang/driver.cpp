@@ -18,6 +18,12 @@ std::string string_literal(std::string_view text) {
 
 }  // namespace
 
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
+    text.replace(at, from.size(), to);
+  return text;
+}
+
 std::string describe_clang() {
   const Tool clang = find_clang();
   return clang.describe("clang", clang.version(), {{19}, {22}});
@@ -28,15 +34,16 @@ std::string run_clang(const TemporaryFolder& folder, std::string_view input, con
   write_file(folder / "input", input);
   const Strings always{"--no-default-config", "-fno-crash-diagnostics", "-fno-discard-value-names",
                        "-Qunused-arguments"};
-  const auto without_gpu = [](std::string_view line) {
-    return std::string(line.substr(0, line.find(" when compiling for ")));
+  // The GPU that clang names may only stand in for the target, and the headers' folder will be gone.
+  const auto tidy = [headers = folder / "include/"](std::string_view line) {
+    return replaced(std::string(line.substr(0, line.find(" when compiling for "))), headers, "");
   };
   return find_clang().run(
       {.arguments = always + arguments + Strings{folder / "input", "-o", folder / "output"},
        .outputs = {folder / "output"},
        .subject = "the code does not compile",
        .variables = {"TMPDIR=" + folder.path()},
-       .tidy = without_gpu},
+       .tidy = tidy},
       log);
 }
 

@@ -13,6 +13,9 @@
 
 namespace cp::clang {
 
+// `text` with `to` in the place of each `from`.
+std::string replaced(std::string text, std::string_view from, std::string_view to);
+
 // For Toolchain::compilers.
 std::string describe_clang();
 
