@@ -220,6 +220,9 @@ static void test_expressions() {
   volatile __half kept = h++;
   const __half_raw raw = kept;
   const float wide = h;
+  __half2 pair(h, h);
+  pair = {};
+  CHECK(!pair.x && !pair.y, "a pair that was cleared");
   CHECK(raw.x == 0x4300 && wide == 4.5f && (h ? 1 : 0) && !__half(-0.0f), "%x %g", raw.x, wide);
   CHECK(__half(__nv_bfloat16(h)) == h && __half_as_ushort(CUDART_ONE_FP16) == 0x3c00, "conversions");
 }

@@ -114,6 +114,8 @@ struct __portable_float16 {
     // A bfloat16 product may be out of float's range at either end.
     const bool __huge = _Exponent == 8 && __builtin_isinf(__x * __y);
     const bool __only_product = _Exponent == 8 && !(__c & ~__sign) && __x != 0 && __y != 0;
+    if (__huge && (__c & ~__sign) == __infinity && __builtin_isfinite(__x) && __builtin_isfinite(__y))
+      return __c;
     const float __scale = __huge ? 0.25f : 1.0f;
     const float __product = __x * __scale * __y, __addend = _Self::__widen(__c) * __scale;
 

@@ -57,9 +57,6 @@ struct __attribute__((__aligned__(4))) __CP_TWO {
 
   __CP_TWO() = default;
   __CP_LIBRARY_BOTH constexpr __CP_TWO(const __CP_ONE& __low, const __CP_ONE& __high) : x(__low), y(__high) {}
-  __CP_LIBRARY_BOTH __CP_TWO(const __CP_TWO_RAW& __raw) { *this = __raw; }
-  __CP_LIBRARY_BOTH __CP_TWO& operator=(const __CP_TWO_RAW& __raw) {
-    return *this = __CP_AS_TWO(__CP_BITS2(__raw));
-  }
+  __CP_LIBRARY_BOTH __CP_TWO(const __CP_TWO_RAW& __raw) { *this = __CP_AS_TWO(__CP_BITS2(__raw)); }
   __CP_LIBRARY_BOTH operator __CP_TWO_RAW() const { return __cp_library::__bits_as<__CP_TWO_RAW>(*this); }
 };
