@@ -295,6 +295,26 @@ TEST_CASE("Parts with different levels link at the lowest, unless the link gives
   CHECK(bits_seen(whole, "second") == saw_earlier);
 }
 
+TEST_CASE("A template is instantiated by name, and found under that name", "[inputs]") {
+  NEEDS_ALL_INPUTS();
+  const Program program = make_program({make_image(R"(
+    #include <cp/kernel.h>
+    typedef double real;
+    template <class E, int N = 3> __global__ void fill(CP_GLOBAL uint32_t* out) { *out = N * sizeof(E); })")});
+  ok(build(program, {.options = {"--instantiate=fill<real>", "--instantiate=fill<char,2>"}}));
+  CHECK(result_of(get_kernel(program, "fill< real >")) == 24);
+  CHECK(result_of(get_kernel(program, "fill<double, 3>")) == 24);
+  CHECK(result_of(get_kernel(program, "fill<char,2>")) == 2);
+  cp_kernel_info_t info{};
+  ok(cpProgramDescribeKernel(program, device(), "fill<real>", &info));
+  CHECK(std::string(info.name) == "fill<double, 3>");
+  uint32_t count = 1;
+  const cp_variable_info_t* variables = nullptr;
+  ok(cpProgramListVariables(program, device(), &count, &variables));
+  for (uint32_t i = 0; i < count; ++i)
+    CHECK(std::string(variables[i].name).find("instance") == std::string::npos);
+}
+
 TEST_CASE("Bundles of a compile alone are linked later, with no source or headers", "[inputs]") {
   NEEDS_ALL_INPUTS();
   const auto bundle_of = [](const char* text, const std::vector<std::string>& options) {

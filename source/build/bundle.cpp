@@ -17,6 +17,9 @@ constexpr std::string_view bundle_magic = "\211CPB\r\n\x1a\n";
 // stored code, needs a new version that is read beside this one. docs/compatibility.md has the steps.
 constexpr uint64_t format_version = 1;
 
+// A job's instances are stored among its options, as --instance=SYMBOL=NAME.
+constexpr std::string_view instance_start = "--instance=";
+
 template <class T>
 concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
 
@@ -28,7 +31,7 @@ concept Is = std::is_same_v<std::remove_const_t<T>, Wanted>;
 void fields(auto& io, Is<Unit::ParameterNames> auto& x) { io(x.kernel, x.names); }
 void fields(auto& io, Is<Unit> auto& x) { io(x.name, x.format, x.code, x.parameter_names); }
 void fields(auto& io, Is<Constant> auto& x) { io(x.id, x.bytes); }
-void fields(auto& io, Is<Job> auto& x) { io(x.target, x.units, x.options, x.rules, x.managed, x.constants); }
+void fields(auto& io, Is<Job> auto& x, auto& options) { io(x.target, x.units, options, x.rules, x.managed, x.constants); }
 void fields(auto& io, Is<KernelInfo::Parameter> auto& x) { io(x.name, x.offset, x.size, x.pointer); }
 void fields(auto& io, Is<KernelInfo> auto& x) { io(x.symbol, x.parameters, x.shared_parameter); }
 void fields(auto& io, Is<VariableInfo> auto& x) { io(x.symbol, x.size, x.constant, x.external, x.initialised); }
@@ -66,6 +69,12 @@ class Writer {
   }
   void put(const policy::Rule& rule) {
     (*this)(policy::to_string(rule), rule.variant, rule.optional, rule.source);
+  }
+  void put(const Job& job) {
+    Strings options = job.options;
+    for (const auto& [name, symbol] : job.instances)
+      options.push_back(cat(instance_start, symbol, '=', name));
+    fields(*this, job, options);
   }
   template <class Item>
   void put(const std::vector<Item>& items) {
@@ -119,6 +128,19 @@ class Reader {
     if (parsed.size() != 1) refuse("damaged: a policy is not one line");
     rule = parsed[0];
     (*this)(rule.variant, rule.optional, rule.source);
+  }
+  void get(Job& job) {
+    Strings options;
+    fields(*this, job, options);
+    for (std::string& option : options) {
+      const size_t equals = option.find('=', instance_start.size());
+      if (option.starts_with(instance_start) && equals != option.npos) {
+        job.instances.push_back(
+            {option.substr(equals + 1), option.substr(0, equals).substr(instance_start.size())});
+      } else {
+        job.options.push_back(std::move(option));
+      }
+    }
   }
   template <class Item>
   void get(std::vector<Item>& items) {

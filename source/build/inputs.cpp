@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "build/instances.hpp"
 #include "policy/syntax/names.hpp"
 #include "support/api/features.hpp"
 #include "support/api/names.hpp"
@@ -172,15 +173,14 @@ void add_translated(Job& job, const Job& earlier) {
   for (const Unit& unit : earlier.units) job.units.emplace_back(unit).options = earlier.options;
   job.rules.insert(job.rules.begin(), earlier.rules.begin(), earlier.rules.end());
   job.constants.insert(job.constants.begin(), earlier.constants.begin(), earlier.constants.end());
+  adopt_instances(job, earlier);
 }
 
 Job translate(const Toolchain& toolchain, Job job, std::string& log) {
   if (job.units.empty()) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "there is no code to build");
   require_source_options_used(toolchain, job);
   job.options = link_options(toolchain, job);
-  for (Unit& unit : job.units) {
-    if (unit.format != CP_FORMAT_BINARY) unit = toolchain.translate(unit, job.target, log);
-  }
+  translate_units(toolchain, job, log);
   return job;
 }
 

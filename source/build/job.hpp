@@ -28,6 +28,12 @@ struct Constant {
   std::string bytes;
 };
 
+// A kernel that is asked for by its template's name and arguments.
+struct Instance {
+  std::string name;    // As the user spells it, perhaps with typedefs.
+  std::string symbol;  // What the compiler took that for. Empty in the request itself.
+};
+
 // What to build for one target.
 struct Job {
   std::string target;
@@ -36,6 +42,7 @@ struct Job {
   std::vector<policy::Rule> rules;  // Only those that may be for this target.
   Strings managed;                  // Sorted names of variables whose definitions must become external.
   std::vector<Constant> constants;  // Of two with one id, the later holds.
+  std::vector<Instance> instances;
 };
 
 struct KernelInfo {

@@ -10,8 +10,9 @@ struct Signature {
   size_t parameters;
 };
 
-// Reads the kernels' definitions in the source and what it includes, unpreprocessed. A kernel gets no names
-// if a macro writes its signature, or if several definitions could be it and they differ.
+// Reads the kernels' definitions in the source and what it includes, unpreprocessed. A parameter gets no name
+// if a macro writes that or the kernel's, or if several definitions could be the kernel and they differ
+// there.
 std::vector<Unit::ParameterNames> find_parameter_names(const Unit& source,
                                                        const std::vector<Signature>& kernels);
 

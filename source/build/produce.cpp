@@ -5,6 +5,7 @@
 
 #include "build/disk_cache.hpp"
 #include "build/inputs.hpp"
+#include "build/instances.hpp"
 #include "build/surroundings.hpp"
 #include "support/error.hpp"
 #include "support/library.hpp"
@@ -55,6 +56,19 @@ Job with_bundles_opened(const Toolchain& toolchain, Job job) {
   return job;
 }
 
+// If the job is one bundle, whose binary already is what the job asks for, this makes that the artifact.
+bool take_from_bundle(const Toolchain& toolchain, const Job& job, Artifact& artifact) {
+  if (job.units.size() != 1 || job.units[0].format != CP_FORMAT_BUNDLE) return false;
+  Artifact entry = pick_entry(toolchain, job.units[0], job.target);
+  Job asked{job.target, {}, job.options, job.rules, job.managed, job.constants, job.instances};
+  adopt_instances(asked, entry.job);
+  if (!is_ready(toolchain, entry, job.target) || !serves_as_it_is(entry, asked)) return false;
+  artifact = std::move(entry);
+  refuse_rules(asked, artifact, "it is in a binary", artifact.report);
+  require_instances(asked, artifact.kernels);
+  return true;
+}
+
 // A bundle brings options of its own, and for some OpenCL drivers source. The key holds its bytes, but not
 // the files that those name.
 bool bundles_read_files(const Job& given, const Job& translated) {
@@ -75,14 +89,7 @@ std::string key_of(const Toolchain& toolchain, const Job& job, Stage stage) {
 
 bool produce(const Toolchain& toolchain, const Job& job, Stage stage, const std::string& key,
              Artifact& artifact) {
-  if (stage == Stage::link && job.units.size() == 1 && job.units[0].format == CP_FORMAT_BUNDLE) {
-    if (Artifact entry = pick_entry(toolchain, job.units[0], job.target);
-        is_ready(toolchain, entry, job.target) && serves_as_it_is(entry, job)) {
-      artifact = std::move(entry);
-      refuse_rules(job, artifact, "it is in a binary", artifact.report);
-      return false;
-    }
-  }
+  if (stage == Stage::link && take_from_bundle(toolchain, job, artifact)) return false;
   const auto cache = key.empty() ? std::nullopt : std::optional<DiskCache>(std::in_place);
   if (auto found = cache ? cache->find(key) : std::nullopt) {
     artifact = std::move(*found);
@@ -91,6 +98,8 @@ bool produce(const Toolchain& toolchain, const Job& job, Stage stage, const std:
   Job translated = translate(toolchain, with_bundles_opened(toolchain, job), artifact.log);
   if (stage == Stage::link) {
     link(toolchain, translated, artifact);
+    require_instances(translated, artifact.kernels);
+    if (artifact.kernels.empty()) artifact.log += note_on_templates(job);
   } else {
     require_linkable(toolchain, translated);
     artifact.target = job.target;

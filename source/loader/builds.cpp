@@ -1,10 +1,12 @@
 // The loader's part in making programs: it reads policy files, and holds images to the declared features.
+#include <algorithm>
 #include <deque>
 #include <vector>
 
 #include "generated/loader_api.hpp"
 #include "loader/deployed_policies.hpp"
 #include "loader/dispatch.hpp"
+#include "loader/errors.hpp"
 #include "loader/image.hpp"
 #include "policy/syntax/names.hpp"
 #include "policy/syntax/rule.hpp"
@@ -71,6 +73,15 @@ class Descriptors {
   std::deque<std::string> strings_;
 };
 
+// The handle of a kernel, only to be compared with others. Null if `name` stands for none.
+cp_kernel_handle_t identity_of(cp_program_handle_t program, const char* name) {
+  const KeepLastError quiet;
+  cp_kernel_handle_t kernel = nullptr;
+  if (table_of(program).ProgramGetKernel(program, name, &kernel) != CP_RESULT_SUCCESS) return nullptr;
+  check(table_of(program).KernelRelease(kernel));
+  return kernel;
+}
+
 }  // namespace
 
 void api::program_create(cp_context_handle_t context, uint32_t image_count, const cp_image_handle_t* images,
@@ -99,7 +110,18 @@ void api::program_describe_kernel(cp_program_handle_t program, cp_device_handle_
   uint32_t count = 0;
   const cp_kernel_info_t* kernels = nullptr;
   check(table_of(program).ProgramListKernels(program, device, &count, &kernels));
-  info = policy::find_kernel({kernels, count}, name, "the program");
+  try {
+    info = policy::find_kernel({kernels, count}, name, "the program");
+  } catch (const Error&) {
+    // Only the adapter knows how a template's instance was spelled when it was built.
+    const cp_kernel_handle_t wanted = identity_of(program, name);
+    const auto is_it = [&](const cp_kernel_info_t& each) {
+      return identity_of(program, each.symbol) == wanted;
+    };
+    const cp_kernel_info_t* found = wanted ? std::find_if(kernels, kernels + count, is_it) : kernels + count;
+    if (found == kernels + count) throw;
+    info = *found;
+  }
 }
 
 }  // namespace cp::loader

@@ -73,10 +73,6 @@ class Reader {
  public:
   explicit Reader(std::span<const std::string> options) : rest_(options) {
     while (!rest_.empty()) {
-      if (rest_.front().starts_with("--instantiate=")) {  // No compiler gets it as an option.
-        rest_ = rest_.subspan(1);
-        continue;
-      }
       const std::string option = next();
       if (!read(option)) distrust(option);
     }

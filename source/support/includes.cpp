@@ -36,21 +36,6 @@ const std::vector<std::string_view>& built_in_headers() {
   return names;
 }
 
-// The text as the preprocessor sees it: a backslash at a line's end joins it to the next, even within a word.
-std::string with_lines_joined(std::string_view given) {
-  std::string text(without_bom(given));
-  end_lines_with_lf(text);
-  std::string joined;
-  size_t from = 0;
-  for (size_t at = text.find('\\'); at != text.npos; at = text.find('\\', at + 1)) {
-    const size_t end = text.find_first_not_of(" \t\r", at + 1);
-    if (end == text.npos || text[end] != '\n') continue;
-    joined.append(text, from, at - from);
-    from = end + 1;
-  }
-  return joined.append(text, from);
-}
-
 // Passes blanks and block comments. Empty if they do not end.
 std::string_view after_blanks(std::string_view text) {
   for (;;) {
@@ -200,6 +185,20 @@ class Scan {
 };
 
 }  // namespace
+
+std::string with_lines_joined(std::string_view given) {
+  std::string text(without_bom(given));
+  end_lines_with_lf(text);
+  std::string joined;
+  size_t from = 0;
+  for (size_t at = text.find('\\'); at != text.npos; at = text.find('\\', at + 1)) {
+    const size_t end = text.find_first_not_of(" \t\r", at + 1);
+    if (end == text.npos || text[end] != '\n') continue;
+    joined.append(text, from, at - from);
+    from = end + 1;
+  }
+  return joined.append(text, from);
+}
 
 Includes find_includes(const std::string& path, std::string_view code,
                        const std::vector<std::string>& options,

@@ -21,6 +21,9 @@ struct Includes {
   std::string doubt;
 };
 
+// The text as the preprocessor sees it: a backslash at a line's end joins it to the next, even within a word.
+std::string with_lines_joined(std::string_view given);
+
 // `path` is where the source lies. The folders of `options`, and of CPATH and its like, are searched, and so
 // are `system_folders`.
 Includes find_includes(const std::string& path, std::string_view code,

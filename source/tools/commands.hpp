@@ -20,6 +20,7 @@ struct SourceOptions {
   std::vector<std::string> defines;
   std::vector<std::string> includes;
   std::vector<std::string> options;
+  std::vector<std::string> kernels;  // Those that must be in the build.
   std::vector<std::string> policies;
   std::vector<std::string> policy_files;
   bool no_cache = false;

@@ -33,7 +33,8 @@ void add_source(CLI::App& app, SourceOptions& source) {
 void add_workload(CLI::App& app, WorkloadOptions& workload) {
   add_source(app, workload.source);
   app.add_option("--device", workload.device, "Its number in `cpctl devices`; the best one is 0");
-  app.add_option("--kernel", workload.kernel, "Needed if there are several")->type_name("NAME");
+  app.add_option("--kernel", workload.kernel, "Needed if there are several, or for a template: fill<float,3>")
+      ->type_name("NAME");
   app.add_option("--grid", workload.grid, "In blocks; 1 if left out")->type_name("X[,Y[,Z]]");
   app.add_option("--block", workload.block, "In threads; 1 if left out")->type_name("X[,Y[,Z]]");
   app.add_option("--shared", workload.shared, "Dynamic shared memory")->type_name("BYTES");
@@ -54,6 +55,7 @@ void add_build(CLI::App& cpctl, BuildCommand& command) {
   CLI::App& app = *cpctl.add_subcommand("build", "Build for targets, with no hardware, and print the report");
   add_source(app, command.source);
   add_list(app, "--target", command.targets, "T[,T...]", "Such as sm_90 or host")->required();
+  add_list(app, "--kernel", command.source.kernels, "NAME", "Instantiate a template, as in fill<float,3>");
   add_list(app, "--variant", command.variants, "NAME=SPEC", "A policy of the kernel's clone NAME");
   app.add_option("--emit", command.emit, "What to write; binary if left out")
       ->check(CLI::IsMember({"binary", "bundle", "lowered", "asm"}));

@@ -58,6 +58,7 @@ BuildOptions build_options(const SourceOptions& source) {
   for (const std::string& define : source.defines) build.options.push_back("-D" + define);
   for (const std::string& folder : source.includes) build.options.push_back("-I" + folder);
   build.options.insert(build.options.end(), source.options.begin(), source.options.end());
+  for (const std::string& kernel : source.kernels) build.options.push_back("--instantiate=" + kernel);
   if (source.no_cache) build.flags |= CP_BUILD_NO_CACHE;
   return build;
 }
@@ -81,6 +82,8 @@ Workload::Workload(const WorkloadOptions& options, cp_build_flags_t flags)
   launch.block = parse_extent(options.block);
   launch.shared_bytes = parse_count(options.shared, UINT32_MAX);
   build.flags |= flags;
+  if (options.kernel.find('<') != std::string::npos)
+    build.options.push_back("--instantiate=" + options.kernel);
   build_and_log(program, device, build);
   kernel_name = options.kernel.empty() ? only_kernel(program, device) : options.kernel;
   kernel_ = program.kernel(kernel_name);

@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <utility>
 
 #include "support/error.hpp"
 
@@ -43,6 +44,35 @@ std::string_view without_unit_prefix(std::string_view symbol) {
   const uint64_t length = parse_number(rest.substr(0, digits)).value_or(rest.size());
   return length < rest.size() && digits + length + 2 < rest.size() ? rest.substr(digits + length + 2)
                                                                    : symbol;
+}
+
+// Of several programs in one file, the Nth calls its own `x` x@N if another has an `x` too.
+std::string_view copy_mark(std::string_view symbol) {
+  const size_t at = symbol.rfind('@');
+  return at != nowhere && parse_number(symbol.substr(at + 1)) ? symbol.substr(at) : std::string_view();
+}
+
+// One spelling for `k<unsigned, 3>` and `k<unsigned int, 3u>`, and for `const float*` and `float const*`.
+std::string in_plain_spelling(std::string_view name) {
+  std::string plain;
+  std::string_view previous;
+  bool leading_const = false;
+  for (size_t at = 0, end = 0; at < name.size(); at = end) {
+    while (end < name.size() && (std::isalnum(static_cast<unsigned char>(name[end])) || name[end] == '_'))
+      ++end;
+    end = std::max(end, at + 1);
+    std::string_view token = name.substr(at, end - at);
+    if (token == " ") continue;
+    if (is_digit(token[0])) token = token.substr(0, token.find_last_not_of("uUlL") + 1);
+    if (is_one_of(token, {"*", "&", ",", ">"}) && std::exchange(leading_const, false)) plain += "const";
+    if (token == "const" && is_one_of(previous, {"<", ","})) {
+      leading_const = true;
+    } else if (token != "int" || !is_one_of(previous, {"unsigned", "long", "short"})) {
+      plain += token;
+    }
+    previous = token;
+  }
+  return plain;
 }
 
 std::string demangle(std::string_view symbol) {
@@ -106,10 +136,23 @@ bool glob_matches(std::string_view pattern, std::string_view text) {
 
 }  // namespace
 
+std::string_view source_symbol(std::string_view symbol) {
+  symbol = without_unit_prefix(symbol.substr(0, symbol.size() - copy_mark(symbol).size()));
+  if (!symbol.starts_with("_Z")) return symbol;
+  // Clang gives static things that the host must reach the hash of their unit.
+  for (const std::string_view mark : {".intern.", ".static.", "__intern__", "__static__"}) {
+    const size_t at = symbol.rfind(mark);
+    if (at != nowhere && symbol.find_first_not_of("0123456789abcdef", at + mark.size()) == nowhere)
+      return symbol.substr(0, at);
+  }
+  return symbol;
+}
+
 std::string display_name(std::string_view symbol) {
-  symbol = without_unit_prefix(symbol);
-  if (!symbol.starts_with("_Z")) return std::string(symbol);
-  return std::string(without_group(without_return_type(demangle(symbol)), '(', ')'));
+  const std::string_view copy = copy_mark(symbol);
+  symbol = source_symbol(symbol);
+  if (!symbol.starts_with("_Z")) return cat(symbol, copy);
+  return cat(without_group(without_return_type(demangle(symbol)), '(', ')'), copy);
 }
 
 bool is_listed(const std::vector<std::string>& sorted_names, const std::string& symbol) {
@@ -118,15 +161,19 @@ bool is_listed(const std::vector<std::string>& sorted_names, const std::string& 
 }
 
 Name::Name(std::string_view symbol) : whole_{std::string(symbol)} {
-  symbol = without_unit_prefix(symbol);
-  if (symbol != whole_[0]) whole_.emplace_back(symbol);
+  if (!copy_mark(symbol).empty()) whole_.push_back(without_spaces(display_name(symbol)));
+  // Without its mark, a name stands for every copy, and prefers one that has no mark.
+  std::vector<std::string>& unmarked = copy_mark(symbol).empty() ? whole_ : partial_;
+  symbol = source_symbol(symbol);
+  if (symbol != whole_[0]) unmarked.emplace_back(symbol);
   if (!symbol.starts_with("_Z")) return;
   const std::string full = demangle(symbol);
   const std::string_view signature = without_return_type(full);
   const std::string_view name = without_group(signature, '(', ')');
   const std::string_view unqualified = name.substr(find_last_outside(name, ':') + 1);
   for (const std::string_view form : {std::string_view(full), signature, name})
-    whole_.push_back(without_spaces(form));
+    unmarked.push_back(without_spaces(form));
+  if (name.ends_with('>')) respelled_ = {in_plain_spelling(name), in_plain_spelling(unqualified)};
   for (const std::string_view form :
        {without_group(name, '<', '>'), unqualified, without_group(unqualified, '<', '>')})
     partial_.push_back(without_spaces(form));
@@ -142,7 +189,13 @@ size_t Name::specificity(std::string_view pattern) const {
   const auto fits = [&](const std::string& form) {
     return (signatures || !form.ends_with(')')) && glob_matches(wanted, form);
   };
-  if (std::ranges::none_of(whole_, fits) && std::ranges::none_of(partial_, fits)) return 0;
+  const auto is_respelled = [&](const std::string& form) {
+    return wanted.starts_with(std::string_view(form).substr(0, form.find('<') + 1)) &&
+           in_plain_spelling(pattern) == form;
+  };
+  if (std::ranges::none_of(whole_, fits) && std::ranges::none_of(partial_, fits) &&
+      std::ranges::none_of(respelled_, is_respelled))
+    return 0;
   return 1 + std::ranges::count_if(wanted, [](char c) { return c != '*' && c != '?'; });
 }
 
@@ -170,7 +223,10 @@ const cp_kernel_info_t& find_kernel(std::span<const cp_kernel_info_t> kernels, c
   if (best.empty()) {
     const std::string hint = suggestion(name, {known.begin(), known.end()});
     fail(CP_RESULT_ERROR_NOT_FOUND, owner, " has no kernel '", name, "'",
-         !hint.empty() || known.size() > 20 ? hint : cat("; it has ", known.empty() ? "none" : join(known)));
+         !hint.empty() || known.size() > 20 ? hint : cat("; it has ", known.empty() ? "none" : join(known)),
+         name.find('<') == nowhere
+             ? ""
+             : cat(" (the build option --instantiate=", name, " makes it from a template)"));
   }
   std::string choices;
   for (const auto& [symbol, kernel] : best) choices += cat("\n  ", kernel->name, " (", symbol, ')');

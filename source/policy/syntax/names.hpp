@@ -11,6 +11,9 @@
 
 namespace cp::policy {
 
+// A symbol without what a compiler or libcp added to set it apart from those of other units.
+std::string_view source_symbol(std::string_view symbol);
+
 // The source-level name with no return type or parameters: "ns::gemm<float, 4>". A C name stays as it is.
 std::string display_name(std::string_view symbol);
 
@@ -35,8 +38,9 @@ class Name {
   size_t specificity(std::string_view pattern) const;
 
  private:
-  std::vector<std::string> whole_;    // Symbol, signature and display name, without spaces.
-  std::vector<std::string> partial_;  // Without template arguments, without namespaces, and without both.
+  std::vector<std::string> whole_;      // Symbol, signature and display name, without spaces.
+  std::vector<std::string> partial_;    // Without template arguments, without namespaces, and without both.
+  std::vector<std::string> respelled_;  // A template's instance, with its arguments in one fixed spelling.
 };
 
 // Fails with INVALID_POLICY unless `variant` is a C identifier that split_variant can find again.

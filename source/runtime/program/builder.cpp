@@ -6,6 +6,7 @@
 
 #include "build/bundle.hpp"
 #include "build/inputs.hpp"
+#include "build/instances.hpp"
 #include "build/produce.hpp"
 #include "generated/runtime_api.hpp"
 #include "policy/syntax/names.hpp"
@@ -98,6 +99,7 @@ struct DeviceJob {
   uint32_t device = 0;
   build::Job job;
   bool use_cache = false;
+  Strings options;                     // As they were given.
   Strings passed_over;                 // The policy lines that are for other targets.
   const DeviceJob* done_by = nullptr;  // The first that is equal to this one. Only that has the fields below.
   std::string key;
@@ -138,7 +140,8 @@ class Builder {
     const Device& device = context_.device(index);
     if (std::ranges::count(jobs_, index, &DeviceJob::device))
       fail(CP_RESULT_ERROR_INVALID_ARGUMENT, device.label(), " is in more than one descriptor");
-    DeviceJob& added = jobs_.emplace_back(DeviceJob{index, asked, use_cache});
+    DeviceJob& added =
+        jobs_.emplace_back(DeviceJob{index, with_instances_listed(asked), use_cache, asked.options});
     build::Job& job = added.job;
     job.target = device.info().target;
     const Strings targets = device.toolchain().exact_targets(job.target);
@@ -204,7 +207,7 @@ class Builder {
 
   std::shared_ptr<const BuildStatus> status_of(const DeviceJob& own,
                                                const std::optional<Error>& failure) const {
-    auto status = std::make_shared<BuildStatus>(own.job.options, own.done_by->artifact, failure);
+    auto status = std::make_shared<BuildStatus>(own.options, own.done_by->artifact, failure);
     for (const std::string& line : own.passed_over) {
       write_log(CP_LOG_LEVEL_INFO, "passed over for ", context_.device(own.device).label(), ": ", line);
       status->unmatched_text += line + '\n';

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "build/instances.hpp"
 #include "generated/runtime_api.hpp"
 #include "policy/syntax/names.hpp"
 #include "runtime/program/launch_copy.hpp"
@@ -93,6 +94,10 @@ std::string find_symbol(const Program& program, const std::string& name) {
   for (const auto& build : builds) {
     if (build->find_kernel(name)) return name;  // A runtime asks for thousands by their symbols.
     kernels.insert(kernels.end(), build->kernels().begin(), build->kernels().end());
+  }
+  for (const auto& build : builds) {
+    if (const std::string& symbol = resolved(build->artifact().job.instances, name); symbol != name)
+      return policy::find_kernel(kernels, symbol, program.name()).symbol;
   }
   return policy::find_kernel(kernels, name, program.name()).symbol;
 }
