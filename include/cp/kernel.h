@@ -35,6 +35,8 @@ typedef unsigned long long uint64_t;
 // __CP_KERNELS__ means that the language comes from libcp's own headers, and not from a vendor's.
 #if defined(__CP_NVIDIA__) || (defined(__CUDACC__) && !defined(__CP_KERNELS__))
 #define CP_PTX_
+#elif defined(__CP_AMD__) || defined(__AMDGCN__)
+#define CP_AMD_
 #endif
 
 // The program's macros may have any plain name, so this header's own names are reserved ones.
@@ -156,5 +158,6 @@ using cp_same_ = typename cp_type_<_T>::__type;
 
 #undef CP_INLINE_
 #undef CP_PTX_
+#undef CP_AMD_
 
 #endif

@@ -122,7 +122,9 @@ constexpr Actions actions = actions_of(AMD_COMGR_INTERFACE_VERSION_MAJOR);
 static_assert(actions.link_bitcode == AMD_COMGR_ACTION_LINK_BC_TO_BC &&
               actions.to_relocatable == AMD_COMGR_ACTION_CODEGEN_BC_TO_RELOCATABLE &&
               actions.to_assembly == AMD_COMGR_ACTION_CODEGEN_BC_TO_ASSEMBLY &&
-              actions.to_executable == AMD_COMGR_ACTION_LINK_RELOCATABLE_TO_EXECUTABLE);
+              actions.to_executable == AMD_COMGR_ACTION_LINK_RELOCATABLE_TO_EXECUTABLE &&
+              actions.add_libraries == AMD_COMGR_ACTION_COMPILE_SOURCE_WITH_DEVICE_LIBS_TO_BC &&
+              actions.ir_language == AMD_COMGR_LANGUAGE_LLVM_IR);
 
 }  // namespace cp::rocm
 #endif

@@ -95,7 +95,7 @@ CP_INLINE_ void cp_store_needs_libcp_for_policy(_Word* __p, _Word __word) {
 typedef uint32_t cp_16_bytes_ __attribute__((ext_vector_type(4)));
 
 // AMD's instructions for global memory are faster than those for any memory.
-#ifdef __AMDGCN__
+#ifdef CP_AMD_
 #define CP_IN_GLOBAL_(T) __attribute__((address_space(1))) T*
 #else
 #define CP_IN_GLOBAL_(T) T*

@@ -128,7 +128,7 @@ CP_INLINE_ _T cp_perform_(_T* __p, _T __value, _T __expected) {
 
 #else
 
-#ifndef __AMDGCN__  // The host's atomics all hold across the system. A pass for host code only parses these.
+#ifndef CP_AMD_  // The host's atomics all hold across the system. A pass for host code only parses these.
 #define CP_SCOPED_(name, host_suffix, ...) __atomic_##name##host_suffix(__VA_ARGS__)
 #define __atomic_compare_exchange_strong(p, expected, value, ...) \
   __atomic_compare_exchange_n(p, expected, value, false, __VA_ARGS__)
@@ -141,7 +141,7 @@ CP_INLINE_ _T cp_perform_(_T* __p, _T __value, _T __expected) {
 
 // On pinned, managed or a peer's memory, most of AMD's integer instructions are atomic for the device alone,
 // and some of its floating-point ones do nothing. A loop around a compare-exchange works there.
-#if defined(__AMDGCN__) && __has_extension(clang_atomic_attributes)
+#if defined(CP_AMD_) && __has_extension(clang_atomic_attributes)
 // ROCm 7 makes that loop only if it is told that the memory may be of those kinds.
 #define CP_FETCH_(name)                                                                              \
   {                                                                                                  \
@@ -239,9 +239,9 @@ struct cp_clock_ {
     for (int __round = 0; __round < 64; ++__round) __x = __x * __x ^ 0x9e3779b9;
     __state = __x;
     return __nanoseconds += 32;
-#elif defined(__AMDGCN__)
+#elif defined(CP_AMD_)
     __builtin_amdgcn_s_sleep(1);
-    return 10 * (uint64_t)wall_clock64();  // It counts at 100 MHz at most.
+    return 10 * (uint64_t)__ockl_steadyctr_u64();  // It counts at 100 MHz at most.
 #else
     return 0;  // A pass for host code only parses this.
 #endif

@@ -67,6 +67,17 @@ void make_loop(llvm::Instruction& atomic, std::vector<llvm::Function>& loops) {
 
 }  // namespace
 
+void mark_memory_kinds(llvm::Module& module) {
+  for (llvm::Function& function : module.functions) {
+    for_each_instruction(function, [](llvm::Instruction& each) {
+      if (each.opcode != "atomicrmw") return;
+      forget_memory_kind(each);
+      if (each.operands[1].type.starts_with('i') && !has_system_scope(each))
+        each.text += ", !amdgpu.no.fine.grained.memory !{}, !amdgpu.no.remote.memory !{}";
+    });
+  }
+}
+
 void widen_system_atomics(llvm::Module& module) {
   std::vector<llvm::Function> loops;
   for (llvm::Function& function : module.functions) {

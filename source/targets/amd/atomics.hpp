@@ -11,4 +11,8 @@ namespace cp::amd {
 
 void widen_system_atomics(llvm::Module& module);
 
+// Says of each atomic which memory it may be on, which versions of clang assume differently. An integer
+// instruction holds within the device on any memory. A floating-point one may do nothing, so it gets no mark.
+void mark_memory_kinds(llvm::Module& module);
+
 }  // namespace cp::amd

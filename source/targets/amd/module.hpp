@@ -9,7 +9,7 @@ namespace cp::amd {
 // Fails with INVALID_IMAGE unless the unit is IR for this target, or for any AMD GPU.
 llvm::Module parse_for(const build::Unit& unit, const std::string& target);
 
-// Returns hiprtc's IR with every parameter named, with system-scope atomics that hold on any memory, and
+// Returns the IR of source with every parameter named, with system-scope atomics that hold on any memory, and
 // without what differs from run to run.
 std::string tidy(llvm::Module module, const build::Unit& source);
 

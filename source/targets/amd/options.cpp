@@ -30,6 +30,9 @@ Options::Options(std::span<const std::string> options) {
   if (!math.exact_division && !math.exact_root)
     source.emplace_back("-fno-hip-fp32-correctly-rounded-divide-sqrt");
   source_only = math.given;
+  if (math.flush) libraries = math.for_clang() + Strings{"-cl-denorms-are-zero"};
+  if (math.exact_root) libraries.emplace_back("-cl-fp32-correctly-rounded-divide-sqrt");
+  Strings in_preamble;
   const std::vector<std::string>& given = math.others;
   for (size_t at = 0; at < given.size(); ++at) {
     std::string option = given[at];
@@ -44,12 +47,14 @@ Options::Options(std::span<const std::string> options) {
       targets.push_back(option.substr(option.find('=') + 1));
     } else if (is_one_of(start, {"-D", "-U"}) && !configures_hip(option.substr(2))) {
       preamble += start == "-D" ? definition(option.substr(2)) : cat("#undef ", option.substr(2), '\n');
+      in_preamble.push_back(option);
     } else if (option == "-include") {
       const std::string& file = next();
       std::error_code absent;
       const std::filesystem::path here = std::filesystem::canonical(file, absent);
       preamble += cat("#include \"", absent ? file : here.string(), "\"\n");
       source_only.push_back(cat(option, ' ', file));
+      in_preamble = in_preamble + Strings{option, file};
     } else if (is_one_of(start, {"-O", "-m"})) {
       optimises |= start == "-O";
       source.push_back(backend.emplace_back(option));
@@ -58,6 +63,7 @@ Options::Options(std::span<const std::string> options) {
       source.push_back(source_only.emplace_back(option));
     }
   }
+  whole_file = source + in_preamble;
 }
 
 }  // namespace cp::amd

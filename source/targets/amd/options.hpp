@@ -14,8 +14,10 @@ struct Options {
   // a macro as plain as V breaks.
   std::string preamble;
   std::vector<std::string> source;       // For hiprtc.
+  std::vector<std::string> whole_file;   // For clang: the same, and what is in the preamble.
   std::vector<std::string> source_only;  // Those that do not go to comgr too.
   std::vector<std::string> backend;      // For comgr.
+  std::vector<std::string> libraries;    // For comgr, when it chooses among the device libraries.
   std::vector<std::string> targets;      // The values of --offload-arch.
   bool optimises = false;
 };

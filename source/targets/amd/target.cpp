@@ -65,6 +65,10 @@ std::string processor_of(std::string_view name) {
   return std::string(name.substr(0, name.find(':')));
 }
 
+unsigned generation_of(std::string_view processor) {
+  return parse_number(processor.substr(3, processor.size() - 5)).value_or(0);
+}
+
 bool runs_on(std::string_view built, std::string_view device) {
   for (const char* mode : mode_names) {
     const std::string on = cat(mode, '+');

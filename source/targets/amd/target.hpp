@@ -14,6 +14,9 @@ std::string known_target(const std::string& name);
 std::string target_in(std::string_view name);     // "gfx942:xnack-"
 std::string processor_of(std::string_view name);  // "gfx942"
 
+// 9 for gfx942, and 11 for gfx1100. Wavefronts have 64 lanes in generation 9, and 32 after it.
+unsigned generation_of(std::string_view processor);
+
 // Whether the processors fit and no mode is contradicted. `built` may also be generic, as gfx11-generic is.
 bool runs_on(std::string_view built, std::string_view device);
 

@@ -19,7 +19,9 @@
 #include "targets/amd/rocm.hpp"
 #include "targets/amd/static_constants.hpp"
 #include "targets/amd/target.hpp"
+#include "targets/amd/whole_file.hpp"
 #include "targets/clang/driver.hpp"
+#include "targets/clang/inline_ptx.hpp"
 #include "targets/clang/static_variables.hpp"
 
 namespace cp::amd {
@@ -28,7 +30,7 @@ namespace {
 using build::Job;
 using build::Unit;
 
-// hiprtc adds the device libraries after its optimiser has run. Other IR goes to the code generator as it is:
+// Source gets the device libraries after any optimiser has run. Other IR goes to the code generator as it is:
 // a second optimisation could undo its policies.
 constexpr std::string_view unfinished = "; To be optimised once it is linked.\n";
 
@@ -38,11 +40,11 @@ Strings run_comgr(const char* command, const std::string& target, Strings option
 }
 
 // Only the installed LLVM knows what it can read, so IR is respelled once that has refused it.
-Strings compile_ir(const char* command, const Job& job, Strings inputs, std::string& log) {
-  const Strings options = Options(job.options).backend;
+Strings compile_ir(const char* command, const std::string& target, const Strings& options, Strings inputs,
+                   std::string& log) {
   const size_t logged = log.size();
   try {
-    return run_comgr(command, job.target, options, inputs, log);
+    return run_comgr(command, target, options, inputs, log);
   } catch (const Error& error) {
     bool changed = false;
     for (std::string& input : inputs) {
@@ -53,7 +55,11 @@ Strings compile_ir(const char* command, const Job& job, Strings inputs, std::str
     if (!changed || error.code() != CP_RESULT_ERROR_BUILD_FAILED) throw;
   }
   log.resize(logged);
-  return run_comgr(command, job.target, options, std::move(inputs), log);
+  return run_comgr(command, target, options, std::move(inputs), log);
+}
+
+Strings compile_ir(const char* command, const Job& job, Strings inputs, std::string& log) {
+  return compile_ir(command, job.target, Options(job.options).backend, std::move(inputs), log);
 }
 
 // Gives static variables symbols that the host can look up. The program is linked, so their names are unique.
@@ -68,8 +74,7 @@ void export_static_variables(llvm::Module& module) {
   }
 }
 
-Unit compile_source(const Unit& source, const std::string& target, std::string& log) {
-  Options options(source.options);
+std::string compile_bare(const Unit& source, Options options, const std::string& target, std::string& log) {
   options.source.insert(options.source.begin(), "-std=c++17");  // hiprtc's own default is C++14.
   options.source.emplace_back("-fkeep-persistent-storage-variables");
   options.source.push_back("-iquote" + parent_folder(source.name));
@@ -90,7 +95,19 @@ Unit compile_source(const Unit& source, const std::string& target, std::string& 
   const std::string name = source.name + ".ll";
   const std::string code =
       clang::with_single_statics(tidy(with_writable_constants(translate, name), source), name);
-  return {name, CP_FORMAT_LLVM_IR, cat(unfinished, clang::without_kept_constants(code, name))};
+  return clang::without_kept_constants(code, name);
+}
+
+Unit compile_source(const Unit& source, const std::string& target, std::string& log) {
+  const auto compile = [&](const clang::Dialect& dialect) {
+    const Options options(dialect.other_options());
+    if (dialect.bare()) return compile_bare(source, options, target, log);
+    const std::string ir = tidy(compile_whole_file(source, dialect, target, log), source);
+    return clang::without_file_name(
+        compile_ir("amd-add-libraries", target, options.backend + options.libraries, {ir}, log).at(0));
+  };
+  return {source.name + ".ll", CP_FORMAT_LLVM_IR,
+          cat(unfinished, clang::Dialect(source.options).compile(source, log, compile))};
 }
 
 // Fills in the artifact's target, kernels and variables.
@@ -120,6 +137,7 @@ void make_code_object(const Job& job, build::Artifact& artifact) {
   Unit whole = whole_program(job, artifact.log);
   llvm::Module module = parse_for(whole, job.target);
   artifact.lowered = std::move(whole.code);
+  clang::refuse_marked_code(module, job.target);
   const std::string processor = processor_of(job.target);
   policy::llvm::amdgpu::Lowered lowered;
   if (!job.rules.empty() || policy::llvm::has_markers(module))
@@ -155,7 +173,8 @@ class Toolchain final : public build::Toolchain {
 
   std::string identity() const override {
     // The GPU's modes decide which entry of a bundle is built.
-    return rocm().hiprtc.identity() + rocm().comgr.identity() + compile::identity() + gpu_;
+    return rocm().hiprtc.identity() + rocm().comgr.identity() + compile::identity() + whole_file_identity() +
+           gpu_;
   }
 
   Strings compilers() const override { return {rocm().hiprtc.describe_library("hiprtc", {{6, 3}, {7, 2}})}; }

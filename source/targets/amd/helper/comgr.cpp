@@ -70,6 +70,10 @@ Comgr::Comgr(const Request& request) : isa_("amdgcn-amd-amdhsa--" + request.targ
   }
 }
 
+void Comgr::read_source_as_ir() const {
+  check(api_.set_language(settings_, actions_.ir_language), "starting");
+}
+
 Handle Comgr::data(DataKind kind, const std::string& bytes, const std::string& name) const {
   Handle made{};
   check(api_.create_data(kind, &made), "taking an input");
@@ -147,6 +151,15 @@ std::string Comgr::disassemble(const std::string& code_object, bool with_lines) 
     }
   }
   return text;
+}
+
+Strings amd_add_libraries(const Request& request) {
+  const Comgr comgr(request);
+  comgr.read_source_as_ir();
+  return {comgr.act(comgr.actions().add_libraries, bitcode_data, request.inputs, bitcode_data,
+                    with({"-O3", "-fno-discard-value-names", "-Qunused-arguments", "-Xclang",
+                          "-disable-llvm-passes", "-Xclang", "-emit-llvm"},
+                         request.options))};
 }
 
 Strings amd_optimise(const Request& request) {

@@ -13,6 +13,8 @@ class Comgr {
 
   const rocm::Actions& actions() const { return actions_; }
 
+  void read_source_as_ir() const;
+
   // Runs one comgr action on the inputs and returns its output. The log goes to stderr.
   std::string act(int action, rocm::DataKind from, const Strings& inputs, rocm::DataKind to,
                   const Strings& options) const;

@@ -11,6 +11,9 @@ Strings hip_translate(const Request& request);
 // With the HIP runtime: fails unless it starts.
 Strings hip_probe(const Request& request);
 
+// With comgr: LLVM IR text to the same with the functions of ROCm's device libraries that it calls.
+Strings amd_add_libraries(const Request& request);
+
 // With comgr: any number of LLVM IR texts to one, optimised.
 Strings amd_optimise(const Request& request);
 

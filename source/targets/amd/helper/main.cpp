@@ -13,11 +13,9 @@ int main(int count, char** given) {
   using namespace cp;
   using namespace cp::compile;
   const std::map<std::string_view, Strings (*)(const Request&)> commands{
-      {"hip-translate", hip_translate},
-      {"hip-probe", hip_probe},
-      {"amd-optimise", amd_optimise},
-      {"amd-generate", amd_generate},
-      {"amd-generate-traced", amd_generate_traced},
+      {"hip-translate", hip_translate},         {"hip-probe", hip_probe},
+      {"amd-add-libraries", amd_add_libraries}, {"amd-optimise", amd_optimise},
+      {"amd-generate", amd_generate},           {"amd-generate-traced", amd_generate_traced},
       {"amd-disassemble", amd_disassemble}};
   const Strings words(given, given + count);
   const auto dashes = std::ranges::find(words, "--");

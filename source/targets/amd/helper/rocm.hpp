@@ -24,6 +24,7 @@ struct Handle {
   X(get_from_set, amd_comgr_action_data_get_data, Handle, int kind, size_t index, Handle*) \
   X(create_settings, amd_comgr_create_action_info, Handle*) \
   X(set_isa, amd_comgr_action_info_set_isa_name, Handle, const char*) \
+  X(set_language, amd_comgr_action_info_set_language, Handle, int) \
   X(set_options, amd_comgr_action_info_set_option_list, Handle, const char**, size_t) \
   X(set_logging, amd_comgr_action_info_set_logging, Handle, bool) \
   X(act, amd_comgr_do_action, int action, Handle settings, Handle input, Handle output) \
@@ -64,8 +65,12 @@ struct Actions {
   int to_relocatable;
   int to_assembly;
   int to_executable;
+  int add_libraries;
+  int ir_language;  // Not an action, but what add_libraries is told that its input is.
 };
 
-constexpr Actions actions_of(size_t major) { return major < 3 ? Actions{4, 6, 7, 9} : Actions{3, 4, 5, 7}; }
+constexpr Actions actions_of(size_t major) {
+  return major < 3 ? Actions{4, 6, 7, 9, 15, 5} : Actions{3, 4, 5, 7, 12, 4};
+}
 
 }  // namespace cp::rocm
