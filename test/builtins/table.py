@@ -54,7 +54,7 @@ UNARY = {
     "tanh": (2, 1), "asinh": (3, 3), "acosh": (4, 3), "atanh": (3, 2), "erf": (2, 2), "erfc": (4, 5),
     "erfinv": (2, 5), "erfcinv": (4, 6), "normcdf": (5, 5), "normcdfinv": (5, 8),
     "tgamma": (5, 10), "lrint": (0, 0), "lround": (0, 0), "llrint": (0, 0), "llround": (0, 0),
-    "ilogb": (0, 0),
+    "ilogb": (0, 0), "erfcx": (4, 4),
 }
 BINARY = {
     "pow": (4, 2), "fmin": (0, 0), "fmax": (0, 0), "fmod": (0, 0), "remainder": (0, 0), "atan2": (3, 2),
@@ -136,6 +136,16 @@ def rounded_arithmetic():
     yield from (call("__fmaf_rn", F, F, F), call("__fma_rn", D, D, D), call("__frsqrt_rn", F))
 
 
+def directed_rounding():
+    for mode in ("rz", "rd", "ru"):
+        for real, letter in ((F, "f"), (D, "d")):
+            yield from (call(f"__{letter}{op}_{mode}", real, real) for op in ("add", "sub", "mul", "div"))
+            yield from (call(f"__{letter}{op}_{mode}", real) for op in ("rcp", "sqrt"))
+            yield from (call(f"__{name}2{real}_{mode}", t) for name, t in (("ll", LL), ("ull", ULL)))
+        yield from (call(f"__int2float_{mode}", INT), call(f"__uint2float_{mode}", U))
+        yield from (call(f"__fmaf_{mode}", F, F, F), call(f"__double2float_{mode}", D))
+
+
 def conversions():
     for real in (F, D):
         for name, integer in (("int", INT), ("uint", U), ("ll", LL), ("ull", ULL)):
@@ -192,6 +202,8 @@ def vectors():
         )
         yield row(layout, "bool")
         yield row(f"make_{name}4(1, 2, a, 4).z", LL)
+        if "long" in name or name == D:
+            yield row(" | ".join(f"layout(make_{name}4_{n}a(a, a, a, a)) << {n}" for n in (16, 32)), "bool")
 
 
 ROWS = [
@@ -200,6 +212,7 @@ ROWS = [
     *mixed_arguments(),
     *fast_intrinsics(),
     *rounded_arithmetic(),
+    *directed_rounding(),
     *conversions(),
     *integers(),
     *memory(),

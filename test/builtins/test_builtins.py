@@ -75,6 +75,10 @@ def test_a_gpu_computes_what_was_recorded():
     check(device_of("cuda"))
 
 
+def test_a_gpu_does_too_with_libcps_headers():
+    check(device_of("cuda"), ["--language=cuda"])
+
+
 def test_the_table_has_every_built_in():
     command = [
         os.environ.get("CC", "cc"),
