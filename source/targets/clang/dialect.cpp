@@ -48,6 +48,18 @@ void hide_functions(llvm::Module& module) {
   }
 }
 
+// Clang renames a static variable once it sees host code use it. Kernels that came earlier keep the old name.
+std::string with_twins_joined(llvm::Module module) {
+  llvm::Renaming renaming;
+  for (const llvm::Global& global : module.globals) {
+    const std::string symbol = llvm::symbol_of(global.name);
+    if (const size_t at = symbol.find("__static__"); at != std::string::npos)
+      renaming[llvm::name_of('@', symbol.substr(0, at))] = global.name;
+  }
+  std::erase_if(module.globals, [&](const llvm::Global& global) { return renaming.contains(global.name); });
+  return llvm::renamed(print(module), renaming);
+}
+
 }  // namespace
 
 Dialect::Dialect(const Strings& options) {
@@ -124,13 +136,15 @@ std::string Dialect::with_final_symbols(std::string ir, const std::string& unit_
     ir = with_single_statics(with_single_statics(std::move(ir), unit_name), unit_name, "__static__");
     return bare() ? ir : without_kept_constants(ir, unit_name);
   }
-  llvm::Module module = llvm::parse(unit_name, ir);
-  if (!relocatable_) hide_functions(module);
   // Clang's HIP mode marks static names with dots, which PTX does not allow. Every target takes CUDA's
   // spelling.
-  return llvm::replace_names(print(module), "@$", [](std::string_view name) {
+  ir = llvm::replace_names(ir, "@$", [](std::string_view name) {
     return replaced(replaced(std::string(name), ".static.", "__static__"), ".intern.", "__intern__");
   });
+  llvm::Module module = llvm::parse(unit_name, ir);
+  if (relocatable_) return with_twins_joined(std::move(module));
+  hide_functions(module);
+  return print(module);
 }
 
 }  // namespace cp::clang

@@ -2,7 +2,12 @@
 #pragma once
 #pragma clang system_header
 
+// This header of clang's needs the macro, which HIP programs must not see.
+#pragma push_macro("__CUDA__")
+#undef __CUDA__
+#define __CUDA__ 1
 #include <__clang_cuda_libdevice_declares.h>
+#pragma pop_macro("__CUDA__")
 #include <cp_device/targets/builtin_atomics.h>
 
 #define __constant__ __attribute__((constant))
