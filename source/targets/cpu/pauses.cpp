@@ -89,24 +89,49 @@ void sort_in_program_order(Pauses& pauses, const llvm::Function& kernel, const C
   });
 }
 
-void find_those_reached_together(Pauses& pauses, const ControlFlow& flow, const Divergence& divergence) {
+// Sets Pause::together. Returns the blocks that a thread may run while another waits for the scheduler in a
+// poll, a warp function or a barrier.
+std::vector<size_t> find_those_reached_together(Pauses& pauses, const ControlFlow& flow,
+                                                const Divergence& divergence) {
   const auto is_divergent = [&](const Pause& pause) {
     return divergence.is_divergent(flow.index(pause.label));
   };
   std::set<size_t> barriers;
   std::vector<size_t> needing_others;
   for (const Pause& pause : pauses) {
-    if (pause.wait == Wait::barrier && is_divergent(pause)) return;
+    if (pause.wait == Wait::barrier && is_divergent(pause))
+      return flow.reach({0}, [](size_t) { return false; });
     if (pause.wait == Wait::barrier) barriers.insert(flow.index(pause.label));
     if (pause.wait == Wait::poll || (pause.wait == Wait::warp && is_divergent(pause)))
       needing_others.push_back(flow.index(pause.label));
   }
   // A thread that polls, or waits in a warp function, may need another to get past a later pause first. That
   // pause therefore cannot wait for all threads. This holds up to the next barrier.
-  const std::vector<size_t> held_up =
+  std::vector<size_t> held_up =
       flow.reach(needing_others, [&](size_t block) { return barriers.contains(block); });
   for (Pause& pause : pauses)
     pause.together = !is_divergent(pause) && !std::ranges::binary_search(held_up, flow.index(pause.label));
+  return held_up;
+}
+
+// In lockstep, lanes meet again where their ways join, and at the end of a loop's round. That is too late for
+// a pause that they reach in different rounds, or in a loop that the code enters in the middle.
+bool lanes_meet_in_time(const std::set<size_t>& starts, const std::set<size_t>& passed,
+                        const ControlFlow& flow, const Divergence& divergence) {
+  return std::ranges::none_of(Loops(flow).list, [&](const Loops::Loop& loop) {
+    const auto is_outside = [&](size_t block) {
+      return !loop.blocks.contains(block) || starts.contains(block);
+    };
+    const bool entered =
+        std::ranges::any_of(starts, [&](size_t block) { return loop.blocks.contains(block); });
+    return std::ranges::any_of(passed, [&](size_t block) {
+      if (!loop.blocks.contains(block)) return false;
+      if (divergence.is_divergent(loop.header) && !divergence.is_divergent(block)) return true;
+      return entered &&
+             std::ranges::binary_search(flow.reach(flow.successors[block], is_outside), loop.header) &&
+             std::ranges::binary_search(flow.reach({loop.header}, is_outside), block);
+    });
+  });
 }
 
 // Two lines that define `name` as the address of the thread's element in one of PausedThreads' arrays.
@@ -140,16 +165,26 @@ std::string store_arguments(const llvm::Instruction& call, const Pause& pause) {
   return lines;
 }
 
-void replace_mark(llvm::Block& before, llvm::Block& after, const Pause& pause) {
+void replace_mark(llvm::Block& before, llvm::Block& after, Pause& pause) {
   const llvm::Instruction call = after.instructions[0];
   after.instructions.erase(after.instructions.begin());
   if (pause.wait != Wait::warp || (pause.together && pause.operation == WarpOperation::none)) return;
-  insert_lines(before, before.instructions.size() - 1, store_arguments(call, pause));
+  const std::string stores = store_arguments(call, pause);
+  insert_lines(before, before.instructions.size() - 1, stores);
+  pause.call = call;
+  pause.stores = std::ranges::count(stores, '\n');
   if (call.result.empty()) return;
   const std::string address = pause.label + ".from";
   insert_lines(after, 0,
                cat(element_address(address, value_array(call.type), call.type), call.result, " = load ",
                    call.type, ", ptr ", address));
+}
+
+void replace_marks(llvm::Function& kernel, Pauses& pauses, const ControlFlow& flow) {
+  for (size_t index = 1; index < pauses.size(); ++index) {
+    const size_t block = flow.index(pauses[index].label);
+    replace_mark(kernel.blocks[block - 1], kernel.blocks[block], pauses[index]);
+  }
 }
 
 }  // namespace
@@ -166,10 +201,28 @@ Pauses split_at_pauses(llvm::Function& kernel, const std::set<std::string, std::
   const ControlFlow flow(kernel);
   sort_in_program_order(pauses, kernel, flow);
   find_those_reached_together(pauses, flow, Divergence(kernel, flow, fixed));
-  for (size_t index = 1; index < pauses.size(); ++index) {
-    const size_t block = flow.index(pauses[index].label);
-    replace_mark(kernel.blocks[block - 1], kernel.blocks[block], pauses[index]);
-  }
+  replace_marks(kernel, pauses, flow);
+  return pauses;
+}
+
+std::optional<Pauses> split_for_lockstep(llvm::Function& kernel,
+                                         const std::set<std::string, std::less<>>& fixed) {
+  limit_copies(kernel);
+  Pauses pauses = split_at_marks(kernel);
+  const ControlFlow flow(kernel);
+  sort_in_program_order(pauses, kernel, flow);
+  const Divergence divergence(kernel, flow, fixed);
+  const std::vector<size_t> held_up = find_those_reached_together(pauses, flow, divergence);
+  std::set<size_t> starts;
+  std::set<size_t> passed;
+  std::erase_if(pauses, [&](const Pause& pause) {
+    const size_t block = flow.index(pause.label);
+    const bool is_start = pause.wait != Wait::warp && pause.starts_lockstep();
+    (is_start ? starts : passed).insert(block);
+    return !is_start && !std::ranges::binary_search(held_up, block);
+  });
+  if (!lanes_meet_in_time(starts, passed, flow, divergence)) return std::nullopt;
+  replace_marks(kernel, pauses, flow);
   return pauses;
 }
 

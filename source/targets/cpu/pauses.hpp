@@ -1,6 +1,7 @@
 // Pauses: the places where a thread stops so that the others of its block can run.
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -17,6 +18,12 @@ struct Pause {
   // Whether all threads of the block get here together, so that the pause only ends one loop over them and
   // starts the next. At any other pause a thread records its state, and the scheduler resumes it.
   bool together = false;
+  // A warp function's mark, and the number of instructions before the pause that store its arguments.
+  std::optional<llvm::Instruction> call;
+  size_t stores = 0;
+
+  // Whether code that runs in lockstep starts here. It passes the other pauses where it can, except polls.
+  bool starts_lockstep() const { return together || wait == Wait::barrier; }
 
   // The state of a thread that stops here, where `region` is this pause's number.
   int32_t state(size_t region) const {
@@ -34,6 +41,9 @@ inline constexpr std::string_view turn_mark = "@cp.turn";
 inline constexpr std::string_view round_mark = "@cp.round";  // A turn resumed after the rest of its loop.
 inline constexpr std::string_view poll_mark = "@cp.poll";
 inline constexpr std::string_view active_lanes_mark = "@__cp_warp_active";
+// No pause: in lockstep, it gives true if the lanes need not stop at one. It takes the lanes that they wait
+// for.
+inline constexpr std::string_view passing_mark = "@cp.passes";
 
 llvm::Instruction call_of(std::string_view mark);
 bool is_pause(const llvm::Instruction& instruction);
@@ -43,5 +53,10 @@ Pause pause_of(const llvm::Instruction& mark);
 // Starts a basic block at each mark, and turns the warp functions' arguments and results into accesses to
 // %cp.paused, the block's PausedThreads. The addresses in `fixed` point at memory that never changes.
 Pauses split_at_pauses(llvm::Function& kernel, const std::set<std::string, std::less<>>& fixed);
+
+// The same for a kernel that runs in lockstep (lockstep/lockstep.hpp). A mark that lanes in step can always
+// pass stays a call, and is no pause. Empty if its lanes might fall out of step.
+std::optional<Pauses> split_for_lockstep(llvm::Function& kernel,
+                                         const std::set<std::string, std::less<>>& fixed);
 
 }  // namespace cp::cpu

@@ -7,6 +7,7 @@
 #include "targets/cpu/control_flow.hpp"
 #include "targets/cpu/polls.hpp"
 #include "targets/cpu/private_memory.hpp"
+#include "targets/cpu/shared_atomics.hpp"
 #include "targets/cpu/turns.hpp"
 #include "targets/cpu/yields.hpp"
 
@@ -29,14 +30,16 @@ constexpr size_t deepest_repeat = 24;
 
 class Cutter {
  public:
-  Cutter(const llvm::Function& kernel, const llvm::Module& module, const Pauses& pauses, const Names& fixed)
+  Cutter(const llvm::Function& kernel, const llvm::Module& module, const Pauses& pauses, const Names& fixed,
+         bool lockstep = false)
       : kernel_(kernel),
         module_(module),
         pauses_(pauses),
         flow_(kernel),
         definitions_(kernel),
         divergence_(kernel, flow_, fixed),
-        in_step_(pauses[0].together) {
+        in_step_(pauses[0].together),
+        lockstep_(lockstep) {
     for (const Pause& pause : pauses) {
       region_at_[flow_.index(pause.label)] = starts_.size();
       starts_.push_back(flow_.index(pause.label));
@@ -92,6 +95,15 @@ class Cutter {
     return region != region_at_.end() && (!step || pauses_[region->second].together);
   }
 
+  // The pause at this block, if the plan is for code in lockstep that may pass it. Otherwise null.
+  const Pause* passed_at(size_t block, const Plan& plan) const {
+    const auto region = region_at_.find(block);
+    if (!lockstep_ || plan.step || !pauses_[plan.region].starts_lockstep() || region == region_at_.end())
+      return nullptr;
+    const Pause& pause = pauses_[region->second];
+    return pause.starts_lockstep() || pause.wait == Wait::poll ? nullptr : &pause;
+  }
+
   // Finds the values that a region computes again instead of loading from a slot. A recomputed address still
   // shows the vectoriser that threads access adjacent memory.
   void find_repeatable() {
@@ -138,8 +150,10 @@ class Cutter {
   // Finds the blocks of a region's body or step, and gives a slot to each value that they must load.
   Plan plan(size_t region, bool step) {
     const size_t start = starts_[region];
-    Plan made{region, step,
-              flow_.reach({start}, [&](size_t block) { return block != start && pauses_at(block, step); })};
+    Plan made{region, step};
+    made.blocks = flow_.reach({start}, [&](size_t block) {
+      return block != start && pauses_at(block, step) && passed_at(block, made) == nullptr;
+    });
     for (const size_t block : made.blocks) {
       for (const llvm::Instruction& instruction : kernel_.blocks[block].instructions) {
         for_each_use(instruction, [&](std::string_view used) {
@@ -277,29 +291,48 @@ class Cutter {
     }
   }
 
-  RegionCode write(const Plan& plan) {
-    const size_t start = starts_[plan.region];
-    const bool step = plan.step;
-    std::vector<size_t> order = plan.blocks;
-    std::ranges::stable_partition(order, [&](size_t block) { return block == start; });
-    code_ = {.independent = true};
-    for (const size_t block : order) {
-      const auto& instructions = kernel_.blocks[block].instructions;
-      code_.text += cat(kernel_.blocks[block].label.substr(1), ":\n");
-      if (block == start) enter(plan);
-      std::vector<std::string> unsaved;
-      for (const llvm::Instruction& instruction : instructions) {
-        if (instruction.opcode != "phi") {
-          for (const std::string& name : std::exchange(unsaved, {})) save(name, step);
-        }
-        if (&instruction == &instructions.back()) break;
-        if (step && (instruction.result.empty() || !is_uniform(instruction.result))) continue;
-        instruction.opcode == "phi" ? copy_phi(instruction, plan.blocks) : copy(instruction);
-        code_.independent = code_.independent && is_independent(instruction, module_);
-        unsaved.push_back(instruction.result);
+  // Goes on at the pause if the lanes may pass it. What follows is for the lanes that must stop.
+  void try_to_pass(const Pause& pause) {
+    std::string awaited = pause.wait == Wait::warp && pause.operation != WarpOperation::active ? "-1" : "0";
+    if (pause.call && !pause.call->operands.empty()) awaited = pause.call->operands[0].text;
+    const std::string& label = pause.label;
+    copy(llvm::Instruction(cat(label, ".passes = call i1 ", passing_mark, "(i32 ", awaited, ')')));
+    code_.text += cat("br i1 ", label, ".passes, label ", label, ", label ", label, ".stop\n",
+                      label.substr(1), ".stop:\n");
+  }
+
+  void write_block(size_t block, const Plan& plan) {
+    const auto& instructions = kernel_.blocks[block].instructions;
+    code_.text += cat(kernel_.blocks[block].label.substr(1), ":\n");
+    if (block == starts_[plan.region]) enter(plan);
+    const Pause* before = passed_at(block, plan);
+    const Pause* after =
+        flow_.successors[block].empty() ? nullptr : passed_at(flow_.successors[block][0], plan);
+    std::vector<std::string> unsaved;
+    for (const llvm::Instruction& instruction : instructions) {
+      if (instruction.opcode != "phi") {
+        for (const std::string& name : std::exchange(unsaved, {})) save(name, plan.step);
       }
-      leave(block, step);
+      if (after != nullptr && &instruction == &instructions.back() - after->stores) try_to_pass(*after);
+      if (&instruction == &instructions.back()) break;
+      if (plan.step && (instruction.result.empty() || !is_uniform(instruction.result))) continue;
+      // Lanes that have passed a warp function compute its result themselves.
+      if (before != nullptr && before->call && !instruction.result.empty() &&
+          instruction.result == before->call->result)
+        copy(*before->call);
+      else
+        instruction.opcode == "phi" ? copy_phi(instruction, plan.blocks) : copy(instruction);
+      code_.independent = code_.independent && is_independent(instruction, module_);
+      unsaved.push_back(instruction.result);
     }
+    leave(block, plan.step);
+  }
+
+  RegionCode write(const Plan& plan) {
+    std::vector<size_t> order = plan.blocks;
+    std::ranges::stable_partition(order, [&](size_t block) { return block == starts_[plan.region]; });
+    code_ = {.independent = true};
+    for (const size_t block : order) write_block(block, plan);
     return std::move(code_);
   }
 
@@ -310,6 +343,7 @@ class Cutter {
   Definitions definitions_;
   Divergence divergence_;
   bool in_step_;
+  bool lockstep_;
   std::vector<size_t> starts_;
   std::map<size_t, size_t> region_at_;
   std::map<std::string, size_t, std::less<>> repeatable_;  // Each with its depth.
@@ -324,12 +358,29 @@ class Cutter {
   size_t temporaries_ = 0;
 };
 
-}  // namespace
-
-Regions cut_into_regions(llvm::Function kernel, const llvm::Module& module) {
-  const Names fixed = copy_written_parameters(kernel, module);
+// Returns the addresses of memory that never changes.
+Names prepare(llvm::Function& kernel, const llvm::Module& module) {
+  Names fixed = copy_written_parameters(kernel, module);
+  mark_shared_atomics(kernel);
   mark_turns(kernel, module);
   mark_polls(kernel, module);
+  return fixed;
+}
+
+}  // namespace
+
+std::optional<Regions> cut_for_lockstep(llvm::Function kernel, const llvm::Module& module) {
+  const Names fixed = prepare(kernel, module);
+  const std::optional<Pauses> pauses = split_for_lockstep(kernel, fixed);
+  if (!pauses) return std::nullopt;
+  const uint64_t private_bytes = place_local_arrays(kernel, module, true);
+  Regions regions = Cutter(kernel, module, *pauses, fixed, true).cut();
+  regions.private_bytes = private_bytes;
+  return regions;
+}
+
+Regions cut_into_regions(llvm::Function kernel, const llvm::Module& module) {
+  const Names fixed = prepare(kernel, module);
   const Pauses needed = split_at_pauses(kernel, fixed);
   const uint64_t private_bytes = place_local_arrays(kernel, module, needed.size() > 1);
 

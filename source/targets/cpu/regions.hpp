@@ -46,4 +46,8 @@ struct Regions {
 
 Regions cut_into_regions(llvm::Function kernel, const llvm::Module& module);
 
+// The same for a kernel that runs in lockstep, or nothing if it does not suit that. The body of a region
+// whose pause starts_lockstep() goes on through later pauses, as far as passing_mark allows.
+std::optional<Regions> cut_for_lockstep(llvm::Function kernel, const llvm::Module& module);
+
 }  // namespace cp::cpu

@@ -4,7 +4,9 @@
 
 #include "support/error.hpp"
 #include "targets/cpu/code.hpp"
+#include "targets/cpu/lockstep/lockstep.hpp"
 #include "targets/cpu/regions.hpp"
+#include "targets/cpu/shared_atomics.hpp"
 #include "targets/cpu/vectoriser_guards.hpp"
 
 namespace cp::cpu {
@@ -25,13 +27,15 @@ std::string choose(const std::string& number, const Cases& cases, std::string_vi
   return text + " ]\n";
 }
 
+bool is_warp_function(const llvm::Instruction& instruction) {
+  return is_pause(instruction) && pause_of(instruction).wait == Wait::warp;
+}
+
 class LoopWriter {
  public:
-  LoopWriter(llvm::Module& module, const llvm::Function& kernel, bool shares_state)
-      : module_(module),
-        kernel_(kernel),
-        shares_state_(shares_state),
-        regions_(cut_into_regions(kernel, module)) {
+  LoopWriter(llvm::Module& module, const llvm::Function& kernel, bool shares_state, int level)
+      : module_(module), kernel_(kernel), shares_state_(shares_state) {
+    if (!try_lockstep(level)) regions_ = cut_into_regions(kernel, module);
     for (const auto& parameter : kernel.parameters) common_ += cat(parameter.type, ' ', parameter.name, ", ");
     for (const Index& index : {block_id, block_size, grid_size}) {
       for (size_t axis = 0; axis < 3; ++axis) common_ += cat("i32 ", index.value(axis), ", ");
@@ -40,16 +44,9 @@ class LoopWriter {
   }
 
   uint64_t write() {
-    const std::string own = cat(", i32 ", thread_id.value(0), ", i32 ", thread_id.value(1), ", i32 ",
-                                thread_id.value(2), ", i64 %cp.item, i64 %cp.round");
-    const bool inlined = regions_.list.size() <= most_inlined_regions;
     for (size_t index = 0; index < regions_.list.size(); ++index) {
-      const auto& [pause, body, step] = regions_.list[index];
-      add_helper(name("thread", index), inputs(body) + own, body.text);
-      const bool parallel = body.independent && keep_access_order(module_.functions.back(), module_);
-      add_helper(name("region", index),
-                 inputs(body, inlined ? "ptr " : "ptr noalias ") + ", ptr %cp.state, i64 %cp.round",
-                 loops(index, own, parallel), inlined);
+      warps_.contains(index) ? add_warp_loop(index) : add_thread_loop(index);
+      const RegionCode& step = regions_.list[index].step;
       if (!step.text.empty()) add_helper(name("step", index), inputs(step), step.text);
     }
     module_.globals.push_back({rejoins(), "internal", "global", "i32", polls() ? "1" : "0", ", align 4"});
@@ -61,6 +58,55 @@ class LoopWriter {
   }
 
  private:
+  // Cuts a kernel with warp functions so that it runs in lockstep, if it can.
+  bool try_lockstep(int level) {
+    if (level < lockstep::lowest_level || shares_state_ || !any_instruction(kernel_, is_warp_function))
+      return false;
+    std::optional<Regions> regions = cut_for_lockstep(kernel_, module_);
+    if (!regions) return false;
+    regions_ = std::move(*regions);
+    for (size_t index = 0; index < regions_.list.size(); ++index) {
+      if (!pause(index).starts_lockstep()) continue;
+      const auto code = lockstep::for_one_warp(
+          llvm::parse_function(cat("define i32 @thread() {\n", regions_.list[index].body.text, "}\n")),
+          module_,
+          {level, is_for_all(index) ? std::nullopt : std::optional(due_state(index)), scatters(index)});
+      if (!code) {
+        warps_.clear();
+        return false;
+      }
+      warps_[index] = *code;
+    }
+    return true;
+  }
+
+  // Whether the region runs only for lanes that have fallen out of step, which is rare unless they poll.
+  bool is_rare(size_t region) const { return !warps_.empty() && !warps_.contains(region) && !polls(); }
+
+  void add_region(size_t index, const std::string& code) {
+    const bool inlined = !is_rare(index) && regions_.list.size() <= most_inlined_regions;
+    add_helper(name("region", index),
+               inputs(regions_.list[index].body, inlined ? "ptr " : "ptr noalias ") +
+                   ", ptr %cp.state, i64 %cp.round",
+               code, inlined);
+  }
+
+  void add_warp_loop(size_t index) {
+    const std::string list = inputs(regions_.list[index].body) + ", i32 %cp.first.item";
+    add_helper(name("warp", index), list, warps_.at(index));
+    add_region(index, lockstep::for_each_warp(cat("call i32 ", name("warp", index), '(', list, ')')));
+  }
+
+  void add_thread_loop(size_t index) {
+    const std::string own = cat(", i32 ", thread_id.value(0), ", i32 ", thread_id.value(1), ", i32 ",
+                                thread_id.value(2), ", i64 %cp.item, i64 %cp.round");
+    const RegionCode& body = regions_.list[index].body;
+    add_helper(name("thread", index), inputs(body) + own, body.text);
+    const bool parallel =
+        body.independent && !is_rare(index) && keep_access_order(module_.functions.back(), module_);
+    add_region(index, loops(index, own, parallel));
+  }
+
   const Pause& pause(size_t region) const { return regions_.list[region].pause; }
 
   bool polls() const {
@@ -102,6 +148,7 @@ class LoopWriter {
     module_.functions.push_back(llvm::parse_function(cat("define internal i32 ", helper, '(', list,
                                                          inlined ? ") alwaysinline " : ") noinline ",
                                                          host_attributes, " {\n", body, "}\n")));
+    unlock_shared_atomics(module_.functions.back());
   }
 
   std::string parameters() const {
@@ -229,6 +276,7 @@ class LoopWriter {
     const std::string group = module_.add_metadata("distinct !{}");
     std::string hints = cat(", ", module_.add_metadata(R"(!{!"llvm.loop.interleave.count", i32 1})"), ", ",
                             module_.add_metadata(R"(!{!"llvm.loop.unroll.disable"})"));
+    if (is_rare(region)) hints += ", " + module_.add_metadata(R"(!{!"llvm.loop.vectorize.width", i32 1})");
     if (parallel) {
       hints += ", " + module_.add_metadata(cat(R"(!{!"llvm.loop.parallel_accesses", )", group, '}'));
     }
@@ -295,13 +343,13 @@ class LoopWriter {
   const llvm::Function& kernel_;
   bool shares_state_;
   Regions regions_;
-  std::string common_;  // The parameters that every helper has.
+  std::map<size_t, std::string> warps_;  // The code of each region that runs in lockstep.
+  std::string common_;                   // The parameters that every helper has.
 };
 
 }  // namespace
 
-uint64_t add_thread_loops(llvm::Module& module, const llvm::Function& kernel, bool shares_state,
-                          int /*level*/) {
+uint64_t add_thread_loops(llvm::Module& module, const llvm::Function& kernel, bool shares_state, int level) {
   module.declare(cat("declare i32 @", schedule_symbol, "(ptr nocapture, i32, i32, ptr nocapture) nounwind"));
   module.declare(
       cat("declare void @", exchange_symbol, "(ptr nocapture, i32, i32) nounwind memory(argmem: readwrite)"));
@@ -309,7 +357,7 @@ uint64_t add_thread_loops(llvm::Module& module, const llvm::Function& kernel, bo
   module.declare("declare i32 @llvm.smin.i32(i32, i32)");
   module.declare("declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)");
   module.declare("declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)");
-  return LoopWriter(module, kernel, shares_state).write();
+  return LoopWriter(module, kernel, shares_state, level).write();
 }
 
 void add_entry(llvm::Module& module, const build::KernelInfo& kernel) {
