@@ -152,8 +152,8 @@ TEST_CASE("the standard library's constants are not listed as variables") {
 TEST_CASE("mathematical functions match the C library") {
   std::vector<float> out(6);
   program().run("math", {}, out.data(), 4.F);
-  const volatile float x = 4;
-  CHECK(out == std::vector{2.F, std::exp(x), std::tanh(x), 64.F, 0.5F, 38.F});
+  CHECK_THAT(out[1], Catch::WithinULP(std::exp(4.F), 1));
+  CHECK(out == std::vector{2.F, out[1], std::tanh(4.F), 64.F, 0.5F, 38.F});
 }
 
 #ifdef __x86_64__

@@ -37,8 +37,7 @@ void remove_constant_cells(llvm::Function& thread) {
 
 // Whether an instruction has no effect on lanes that run in step.
 bool can_be_left_out(const llvm::Instruction& instruction) {
-  return instruction.opcode.starts_with('#') || instruction.is_call("@llvm.assume") ||
-         instruction.is_call("@llvm.dbg.") || instruction.is_call("@llvm.experimental.noalias.") ||
+  return instruction.is_call("@llvm.assume") || instruction.is_call("@llvm.experimental.noalias.") ||
          (is_pause(instruction) && instruction.result.empty());
 }
 
@@ -169,6 +168,7 @@ class WarpWriter {
 
   void run(const llvm::Instruction& instruction) {
     if (instruction.opcode == "alloca" || can_be_left_out(instruction)) return;
+    out_.location = instruction.location;
     const bool is_special =
         instruction.opcode == "phi" || is_pause(instruction) || instruction.callee == passing_mark;
     const auto is_uniform = [&](const llvm::Value& each) { return values_.is_uniform(each.text); };

@@ -4,6 +4,7 @@
 
 #include "targets/cpu/context.hpp"
 #include "targets/cpu/lockstep/writer.hpp"
+#include "targets/cpu/math_calls.hpp"
 #include "targets/cpu/pauses.hpp"
 
 namespace cp::cpu::lockstep {
@@ -46,6 +47,7 @@ bool is_lane_wise(const llvm::Instruction& instruction, const llvm::Module& modu
       !std::ranges::all_of(instruction.operands, is_element, &llvm::Value::type) ||
       !is_element(module.result_type(instruction)))
     return false;
+  if (instruction.is_call(math_prefix)) return true;
   if (instruction.is_call("@llvm.")) {
     const std::string_view name = std::string_view(instruction.callee).substr(std::size("@llvm.") - 1);
     return is_one_of(

@@ -1,5 +1,7 @@
 #include "targets/cpu/lockstep/values.hpp"
 
+#include "targets/cpu/math_calls.hpp"
+
 namespace cp::cpu::lockstep {
 namespace {
 
@@ -56,10 +58,12 @@ std::string Values::run_as_vector(const llvm::Instruction& instruction) {
     const bool is_switch = opcode == "call" && operand.type != instruction.operands[0].type;
     const bool stays = is_switch || (opcode == "getelementptr" && is_uniform(operand.text));
     operands.push_back(stays ? operand : llvm::Value{vector_of(operand.type), vector(operand)});
-    if (divides && operand.text.starts_with('%'))
+    if ((divides || instruction.is_call(math_prefix)) && operand.text.starts_with('%'))
       operands.back().text = out.frozen(operand.type, operands.back().text);
     typed.push_back(cat(operands.back().type, ' ', operands.back().text));
   }
+  if (instruction.is_call(math_prefix))
+    return out.add("call ", vector_of(type), ' ', instruction.callee, '_', lanes, '(', join(typed), ')');
   if (opcode == "call") {
     const std::string& callee = instruction.callee;
     return out.call(vector_of(type),

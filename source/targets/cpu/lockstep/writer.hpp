@@ -36,7 +36,7 @@ class Writer {
 
   std::string text() const { return cat("cp.start:\n", variables_, text_); }
 
-  void put(const auto&... line) { text_ += cat(line..., '\n'); }
+  void put(const auto&... line) { text_ += cat(line..., location.empty() ? "" : ", !dbg ", location, '\n'); }
   std::string add(const auto&... instruction) {
     std::string result = new_name();
     put(result, " = ", instruction...);
@@ -86,10 +86,11 @@ class Writer {
 
   llvm::Module& module;
   const int level;
+  std::string location;  // In the source, of the code that is being written.
 
  private:
   std::string new_name() { return cat("%cp.w.", names_++); }
-  void start(const std::string& label) { put(label.substr(1), ':'); }
+  void start(const std::string& label) { text_ += label.substr(1) + ":\n"; }
 
   std::string variables_;
   std::string text_;
