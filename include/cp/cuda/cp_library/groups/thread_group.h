@@ -29,19 +29,19 @@ __CP_LIBRARY_DEVICE unsigned __tile_mask(unsigned __size) {
 __CP_LIBRARY_DEVICE unsigned __arrive(unsigned* __counter, bool __first, unsigned __members) {
   return atomicAdd(__counter, __first ? 0x80000001u - __members : 1u);
 }
-__CP_LIBRARY_DEVICE void __await(volatile unsigned* __counter, unsigned __at_arrival) {
-  while (int(*__counter ^ __at_arrival) >= 0) continue;
+__CP_LIBRARY_DEVICE bool __is_open(volatile unsigned* __counter, unsigned __at_arrival) {
+  return int(*__counter ^ __at_arrival) < 0;
 }
 
-// The barrier of a tile of several warps. `__counter` is in shared memory.
+// The barrier of a tile of several warps. `__counter` is in shared memory. The wait is a loop of votes because a
+// device that emulates warps lets other warps run only at a warp function.
 __CP_LIBRARY_DEVICE void __sync_warps(unsigned* __counter, unsigned __size) {
+  __threadfence_block();
   __syncwarp();
-  if (__cp_lane() == 0) {
-    __threadfence_block();
-    __await(__counter, __arrive(__counter, __rank_in_block() % __size == 0, __size / 32));
-    __threadfence_block();
-  }
-  __syncwarp();
+  const bool __leads = __cp_lane() == 0;
+  const unsigned __at_arrival = __leads ? __arrive(__counter, __rank_in_block() % __size == 0, __size / 32) : 0;
+  while (!__any_sync(~0u, __leads && __is_open(__counter, __at_arrival))) continue;
+  __threadfence_block();
 }
 
 // Launches that run at the same time must not share a counter. An NVIDIA GPU numbers its launches; other
@@ -64,7 +64,7 @@ __CP_LIBRARY_DEVICE unsigned __arrive_in_grid() {
 }
 __CP_LIBRARY_DEVICE void __await_grid(unsigned __at_arrival) {
   if (__rank_in_block() == 0) {
-    __await(__grid_counter(), __at_arrival);
+    while (!__is_open(__grid_counter(), __at_arrival)) continue;
     __threadfence();
   }
   __syncthreads();
