@@ -24,7 +24,16 @@ def test_program_passes(name, tmp_path):
 @pytest.mark.skipif(ADAPTER != "cuda" or not shutil.which("nvcc"), reason="needs nvcc and CP_ADAPTER=cuda")
 @pytest.mark.parametrize("name", CUDA_PROGRAMS)
 def test_program_passes_with_nvidias_own_headers(name, tmp_path):
-    run("nvcc", "-std=c++17", "-arch=native", FOLDER / name, "-o", tmp_path / "program")
+    run(
+        "nvcc",
+        "-std=c++17",
+        "-arch=native",
+        "--extended-lambda",
+        "--expt-relaxed-constexpr",
+        FOLDER / name,
+        "-o",
+        tmp_path / "program",
+    )
     assert run(tmp_path / "program") == "ok\n"
 
 
