@@ -28,7 +28,7 @@ structs:
       - cp_variable_kind_t kind
       - cp_mechanism_t mechanism
       - cp_memory_kind_t memory: A host variable's is REGISTERED or PAGEABLE.
-      - bool imported: It is another program's.
+      - bool imported: It is another program's. On an offline device, it is only declared, and would have to be.
       - size_t size
       - void* address: What kernels use, until a different build replaces this one. NULL on an offline device.
       - void* host_address: As registered, or NULL.

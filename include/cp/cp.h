@@ -1203,7 +1203,7 @@ struct cp_variable_info_t {
   cp_mechanism_t mechanism;
   /* A host variable's is REGISTERED or PAGEABLE. */
   cp_memory_kind_t memory;
-  /* It is another program's. */
+  /* It is another program's. On an offline device, it is only declared, and would have to be. */
   bool imported;
   size_t size;
   /* What kernels use, until a different build replaces this one. NULL on an offline device. */

@@ -59,9 +59,13 @@ VariableTable::VariableTable(const build::Artifact& artifact, const Registration
       apply(registered, found - variables_.data(), context, device);
     }
   }
-  if (context.device(device).offline()) return;
   for (size_t i = 0; i < variables_.size(); ++i) {
-    if (artifact.variables[i].external && !variables_[i].address) import(i, importer);
+    if (!artifact.variables[i].external || variables_[i].address) continue;
+    if (context.device(device).offline()) {
+      variables_[i].imported = !lives_outside(variables_[i].kind);
+    } else {
+      import(i, importer);
+    }
   }
 }
 
