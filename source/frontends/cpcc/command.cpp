@@ -67,7 +67,7 @@ class Parser {
     if (word.starts_with("-t") && parse_number(word.substr(2))) return read("-t=" + word.substr(2));
     if (is_one_of(word, {"-Xclang", "-mllvm"})) {
       command_.host_options = command_.host_options + Strings{word, take(word)};
-    } else if (is_compiler_option(word)) {
+    } else if (is_compiler_option(word) && !is_misspelt(name)) {
       add_compiler_options(command_, {word});
     } else {
       refuse_unknown(word, name);
@@ -108,6 +108,11 @@ class Parser {
       words = words + split_words(without_bom(text));
     }
     rest_.insert(rest_.begin(), words.begin(), words.end());
+  }
+
+  // Some of nvcc's options begin like clang's, and none of clang's is near these.
+  static bool is_misspelt(const std::string& name) {
+    return name.starts_with("-fmad") || !suggestion(name, {"-maxrregcount"}).empty();
   }
 
   [[noreturn]] static void refuse_unknown(const std::string& word, const std::string& name) {

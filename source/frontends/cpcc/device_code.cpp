@@ -14,7 +14,7 @@ constexpr const char* policy_option = "--policy";
 
 // The first error that a compiler names, or else the message's first line.
 std::string cause_of(const Exception& failure) {
-  const std::vector<std::string_view> lines = split(failure.what(), '\n');
+  const std::vector<std::string_view> lines = split(message_of(failure), '\n');
   const auto error =
       std::ranges::find_if(lines, [](std::string_view line) { return line.find(" error: ") != line.npos; });
   return std::string(error == lines.end() ? lines[0] : *error);
@@ -23,7 +23,7 @@ std::string cause_of(const Exception& failure) {
 // Prints the compiler's messages in a failure, and then fails with its first line.
 [[noreturn]] void report_failure(Steps& steps, const Exception& failure, const std::string& subject,
                                  std::string_view advice) {
-  const std::string_view message = failure.what();
+  const std::string_view message = message_of(failure);
   const size_t end = std::min(message.find('\n'), message.size());
   steps.report(message.substr(end));
   std::string_view first = message.substr(0, end);
@@ -31,7 +31,23 @@ std::string cause_of(const Exception& failure) {
   fail(failure.result(), subject, ": ", first, advice);
 }
 
+// libcp would let the host or another program provide a missing variable. CUDA does not.
+void require_own_variables(const Program& program, Device device) {
+  for (const cp_variable_info_t& variable : program.variables(device)) {
+    if (!variable.imported) continue;
+    throw Exception(CP_RESULT_ERROR_BUILD_FAILED,
+                    cat("the variable '", variable.name, "' is used, but no image defines it"));
+  }
+}
+
 }  // namespace
+
+std::string_view message_of(const Exception& failure) {
+  std::string_view message = failure.what();
+  if (message.starts_with("cp")) message.remove_prefix(message.find(' ') + 1);
+  if (message.starts_with("offline ")) message.remove_prefix(message.find(' ') + 1);
+  return message;
+}
 
 Strings DeviceCompiler::options_for(const Source& source, const Target& target) const {
   Strings options = Strings{source.language == Language::hip ? "--language=hip" : "--language=cuda"} +
@@ -41,9 +57,12 @@ Strings DeviceCompiler::options_for(const Source& source, const Target& target) 
   if (target.is_amd()) return options + command_.amd_options;
   if (target.is_nvidia()) return options + command_.nvidia_options + Strings(command_.device_debug, "-G");
   if (target.name != "host") return options;
-  if (command_.debug || command_.device_debug || command_.address_sanitizer) options.emplace_back("-g");
-  if (command_.device_debug || (command_.debug && is_one_of(command_.level, {"", "-O0", "-Og"})))
-    options.emplace_back("-O0");
+  // Kernels are optimised whatever -O says, as with nvcc, unless they are to be stepped through.
+  if (command_.device_debug || (command_.debug && is_one_of(command_.level, {"", "-O0", "-Og"}))) {
+    options.emplace_back("-G");
+  } else if (command_.debug || std::ranges::count(command_.nvidia_options, "-lineinfo")) {
+    options.emplace_back("-lineinfo");
+  }
   if (command_.address_sanitizer) options.emplace_back("-fsanitize=address");
   return options;
 }
@@ -60,7 +79,9 @@ void DeviceCompiler::build(const Program& program, Device device, const Strings&
   desc.policy_files = files.data();
   check((links ? cpProgramBuild : cpProgramCompile)(program.get(), 1, &desc));
   steps_.report(program.build_info(device).log);
-  if (!links || lines.empty()) return;
+  if (!links) return;
+  if (command_.goal <= Goal::object) require_own_variables(program, device);
+  if (lines.empty()) return;
 
   std::set<std::string> passed_over;
   const std::scoped_lock lock(mutex_);
@@ -129,8 +150,10 @@ DeviceCode DeviceCompiler::compile(const Source& source) {
       // Inline PTX, for example, should not keep a program from the GPU that it was written for.
       steps_.warn(cat("the kernels of ", source.path, " will not run on the host: ", cause_of(failure)));
     } else {
-      const std::string advice =
+      std::string advice =
           code.targets.empty() ? "" : cat("\nIt builds with --target ", join(code.targets, ","), '.');
+      if (std::string_view(failure.what()).find("no image defines") != std::string::npos)
+        advice = "\nIf another file defines it, compile both with -dc or -rdc=true.";
       report_failure(steps_, failure, source.path, advice);
     }
   }

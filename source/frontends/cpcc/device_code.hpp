@@ -12,6 +12,9 @@ struct DeviceCode {
   Strings targets;
 };
 
+// The message without the name of the call that failed, which means nothing to cpcc's user.
+std::string_view message_of(const Exception& failure);
+
 class DeviceCompiler {
  public:
   DeviceCompiler(const Command& command, Steps& steps) : command_(command), steps_(steps) {}

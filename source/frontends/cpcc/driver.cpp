@@ -6,6 +6,7 @@
 #include <list>
 
 #include "frontends/cpcc/dependencies.hpp"
+#include "frontends/cpcc/embedding.hpp"
 #include "frontends/cpcc/host_compiler.hpp"
 #include "frontends/cpcc/installation.hpp"
 #include "frontends/cpcc/linker.hpp"
@@ -137,21 +138,6 @@ class Driver {
     steps_.run(host_compile_line(command_, source) + options, source.path + " does not compile");
   }
 
-  // The options with which the host pass embeds the source's device code.
-  Strings embedding_options(const Source& source) {
-    DeviceCode code = device_.compile(source);
-    const std::string file = steps_.temporary("device-code");
-    const Strings options{"-Xclang", "-fcuda-include-gpubinary", "-Xclang", file};
-    if (!command_.relocatable) {
-      write_file(file, embedded({.kind = EmbeddedCode::Kind::whole}, code.bytes));
-      return options;
-    }
-    write_file(file, embedded({.kind = EmbeddedCode::Kind::relocatable, .id = source.id}, ""));
-    const std::string header = steps_.temporary("piece.h");
-    write_file(header, piece_header({source.id, source.path, std::move(code)}, steps_));
-    return options + Strings{"-include", header};
-  }
-
   void translate(Unit& unit) {
     const Source& source = unit.source;
     const std::string listing = steps_.temporary("headers");
@@ -171,9 +157,10 @@ class Driver {
       if (has_rule) run_host_compiler(source, listing_options(command_, false, listing));
     } else {
       host_compile_line(command_, source);  // It fails at once if a tool is missing.
-      run_host_compiler(source, (has_device_code(source.language) ? embedding_options(source) : Strings()) +
-                                    (has_rule ? listing_options(command_, true, listing) : Strings()) +
-                                    Strings{"-c", "-o", unit.object});
+      Strings options = has_rule ? listing_options(command_, true, listing) : Strings();
+      if (has_device_code(source.language))
+        options = options + embedding_options(command_, source, device_.compile(source), steps_);
+      run_host_compiler(source, options + Strings{"-c", "-o", unit.object});
       if (!joins_inputs()) unit.output.bytes = steps_.result(unit.object);
     }
     if (has_rule) unit.rule.bytes = rule_for(joins_inputs() ? whole_.path : unit.output.path);

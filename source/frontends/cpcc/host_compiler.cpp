@@ -58,6 +58,7 @@ Strings offload_options(const Command& command, const Source& source) {
                  hip ? "-D__CP_LANGUAGE_HIP__" : "-D__CP_LANGUAGE_CUDA__",
                  "-include",
                  cat(cuda_include_folder(), hip ? "/hip/hip_runtime.h" : "/cuda_runtime.h"),
+                 "-Xclang",
                  "-cuid=" + hex(source.id)} +
          (command.relocatable ? Strings{"-fgpu-rdc"} : Strings{}) +
          (command.per_thread_stream ? Strings{"-fgpu-default-stream=per-thread"} : Strings{});

@@ -91,7 +91,7 @@ std::string Linker::link_for(const std::string& target, std::vector<Piece> piece
       const std::string name = quoted_name(failure.what());
       const auto needed = std::ranges::stable_partition(
           spare, [&](const Piece& piece) { return piece.code.bytes.find(name) == std::string::npos; });
-      if (needed.empty()) fail(failure.result(), "the device code does not link: ", failure.what());
+      if (needed.empty()) fail(failure.result(), "the device code does not link: ", message_of(failure));
       pieces.insert(pieces.end(), needed.begin(), needed.end());
       spare.erase(needed.begin(), needed.end());
     }

@@ -85,8 +85,8 @@ std::string embedded(EmbeddedCode header, std::string_view bundle) {
   return cat(bytes_of(header), bundle);
 }
 
-std::string piece_header(const Piece& piece, Steps& steps) {
-  return cat("#pragma clang system_header\n", in_own_section(record({piece.id}, piece), steps),
+std::string piece_source(const Piece& piece, Steps& steps) {
+  return cat(in_own_section(record({piece.id}, piece), steps),
              "__asm__(\".globl ", linked_symbol(piece.id), "\");\n");
 }
 

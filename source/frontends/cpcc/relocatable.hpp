@@ -21,8 +21,8 @@ struct Relocatables {
   std::set<uint64_t> linked;  // The ids of the pieces that a device link in it already serves.
 };
 
-// A header that puts the piece in the object of a host pass that includes it.
-std::string piece_header(const Piece& piece, Steps& steps);
+// C++ source that puts the piece in its object.
+std::string piece_source(const Piece& piece, Steps& steps);
 
 // C source of the object that holds a device link's result, and registers it for these pieces.
 std::string linked_code_source(const std::string& bundle, const std::vector<uint64_t>& ids, Steps& steps);
