@@ -8,7 +8,7 @@ from pathlib import Path
 
 from scratch import Lacking, Scratch, Wrong, backend
 
-RUN = ("cpctl", "cp-conformance", "cc", "c++", "cat")
+RUN = ("cpcc", "cpctl", "gdb", "cp-conformance", "cc", "c++", "cat")
 # What builds or tests the project itself, is timed, or needs a vendor's own installation.
 LEFT = re.compile(r"^(cmake|ctest|cpack|pip)\b|^(python3? )?(scripts|bench|\.ci)/|\bcp-bench|/opt/")
 
@@ -51,7 +51,7 @@ def run(scratch: Scratch, code: str) -> None:
             for path in (word for word in words[:2] if re.match(r"(scripts|bench|\.ci)/", word)):
                 if not (scratch.folder / path).exists():
                     raise Wrong(f"there is no {path}")
-        elif Path(words[0]).name in RUN:
+        elif Path(words[0]).name in RUN or words[0].startswith("./"):
             done = scratch.attempt("bash", "-c", command, **backend(variables.get("CP_ADAPTER", "")))
             if done.returncode:
                 require_compilers(scratch, words)

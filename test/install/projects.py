@@ -26,6 +26,10 @@ def run(*command, cwd=None, **environment):
 def check_main_job(program, libraries):
     """The program must work, and with the loader in the given folder."""
     assert "0 of 4096 results are wrong" in run(program, cwd="/")
+    check_libraries(program, libraries)
+
+
+def check_libraries(program, libraries):
     (line,) = [line for line in run("ldd", program).splitlines() if "libcp_loader.so.0 " in line]
     assert Path(line.split()[2]).parent.resolve() == libraries.resolve()
 
@@ -36,3 +40,15 @@ def build_consumer(folder, *options):
     run("cmake", "-G", "Ninja", "-S", folder, "-B", folder / "build", "-DCMAKE_BUILD_TYPE=Release", *options)
     run("cmake", "--build", folder / "build", "--target", "main_job", "--parallel", os.cpu_count())
     return folder / "build/main_job"
+
+
+def check_cmake_functions(folder, libraries):
+    """In a consumer that is built. A header that only device code includes must cause a rebuild."""
+    build = ("cmake", "--build", folder / "build", "--target", "scaled", "--parallel", os.cpu_count())
+    run(*build)
+    assert run(folder / "build/scaled", cwd="/") == "CUDA: 6, embedded: 2\n"
+    check_libraries(folder / "build/scaled", libraries)
+    assert "cpcc" not in run(*build).replace(str(folder), "")
+    (folder / "include/factor.h").write_text("#define FACTOR 5\n")
+    run(*build)
+    assert run(folder / "build/scaled", cwd="/") == "CUDA: 15, embedded: 5\n"

@@ -5,7 +5,7 @@ import shlex
 import shutil
 
 import pytest
-from projects import ADAPTERS, BUILD, ROOT, build_consumer, check_main_job, run
+from projects import ADAPTERS, BUILD, ROOT, build_consumer, check_cmake_functions, check_libraries, check_main_job, run
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +36,16 @@ def libraries(prefix):
 
 def test_find_package(prefix, libraries, tmp_path):
     check_main_job(build_consumer(tmp_path / "consumer", f"-DCMAKE_PREFIX_PATH={prefix}"), libraries)
+    if prefix.name == "moved":  # The packages have the same files, and this takes a while.
+        check_cmake_functions(tmp_path / "consumer", libraries)
+
+
+def test_cpcc(prefix, libraries, tmp_path):
+    source = shutil.copy(ROOT / "examples/matvec/matvec.cu", tmp_path)
+    steps = run(prefix / "bin/cpcc", "-v", "--target", "host", source, cwd=tmp_path)
+    assert f"{prefix}/include/cp/cuda" in steps
+    assert "1000 of 1000 rows are right" in run(tmp_path / "a.out", cwd="/")
+    check_libraries(tmp_path / "a.out", libraries)
 
 
 @pytest.mark.parametrize("module", ["cp", "cp-tune"])
@@ -80,4 +90,5 @@ def test_names_no_absolute_folder(prefix, libraries):
 def test_deb_names_its_dependencies(packages):
     (package,) = packages.glob("*.deb")
     depends = run("dpkg-deb", "--field", package, "Depends")
+    assert "clang-19" in run("dpkg-deb", "--field", package, "Recommends")
     assert {"libc6", "libstdc++6", "libmd0"} <= {entry.split()[0] for entry in depends.split(",")}

@@ -1,6 +1,6 @@
 # A user's project. It finds an installed libcp, or with CP_URL fetches it.
 cmake_minimum_required(VERSION 3.25)
-project(consumer VERSION 2.0 LANGUAGES C)
+project(consumer VERSION 2.0 LANGUAGES C CXX)
 
 function(describe_settings result)
   get_cmake_property(names VARIABLES)
@@ -32,3 +32,14 @@ add_executable(main_job main_job.c)
 set_target_properties(main_job PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_compile_options(main_job PRIVATE -pedantic -Wall -Wextra -Werror)
 target_link_libraries(main_job PRIVATE cp::loader)
+
+# CUDA files that use each other's device code, in a static library, and a program with embedded kernels.
+add_library(scaling STATIC)
+target_include_directories(scaling PRIVATE include)
+target_compile_definitions(scaling PRIVATE START=3)
+cp_target_sources(scaling SEPARABLE SOURCES scale.cu launch.cu TARGETS host)
+
+add_executable(scaled scaled.cpp)
+target_link_libraries(scaled PRIVATE scaling)
+target_include_directories(scaled PRIVATE include)
+cp_embed_kernels(scaled NAME fill_kernels SOURCE fill.cu TARGETS host)
