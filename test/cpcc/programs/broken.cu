@@ -1,0 +1,3 @@
+__device__ void nowhere();
+
+__global__ void unused() { nowhere(); }

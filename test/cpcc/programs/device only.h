@@ -1,0 +1,1 @@
+__device__ inline int doubled(int value) { return 2 * value; }

@@ -1,0 +1,3 @@
+static __device__ int own = 2;
+
+__device__ int* offset = &own;
