@@ -12,8 +12,8 @@ find_library(CP_COMGR NAMES libamd_comgr.so.3 libamd_comgr.so.2 PATHS ${rocm_lib
 
 # The stand-in is a ROCm folder with a runtime and a wrapper of comgr. hiprtc comes from the real one.
 set(stand_in ${PROJECT_BINARY_DIR}/stand-ins/rocm)
-add_library(hip_stand_in SHARED stand_in/devices.cpp stand_in/graphs.cpp stand_in/memory.cpp stand_in/modules.cpp
-                                stand_in/sharing.cpp stand_in/streams.cpp stand_in/translate.cpp)
+add_library(hip_stand_in SHARED stand_in/devices.cpp stand_in/graphs.cpp stand_in/intrinsics.cpp stand_in/memory.cpp
+                                stand_in/modules.cpp stand_in/sharing.cpp stand_in/streams.cpp stand_in/translate.cpp)
 target_link_libraries(hip_stand_in PRIVATE cp_target_amd cp_target_cpu stand_in_core)
 target_include_directories(hip_stand_in PUBLIC ${PROJECT_SOURCE_DIR}/adapters .. ../support)
 set_target_properties(hip_stand_in PROPERTIES OUTPUT_NAME amdhip64 SOVERSION 6 LIBRARY_OUTPUT_DIRECTORY ${stand_in}/lib)
@@ -42,7 +42,7 @@ add_dependencies(test-hip-execution cp_adapter_hip)
 
 find_program(CP_OFFLOAD_BUNDLER NAMES clang-offload-bundler-19 clang-offload-bundler HINTS ${rocm}/llvm/bin)
 if(CP_OFFLOAD_BUNDLER)
-  cp_add_test(hip-compiler SOURCES atomics.cpp bits.cpp inputs.cpp headers.cpp targets.cpp
+  cp_add_test(hip-compiler SOURCES atomics.cpp bits.cpp inputs.cpp headers.cpp targets.cpp whole_files.cpp
               LIBRARIES cp::loader cp_policy)
   file(REAL_PATH ${CP_OFFLOAD_BUNDLER} bundler) # It looks for llvm-objcopy beside the name that it is called by.
   target_compile_definitions(test-hip-compiler PRIVATE BUNDLER="${bundler}")
@@ -52,6 +52,11 @@ if(CP_OFFLOAD_BUNDLER)
   add_dependencies(test-hip-compiler cp_adapter_hip)
 else()
   cp_leave_out("the tests of AMD's compiler" "clang-offload-bundler is missing")
+endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/PythonTests.cmake)
+if(CP_TEST_PYTHON AND NOT CP_SANITIZE) # A program that cpcc builds cannot load libraries that have a sanitizer.
+  cp_add_pytest(hip-programs test_programs.py CP_TEST_BUILD=${PROJECT_BINARY_DIR} ROCM_PATH=${stand_in}:${rocm})
 endif()
 
 # AMD's own runtime must say why it has no device, and leave the other adapters working.

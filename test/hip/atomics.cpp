@@ -17,8 +17,9 @@ std::map<std::string, std::string> atomics_in(const Built& built) {
 
 TEST_CASE("Atomics of system scope hold on the memory of the host and of peers", "[quick]") {
   const std::string target = GENERATE("gfx90a", "gfx942", "gfx1100", "gfx1201");
-  INFO(target);
-  const auto atomics = atomics_in(Built(target, input("atomics.hip")));
+  const Strings options = GENERATE(Strings(), Strings{"--language=hip"});
+  CAPTURE(target, options);
+  const auto atomics = atomics_in(Built(target, input("atomics.hip"), {.options = options}));
   for (const char* kernel :
        {"system_and", "system_or", "system_xor", "system_min", "system_max", "builtin_max", "builtin_or",
         "builtin_sub", "builtin_increment", "builtin_decrement", "hip_xor"}) {

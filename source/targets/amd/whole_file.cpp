@@ -8,10 +8,9 @@
 #include "targets/amd/static_constants.hpp"
 #include "targets/amd/target.hpp"
 #include "targets/clang/arithmetic.hpp"
-#include "targets/clang/constant_shifts.hpp"
 #include "targets/clang/cuda_headers.hpp"
 #include "targets/clang/driver.hpp"
-#include "targets/clang/inline_ptx.hpp"
+#include "targets/clang/hip_source.hpp"
 
 namespace cp::amd {
 namespace {
@@ -57,48 +56,18 @@ class FrontEnd {
                        "-mcode-object-version=none",
                        std::string(casts_as_calls)} +
                hiding_the_chip(processor) + dialect.for_clang(source, folder_, "__CP_AMD__") +
-               given.whole_file + shift_warning_options();
+               given.whole_file;
   }
 
   bool keeps_every_variable() const {
     return std::ranges::count(options_, "-fkeep-persistent-storage-variables");
   }
 
-  // Most source is compiled once. Source with inline PTX or a constant shift that is too long is preprocessed
-  // and changed.
   std::string compile(const std::string& source, std::string& log) const {
-    const size_t logged = log.size();
-    try {
-      std::string ir = run("hip", source, {}, log);
-      if (!warns_of_shifts(log.substr(logged)) && !has_assembly(ir)) return ir;
-    } catch (const Error& error) {
-      if (std::string_view(error.what()).find(" asm") == std::string_view::npos) throw;
-    }
-    log.resize(logged);
-    std::string messages;
-    const std::string marked = with_ptx_marked(run("hip", source, {"-E"}, messages));
-    std::string ir = run("hip-cpp-output", marked, {}, log);
-    if (!warns_of_shifts(log.substr(logged))) return ir;
-    messages.clear();
-    run("hip-cpp-output", marked, {"-Xclang", "-fno-diagnostics-use-presumed-location"}, messages);
-    return run("hip-cpp-output", with_defined_shifts(marked, messages), {"-w"}, messages);
+    return compile_hip(folder_, source, options_, log);
   }
 
  private:
-  // Apart from empty statements and markers, which the headers have.
-  static bool has_assembly(const std::string& ir) {
-    return std::ranges::any_of(split(ir, '\n'), [](std::string_view line) {
-      const size_t quote = line.find('"', line.find(" asm "));
-      return quote != line.npos && !line.substr(quote + 1).starts_with('"') &&
-             !line.substr(quote + 1).starts_with(refusal_marker);
-    });
-  }
-
-  std::string run(const char* language, const std::string& source, const Strings& more,
-                  std::string& log) const {
-    return run_clang(folder_, source, Strings{"-x", language} + options_ + more, log);
-  }
-
   TemporaryFolder folder_;
   Strings options_;
 };

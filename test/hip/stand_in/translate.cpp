@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/llvm/ir.hpp"
-#include "support/error.hpp"
+#include "intrinsics.hpp"
+#include "support/text.hpp"
 
 namespace cp::hip {
 namespace {
@@ -79,8 +79,8 @@ std::string translated(const llvm::Instruction& instruction) {
   if (instruction.callee == "@llvm.readsteadycounter" || instruction.callee == "@llvm.amdgcn.s.memrealtime" ||
       (instruction.is_call("@llvm.amdgcn.s.sendmsg.rtn.") && instruction.operands[0].text == "131"))
     return cat(result, ".ns = call i64 @__cp_yield()\n", result, " = udiv i64 ", result, ".ns, 10");
-  if (instruction.is_call("@llvm.amdgcn."))
-    fail(CP_RESULT_ERROR_UNSUPPORTED, "the stand-in cannot run ", instruction.callee);
+  if (is_one_of(instruction.callee, {"@llvm.amdgcn.s.memtime", "@llvm.readcyclecounter"}))
+    return result + " = call i64 @__cp_yield()";
   if (instruction.opcode == "addrspacecast" && instruction.type == instruction.operands[0].type)
     return replaced(instruction.str(), {{"= addrspacecast", "= bitcast"}});
 
@@ -117,6 +117,7 @@ std::string to_host_dialect(std::string_view text) {
     }
     if (needs_hidden) insert_lines(function.blocks[0], 0, hidden_arguments());
   }
+  define_intrinsics(module, text.find(R"("target-cpu"="gfx9)") == text.npos ? 32 : 64);
   module.declare("declare void @__cp_barrier() convergent");
   module.declare("declare i64 @__cp_yield()");
   for (const char* index : {"tid.", "ctaid.", "ntid.", "nctaid."}) {

@@ -156,10 +156,13 @@ std::string Comgr::disassemble(const std::string& code_object, bool with_lines) 
 Strings amd_add_libraries(const Request& request) {
   const Comgr comgr(request);
   comgr.read_source_as_ir();
-  return {comgr.act(comgr.actions().add_libraries, bitcode_data, request.inputs, bitcode_data,
-                    with({"-O3", "-fno-discard-value-names", "-Qunused-arguments", "-Xclang",
-                          "-disable-llvm-passes", "-Xclang", "-emit-llvm"},
-                         request.options))};
+  // Left alone, comgr links only as the last of the optimiser's passes, and may choose libraries that expect
+  // the hidden arguments of a version 4 code object. Versions 5 and 6 have the same ones.
+  const Strings options =
+      with({"-O3", "-mcode-object-version=5", "-fno-discard-value-names", "-Qunused-arguments", "-Xclang",
+            "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-Xclang", "-mno-link-builtin-bitcode-postopt"},
+           request.options);
+  return {comgr.act(comgr.actions().add_libraries, bitcode_data, request.inputs, bitcode_data, options)};
 }
 
 Strings amd_optimise(const Request& request) {

@@ -1,0 +1,15 @@
+// Compiles source in clang's HIP mode, for a target other than NVIDIA's.
+#pragma once
+
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace cp::clang {
+
+// Returns the IR. Most source is compiled once. Source with inline PTX (inline_ptx.hpp) or a constant shift
+// that is too long (constant_shifts.hpp) is preprocessed and changed. `options` name the target and the
+// output.
+std::string compile_hip(const TemporaryFolder& folder, const std::string& source, const Strings& options,
+                        std::string& log);
+
+}  // namespace cp::clang
