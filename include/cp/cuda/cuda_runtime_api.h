@@ -33,6 +33,9 @@ __CP_CALL cudaDeviceGetAttribute(int* __value, enum cudaDeviceAttr __which, int 
 __CP_CALL cudaDeviceGetP2PAttribute(int* __value, enum cudaDeviceP2PAttr __which, int __ordinal, int __peer);
 __CP_CALL cudaCtxResetPersistingL2Cache(void);
 __CP_CALL cudaPointerGetAttributes(struct cudaPointerAttributes* __attributes, const void* __pointer);
+__CP_CALL cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms* __copy) __CP_PTDS(Memcpy3DPeer);
+__CP_CALL cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms* __copy, cudaStream_t __stream __CP_OR(0))
+    __CP_PTSZ(Memcpy3DPeerAsync);
 __CP_CALL cudaMemAdvise(const void* __pointer, size_t __size, cudaMemoryAdvise __advice,
                         cudaMemLocation __location);
 __CP_CALL cudaMemPrefetchAsync(const void* __pointer, size_t __size, cudaMemLocation __location,

@@ -32,6 +32,8 @@
 #define cudaMemAttachGlobal 0x01
 #define cudaMemAttachHost 0x02
 #define cudaMemAttachSingle 0x04
+#define cudaArrayDefault 0x00
+#define cudaArrayLayered 0x01
 #define cudaPeerAccessDefault 0x00
 #define cudaOccupancyDefault 0x00
 #define cudaOccupancyDisableCachingOverride 0x01
@@ -57,6 +59,7 @@ typedef struct CUgraphNode_st* cudaGraphNode_t;
 typedef struct CUgraphExec_st* cudaGraphExec_t;
 typedef struct CUmemPoolHandle_st* cudaMemPool_t;
 typedef struct cudaArray* cudaArray_t;
+typedef struct cudaResourceViewDesc cudaResourceViewDesc;
 typedef struct cudaGraphEdgeData_st cudaGraphEdgeData;
 typedef struct CUuuid_st {
   char bytes[16];
@@ -103,6 +106,18 @@ struct cudaAccessPolicyWindow {
 #define __CP_MAKE(__name) make_cuda##__name
 #define __CP_UNTIL_12(__name) int __name;
 #include "cp_api/types.h"
+
+typedef struct cudaMemcpy3DPeerParms {
+  cudaArray_t srcArray;
+  cudaPos srcPos;
+  cudaPitchedPtr srcPtr;
+  int srcDevice;
+  cudaArray_t dstArray;
+  cudaPos dstPos;
+  cudaPitchedPtr dstPtr;
+  int dstDevice;
+  cudaExtent extent;
+} cudaMemcpy3DPeerParms;
 
 /* CUDA 12's layout, which has every field that programs use. */
 struct cudaDeviceProp {

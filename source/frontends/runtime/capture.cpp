@@ -92,6 +92,9 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCaptureMode mo
     Stream& stream = stream_of(handle);
     require(mode <= cudaStreamCaptureModeRelaxed);
     require(!stream.is_legacy, cudaErrorStreamCaptureUnsupported);
+    if (shares_streams)
+      refuse(cudaErrorNotSupported,
+             "a capture would miss the work of cuBLAS or another of NVIDIA's libraries");
     const std::scoped_lock lock(order_mutex());
     require(!stream.capture, cudaErrorIllegalState);
     const auto capture = std::make_shared<Capture>(Capture{++last_id, std::make_shared<Graph>()});

@@ -1,4 +1,4 @@
-// Copies and fills, of one to three dimensions and of variables.
+// Copies and fills, of one to three dimensions.
 #include <algorithm>
 #include <cstring>
 
@@ -82,47 +82,22 @@ void copy_through_buffer(cp_queue_handle_t queue, const Copy& copy) {
   check(cpEnqueueCopy(queue, copy.to.start, buffer.get(), size));
 }
 
-enum class Variable {
-  none,
-  to,
-  from
-};  // The side that is one. On the host, a variable looks like pageable memory.
-
-// As in CUDA: a copy within device memory never waits, and no other uses pageable memory after it has
-// returned.
-void copy(const Copy& copy, cudaStream_t handle, bool wait, Variable variable = Variable::none) {
-  Stream& stream = stream_of(handle);
-  if (is_empty(copy.extent)) return;
-  if (stream.capturing && !wait) return submit(stream, copy);
-  const cp_memory_kind_t to = variable == Variable::to ? CP_MEMORY_KIND_PINNED : kind_of(copy.to.start);
-  const cp_memory_kind_t from = variable == Variable::from ? CP_MEMORY_KIND_PINNED : kind_of(copy.from.start);
-  if (to == CP_MEMORY_KIND_DEVICE && from == CP_MEMORY_KIND_DEVICE) wait = false;
-  const bool staged = !wait && from == CP_MEMORY_KIND_PAGEABLE && to != CP_MEMORY_KIND_PAGEABLE &&
-                      is_one_row(copy.extent) && copy.extent.width <= most_bytes_to_stage;
-  if (!staged && (to == CP_MEMORY_KIND_PAGEABLE || from == CP_MEMORY_KIND_PAGEABLE)) wait = true;
-  in_order(stream, [&](cp_queue_handle_t queue) {
-    if (staged) return copy_through_buffer(queue, copy);
-    overlaps(copy) ? copy_overlapping(queue, copy) : enqueue(queue, *stream.device, copy);
-    if (wait) check(cpQueueWait(queue));
-  });
+void copy_volume(const cudaMemcpy3DParms& given, cudaStream_t handle, bool wait) {
+  given.srcArray || given.dstArray ? copy_with_array(given, handle) : copy(copy_of(given), handle, wait);
 }
 
-char* place_in(const void* host_address, size_t offset, size_t size) {
-  const Symbol symbol = symbol_at(host_address, current_device());
-  require(offset <= symbol.size && size <= symbol.size - offset);
-  return symbol.address + offset;
+cudaMemcpy3DParms without_devices(const cudaMemcpy3DPeerParms& given) {
+  for (const int device : {given.srcDevice, given.dstDevice}) device_numbered(device);
+  return {given.srcArray, given.srcPos, given.srcPtr, given.dstArray,
+          given.dstPos,   given.dstPtr, given.extent, cudaMemcpyDefault};
 }
 
-void copy_to_symbol(const void* symbol, const void* from, size_t size, size_t offset, cudaMemcpyKind kind,
-                    cudaStream_t handle, bool wait) {
-  require(kind != cudaMemcpyHostToHost && kind != cudaMemcpyDeviceToHost, cudaErrorInvalidMemcpyDirection);
-  copy(copy_of(place_in(symbol, offset, size), from, size, kind), handle, wait, Variable::to);
-}
-
-void copy_from_symbol(void* to, const void* symbol, size_t size, size_t offset, cudaMemcpyKind kind,
-                      cudaStream_t handle, bool wait) {
-  require(kind != cudaMemcpyHostToHost && kind != cudaMemcpyHostToDevice, cudaErrorInvalidMemcpyDirection);
-  copy(copy_of(to, place_in(symbol, offset, size), size, kind), handle, wait, Variable::from);
+cudaMemcpy3DPeerParms peer_row(void* to, int to_device, const void* from, int from_device, size_t size) {
+  return {.srcPtr = {const_cast<void*>(from), size, size, 1},
+          .srcDevice = from_device,
+          .dstPtr = {to, size, size, 1},
+          .dstDevice = to_device,
+          .extent = {size, 1, 1}};
 }
 
 }  // namespace
@@ -133,7 +108,8 @@ Copy copy_of(void* to, const void* from, size_t size, cudaMemcpyKind kind) {
 
 Copy copy_of(const cudaMemcpy3DParms& given) {
   require_direction(given.kind);
-  require(!given.srcArray && !given.dstArray);
+  if (given.srcArray || given.dstArray)
+    refuse(cudaErrorNotSupported, "a graph cannot hold a copy of an array");
   return {side_of(given.dstPtr, given.dstPos, given.extent),
           side_of(given.srcPtr, given.srcPos, given.extent), given.extent};
 }
@@ -172,6 +148,26 @@ void enqueue(cp_queue_handle_t queue, const Device& /*device*/, const Fill& fill
   }
 }
 
+// As in CUDA: a copy within device memory never waits, and no other uses pageable memory after it has
+// returned.
+void copy(const Copy& copy, cudaStream_t handle, bool wait, VariableSide variable) {
+  Stream& stream = stream_of(handle);
+  if (is_empty(copy.extent)) return;
+  if (stream.capturing && !wait) return submit(stream, copy);
+  const cp_memory_kind_t to = variable == VariableSide::to ? CP_MEMORY_KIND_PINNED : kind_of(copy.to.start);
+  const cp_memory_kind_t from =
+      variable == VariableSide::from ? CP_MEMORY_KIND_PINNED : kind_of(copy.from.start);
+  if (to == CP_MEMORY_KIND_DEVICE && from == CP_MEMORY_KIND_DEVICE) wait = false;
+  const bool staged = !wait && from == CP_MEMORY_KIND_PAGEABLE && to != CP_MEMORY_KIND_PAGEABLE &&
+                      is_one_row(copy.extent) && copy.extent.width <= most_bytes_to_stage;
+  if (!staged && (to == CP_MEMORY_KIND_PAGEABLE || from == CP_MEMORY_KIND_PAGEABLE)) wait = true;
+  in_order(stream, [&](cp_queue_handle_t queue) {
+    if (staged) return copy_through_buffer(queue, copy);
+    overlaps(copy) ? copy_overlapping(queue, copy) : enqueue(queue, *stream.device, copy);
+    if (wait) check(cpQueueWait(queue));
+  });
+}
+
 void fill(const Fill& fill, cudaStream_t handle, bool wait) {
   Stream& stream = stream_of(handle);
   if (is_empty(fill.extent)) return;
@@ -205,28 +201,35 @@ cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_
 }
 
 cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* given) {
-  return answer([&] { copy(copy_of(at(given)), nullptr, true); });
+  return answer([&] { copy_volume(at(given), nullptr, true); });
 }
 
 cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* given, cudaStream_t stream) {
-  return answer([&] { copy(copy_of(at(given)), stream, false); });
+  return answer([&] { copy_volume(at(given), stream, false); });
 }
 
 // It comes after the work of both devices, and before their later work.
-cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device, size_t size) {
+cudaError_t cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms* given) {
   return answer([&] {
-    for (const int device : {to_device, from_device}) wait_for(device_numbered(device));
-    copy(copy_of(to, from, size, cudaMemcpyDefault), nullptr, true);
+    for (const int device : {at(given).srcDevice, given->dstDevice}) wait_for(device_numbered(device));
+    copy_volume(without_devices(*given), nullptr, true);
     synchronize(stream_of(nullptr));
   });
 }
 
+cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms* given, cudaStream_t stream) {
+  return answer([&] { copy_volume(without_devices(at(given)), stream, false); });
+}
+
+cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device, size_t size) {
+  const cudaMemcpy3DPeerParms row = peer_row(to, to_device, from, from_device, size);
+  return cudaMemcpy3DPeer(&row);
+}
+
 cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device, size_t size,
                                 cudaStream_t stream) {
-  return answer([&] {
-    for (const int device : {to_device, from_device}) device_numbered(device);
-    copy(copy_of(to, from, size, cudaMemcpyDefault), stream, false);
-  });
+  const cudaMemcpy3DPeerParms row = peer_row(to, to_device, from, from_device, size);
+  return cudaMemcpy3DPeerAsync(&row, stream);
 }
 
 cudaError_t cudaMemset(void* to, int value, size_t size) { return cudaMemset2D(to, size, value, size, 1); }
@@ -250,32 +253,4 @@ cudaError_t cudaMemset3D(cudaPitchedPtr to, int value, cudaExtent extent) {
 
 cudaError_t cudaMemset3DAsync(cudaPitchedPtr to, int value, cudaExtent extent, cudaStream_t stream) {
   return answer([&] { fill(fill_of_bytes(to, value, extent), stream, false); });
-}
-
-cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {
-  return answer([&] { at(pointer) = symbol_at(symbol, current_device()).address; });
-}
-
-cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
-  return answer([&] { at(size) = symbol_at(symbol, current_device()).size; });
-}
-
-cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, size_t size, size_t offset,
-                               cudaMemcpyKind kind) {
-  return answer([&] { copy_to_symbol(symbol, from, size, offset, kind, nullptr, true); });
-}
-
-cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, size_t size, size_t offset,
-                                 cudaMemcpyKind kind) {
-  return answer([&] { copy_from_symbol(to, symbol, size, offset, kind, nullptr, true); });
-}
-
-cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t size, size_t offset,
-                                    cudaMemcpyKind kind, cudaStream_t stream) {
-  return answer([&] { copy_to_symbol(symbol, from, size, offset, kind, stream, false); });
-}
-
-cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t size, size_t offset,
-                                      cudaMemcpyKind kind, cudaStream_t stream) {
-  return answer([&] { copy_from_symbol(to, symbol, size, offset, kind, stream, false); });
 }

@@ -3,6 +3,7 @@
 
 #include "capture.hpp"
 #include "memory.hpp"
+#include "nvidia_driver.hpp"
 
 using namespace cp::runtime_api;
 
@@ -48,6 +49,10 @@ cudaError_t cudaSetDevice(int device) {
   return answer([&] {
     if (device_numbered(device).number != this_thread.device) this_thread.default_stream = nullptr;
     this_thread.device = device;
+    // NVIDIA's libraries work on the device of the driver's current context.
+    if (shares_streams)
+      NvidiaDriver::call("cuCtxSetCurrent",
+                         fetch<void*>(cpContextGetNative, context(), current_device().get()));
   });
 }
 

@@ -42,7 +42,9 @@ void Executable::prepare() {
   recording = {};
   add_steps(*graph, steps);
   const auto recordable = [&](const Node* node) {
-    return node->device == steps[0]->device && node->type() <= cudaGraphNodeTypeHost;
+    const auto* launch = std::get_if<Launch>(&node->operation);
+    const bool takes_turns = launch && (launch->shape.flags & CP_LAUNCH_COOPERATIVE);
+    return node->device == steps[0]->device && node->type() <= cudaGraphNodeTypeHost && !takes_turns;
   };
   if (!steps.empty() && std::ranges::all_of(steps, recordable)) {
     const Device& device = *steps[0]->device;

@@ -1,5 +1,7 @@
 // The attributes and occupancy of kernels.
 #include <algorithm>
+#include <cstdlib>
+#include <optional>
 
 #include "module.hpp"
 #include "properties.hpp"
@@ -21,6 +23,19 @@ struct Asked {
     return static_cast<int>(
         fetch<uint32_t>(cpKernelGetOccupancy, kernel.handle.get(), device.get(), threads, clamped));
   }
+  // What __CUDA_ARCH__ was, by which libraries such as CUB choose the shapes of their launches.
+  std::optional<int> source_architecture() const {
+    if (!device.is_of("cuda")) return {};
+    const void* lowered = nullptr;
+    size_t size = 0;
+    const bool has_ptx = cpProgramGetOutput(kernel.program.get(), device.get(), CP_OUTPUT_LOWERED, &lowered,
+                                            &size) == CP_RESULT_SUCCESS;
+    const std::string_view text =
+        has_ptx ? std::string_view(static_cast<const char*>(lowered), size)
+                : fetch<cp_build_info_t>(cpProgramGetBuildInfo, kernel.program.get(), device.get()).target;
+    const size_t place = text.find("sm_", has_ptx ? text.find(".target") : 0);
+    return place == std::string_view::npos ? std::optional<int>() : std::atoi(text.data() + place + 3);
+  }
 
   const Device& device;
   Kernel& kernel;
@@ -39,7 +54,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* fu
         .localSizeBytes = static_cast<size_t>(asked.property(CP_KERNEL_PROPERTY_LOCAL_BYTES)),
         .maxThreadsPerBlock = asked.property(CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS),
         .numRegs = asked.property(CP_KERNEL_PROPERTY_REGISTERS),
-        .ptxVersion = device.major * 10 + device.minor,
+        .ptxVersion = asked.source_architecture().value_or(device.major * 10 + device.minor),
         .binaryVersion = device.major * 10 + device.minor,
         .maxDynamicSharedSizeBytes =
             allowed >= 0 ? allowed : std::max(static_cast<int>(device.sharedMemPerBlock) - static_bytes, 0),

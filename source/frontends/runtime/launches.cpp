@@ -64,7 +64,12 @@ void enqueue_shape(cp_queue_handle_t queue, const Device& device, const Kernel& 
   const cp_launch_cluster_t cluster{desc.next, CP_EXTENSION_LAUNCH_CLUSTER, to_cp(shape.cluster)};
   const bool single = cluster.size.x == 1 && cluster.size.y == 1 && cluster.size.z == 1;
   if (!is_empty(shape.cluster) && (!single || device.has(CP_FEATURE_CLUSTER_LAUNCH))) desc.next = &cluster;
+  if (!(desc.flags & CP_LAUNCH_COOPERATIVE)) return enqueue_launch(queue, kernel, desc, arguments);
+  // A grid's barrier is a variable of the device code, so cooperative launches of one device take turns.
+  const std::scoped_lock lock(device.cooperative_mutex);
+  if (device.last_cooperative_launch) check(cpEnqueueWaitEvent(queue, device.last_cooperative_launch.get()));
   enqueue_launch(queue, kernel, desc, arguments);
+  device.last_cooperative_launch = cp::Event(fetch<cp_event_handle_t>(cpEnqueueRecordEvent, queue, 0));
 }
 
 [[gnu::noinline]] void launch_any(const void* function, Shape shape, void** arguments, Stream& stream) {

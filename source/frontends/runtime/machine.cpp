@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "module.hpp"
+#include "nvidia_driver.hpp"
 #include "stream.hpp"
 
 namespace cp::runtime_api {
@@ -61,6 +62,7 @@ Machine* start() try {
   auto made = std::make_unique<Machine>(Machine{choose_context(), {}});
   for (const auto device : detail::fetch_list<cp_device_handle_t>(cpContextListDevices, made->context.get()))
     made->devices.emplace_back(device, static_cast<int>(made->devices.size()));
+  shares_streams = find_vendor_library(made->devices[0]);
   // It is registered after the driver's own handlers, and so runs before them.
   std::atexit([] {
     note_exit();

@@ -13,6 +13,8 @@ struct Device : cp::Device {
   Device(cp::Device device, int number) : cp::Device(device), number(number) {}
 
   bool is_of(std::string_view name) const { return adapter() == name; }
+  // For a property that an older adapter may not know.
+  uint64_t property_or_zero(cp_device_property_t which) const;
   // Fails with the error that lasts, if there is one.
   void require_healthy() const { require(lasting_error == cudaSuccess, lasting_error); }
 
@@ -22,6 +24,10 @@ struct Device : cp::Device {
   std::atomic<cudaError_t> lasting_error = cudaSuccess;
   std::atomic<unsigned> flags = 0;
   std::atomic<cudaFuncCache> cache_config = cudaFuncCachePreferNone;
+  // By cudaLimit: what the program set, or else NVIDIA's default.
+  std::array<std::atomic<size_t>, 7> limits{1 << 10, 1 << 20, 8 << 20, 2, 2048, 64, 0};
+  mutable std::mutex cooperative_mutex;
+  mutable cp::Event last_cooperative_launch;
   mutable std::mutex spare_mutex;
   mutable Queue spare_queue;
 };
@@ -41,6 +47,10 @@ struct Machine {
   Context context;
   std::deque<Device> devices;
 };
+
+// A stream's handle is the driver's own stream, for NVIDIA's libraries. It is set once, when the machine
+// starts.
+inline constinit std::atomic<bool> shares_streams = false;
 
 // The first call starts the drivers and chooses the adapter. If that fails, so does every call.
 Machine& machine();

@@ -73,6 +73,7 @@ class Module {
 struct Kernel {
   const void* address = nullptr;
   int device = 0;
+  Program program;
   cp::Kernel handle;
   std::vector<size_t> parameter_sizes;
   std::atomic<int> shared_bytes_allowed = -1;  // What cudaFuncSetAttribute gave.
@@ -99,6 +100,7 @@ Symbol symbol_at(const void* host_address, const Device& device);
 
 // Of the module that is quickest to load. Empty if there is none.
 Image smallest_image();
+bool has_code_from(Embedded::Maker maker);
 void reset_modules(const Device& device);
 
 }  // namespace cp::runtime_api

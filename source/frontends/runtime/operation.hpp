@@ -86,6 +86,13 @@ Copy copy_of(const cudaMemcpy3DParms& given);
 Fill fill_of(const cudaMemsetParams& given);
 std::shared_ptr<Event> event_of(cudaEvent_t handle);
 
+// In textures.cpp.
+void copy_with_array(const cudaMemcpy3DParms& given, cudaStream_t stream);
+
+// The side of a copy that is a variable. On the host adapter one looks like pageable memory.
+enum class VariableSide { none, to, from };
+void copy(const Copy& copy, cudaStream_t handle, bool wait, VariableSide variable = VariableSide::none);
+
 // With `wait`, a fill of memory that the host can read has ended when this returns.
 void fill(const Fill& fill, cudaStream_t handle, bool wait);
 

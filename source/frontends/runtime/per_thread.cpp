@@ -40,6 +40,7 @@ std::tuple_element_t<index, std::tuple<Parameters...>> parameter_of(cudaError_t 
 #define CP_LIST_6(item, ...) CP_LIST_5(item, __VA_ARGS__), item(5, __VA_ARGS__)
 #define CP_LIST_7(item, ...) CP_LIST_6(item, __VA_ARGS__), item(6, __VA_ARGS__)
 #define CP_LIST_8(item, ...) CP_LIST_7(item, __VA_ARGS__), item(7, __VA_ARGS__)
+#define CP_LIST_9(item, ...) CP_LIST_8(item, __VA_ARGS__), item(8, __VA_ARGS__)
 #define CP_PARAMETER(index, name, count) decltype(parameter_of<index, count>(name)) argument##index
 #define CP_ARGUMENT(index, ...) argument##index
 
@@ -93,3 +94,9 @@ CP_PER_THREAD(cudaStreamGetAttribute, _ptsz, 3)
 CP_PER_THREAD(cudaLaunchCooperativeKernel, _ptsz, 6)
 CP_PER_THREAD(cudaLaunchKernelExC, _ptsz, 3)
 CP_PER_THREAD(cudaStreamGetCaptureInfo, _ptsz, 7)
+CP_PER_THREAD(cudaMemcpy3DPeer, _ptds, 1)
+CP_PER_THREAD(cudaMemcpy3DPeerAsync, _ptsz, 2)
+CP_PER_THREAD(cudaMemcpyToArray, _ptds, 6)
+CP_PER_THREAD(cudaMemcpy2DToArray, _ptds, 8)
+CP_PER_THREAD(cudaMemcpy2DToArrayAsync, _ptsz, 9)
+CP_PER_THREAD(cudaMemcpy2DFromArray, _ptds, 8)

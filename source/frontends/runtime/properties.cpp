@@ -6,6 +6,10 @@
 #include <cstring>
 #include <map>
 #include <mutex>
+#include <optional>
+
+#include "module.hpp"
+#include "nvidia_driver.hpp"
 
 namespace cp::runtime_api {
 namespace {
@@ -32,6 +36,19 @@ std::pair<int, int> capability_of(const Device& device) {
           processor.end()[-2] - '0'};
 }
 
+// The runtime's attributes have the driver's numbers.
+std::optional<int> ask_nvidia(const Device& device, int attribute) {
+  if (!device.is_of("cuda")) return {};
+  int value = 0;
+  const auto handle = static_cast<int>(fetch<uint64_t>(cpDeviceGetNative, device.get()));
+  try {
+    NvidiaDriver::call("cuDeviceGetAttribute", &value, attribute, handle);
+  } catch (const Failure&) {
+    return {};
+  }
+  return value;
+}
+
 cudaDeviceProp describe(const Device& device) {
   const auto number = [&](cp_device_property_t which) {
     return static_cast<int>(std::min<uint64_t>(device.property(which), INT_MAX));
@@ -41,7 +58,8 @@ cudaDeviceProp describe(const Device& device) {
   std::snprintf(made.name, sizeof made.name, "%s", device.name());
   std::tie(made.major, made.minor) = capability_of(device);
   made.multiProcessorCount = number(CP_DEVICE_PROPERTY_COMPUTE_UNITS);
-  made.warpSize = 32;
+  // Code from cpcc has warps of 32 on every device.
+  made.warpSize = has_code_from(Embedded::Maker::hipcc) ? number(CP_DEVICE_PROPERTY_WARP_SIZE) : 32;
   made.maxThreadsPerBlock = std::min(number(CP_DEVICE_PROPERTY_MAX_BLOCK_THREADS), 1024);
   for (int i = 0; i < 3; ++i) {
     const auto along = [&](cp_device_property_t x) {
@@ -80,6 +98,11 @@ cudaDeviceProp describe(const Device& device) {
   made.memoryPoolsSupported = device.has(CP_FEATURE_MEMORY_POOLS);
   made.cooperativeLaunch = device.has(CP_FEATURE_COOPERATIVE_LAUNCH);
   made.clusterLaunch = device.has(CP_FEATURE_CLUSTER_LAUNCH);
+#define __CP_CUDA_ATTRIBUTE(name, number, field)                         \
+  if (std::string_view(#name).find("Texture") != std::string_view::npos) \
+    made.field = ask_nvidia(device, number).value_or(made.field);
+#define __CP_HIP_ATTRIBUTE(name, number, field)
+#include <cp_api/attributes.h>
   return made;
 }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
+#include <fstream>
 #include <unordered_map>
 
 #include "module.hpp"
@@ -51,6 +51,7 @@ struct Registry {
 void forget(Kernel& kernel) {
   recent_kernel(kernel.address, kernel.device) = nullptr;
   kernel.handle = {};
+  kernel.program = {};
   kernel.shared_bytes_allowed = kernel.carveout = -1;
 }
 
@@ -154,6 +155,14 @@ void allocate_managed(void** handle) {
   registry.indexed = false;
 }
 
+bool is_traced() {
+  std::ifstream status("/proc/self/status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with("TracerPid:")) return trim(line.substr(line.find(':') + 1)) != "0";
+  }
+  return false;
+}
+
 std::vector<std::shared_ptr<Module>> all_modules() {
   Registry& registry = global<Registry>();
   const std::scoped_lock lock(registry.mutex);
@@ -191,6 +200,7 @@ Kernel& look_up_kernel(const void* address, const Device& device) {
   kernel.parameter_sizes.clear();
   for (uint32_t i = 0; i < info.parameter_count; ++i)
     kernel.parameter_sizes.push_back(info.parameters[i].size);
+  kernel.program = program;
   kernel.handle = std::move(handle);
   return publish(kernel);
 }
@@ -206,6 +216,11 @@ Image smallest_image() {
   const auto size = [](const auto& module) { return module->code().bytes.size(); };
   std::erase_if(modules, [&](const auto& module) { return size(module) == 0; });
   return modules.empty() ? Image() : std::ranges::min(modules, {}, size)->new_image();
+}
+
+bool has_code_from(Embedded::Maker maker) {
+  return std::ranges::any_of(all_modules(),
+                             [&](const auto& module) { return module->code().maker == maker; });
 }
 
 void reset_modules(const Device& device) {
@@ -300,8 +315,10 @@ CP_EXPORT void __hipRegisterManagedVar(void** handle, void** pointer, void* init
   });
 }
 
-// For a debugger, which can break in a kernel only once its code is loaded.
+// For a debugger, which can break in a kernel only once its code is loaded. With none attached it does
+// nothing.
 CP_EXPORT void __cpLoadDeviceCode() {
+  if (!is_traced()) return;
   const cudaError_t last_error = this_thread.last_error;
   for (const auto& module : all_modules()) {
     if (module->code().bytes.empty()) continue;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "capture.hpp"
+#include "nvidia_driver.hpp"
 
 namespace cp::runtime_api {
 namespace {
@@ -33,12 +34,25 @@ Queue new_queue(const Device& device, int /*priority*/) {
   return Queue(fetch<cp_queue_handle_t>(cpQueueCreate, context(), &desc));
 }
 
+Queue queue_over(const Device& device, void* native) {
+  return Queue(fetch<cp_queue_handle_t>(cpQueueImportNative, context(), device.get(), native));
+}
+
+std::shared_ptr<void> new_native_stream(const Device& device, unsigned flags, int priority) {
+  const NvidiaDriver driver(device, "shared streams");
+  void* made = nullptr;
+  priority ? NvidiaDriver::call("cuStreamCreateWithPriority", &made, flags, priority)
+           : NvidiaDriver::call("cuStreamCreate", &made, flags);
+  return {made, [](void* stream) { answer([&] { NvidiaDriver::call("cuStreamDestroy_v2", stream); }); }};
+}
+
 // Needs the lock.
 Stream& add_stream(Device& device, Queue queue, unsigned flags, int priority) {
   Streams& streams = global<Streams>();
   if (streams.unused.empty()) streams.unused.push_back(new Stream);
   Stream& stream = *group_of(device).all.emplace_back(streams.unused.front());
   streams.unused.pop_front();
+  stream.handle = reinterpret_cast<cudaStream_t>(&stream);
   stream.queue = std::move(queue);
   stream.device = &device;
   stream.flags = flags;
@@ -53,13 +67,13 @@ Stream& add_stream(Device& device, Queue queue, unsigned flags, int priority) {
 
 // Releasing a queue waits for it and cudaStreamDestroy must not, so a queue stays until its work has ended.
 void release_finished(const Device& device) {
-  std::vector<Queue> released_after_the_lock;
+  std::vector<std::pair<std::shared_ptr<void>, Queue>> released_after_the_lock;
   const std::scoped_lock lock(order_mutex());
   std::erase_if(streams_of(device), [&](Stream* stream) {
     if (stream->state != Stream::State::destroyed) return false;
     bool done = false;
     if (cpQueueIsDone(stream->queue.get(), &done) == CP_RESULT_SUCCESS && !done) return false;
-    released_after_the_lock.push_back(std::exchange(stream->queue, {}));
+    released_after_the_lock.emplace_back(std::move(stream->native), std::move(stream->queue));
     stream->state = Stream::State::unused;
     global<Streams>().unused.push_back(stream);
     return true;
@@ -70,7 +84,7 @@ Stream& legacy_stream(Device& device) {
   const std::scoped_lock lock(order_mutex());
   Stream*& legacy = group_of(device).legacy;
   if (!legacy) {
-    legacy = &add_stream(device, new_queue(device, 0), 0, 0);
+    legacy = &add_stream(device, shares_streams ? queue_over(device, nullptr) : new_queue(device, 0), 0, 0);
     legacy->is_legacy = true;
   }
   return *legacy;
@@ -92,12 +106,24 @@ Stream& stream_of_thread(Device& device) {
   if (!pthread_getspecific(key)) pthread_setspecific(key, new Owned);
   Owned& owned = *static_cast<Owned*>(pthread_getspecific(key));
   if (!owned.contains(device.number)) {
-    Stream& stream = create_stream(device, 0, 0);
+    release_finished(device);
+    Queue queue = shares_streams ? queue_over(device, cudaStreamPerThread) : new_queue(device, 0);
     const std::scoped_lock lock(order_mutex());
+    Stream& stream = add_stream(device, std::move(queue), 0, 0);
     owned[device.number] = &stream;
     stream.is_of_thread = true;
   }
   return *owned[device.number];
+}
+
+Stream& shared_stream(cudaStream_t handle) {
+  const std::scoped_lock lock(order_mutex());
+  for (const auto& [number, group] : global<Streams>().by_device) {
+    for (Stream* stream : group.all) {
+      if (stream->handle == handle && stream->state == Stream::State::live) return *stream;
+    }
+  }
+  refuse(cudaErrorInvalidResourceHandle);
 }
 
 void open_legacy(Stream& legacy) {
@@ -127,6 +153,7 @@ std::vector<Stream*>& streams_of(const Device& device) { return group_of(device)
 Stream* legacy_stream_of(const Device& device) { return group_of(device).legacy; }
 
 Stream& look_up_stream(cudaStream_t handle) {
+  if (handle && handle != cudaStreamLegacy && handle != cudaStreamPerThread) return shared_stream(handle);
   Device& device = current_device();
   const bool own = handle == cudaStreamPerThread || (!handle && this_thread.per_thread_default);
   if (own) return stream_of_thread(device);
@@ -140,11 +167,8 @@ void open(Stream& stream) {
   stream.device->require_healthy();
   if (stream.open) return;
   if (stream.capture) invalidate(*stream.capture, cudaErrorStreamCaptureUnsupported);
-  if (stream.is_legacy) {
-    open_legacy(stream);
-  } else if (stream.blocks()) {
-    open_blocking(stream);
-  }
+  // The driver keeps the order between its own streams.
+  if (!shares_streams && stream.blocks()) stream.is_legacy ? open_legacy(stream) : open_blocking(stream);
   stream.open = stream.state == Stream::State::live;
 }
 
@@ -155,9 +179,13 @@ void submit(Stream& stream, Operation operation) {
 
 Stream& create_stream(Device& device, unsigned flags, int priority) {
   release_finished(device);
-  Queue queue = new_queue(device, priority);
+  std::shared_ptr<void> native = shares_streams ? new_native_stream(device, flags, priority) : nullptr;
+  Queue queue = native ? queue_over(device, native.get()) : new_queue(device, priority);
   const std::scoped_lock lock(order_mutex());
-  return add_stream(device, std::move(queue), flags, priority);
+  Stream& stream = add_stream(device, std::move(queue), flags, priority);
+  if (native) stream.handle = static_cast<cudaStream_t>(native.get());
+  stream.native = std::move(native);
+  return stream;
 }
 
 void destroy_stream(Stream& stream) {
@@ -189,6 +217,10 @@ void synchronize(Stream& stream) {
 }
 
 void wait_for(Device& device) {
+  if (shares_streams) {  // A library has streams of its own too.
+    const NvidiaDriver driver(device, "shared streams");
+    return NvidiaDriver::call("cuCtxSynchronize");
+  }
   std::vector<Queue> queues;
   {
     const std::scoped_lock lock(order_mutex());

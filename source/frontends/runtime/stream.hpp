@@ -23,7 +23,9 @@ struct Stream {
   std::atomic<bool> open = false;
   std::atomic<State> state = State::unused;
   std::atomic<bool> capturing = false;
+  std::shared_ptr<void> native;  // The driver's stream, if the streams are shared.
   Queue queue;
+  cudaStream_t handle = nullptr;
   Device* device = nullptr;
   bool is_legacy = false;
   unsigned flags = 0;
@@ -43,11 +45,13 @@ struct Stream {
 // The lock over the order between streams: their lists, their captures, and the state of events.
 std::mutex& order_mutex();
 
+// A default stream, or any while the streams are shared.
 Stream& look_up_stream(cudaStream_t handle);
 
 inline Stream& stream_of(cudaStream_t handle) {
   if (!handle && this_thread.default_stream) return *this_thread.default_stream;
-  if (reinterpret_cast<uintptr_t>(handle) <= reinterpret_cast<uintptr_t>(cudaStreamPerThread))
+  if (reinterpret_cast<uintptr_t>(handle) <= reinterpret_cast<uintptr_t>(cudaStreamPerThread) ||
+      shares_streams.load(std::memory_order_relaxed))
     return look_up_stream(handle);
   Stream& stream = *reinterpret_cast<Stream*>(handle);
   require(stream.state.load(std::memory_order_relaxed) == Stream::State::live,

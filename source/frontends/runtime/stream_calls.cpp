@@ -36,7 +36,7 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* handle, unsigned flags, i
     require(handle && flags <= cudaStreamNonBlocking);
     Device& device = current_device();
     priority = std::clamp(priority, greatest_priority(device), 0);
-    *handle = reinterpret_cast<cudaStream_t>(&create_stream(device, flags, priority));
+    *handle = create_stream(device, flags, priority).handle;
   });
 }
 

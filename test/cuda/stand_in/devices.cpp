@@ -69,7 +69,8 @@ int attribute_of(CUdevice device, CUdevice_attribute attribute) {
       {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1},
       {CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, hopper},
       {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, hopper}};
-  rule(values.contains(attribute), CUDA_ERROR_INVALID_VALUE, "no such attribute");
+  rule(attribute > 0 && attribute < CU_DEVICE_ATTRIBUTE_MAX, CUDA_ERROR_INVALID_VALUE, "no such attribute");
+  expect(values.contains(attribute), CUDA_ERROR_INVALID_VALUE);
   return values.at(attribute);
 }
 
@@ -152,10 +153,14 @@ CUresult cuCtxDestroy(CUcontext context) {
   });
 }
 
-// These three are not logged, since they surround most other calls.
+// These four are not logged, since they surround most other calls.
 CUresult cuCtxGetCurrent(CUcontext* context) {
   *context = current_context();
   return CUDA_SUCCESS;
+}
+CUresult cuCtxSetCurrent(CUcontext context) {
+  stack.depth -= stack.depth > 0;
+  return context ? cuCtxPushCurrent(context) : CUDA_SUCCESS;
 }
 CUresult cuCtxPushCurrent(CUcontext context) {
   return static_cast<CUresult>(result_of([&] {

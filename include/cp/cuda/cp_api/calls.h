@@ -87,6 +87,28 @@ __CP_CALL __CP(Memset3D)(__CP(PitchedPtr) __to, int __value, __CP(Extent) __exte
 __CP_CALL __CP(Memset3DAsync)(__CP(PitchedPtr) __to, int __value, __CP(Extent) __extent,
     __CP(Stream_t) __stream __CP_OR(0)) __CP_PTSZ(Memset3DAsync);
 
+/* Arrays and textures. */
+__CP_CALL __CP(MallocArray)(__CP(Array_t) * __array, const __CP(ChannelFormatDesc) * __channels, size_t __width,
+    size_t __height __CP_OR(0), unsigned int __flags __CP_OR(0));
+__CP_CALL __CP(Malloc3DArray)(__CP(Array_t) * __array, const __CP(ChannelFormatDesc) * __channels,
+    __CP(Extent) __extent, unsigned int __flags __CP_OR(0));
+__CP_CALL __CP(FreeArray)(__CP(Array_t) __array);
+__CP_CALL __CP(GetChannelDesc)(__CP(ChannelFormatDesc) * __channels, __CP(Array_t) __array);
+__CP_CALL __CP(MemcpyToArray)(__CP(Array_t) __to, size_t __x, size_t __y, const void* __from, size_t __size,
+    __CP(MemcpyKind) __kind) __CP_PTDS(MemcpyToArray);
+__CP_CALL __CP(Memcpy2DToArray)(__CP(Array_t) __to, size_t __x, size_t __y, const void* __from, size_t __pitch,
+    size_t __width, size_t __height, __CP(MemcpyKind) __kind) __CP_PTDS(Memcpy2DToArray);
+__CP_CALL __CP(Memcpy2DToArrayAsync)(__CP(Array_t) __to, size_t __x, size_t __y, const void* __from, size_t __pitch,
+    size_t __width, size_t __height, __CP(MemcpyKind) __kind, __CP(Stream_t) __stream __CP_OR(0))
+    __CP_PTSZ(Memcpy2DToArrayAsync);
+__CP_CALL __CP(Memcpy2DFromArray)(void* __to, size_t __pitch, __CP(Array_t) __from, size_t __x, size_t __y,
+    size_t __width, size_t __height, __CP(MemcpyKind) __kind) __CP_PTDS(Memcpy2DFromArray);
+__CP_CALL __CP(CreateTextureObject)(__CP(TextureObject_t) * __texture, const __CP(ResourceDesc) * __resource,
+    const __CP(TextureDesc) * __desc, const __CP(ResourceViewDesc) * __view);
+__CP_CALL __CP(DestroyTextureObject)(__CP(TextureObject_t) __texture);
+__attribute__((__visibility__("default"))) __CP(ChannelFormatDesc) __CP(CreateChannelDesc)(int __x, int __y, int __z,
+    int __w, __CP(ChannelFormatKind) __kind);
+
 /* Variables. */
 __CP_CALL __CP(GetSymbolAddress)(void** __pointer, const void* __symbol);
 __CP_CALL __CP(GetSymbolSize)(size_t* __size, const void* __symbol);

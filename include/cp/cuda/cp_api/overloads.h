@@ -42,6 +42,16 @@ inline __CP(Error_t) __CP(EventCreate)(__CP(Event_t) * __event, unsigned int __f
   return ::__CP(EventCreateWithFlags)(__event, __flags);
 }
 
+/* The channels of a number or a vector. */
+template <class _T>
+inline __CP(ChannelFormatDesc) __CP(CreateChannelDesc)(void) {
+  typedef __typeof__(__cp_channel((_T*)0)) _Channel;
+  const int __bits = 8 * sizeof(_Channel), __count = sizeof(_T) / sizeof(_Channel);
+  return ::__CP(CreateChannelDesc)(__bits, __count > 1 ? __bits : 0, __count > 2 ? __bits : 0, __count > 3 ? __bits : 0,
+      (_Channel)0.5 > 0 ? __CP(ChannelFormatKindFloat)
+          : (_Channel)-1 > 0 ? __CP(ChannelFormatKindUnsigned) : __CP(ChannelFormatKindSigned));
+}
+
 /* Variables. */
 
 template <class _T>

@@ -14,6 +14,14 @@
 extern "C" int __cpSuggestBlockSize(int* __blocks, int* __threads, const void* __function, size_t __shared_bytes,
     size_t (*__shared_bytes_for)(void*, int), void* __data, int __most_threads);
 
+/* The type of a vector's channels, or of a number itself. They are only declared. */
+extern "C++" {
+template <class _T>
+__typeof__(((_T*)0)->x) __cp_channel(_T*);
+template <class _T>
+__typeof__(_T(_T() * 1.0)) __cp_channel(const _T*);
+}
+
 #ifdef __clang__
 /* Clang picks one of these by its mode. The first is never defined: only device passes pick it. */
 extern "C" int cudaConfigureCall(dim3 __grid_size, dim3 __block_size, size_t __shared_bytes = 0, void* __stream = 0);

@@ -205,3 +205,5 @@ typedef struct __CP(HostNodeParams) {
   __CP(HostFn_t) fn;
   void* userData;
 } __CP(HostNodeParams);
+
+#include "textures.h"

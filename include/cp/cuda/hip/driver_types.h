@@ -33,6 +33,8 @@
 #define hipMemAttachGlobal 0x1
 #define hipMemAttachHost 0x2
 #define hipMemAttachSingle 0x4
+#define hipArrayDefault 0x0
+#define hipArrayLayered 0x1
 #define hipOccupancyDefault 0x0
 #define hipOccupancyDisableCachingOverride 0x1
 #define hipStreamDefault 0x0
@@ -56,7 +58,8 @@ typedef struct ihipGraph* hipGraph_t;
 typedef struct hipGraphNode* hipGraphNode_t;
 typedef struct hipGraphExec* hipGraphExec_t;
 typedef struct ihipMemPoolHandle_t* hipMemPool_t;
-typedef struct hipArray* hipArray_t;
+typedef struct hipArray hipArray, *hipArray_t;
+typedef struct hipResourceViewDesc hipResourceViewDesc;
 typedef int hipDevice_t;
 typedef void* hipDeviceptr_t;
 typedef struct hipUUID_t {

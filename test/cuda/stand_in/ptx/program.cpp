@@ -79,7 +79,9 @@ class Linker {
     auto* const start = static_cast<char*>(std::aligned_alloc(alignment, (size / alignment + 1) * alignment));
     expect(start, error::out_of_memory);
     std::memset(start, 0, size);
-    add_range({start, size, Range::Kind::variable, device_});
+    const auto [begin, end] = variable.specifiers;
+    const bool managed = part.unit.text.substr(begin, end - begin).find(".managed") != std::string_view::npos;
+    add_range({start, size, managed ? Range::Kind::managed : Range::Kind::variable, device_});
     program_.allocations.push_back(start);
     part.variables.emplace_back(variable, start);
     const Span span{address_of(start), variable.size};
@@ -126,7 +128,8 @@ class Linker {
 }  // namespace
 
 Program::~Program() {
-  for (void* start : allocations) std::free(take_range(start, {Range::Kind::variable}).start);
+  for (void* start : allocations)
+    std::free(take_range(start, {Range::Kind::variable, Range::Kind::managed}).start);
 }
 
 void Program::load(const std::vector<cp::ptx::Module>& modules, int device) {
