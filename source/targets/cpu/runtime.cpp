@@ -10,6 +10,7 @@
 #include "policy/syntax/names.hpp"
 #include "support/error.hpp"
 #include "support/library.hpp"
+#include "targets/clang/printing.hpp"
 #include "targets/cpu/fiber_blocks.hpp"
 #include "targets/cpu/scheduler.hpp"
 
@@ -56,78 +57,26 @@ uint64_t yield() {
   return now();
 }
 
-// Device code packs printf's arguments into a buffer, each at its natural alignment.
-class Printer {
- public:
-  explicit Printer(const char* arguments) : arguments_(arguments) {}
-
-  int print(std::string_view format) {
-    while (!format.empty()) {
-      const size_t start = format.find('%');
-      const size_t end = start == npos ? npos : format.find_first_not_of("-+ #0123456789.*hlzjt", start + 1);
-      text_ += format.substr(0, end == npos ? npos : start);
-      if (end == npos) break;
-      convert(format.substr(start, end + 1 - start));
-      format.remove_prefix(end + 1);
-    }
-    std::fwrite(text_.data(), 1, text_.size(), stdout);
-    std::fflush(stdout);
-    return count_;
-  }
-
- private:
-  static constexpr size_t npos = std::string_view::npos;
-
-  template <class Value>
-  Value next() {
-    Value value{};
-    offset_ = (offset_ + sizeof value - 1) / sizeof value * sizeof value;
-    if (arguments_ != nullptr) std::memcpy(&value, arguments_ + offset_, sizeof value);
-    offset_ += sizeof value;
-    ++count_;
-    return value;
-  }
-
-  template <class Value>
-  void put(const std::string& conversion) {
-    const auto value = next<Value>();
-    const int size = std::snprintf(nullptr, 0, conversion.c_str(), value);
-    if (size <= 0) return;
-    std::string piece(size, '\0');
-    std::snprintf(piece.data(), piece.size() + 1, conversion.c_str(), value);
-    text_ += piece;
-  }
-
-  void convert(std::string_view written) {
-    std::string conversion;
-    for (const char c : written) conversion += c == '*' ? std::to_string(next<int>()) : std::string(1, c);
-    // A negative precision counts as none.
-    if (const size_t at = conversion.find(".-"); at != npos)
-      conversion.erase(at, conversion.find_first_not_of("0123456789", at + 2) - at);
-    const auto is_one_of = [&](std::string_view kinds) { return kinds.find(written.back()) != npos; };
-    if (is_one_of("diouxX") && written.find_first_of("lzjt") != npos) {
-      put<long long>(conversion);
-    } else if (is_one_of("diouxXc")) {
-      put<int>(conversion);
-    } else if (is_one_of("aAeEfFgG")) {
-      put<double>(conversion);
-    } else if (is_one_of("sp")) {
-      put<const char*>(conversion);
-    } else {
-      text_ += written.back() == '%' ? "%" : written;
-    }
-  }
-
-  const char* arguments_;
-  size_t offset_ = 0;
-  int count_ = 0;
-  std::string text_;
-};
-
-// vprintf for kernels. As CUDA's, it returns the number of arguments, -1 for no format, or -2 for a failure.
+// vprintf for kernels, which pack the arguments into a buffer, each at its natural alignment. As CUDA's, it
+// returns the number of arguments, -1 for no format, or -2 for a failure.
 int print(const char* format, const char* arguments) noexcept {
+  if (format == nullptr) return -1;
+  int count = 0;
+  size_t offset = 0;
+  const auto next = [&](clang::PrintedKind kind) {
+    const size_t size = kind == clang::PrintedKind::narrow ? 4 : 8;
+    uint64_t bits = 0;
+    offset = (offset + size - 1) / size * size;
+    if (arguments != nullptr) std::memcpy(&bits, arguments + offset, size);
+    offset += size;
+    ++count;
+    return bits;
+  };
   try {
-    return format == nullptr ? -1 : Printer(arguments).print(format);
+    const std::string text = clang::printed_text(format, next);
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    std::fflush(stdout);
+    return count;
   } catch (const std::bad_alloc&) {
     return -2;
   }
