@@ -19,8 +19,8 @@ std::string text_of(ze_module_build_log_handle_t log) {
 
 class Module final : public runtime::Module {
  public:
-  Module(Runtime& runtime, const build::Artifact& artifact, const std::map<std::string, void*>& addresses)
-      : runtime_(runtime) {
+  Module(Runtime& runtime, const build::Artifact& artifact, std::map<std::string, void*> addresses)
+      : runtime_(runtime), needs_(spirv::needs_of(artifact)) {
     const std::string binary = spirv::native_binary(artifact);
     const ze_module_desc_t desc{ZE_STRUCTURE_TYPE_MODULE_DESC,
                                 nullptr,
@@ -35,11 +35,13 @@ class Module final : public runtime::Module {
     const Owned<ze_module_build_log_handle_t, &Api::ModuleBuildLogDestroy> owned_log(log);
     if (result != ZE_RESULT_SUCCESS) raise(result, cat("loading the binary (", trim(text_of(log)), ')'));
     handle_.reset(handle);
-    if (!addresses.empty()) bind(artifact.variables, addresses);
+    if (needs_.mailbox) addresses[spirv::mailbox_symbol] = runtime.mailbox();
+    if (!addresses.empty()) bind(needs_.bound(artifact.variables), addresses);
   }
 
   std::unique_ptr<runtime::Function> function(const build::KernelInfo& kernel) override {
-    return std::make_unique<Function>(runtime_.device(), handle_.get(), kernel.symbol);
+    return std::make_unique<Function>(runtime_.device(), handle_.get(), kernel.symbol,
+                                      needs_.most_threads(kernel.symbol));
   }
 
   void* variable(const std::string& symbol) override {
@@ -69,12 +71,26 @@ class Module final : public runtime::Module {
   }
 
   Runtime& runtime_;
+  spirv::Needs needs_;
   Owned<ze_module_handle_t, &Api::ModuleDestroy> handle_;
 };
 
 }  // namespace
 
-Function::Function(const Device& device, ze_module_handle_t module, const std::string& symbol)
+void* Runtime::mailbox() {
+  const auto device_zeros = [&](size_t size) {
+    const std::shared_ptr<char> memory = own_memory(context_, allocate(CP_MEMORY_KIND_DEVICE, size, 0));
+    run(device_, "preparing for the kernels' messages", [&](ze_command_list_handle_t list) {
+      static constexpr char zero = 0;
+      return ze.CommandListAppendMemoryFill(list, memory.get(), &zero, 1, size, nullptr, 0, nullptr);
+    });
+    return memory;
+  };
+  return messages_.mailbox([&](size_t size) { return pinned(size); }, device_zeros);
+}
+
+Function::Function(const Device& device, ze_module_handle_t module, const std::string& symbol,
+                   uint64_t most_threads)
     : device_(device) {
   const ze_kernel_desc_t desc{ZE_STRUCTURE_TYPE_KERNEL_DESC, nullptr, 0, symbol.c_str()};
   ze_kernel_handle_t kernel = nullptr;
@@ -94,7 +110,7 @@ Function::Function(const Device& device, ze_module_handle_t module, const std::s
       uint64_t{own.requiredGroupSizeX} * own.requiredGroupSizeY * own.requiredGroupSizeZ;
   const uint64_t most = required ? required : uint64_t{own.maxSubgroupSize} * own.maxNumSubgroups;
   properties_[CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS] =
-      std::min<uint64_t>(most ? most : UINT64_MAX, limits.block_threads);
+      std::min<uint64_t>({most ? most : UINT64_MAX, limits.block_threads, most_threads});
   properties_[CP_KERNEL_PROPERTY_STATIC_SHARED_BYTES] = own.localMemSize;
   // The driver rounds what a launch adds up to whole KiB.
   properties_[CP_KERNEL_PROPERTY_MAX_DYNAMIC_SHARED_BYTES] =

@@ -7,7 +7,8 @@ namespace cp::level_zero {
 
 class Function final : public runtime::Function {
  public:
-  Function(const Device& device, ze_module_handle_t module, const std::string& symbol);
+  Function(const Device& device, ze_module_handle_t module, const std::string& symbol,
+           uint64_t most_threads = UINT64_MAX);
 
   uint64_t property(cp_kernel_property_t property) const override { return properties_.at(property); }
   uint32_t occupancy(uint32_t block_threads, uint32_t shared_bytes) override;

@@ -29,11 +29,13 @@ class Event final : public runtime::Event {
   void wait() override {
     signal_->wait();
     signal_->require_no_failure();
+    messages().deliver();
   }
 
   bool is_done() override {
     if (!signal_->is_done()) return false;
     signal_->require_no_failure();
+    messages().deliver();
     return true;
   }
 
@@ -48,6 +50,8 @@ class Event final : public runtime::Event {
   }
 
  private:
+  spirv::Messages& messages() { return static_cast<Runtime&>(*context().runtime(index())).messages(); }
+
   std::shared_ptr<Signal> signal_;
   std::optional<Moment> moment_;
 };
@@ -59,6 +63,7 @@ struct PausedCall {
     try {
       pause.stopped->wait();
       pause.stopped->require_no_failure();
+      runtime->messages().deliver();
       function();
       if (pause.resume->was_forced()) runtime->move_managed_to_device();
     } catch (...) {
@@ -136,8 +141,17 @@ class Queue final : public runtime::Queue {
     list_.wait_for(signal);
   }
 
-  void wait() override { list_.wait(); }
-  bool is_done() override { return list_.is_done(); }
+  void wait() override {
+    list_.wait();
+    runtime_.messages().deliver();
+  }
+
+  bool is_done() override {
+    const bool done = list_.is_done();
+    if (done) runtime_.messages().deliver();
+    return done;
+  }
+
   void* native() const override { return list_.share(); }
   CommandList& commands() { return list_; }
 

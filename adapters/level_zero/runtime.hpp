@@ -5,6 +5,7 @@
 #include "level_zero/device.hpp"
 #include "level_zero/timing.hpp"
 #include "runtime/context.hpp"
+#include "targets/spirv/messages.hpp"
 
 namespace cp::level_zero {
 
@@ -17,6 +18,9 @@ class Runtime final : public runtime::Runtime {
   ze_context_handle_t context() const { return context_; }
   EventPools& events() { return events_; }
   Timekeeper& timekeeper() { return timekeeper_; }
+  spirv::Messages& messages() { return messages_; }
+  // The address of their mailbox, for a module that prints or asserts.
+  void* mailbox();
 
   // A list on any of the driver's devices, for work that is of no queue.
   CommandList& service_list(const Device& where);
@@ -72,6 +76,7 @@ class Runtime final : public runtime::Runtime {
   ze_context_handle_t context_;
   EventPools events_;
   Timekeeper timekeeper_;
+  spirv::Messages messages_;
   std::mutex mutex_;
   std::map<const Device*, CommandList> service_lists_;
   std::weak_ptr<CommandList> default_list_;  // The queues that imported NULL own it.

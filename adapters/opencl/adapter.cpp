@@ -6,8 +6,10 @@
 #include <algorithm>
 
 #include "opencl/device.hpp"
+#include "opencl/toolchain.hpp"
 #include "support/files.hpp"
 #include "support/library.hpp"
+#include "targets/spirv/toolchain.hpp"
 
 namespace cp::opencl {
 namespace {
@@ -87,8 +89,10 @@ std::vector<std::unique_ptr<runtime::Device>> list_devices(bool named) {
   return devices;
 }
 
-runtime::DeviceInfo describe_target(const std::string& /*target*/) {
-  fail(CP_RESULT_ERROR_NOT_FOUND, "it has no offline targets, since its compilers are its drivers'");
+runtime::DeviceInfo describe_target(const std::string& target) {
+  if (target != spirv::portable_target)
+    fail(CP_RESULT_ERROR_NOT_FOUND, "its only offline target is '", spirv::portable_target, "'");
+  return {.adapter = "opencl", .target = target, .toolchain = &portable_toolchain()};
 }
 
 }  // namespace

@@ -15,11 +15,14 @@ namespace {
 // Each build has a cl_program of its own: building one again, even for another device, can discard the first.
 class Module final : public runtime::Module {
  public:
-  Module(Runtime& runtime, const build::Artifact& artifact, const std::map<std::string, void*>& addresses)
+  Module(Runtime& runtime, const build::Artifact& artifact, std::map<std::string, void*> addresses)
       : runtime_(runtime),
         program_(load_binary(runtime.heap().context(), runtime.device().id(), spirv::native_binary(artifact),
-                             "the binary")) {
-    if (!artifact.variables.empty()) bind(artifact.variables, addresses);
+                             "the binary")),
+        needs_(spirv::needs_of(artifact)) {
+    if (needs_.mailbox) addresses[spirv::mailbox_symbol] = runtime.mailbox();
+    if (const auto variables = needs_.bound(artifact.variables); !variables.empty())
+      bind(variables, addresses);
   }
 
   // The driver keeps enqueued kernels alive, but not the storage that variables are bound to.
@@ -28,7 +31,7 @@ class Module final : public runtime::Module {
   }
 
   std::unique_ptr<runtime::Function> function(const build::KernelInfo& kernel) override {
-    return std::make_unique<Function>(runtime_, program_.get(), kernel);
+    return std::make_unique<Function>(runtime_, program_.get(), kernel, needs_.most_threads(kernel.symbol));
   }
   void* variable(const std::string& symbol) override { return addresses_.at(symbol); }
   cp_mechanism_t binding() const override { return CP_MECHANISM_POINTER_SLOT; }
@@ -80,6 +83,7 @@ class Module final : public runtime::Module {
 
   Runtime& runtime_;
   Owned<cl_program> program_;
+  spirv::Needs needs_;
   std::map<std::string, void*> addresses_;
 };
 
@@ -90,7 +94,29 @@ std::unique_ptr<runtime::Module> Runtime::load(const build::Artifact& artifact,
   return std::make_unique<Module>(*this, artifact, addresses);
 }
 
-Function::Function(Runtime& runtime, cl_program program, const build::KernelInfo& kernel)
+void* Runtime::mailbox() {
+  if (!device_.has(CP_FEATURE_VARIABLES) || !device_.has(CP_FEATURE_PINNED_MEMORY)) {
+    fail(CP_RESULT_ERROR_UNSUPPORTED,
+         "printf, assert and traps in kernels need variables and pinned memory, which ", device_.label(),
+         " lacks; -DNDEBUG leaves assertions out");
+  }
+  const auto own = [&](cp_memory_kind_t kind, size_t size) {
+    return std::shared_ptr<void>(allocate(kind, size, 0), [heap = heap_](void* pointer) {
+      runtime::finish("freeing the kernels' messages", [&] { heap->free(pointer); });
+    });
+  };
+  const auto device_zeros = [&](size_t size) {
+    const std::shared_ptr<void> memory = own(CP_MEMORY_KIND_DEVICE, size);
+    const Owned<cl_command_queue> queue = make_queue();
+    heap_->fill(queue.get(), memory.get(), {"\0", 1}, size, nullptr);
+    check(api.clFinish(queue.get()), "preparing for the kernels' messages");
+    return memory;
+  };
+  return messages_.mailbox([&](size_t size) { return own(CP_MEMORY_KIND_PINNED, size); }, device_zeros);
+}
+
+Function::Function(Runtime& runtime, cl_program program, const build::KernelInfo& kernel,
+                   uint64_t most_threads)
     : runtime_(runtime),
       kernel_info_(kernel),
       kernel_(create(cat("creating the kernel '", kernel.symbol, '\''), api.clCreateKernel, program,
@@ -99,7 +125,7 @@ Function::Function(Runtime& runtime, cl_program program, const build::KernelInfo
   const auto get = [&](cl_kernel_work_group_info name) {
     return query<uint64_t>(api.clGetKernelWorkGroupInfo, kernel_.get(), runtime.device().id(), name);
   };
-  block_threads_ = get(CL_KERNEL_WORK_GROUP_SIZE);
+  block_threads_ = std::min(get(CL_KERNEL_WORK_GROUP_SIZE), most_threads);
   static_shared_bytes_ = get(CL_KERNEL_LOCAL_MEM_SIZE);
   private_bytes_ = runtime.device().info().type == CP_DEVICE_TYPE_CPU ? 0 : get(CL_KERNEL_PRIVATE_MEM_SIZE);
 }

@@ -7,7 +7,8 @@ namespace cp::opencl {
 
 class Function final : public runtime::Function {
  public:
-  Function(Runtime& runtime, cl_program program, const build::KernelInfo& kernel);
+  Function(Runtime& runtime, cl_program program, const build::KernelInfo& kernel,
+           uint64_t most_threads = UINT64_MAX);
 
   uint64_t property(cp_kernel_property_t property) const override;
   uint32_t occupancy(uint32_t block_threads, uint32_t shared_bytes) override;

@@ -32,11 +32,13 @@ class Event final : public runtime::Event {
     cl_event event = event_.get();
     check(api.clWaitForEvents(1, &event), "waiting for an event");
     if (outcomes_) outcomes_->require_no_failure(commands_);
+    messages().deliver();
   }
 
   bool is_done() override {
     const bool done = has_completed(event_.get());
     if (outcomes_) outcomes_->require_no_failure(commands_);
+    if (done) messages().deliver();
     return done;
   }
 
@@ -49,6 +51,8 @@ class Event final : public runtime::Event {
   }
 
  private:
+  spirv::Messages& messages() { return static_cast<Runtime&>(*context().runtime(index())).messages(); }
+
   cl_ulong nanoseconds() const {
     cl_ulong time = 0;
     check(api.clGetEventProfilingInfo(event_.get(), CL_PROFILING_COMMAND_END, sizeof time, &time, nullptr),
@@ -72,7 +76,7 @@ struct GatedCall {
   void operator()() const {
     cl_event reached = ready.get();
     const cl_int status = api.clWaitForEvents(1, &reached);
-    if (status == CL_SUCCESS) function(data);
+    if (status == CL_SUCCESS && !messages->print()) function(data);
     if (*first_failure == CL_SUCCESS) *first_failure = status;
     api.clSetUserEventStatus(gate.get(), status);
   }
@@ -80,6 +84,7 @@ struct GatedCall {
   cp_host_function_t function = nullptr;
   void* data = nullptr;
   std::atomic<cl_int>* first_failure = nullptr;
+  spirv::Messages* messages = nullptr;
   Owned<cl_event> gate;
   Owned<cl_event> ready;
 };
@@ -96,6 +101,7 @@ class Queue final : public runtime::Queue {
 
   ~Queue() override {
     runtime::finish("releasing a queue", [&] { check(api.clFinish(handle()), "waiting for a queue"); });
+    runtime_.messages().print();
     runtime_.remove_queue(handle());
   }
 
@@ -128,7 +134,8 @@ class Queue final : public runtime::Queue {
   void call(cp_host_function_t function, void* data) override {
     constexpr const char* what = "enqueueing a host function";
     const auto pause = [&](GatedCall& call) {
-      call = {function, data, &host_failure_, create(what, api.clCreateUserEvent, runtime_.heap().context())};
+      call = {function, data, &host_failure_, &runtime_.messages(),
+              create(what, api.clCreateUserEvent, runtime_.heap().context())};
       cl_event ready = nullptr;
       check(api.clEnqueueMarkerWithWaitList(handle(), 0, nullptr, &ready), what);
       call.ready.reset(ready);
@@ -165,6 +172,7 @@ class Queue final : public runtime::Queue {
       raise(status, "waiting for a queue");
     }
     require_no_failure();
+    runtime_.messages().deliver();
     finished_ = submitted;
   }
 
@@ -174,6 +182,7 @@ class Queue final : public runtime::Queue {
     const bool finished = finished_ == submitted || has_completed(last_marker().get());
     require_no_failure();
     if (!finished) return false;
+    runtime_.messages().deliver();
     finished_ = submitted;
     if (!exported_) return true;
     // Others may have enqueued since, and even in an idle queue a new marker takes a moment.

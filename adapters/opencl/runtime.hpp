@@ -5,6 +5,7 @@
 
 #include "opencl/device.hpp"
 #include "runtime/runtime.hpp"
+#include "targets/spirv/messages.hpp"
 
 namespace cp::opencl {
 
@@ -14,6 +15,9 @@ class Runtime final : public runtime::Runtime {
 
   Device& device() const { return device_; }
   Heap& heap() const { return *heap_; }
+  spirv::Messages& messages() { return messages_; }
+  // The address of their mailbox, for a module that prints or asserts.
+  void* mailbox();
 
   void* allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) override;
   void free(cp_memory_kind_t kind, void* pointer, size_t size) override;
@@ -43,6 +47,7 @@ class Runtime final : public runtime::Runtime {
  private:
   Device& device_;
   std::shared_ptr<Heap> heap_;
+  spirv::Messages messages_;
   std::mutex mutex_;
   std::multiset<cl_command_queue> queues_;
   Owned<cl_command_queue> default_queue_;  // OpenCL has none of its own.

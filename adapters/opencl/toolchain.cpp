@@ -59,7 +59,43 @@ bool is_kept_source(const build::Unit& unit) {
   return unit.format == CP_FORMAT_OPENCL_C && unit.code.find('\0') != std::string::npos;
 }
 
-class Toolchain final : public spirv::Toolchain {
+// The offline target. Its binary is the prepared SPIR-V, and a device builds its bundles again from their IR.
+class PortableToolchain : public spirv::Toolchain {
+ public:
+  std::string identity() const override { return spirv::front_end_identity(); }
+  Strings compilers() const override { return spirv::front_end_compilers(); }
+  policy::Policy supported_policies(const std::string& /*target*/) const override { return {}; }
+  std::vector<policy::Operand> survey(const build::Job& /*job*/) const override {
+    fail(CP_RESULT_ERROR_UNSUPPORTED, no_control);
+  }
+  std::string disassemble(const build::Artifact& /*artifact*/) const override {
+    fail(CP_RESULT_ERROR_UNAVAILABLE, "OpenCL has no disassembler");
+  }
+
+ protected:
+  std::string lower(std::string module, const build::Job& job, policy::Report& report) const override {
+    if (!job.rules.empty())
+      refuse_rules(job, {.kernels = spirv::prepare(module, job.units[0].name, {}).kernels}, no_control,
+                   report);
+    if (!policy::may_be_marked(module)) return module;
+    // Each marked access is refused, or under best_effort becomes an ordinary one.
+    spirv::Module code(module, job.units[0].name);
+    const policy::spirv::Compiler compiler{.target = job.target, .why_none = std::string(no_control)};
+    return policy::spirv::lower(code, {}, compiler, report) ? code.write() : module;
+  }
+
+  std::string compile(const std::string& module, const build::Job& /*job*/,
+                      std::string& /*log*/) const override {
+    return module;
+  }
+
+  std::vector<build::KernelInfo> kernels_in(const build::Unit& binary) const override {
+    fail(CP_RESULT_ERROR_INVALID_IMAGE, binary.name,
+         " is a driver's binary, which only a device of that driver takes");
+  }
+};
+
+class Toolchain final : public PortableToolchain {
  public:
   Toolchain(Platform& platform, cl_device_id device, bool spirv, std::string intel_target)
       : platform_(platform), device_(device), spirv_(spirv), intel_target_(std::move(intel_target)) {}
@@ -72,13 +108,6 @@ class Toolchain final : public spirv::Toolchain {
                spirv::front_end_identity());
   }
   Strings compilers() const override { return spirv_ ? spirv::front_end_compilers() : Strings(); }
-  policy::Policy supported_policies(const std::string& /*target*/) const override { return {}; }
-  std::vector<policy::Operand> survey(const build::Job& /*job*/) const override {
-    fail(CP_RESULT_ERROR_UNSUPPORTED, no_control);
-  }
-  std::string disassemble(const build::Artifact& /*artifact*/) const override {
-    fail(CP_RESULT_ERROR_UNAVAILABLE, "OpenCL has no disassembler");
-  }
 
   uint64_t formats() const override {
     return spirv_ ? spirv::Toolchain::formats() : bit(CP_FORMAT_OPENCL_C, CP_FORMAT_BINARY);
@@ -110,17 +139,6 @@ class Toolchain final : public spirv::Toolchain {
   }
 
  protected:
-  std::string lower(std::string module, const build::Job& job, policy::Report& report) const override {
-    if (!job.rules.empty())
-      refuse_rules(job, {.kernels = spirv::prepare(module, job.units[0].name, {}).kernels}, no_control,
-                   report);
-    if (!policy::may_be_marked(module)) return module;
-    // Each marked access is refused, or under best_effort becomes an ordinary one.
-    spirv::Module code(module, job.units[0].name);
-    const policy::spirv::Compiler compiler{.target = job.target, .why_none = std::string(no_control)};
-    return policy::spirv::lower(code, {}, compiler, report) ? code.write() : module;
-  }
-
   std::string compile(const std::string& module, const build::Job& job, std::string& log) const override {
     std::string code = intel::with_system_fences(module, job.units[0].name, intel_target_);
     Strings options = spirv::options_with_exact_division(job) + device_options(device_);
@@ -187,6 +205,12 @@ class Toolchain final : public spirv::Toolchain {
 std::unique_ptr<build::Toolchain> make_toolchain(Platform& platform, cl_device_id device, bool spirv,
                                                  std::string intel_target) {
   return std::make_unique<Toolchain>(platform, device, spirv, std::move(intel_target));
+}
+
+const build::Toolchain& portable_toolchain() {
+  static const auto& instance =
+      *new PortableToolchain;  // Never destroyed, like the device that points to it.
+  return instance;
 }
 
 }  // namespace cp::opencl

@@ -10,4 +10,7 @@ namespace cp::opencl {
 std::unique_ptr<build::Toolchain> make_toolchain(Platform& platform, cl_device_id device, bool spirv,
                                                  std::string intel_target);
 
+// That of the offline target, which has no driver.
+const build::Toolchain& portable_toolchain();
+
 }  // namespace cp::opencl

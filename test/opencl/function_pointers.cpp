@@ -78,7 +78,7 @@ TEST_CASE_METHOD(Rig, "A virtual call reaches a class of another image", "[langu
 TEST_CASE_METHOD(Rig, "What SPIR-V cannot express is refused by name", "[language]") {
   const auto [statement, cause] = GENERATE(table<std::string, std::string>(
       {{"((void (*)())p[0])()", "a call through a pointer to no function"},
-       {R"(asm volatile("" ::: "memory"))", "inline assembly"},
+       {R"(asm volatile("nop" ::: "memory"))", "inline assembly"},
        {"auto* q = (long*)__builtin_alloca(p[0]); q[p[1]] = 1; p[0] = q[p[2]]", "a local array"}}));
   CHECK_FAILS(build({source("CP_KERNEL void k(long* p) { " + statement + "; }")}),
               CP_RESULT_ERROR_UNSUPPORTED, "'k' has " + cause);

@@ -205,8 +205,6 @@ TEST_CASE_METHOD(Rig, "What cannot become a module for the driver is refused") {
   CHECK_FAILS(build({source("CP_KERNEL void cp_bind_variables() {}")}), CP_RESULT_ERROR_INVALID_IMAGE,
               "libcp's own");
   CHECK_FAILS(build({source("CP_KERNEL void k() {}")}, {"-g"}), CP_RESULT_ERROR_UNSUPPORTED, "-g");
-  CHECK_FAILS(build({source("CP_KERNEL void k(int* p) { if (*p) __builtin_trap(); }")}),
-              CP_RESULT_ERROR_BUILD_FAILED, "trap");
   for (const char* option : {"-ffast-math", "-Ofast", "-cl-nonsense", "-cl-single-precision-constant"})
     CHECK_FAILS(build({assembled(scaled)}, {option}), CP_RESULT_ERROR_UNSUPPORTED, option);
   const std::string shader =

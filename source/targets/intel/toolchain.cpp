@@ -53,7 +53,8 @@ class Toolchain final : public spirv::Toolchain {
   }
 
   bool can_rebuild(const build::Job& earlier, const std::string& target) const override {
-    return std::ranges::count(names_of(target), earlier.target) != 0;
+    return earlier.target == spirv::portable_target ||
+           std::ranges::count(names_of(target), earlier.target) != 0;
   }
 
   void generate(const build::Job& job, build::Artifact& artifact) const override {

@@ -1,4 +1,6 @@
 if(CP_SPIRV_INCLUDE)
   cp_add_folder(cp_target_spirv USES cp_target_clang)
-  cp_embed(cp_target_spirv prelude_h prelude.h)
+  cp_embed(cp_target_spirv spirv_protocol_h device/protocol.h)
+  cp_embed(cp_target_spirv spirv_messages_hip device/messages.hip)
+  cp_embed(cp_target_spirv spirv_pauses_hip device/pauses.hip)
 endif()

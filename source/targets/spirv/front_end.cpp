@@ -1,62 +1,26 @@
 #include "targets/spirv/front_end.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
-#include "embedded/prelude_h.hpp"
 #include "ir/spirv/module.hpp"
-#include "support/library.hpp"
-#include "targets/clang/denormals.hpp"
+#include "targets/clang/arithmetic.hpp"
+#include "targets/clang/cuda_headers.hpp"
+#include "targets/clang/dialect.hpp"
 #include "targets/clang/driver.hpp"
+#include "targets/clang/hip_source.hpp"
 #include "targets/clang/math_options.hpp"
 #include "targets/spirv/function_pointers.hpp"
 #include "targets/spirv/linked_ir.hpp"
+#include "targets/spirv/llvm_tools.hpp"
+#include "targets/spirv/optimiser.hpp"
+#include "targets/spirv/source_unit.hpp"
 #include "targets/spirv/specialize.hpp"
 
 namespace cp::spirv {
 namespace {
 
 using namespace clang;
-
-std::vector<Header> headers() {
-  return kernel_headers({{"cp_spirv_prelude.h", embedded::prelude_h}, {"hip/hip_runtime.h", ""}});
-}
-
-// The IR changes with each version, so a tool must be of clang's own: the one beside it, or with its number.
-Tool find_tool(const std::string& name) {
-  Tool clang = find_clang();
-  if (!clang.found()) return clang;
-  const std::string real = std::filesystem::canonical(clang.path());
-  Strings paths{cat(parent_folder(real), '/', name)};
-  if (const size_t end = real.find_last_of("0123456789") + 1; end >= 2) {
-    const std::string numbered = cat(name, '-', real.substr(end - 2, 2));
-    paths = paths + on_path({numbered}) + in_folders(dependency_folders("spirv"), {"bin/" + numbered});
-  }
-  return {name, paths,
-          cat("making SPIR-V needs the one of the same version as ", clang.path(), ": run scripts/setup")};
-}
-
-// Runs one of LLVM's tools on `inputs`, which are contents, and returns what it writes.
-std::string run_tool(const std::string& name, Strings arguments, const Strings& inputs,
-                     const std::string& subject, std::string& log,
-                     cp_result_t failure = CP_RESULT_ERROR_BUILD_FAILED) {
-  const TemporaryFolder folder;
-  for (size_t i = 0; i < inputs.size(); ++i)
-    write_file(arguments.emplace_back(folder / cat("part", i)), inputs[i]);
-  const auto tidy = [crashed = false](std::string_view line) mutable {
-    crashed |= line.starts_with("PLEASE submit");  // A stack trace follows.
-    // LLVM has no code generator for spir64, and none is needed.
-    return std::string(crashed || line.find("failed to create target machine") != line.npos ? "" : line);
-  };
-  return find_tool(name).run({arguments + Strings{"-o", folder / "output"},
-                              {folder / "output"},
-                              subject,
-                              failure,
-                              {"LLVM_DISABLE_CRASH_REPORT=1", "LLVM_DISABLE_SYMBOLIZATION=1"},
-                              tidy},
-                             log);
-}
 
 Strings source_options(const Strings& options) {
   const MathOptions math(options);
@@ -78,50 +42,49 @@ std::string level_in(const Strings& options) {
   return level;
 }
 
-// Clang's HIP front end gives C++ with template kernels, and pointers that need no address space.
-Strings language_of(const build::Unit& unit, const TemporaryFolder& folder) {
-  if (unit.format == CP_FORMAT_OPENCL_C) return {"-x", "cl", "--target=spir64", "-cl-std=CL3.0"};
-  write_headers(folder, headers());
-  return {"-x",
-          "hip",
-          "--offload=spirv64",
-          "--cuda-device-only",
-          "-nogpuinc",
-          "-nogpulib",
-          "-fgpu-rdc",
-          "-cuid=libcp",
-          "-std=c++17",
-          "-ffp-contract=on",
-          "-fno-math-errno",
-          "-Xclang=-fwhole-program-vtables",
-          "-Xclang=-flto-unit",
-          "-isystem",
-          folder / "include",
-          "-include",
-          folder / "include/cp_spirv_prelude.h"};
+Strings unoptimised_ir() { return {"-O2", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"}; }
+
+std::string compile_opencl_c(const build::Unit& unit, std::string& log) {
+  const TemporaryFolder folder;
+  const Strings language{"-x",
+                         "cl",
+                         "--target=spir64",
+                         "-cl-std=CL3.0",
+                         "-fkeep-persistent-storage-variables",
+                         "-iquote",
+                         parent_folder(unit.name)};
+  return without_file_name(run_clang(folder, named_source(unit.name, unit.code),
+                                     language + unoptimised_ir() + source_options(unit.options), log));
 }
 
-std::string compile(const build::Unit& unit, std::string& log) {
+// Clang's HIP front end gives C++ with template kernels, and pointers that need no address space.
+llvm::Module read_source(const build::Unit& unit, const Dialect& dialect, const Strings& more,
+                         std::string& log) {
   const TemporaryFolder folder;
-  const Strings common{"-O2",
-                       "-S",
-                       "-emit-llvm",
-                       "-Xclang",
-                       "-disable-llvm-passes",
-                       "-fkeep-persistent-storage-variables",
-                       "-iquote",
-                       parent_folder(unit.name)};
-  std::string ir =
-      without_file_name(run_clang(folder, named_source(unit.name, unit.code),
-                                  language_of(unit, folder) + common + source_options(unit.options), log));
-  // Every unit gets this variable, under the one name that keeps equal builds equal.
-  if (const size_t at = ir.find("\n@__hip_cuid_"); at != std::string::npos)
-    ir.insert(ir.find('=', at) + 1, " weak");
-  return with_virtual_calls_noted(std::move(ir), unit.name);
+  const Strings target{"--offload=spirv64", "-ffp-contract=on", std::string(casts_as_calls),
+                       "-Xclang=-fwhole-program-vtables", "-Xclang=-flto-unit"};
+  const Strings options = target + unoptimised_ir() + dialect.for_clang(unit, folder, "__CP_SPIRV__") +
+                          source_options(dialect.other_options()) + more;
+  std::string ir = without_file_name(compile_hip(folder, named_source(unit.name, unit.code), options, log));
+  ir = with_virtual_calls_noted(std::move(ir), unit.name);
+  return llvm::parse(unit.name, dialect.with_final_symbols(std::move(ir), unit.name));
+}
+
+std::string compile_source(const build::Unit& unit, std::string& log) {
+  return Dialect(unit.options).compile(unit, log, [&](const Dialect& dialect) {
+    llvm::Module module = read_source(unit, dialect, {}, log);
+    note_impossible_calls(module, [&] {
+      std::string repeated;
+      return read_source(unit, dialect, {"-gline-tables-only"}, repeated);
+    });
+    lower_source_unit(module);
+    define_arithmetic(module, SaturatingCalls::are_casts);
+    return print(module);
+  });
 }
 
 // What the output may use: as little as its inputs do, so that old drivers take it.
-struct Dialect {
+struct Allowed {
   uint32_t minor_version = 2;
   std::set<std::string> extensions;
 
@@ -139,18 +102,8 @@ struct Dialect {
   }
 };
 
-// Takes and returns optimised bitcode. It adds instructions that flush, since SPIR-V's own mode
-// for that is an extension, and OpenCL's option is only a hint and covers double too.
-std::string with_flushing(const std::string& bitcode, const std::string& subject, std::string& log) {
-  llvm::Module module = llvm::parse(subject, run_tool("opt", {"-S"}, {bitcode}, subject, log));
-  for (llvm::Function& function : module.functions) {
-    if (flushes_denormals(function, module)) flush_denormals(function, module, Flush::everything);
-  }
-  return run_tool("opt", {}, {print(module)}, subject, log);
-}
-
 std::string link_through_ir(const build::Job& job, Specializer& specializer, std::string& log) {
-  Dialect dialect;
+  Allowed allowed;
   Strings parts;
   Strings names;
   for (const build::Unit& unit : job.units) {
@@ -160,7 +113,7 @@ std::string link_through_ir(const build::Job& job, Specializer& specializer, std
       continue;
     }
     // The way to IR turns specialization constants into plain ones.
-    dialect.include(Module(unit.code, unit.name));
+    allowed.include(Module(unit.code, unit.name));
     parts.push_back(run_tool("llvm-spirv", {"-r", "--spirv-target-env=SPV-IR"},
                              {specializer.apply(unit.code, unit.name)}, unit.name, log,
                              CP_RESULT_ERROR_INVALID_IMAGE));
@@ -169,17 +122,13 @@ std::string link_through_ir(const build::Job& job, Specializer& specializer, std
   const bool is_text = parts.size() == 1 && job.units[0].format != CP_FORMAT_SPIRV;
   const std::string linked =
       is_text ? parts[0] : run_tool("llvm-link", {"-S", "--suppress-warnings"}, parts, subject, log);
-  // Vectors are the driver's business: it runs threads side by side.
-  std::string optimised =
-      run_tool("opt", {level_in(job.options), "-vectorize-loops=false", "-vectorize-slp=false"},
-               {as_whole_program(linked, names[0])}, subject, log);
-  if (linked.find(flush_attribute) != std::string::npos) optimised = with_flushing(optimised, subject, log);
+  const std::string bitcode = optimised(linked, level_in(job.options), subject, log);
   try {
-    return run_tool("llvm-spirv", dialect.options(), {optimised}, subject, log);
+    return run_tool("llvm-spirv", allowed.options(), {bitcode}, subject, log);
   } catch (const Error& error) {
     // llvm-spirv does not say where the cause is, and on some it just crashes.
     if (error.code() == CP_RESULT_ERROR_BUILD_FAILED)
-      refuse_inexpressible(run_tool("opt", {"-S"}, {optimised}, subject, log), subject);
+      refuse_inexpressible(run_tool("opt", {"-S"}, {bitcode}, subject, log), subject);
     throw;
   }
 }
@@ -187,7 +136,7 @@ std::string link_through_ir(const build::Job& job, Specializer& specializer, std
 }  // namespace
 
 std::string front_end_identity() {
-  std::string text = identity(headers());
+  std::string text = identity(cuda_headers()) + device_code_identity();
   for (const char* tool : {"llvm-link", "opt", "llvm-spirv"}) text += find_tool(tool).identity();
   return text;
 }
@@ -198,8 +147,8 @@ Strings front_end_compilers() {
 }
 
 build::Unit translate_unit(const build::Unit& unit, std::string& log) {
-  if (unit.format == CP_FORMAT_SOURCE || unit.format == CP_FORMAT_OPENCL_C)
-    return {unit.name, CP_FORMAT_LLVM_IR, compile(unit, log)};
+  if (unit.format == CP_FORMAT_SOURCE) return {unit.name, CP_FORMAT_LLVM_IR, compile_source(unit, log)};
+  if (unit.format == CP_FORMAT_OPENCL_C) return {unit.name, CP_FORMAT_LLVM_IR, compile_opencl_c(unit, log)};
   if (unit.format == CP_FORMAT_SPIRV) {
     const Module module(unit.code, unit.name);
     const auto model = std::ranges::find(module.globals, spv::OpMemoryModel, &spirv::Instruction::op);

@@ -7,6 +7,7 @@
 #include "targets/spirv/global_size.hpp"
 #include "targets/spirv/imports.hpp"
 #include "targets/spirv/markers.hpp"
+#include "targets/spirv/messages.hpp"
 
 namespace cp::spirv {
 namespace {
@@ -89,7 +90,17 @@ struct Variables {
   std::vector<Id> ids;  // Parallel to `listed`.
   std::set<Id> markers;
   std::set<Id> dynamic_shared;
+  Id mailbox = 0;
+  Needs needs;
 };
+
+// Takes "256.symbol".
+void note_block_threads(std::string_view marked, Needs& needs) {
+  const size_t dot = marked.find('.');
+  const std::string symbol(marked.substr(dot + 1));
+  const uint64_t before = needs.most_threads(symbol);
+  needs.block_threads[symbol] = std::min(before, parse_number(marked.substr(0, dot)).value_or(before));
+}
 
 Variables find_variables(const Index& index, const std::vector<std::string>& managed) {
   Variables found;
@@ -104,6 +115,12 @@ Variables find_variables(const Index& index, const std::vector<std::string>& man
     if (symbol.starts_with(constant_marker) || symbol.starts_with(unsized_marker)) {
       marks.insert(symbol);
       found.markers.insert(variable.result);
+    } else if (symbol.starts_with(threads_marker)) {
+      note_block_threads(std::string_view(symbol).substr(threads_marker.size()), found.needs);
+      found.markers.insert(variable.result);
+    } else if (imported && symbol == mailbox_symbol) {
+      found.mailbox = variable.result;
+      found.needs.mailbox = true;
     } else if (variable.at(0) == spv::StorageClassWorkgroup) {
       if (imported) found.dynamic_shared.insert(variable.result);
     } else if (variable.at(0) != spv::StorageClassCrossWorkgroup) {
@@ -128,6 +145,16 @@ Variables find_variables(const Index& index, const std::vector<std::string>& man
 
 }  // namespace
 
+uint64_t Needs::most_threads(std::string_view symbol) const {
+  const auto found = block_threads.find(policy::split_variant(symbol).first);
+  return found == block_threads.end() ? UINT64_MAX : found->second;
+}
+
+std::vector<build::VariableInfo> Needs::bound(std::vector<build::VariableInfo> variables) const {
+  if (mailbox) variables.push_back({.symbol = mailbox_symbol, .external = true});
+  return variables;
+}
+
 Prepared prepare(const std::string& module, const std::string& name,
                  const std::vector<std::string>& managed) {
   const Module given(module, name);
@@ -138,9 +165,12 @@ Prepared prepare(const std::string& module, const std::string& name,
   remove_variables(edited, variables.markers);
   compute_global_size(edited);
   const std::set<Id> sharing = pass_dynamic_shared(edited, variables.dynamic_shared);
-  if (!variables.listed.empty()) add_binding(edited, variables.listed, variables.ids);
+  if (variables.mailbox) variables.ids.push_back(variables.mailbox);
+  if (!variables.ids.empty()) add_binding(edited, variables.needs.bound(variables.listed), variables.ids);
 
-  Prepared prepared{.module = edited.write(), .variables = std::move(variables.listed)};
+  Prepared prepared{.module = edited.write(),
+                    .variables = std::move(variables.listed),
+                    .needs = std::move(variables.needs)};
   for (const EntryPoint& entry : index.kernels()) {
     if (entry.symbol == bind_kernel) given.refuse("the kernel name '", bind_kernel, "' is libcp's own");
     prepared.kernels.push_back(describe_kernel(index, entry));

@@ -7,6 +7,7 @@
 #include "support/error.hpp"
 #include "targets/spirv/function_pointers.hpp"
 #include "targets/spirv/markers.hpp"
+#include "targets/spirv/source_unit.hpp"
 
 namespace cp::spirv {
 namespace {
@@ -44,11 +45,11 @@ void tidy_variables(llvm::Module& module) {
       global.prefix = cat("internal ", rest);
     }
   }
-  for (const std::string& marker : markers) {
-    const std::string name = llvm::name_of('@', marker);
-    if (!std::ranges::count(module.globals, name, &llvm::Global::name))
-      module.globals.push_back({name, "addrspace(1)", "global", "i8", "0", ", align 1"});
+  for (const llvm::Function& function : module.functions) {
+    if (const auto most = launch_bound(function, module))
+      markers.insert(cat(threads_marker, *most, '.', llvm::symbol_of(function.name)));
   }
+  for (const std::string& marker : markers) add_marker(module, marker);
 }
 
 // Makes the kernel's body use the parameter, of type `from`, through a `conversion` to `type`.
@@ -121,19 +122,6 @@ void tidy_functions(llvm::Module& module) {
   }
 }
 
-// Refuses a kernel that can trap: llvm-spirv would drop the call, and the thread would run on.
-void refuse_traps(const llvm::Module& module) {
-  if (!module.function("@llvm.trap")) return;
-  const llvm::References references(module);
-  for (const llvm::Function& kernel : module.functions) {
-    if (!llvm::has_word(kernel.prefix, "spir_kernel") ||
-        !references.from({kernel.name}).contains("@llvm.trap"))
-      continue;
-    fail(CP_RESULT_ERROR_BUILD_FAILED, "the kernel '", policy::display_name(llvm::symbol_of(kernel.name)),
-         "' can trap, which SPIR-V cannot express");
-  }
-}
-
 // What an instruction does that SPIR-V has no form for. Empty if nothing is known against it.
 std::string_view inexpressible_in(const llvm::Instruction& instruction) {
   if (instruction.callee == "asm") return "inline assembly";
@@ -153,20 +141,29 @@ void state_language(llvm::Module& module) {
   module.metadata.emplace_back("!opencl.ocl.version", cat("!{", version, '}'));
 }
 
-}  // namespace
-
-std::string as_whole_program(std::string_view ir, const std::string& name) {
-  llvm::Module module = llvm::parse(name, ir);
-  if (!module.triple.starts_with("spir"))
-    fail(CP_RESULT_ERROR_INVALID_IMAGE, name, " is LLVM IR for '", module.triple, "', not for SPIR-V");
+void state_target(llvm::Module& module) {
   module.header = {cat("target datalayout = \"", data_layout, '"'),
                    R"(target triple = "spir64-unknown-unknown")"};
+}
+
+}  // namespace
+
+void make_whole_program(llvm::Module& module) {
+  if (!module.triple.starts_with("spir"))
+    fail(CP_RESULT_ERROR_INVALID_IMAGE, module.name, " is LLVM IR for '", module.triple, "', not for SPIR-V");
+  state_target(module);
   replace_function_pointers(module);
-  refuse_traps(module);
   tidy_variables(module);
   tidy_functions(module);
   state_language(module);
-  return print(module);
+}
+
+void make_library(llvm::Module& module) {
+  state_target(module);
+  tidy_variables(module);
+  for (llvm::Function& function : module.functions)
+    function.suffix = llvm::without_words(function.suffix, {"comdat"});
+  std::erase_if(module.metadata, [](const auto& entry) { return !parse_number(entry.first.substr(1)); });
 }
 
 void refuse_inexpressible(std::string_view ir, const std::string& name) {

@@ -1,16 +1,15 @@
 #include "targets/spirv/toolchain.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "build/bundle.hpp"
 #include "support/api/features.hpp"
 #include "support/error.hpp"
 #include "targets/clang/math_options.hpp"
-#include "targets/clang/static_variables.hpp"
 #include "targets/spirv/addresses.hpp"
 #include "targets/spirv/division.hpp"
 #include "targets/spirv/front_end.hpp"
-#include "targets/spirv/interface.hpp"
 
 namespace cp::spirv {
 namespace {
@@ -22,6 +21,23 @@ build::Artifact unpack(std::string_view binary, const std::string& name) {
   if (!binary.starts_with(described_binary_magic))
     fail(CP_RESULT_ERROR_INVALID_IMAGE, name, " is not a binary of this adapter");
   return std::move(build::read_bundle(binary.substr(described_binary_magic.size()), name)[0]);
+}
+
+// A line for each: "mailbox", or the most threads and the kernel's symbol.
+std::string write_needs(const Needs& needs) {
+  std::string text = needs.mailbox ? "mailbox\n" : "";
+  for (const auto& [symbol, threads] : needs.block_threads) text += cat(threads, ' ', symbol, '\n');
+  return text;
+}
+
+Needs read_needs(std::string_view text) {
+  Needs needs;
+  for (const std::string_view line : split(text, '\n')) {
+    needs.mailbox |= line == "mailbox";
+    if (const auto threads = parse_number(line.substr(0, line.find(' '))))
+      needs.block_threads.emplace(line.substr(line.find(' ') + 1), *threads);
+  }
+  return needs;
 }
 
 }  // namespace
@@ -51,8 +67,6 @@ build::OptionUses Toolchain::sort_options(const Strings& options, const std::str
 build::Unit Toolchain::translate(const build::Unit& unit, const std::string& /*target*/,
                                  std::string& log) const {
   build::Unit translated = translate_unit(unit, log);
-  if (unit.format == CP_FORMAT_SOURCE)
-    translated.code = clang::with_single_statics(std::move(translated.code), unit.name);
   if (translated.format != unit.format) translated.code += division_note(unit);
   return translated;
 }
@@ -65,7 +79,7 @@ build::Contents Toolchain::describe(const build::Unit& unit, const build::Job& j
           : build::Artifact{.target = job.target, .binary = unit.code, .kernels = kernels_in(unit)};
   if (!runs_on(code, job.target))
     fail(CP_RESULT_ERROR_INVALID_IMAGE, unit.name, " is for ", code.target, ", not for ", job.target);
-  code.binary = pack(code, code.binary);
+  code.binary = pack(code, code.binary, read_needs(std::exchange(code.log, {})));
   return {.whole_program = true, .code = std::move(code)};
 }
 
@@ -76,7 +90,7 @@ void Toolchain::generate(const build::Job& job, build::Artifact& artifact) const
   Prepared prepared = prepare(artifact.lowered, name, job.managed);
   artifact.kernels = std::move(prepared.kernels);
   artifact.variables = std::move(prepared.variables);
-  artifact.binary = pack(artifact, compile(prepared.module, job, artifact.log));
+  artifact.binary = pack(artifact, compile(prepared.module, job, artifact.log), prepared.needs);
 }
 
 bool Toolchain::runs_on(const build::Artifact& built, const std::string& target) const {
@@ -91,15 +105,21 @@ Strings options_with_exact_division(const build::Job& job) {
 }
 
 // A driver's binary does not say all that a launch needs, so it travels in a bundle entry that has no IR.
-std::string pack(const build::Artifact& described, std::string native) {
+// The needs take the place of its log.
+std::string pack(const build::Artifact& described, std::string native, const Needs& needs) {
   return cat(described_binary_magic, build::write_bundle({.target = described.target,
                                                           .binary = std::move(native),
                                                           .kernels = described.kernels,
-                                                          .variables = described.variables}));
+                                                          .variables = described.variables,
+                                                          .log = write_needs(needs)}));
 }
 
 std::string native_binary(const build::Artifact& artifact) {
   return unpack(artifact.binary, "the binary").binary;
+}
+
+Needs needs_of(const build::Artifact& artifact) {
+  return read_needs(unpack(artifact.binary, "the binary").log);
 }
 
 }  // namespace cp::spirv

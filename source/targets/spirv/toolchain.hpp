@@ -10,6 +10,7 @@
 #pragma once
 
 #include "build/toolchain.hpp"
+#include "targets/spirv/interface.hpp"
 
 namespace cp::spirv {
 
@@ -37,8 +38,13 @@ class Toolchain : public build::Toolchain {
 // less.
 Strings options_with_exact_division(const build::Job& job);
 
-// Artifact::binary is the driver's own binary together with the target, the kernels and the variables.
-std::string pack(const build::Artifact& described, std::string native);
+// Artifact::binary is the driver's own binary together with the target, the kernels, the variables and the
+// needs.
+std::string pack(const build::Artifact& described, std::string native, const Needs& needs = {});
 std::string native_binary(const build::Artifact& artifact);
+Needs needs_of(const build::Artifact& artifact);
+
+// The offline target whose bundles any device that takes SPIR-V builds again.
+inline constexpr std::string_view portable_target = "opencl";
 
 }  // namespace cp::spirv

@@ -1,0 +1,111 @@
+#include "targets/spirv/optimiser.hpp"
+
+#include <algorithm>
+
+#include "embedded/spirv_messages_hip.hpp"
+#include "embedded/spirv_pauses_hip.hpp"
+#include "embedded/spirv_protocol_h.hpp"
+#include "targets/clang/cuda_headers.hpp"
+#include "targets/clang/denormals.hpp"
+#include "targets/clang/driver.hpp"
+#include "targets/clang/inline_ptx.hpp"
+#include "targets/spirv/linked_ir.hpp"
+#include "targets/spirv/llvm_tools.hpp"
+#include "targets/spirv/pauses.hpp"
+#include "targets/spirv/source_unit.hpp"
+
+namespace cp::spirv {
+namespace {
+
+std::string device_source() {
+  return cat(
+      "#include <cp_device/keywords.h>\n#include <cp_device/primitives.h>\n#include "
+      "<cp_device/targets/spirv.h>\n",
+      embedded::spirv_protocol_h, embedded::spirv_messages_hip, embedded::spirv_pauses_hip);
+}
+
+class Optimiser {
+ public:
+  Optimiser(const std::string& level, const std::string& subject, std::string& log)
+      : passes_(cat("-passes=default<", level.substr(1), ">,globaldce")), subject_(subject), log_(log) {}
+
+  std::string run(const std::string& linked) {
+    llvm::Module module = parse(linked);
+    make_whole_program(module);
+    const bool flushes = linked.find(clang::flush_attribute) != std::string::npos;
+    if (!flushes && !may_pause_or_report(linked) && !has_impossible_calls(linked) &&
+        linked.find(clang::refusal_marker) == std::string::npos)
+      return opt({passes_}, print(module));
+
+    inline_pauses(module);
+    module = parse(opt({passes_, "-S"}, print(module)));
+    clang::refuse_marked_code(module, "SPIR-V");
+    refuse_impossible_calls(module);
+    // SPIR-V's own mode for flushing is an extension, and OpenCL's option is only a hint and covers double
+    // too.
+    for (llvm::Function& function : module.functions) {
+      if (clang::flushes_denormals(function, module))
+        flush_denormals(function, module, clang::Flush::everything);
+    }
+    const bool in_rounds = replace_pauses(module);
+    if (!needs_device_code(module)) return opt({}, print(module));
+    if (in_rounds) {
+      module = parse(opt({"-passes=reg2mem", "-S"}, print(module)));
+      add_meetings(module);
+    }
+    const std::string whole = run_tool("llvm-link", {"--only-needed", "--internalize", "--suppress-warnings"},
+                                       {print(module), device_code()}, subject_, log_);
+    // A thread may resume inside a loop, and a driver need not take a loop with two entries.
+    return opt({passes_ + (in_rounds ? ",function(lower-switch,fix-irreducible)" : "")}, whole);
+  }
+
+ private:
+  llvm::Module parse(const std::string& text) const { return llvm::parse(subject_, text); }
+
+  // Vectors are the driver's business: it runs threads side by side.
+  std::string opt(const Strings& options, const std::string& input) const {
+    return run_tool("opt", options + Strings{"-vectorize-loops=false", "-vectorize-slp=false"}, {input},
+                    subject_, log_);
+  }
+
+  std::string device_code() const {
+    const TemporaryFolder folder;
+    clang::write_headers(folder, clang::cuda_headers());
+    const Strings options{"-x",
+                          "hip",
+                          "--offload=spirv64",
+                          "--cuda-device-only",
+                          "-nogpuinc",
+                          "-nogpulib",
+                          "-fgpu-rdc",
+                          "-cuid=libcp",
+                          "-std=c++17",
+                          "-O2",
+                          "-S",
+                          "-emit-llvm",
+                          "-Xclang",
+                          "-disable-llvm-passes",
+                          "-D__CP_SPIRV__",
+                          "-isystem",
+                          folder / "include"};
+    llvm::Module module =
+        parse(clang::without_file_name(clang::run_clang(folder, device_source(), options, log_)));
+    make_library(module);
+    return print(module);
+  }
+
+  std::string passes_;
+  const std::string& subject_;
+  std::string& log_;
+};
+
+}  // namespace
+
+std::string device_code_identity() { return device_source(); }
+
+std::string optimised(const std::string& linked, const std::string& level, const std::string& subject,
+                      std::string& log) {
+  return Optimiser(level, subject, log).run(linked);
+}
+
+}  // namespace cp::spirv

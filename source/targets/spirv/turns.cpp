@@ -1,0 +1,130 @@
+#include "targets/spirv/turns.hpp"
+
+#include <algorithm>
+
+#include "ir/llvm/flow.hpp"
+#include "policy/llvm/access.hpp"
+#include "support/text.hpp"
+
+namespace cp::spirv {
+namespace {
+
+using Effects = unsigned;  // Any of these four bits.
+constexpr Effects reads = 1;
+constexpr Effects writes = 2;
+constexpr Effects reads_volatile = 4;
+constexpr Effects writes_volatile = 8;
+
+// The earlier effects of other lanes that must be over before an instruction with these starts.
+Effects conflicts_of(Effects effects) {
+  return (effects & reads ? writes_volatile : 0) | (effects & writes ? reads_volatile | writes_volatile : 0) |
+         (effects & reads_volatile ? writes | writes_volatile : 0) | (effects & writes_volatile ? ~0U : 0);
+}
+
+// The arrays through which lanes pass values: shared ones with any volatile access, and others with a volatile load
+// and store at different places.
+class Exchanges {
+ public:
+  Exchanges(const llvm::Function& kernel, const llvm::Module& module) : definitions_(kernel) {
+    for (const llvm::Global& global : module.globals) {
+      // All arrays of dynamic shared memory are the same memory.
+      if (global.address_space() == 3) shared_[global.name] = global.value.empty() ? "dynamic" : global.name;
+    }
+    std::map<std::string, std::pair<Effects, std::set<std::string>>> used;  // By array, with the pointers.
+    any_instruction(kernel, [&](const llvm::Instruction& instruction) {
+      if (!is_volatile_access(instruction)) return false;
+      const std::string& pointer = instruction.operands.back().text;
+      for (const std::string& array : arrays_of(pointer)) {
+        auto& [effects, pointers] = used[array];
+        effects |= instruction.opcode == "load" ? reads : writes;
+        pointers.insert(pointer);
+        const bool is_shared = array == "dynamic" || shared_.contains(array);
+        if (is_shared || (effects == (reads | writes) && pointers.size() > 1)) arrays_.insert(array);
+      }
+      return false;
+    });
+  }
+
+  bool empty() const { return arrays_.empty(); }
+
+  Effects effects(const llvm::Instruction& instruction) const {
+    const auto access = policy::llvm::access_of(instruction);
+    if (!access) return 0;
+    const bool in_step = is_volatile_access(instruction);
+    return (touches(access->source) ? in_step ? reads_volatile : reads : 0) |
+           (touches(access->destination) ? in_step ? writes_volatile : writes : 0);
+  }
+
+ private:
+  static constexpr const char* unknown = "unknown";  // What a pointer from memory or from a call points into.
+
+  std::set<std::string> arrays_of(const std::string& pointer) const {
+    std::set<std::string> arrays;
+    for (const std::string& origin : definitions_.origins(pointer)) {
+      if (const llvm::Instruction* definition = definitions_.find(origin)) {
+        if (definition->opcode != "alloca") arrays.insert(unknown);
+        continue;
+      }
+      llvm::for_each_name(origin, "@%", [&](std::string_view name) {
+        const auto found = shared_.find(name);
+        arrays.emplace(found == shared_.end() ? name : found->second);
+      });
+    }
+    return arrays;
+  }
+
+  bool touches(const std::optional<llvm::Value>& pointer) const {
+    return pointer && std::ranges::any_of(arrays_of(pointer->text), [&](const std::string& array) {
+             return array == unknown || arrays_.contains(array) || arrays_.contains(unknown);
+           });
+  }
+
+  llvm::Definitions definitions_;
+  std::map<std::string, std::string, std::less<>> shared_;
+  std::set<std::string> arrays_;
+};
+
+}  // namespace
+
+bool is_volatile_access(const llvm::Instruction& instruction) {
+  return is_one_of(instruction.opcode, {"load", "store"}) && llvm::has_word(instruction.text, "volatile");
+}
+
+void mark_turns(llvm::Function& kernel, const llvm::Module& module) {
+  const Exchanges exchanges(kernel, module);
+  if (exchanges.empty()) return;
+  const llvm::ControlFlow flow(kernel);
+  std::vector<std::set<size_t>> turns(flow.exit);
+  // For each block, the effects since the last barrier. A turn orders them only for the rest of its own block, since
+  // other lanes may go round that.
+  std::vector<Effects> on_entering(flow.exit + 1);
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (size_t block = 0; block < flow.exit; ++block) {
+      const auto& instructions = kernel.blocks[block].instructions;
+      Effects since_barrier = on_entering[block];
+      Effects since_turn = since_barrier;
+      turns[block].clear();
+      for (size_t at = 0; at < instructions.size(); ++at) {
+        if (instructions[at].callee == "@__cp_barrier") since_barrier = since_turn = 0;
+        const Effects effects = exchanges.effects(instructions[at]);
+        if (since_turn & conflicts_of(effects)) {
+          turns[block].insert(at);
+          since_turn = 0;
+        }
+        since_turn |= effects;
+        since_barrier |= effects;
+      }
+      for (const size_t next : flow.successors[block]) {
+        changed |= (since_barrier & ~on_entering[next]) != 0;
+        on_entering[next] |= since_barrier;
+      }
+    }
+  }
+  for (size_t block = 0; block < flow.exit; ++block) {
+    for (auto at = turns[block].rbegin(); at != turns[block].rend(); ++at)
+      insert_lines(kernel.blocks[block], *at, cat("call spir_func void ", turn_function, "()"));
+  }
+}
+
+}  // namespace cp::spirv

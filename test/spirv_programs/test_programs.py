@@ -1,0 +1,83 @@
+"""Whole programs on SPIR-V. They run on the adapter that CP_ADAPTER names."""
+
+import os
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+CPCC = Path(os.environ["CP_TEST_BUILD"]) / "bin/cpcc"
+TARGETS = os.environ["CP_TEST_TARGETS"].split(",")
+ADAPTER = os.environ["CP_ADAPTER"]
+FOLDER = Path(__file__).parent / "programs"
+
+
+def run(*command, **variables):
+    environment = {name: value for name, value in (os.environ | variables).items() if value is not None}
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
+
+
+def build(*arguments):
+    return run(CPCC, *arguments, CP_ADAPTER=None)
+
+
+def built_and_run(name, folder):
+    # A GPU's own target is found by cpcc.
+    target = ["--target", ADAPTER] if ADAPTER in ("host", "opencl") else []
+    built = build(*target, FOLDER / name, "-o", folder / "program")
+    assert built.returncode == 0, built.stderr
+    return run(folder / "program")
+
+
+def test_threads_work_together(tmp_path):
+    done = built_and_run("together.cu", tmp_path)
+    assert done.stdout == "ok\n", done.stderr
+
+
+def test_messages_reach_the_host(tmp_path):
+    done = built_and_run("messages.cu", tmp_path)
+    lines = done.stdout.splitlines()
+    assert lines[:4] == [
+        "-1     2 ff  | -1099511627776 4 q -7",
+        "0.333 1.000000e+300 0.5   2.00 100%",
+        "literal, from memory, fr,      abc, a 0x10",
+        "from memory",
+    ], done.stderr
+    assert Counter(lines[4:-2]) == {f"line {each} of a kernel that prints much": 50 for each in range(2000)}
+    assert lines[-2:] == ["cudaSuccess", "cudaErrorAssert"]
+    line = (FOLDER / "messages.cu").read_text().partition("assert(value")[0].count("\n") + 1
+    assert f"messages.cu:{line}: " in done.stderr and 'value != 70 && "small"' in done.stderr
+
+
+@pytest.mark.skipif("pvc" not in TARGETS, reason="needs Intel's compiler")
+@pytest.mark.parametrize("name", ["together.cu", "messages.cu"])
+def test_programs_build_for_an_intel_gpu(name, tmp_path):
+    built = build("--target", "pvc", "-c", FOLDER / name, "-o", tmp_path / "program.o")
+    assert built.returncode == 0, built.stderr
+
+
+IMPOSSIBLE = """__device__ void impossible(long* out) {
+#if KIND == 1
+  *out = (long)malloc(*out);
+#elif KIND == 2
+  *out = (long)new int;
+#elif KIND == 3
+  *out = clock64();
+#else
+  asm("mov.u64 %0, %%globaltimer;" : "=l"(*out));
+#endif
+}
+__global__ void kernel(long* out) { if (REACHED) impossible(out); }
+"""
+
+
+@pytest.mark.parametrize(("kind", "name"), [(1, "malloc"), (2, "new"), (3, "clock64"), (4, "inline PTX")])
+def test_what_spirv_lacks_is_refused_by_line(kind, name, tmp_path):
+    source = tmp_path / "lacks.cu"
+    source.write_text(IMPOSSIBLE)
+    options = ["--target", "opencl", f"-DKIND={kind}", "-c", source, "-o", tmp_path / "lacks.o"]
+    refused = build(*options, "-DREACHED=1")
+    assert refused.returncode != 0 and f"{name} at {source}:{2 * kind + 1}" in refused.stderr
+    if kind in (1, 4):
+        assert build(*options, "-DREACHED=0").returncode == 0
