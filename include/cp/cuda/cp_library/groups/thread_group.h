@@ -33,19 +33,20 @@ __CP_LIBRARY_DEVICE bool __is_open(volatile unsigned* __counter, unsigned __at_a
   return int(*__counter ^ __at_arrival) < 0;
 }
 
-// The barrier of a tile of several warps. `__counter` is in shared memory. The wait is a loop of votes because a
-// device that emulates warps lets other warps run only at a warp function.
+// The barrier of a tile of several warps. `__counter` is in shared memory. The wait is a loop of votes
+// because a device that emulates warps lets other warps run only at a warp function.
 __CP_LIBRARY_DEVICE void __sync_warps(unsigned* __counter, unsigned __size) {
   __threadfence_block();
   __syncwarp();
   const bool __leads = __cp_lane() == 0;
-  const unsigned __at_arrival = __leads ? __arrive(__counter, __rank_in_block() % __size == 0, __size / 32) : 0;
+  const unsigned __at_arrival =
+      __leads ? __arrive(__counter, __rank_in_block() % __size == 0, __size / 32) : 0;
   while (!__any_sync(~0u, __leads && __is_open(__counter, __at_arrival))) continue;
   __threadfence_block();
 }
 
-// Launches that run at the same time must not share a counter. An NVIDIA GPU numbers its launches; other
-// devices run one cooperative launch at a time.
+// Launches that run at the same time must not share a counter. Only an NVIDIA GPU tells a kernel which launch
+// it is in; elsewhere they must take turns.
 __CP_LIBRARY_DEVICE unsigned* __grid_counter() {
 #ifdef __CP_NVIDIA__
   static unsigned __counters[1024];
