@@ -102,7 +102,7 @@ void mark_constants(llvm::Module& unit) {
 
 class Merger {
  public:
-  explicit Merger(const std::vector<llvm::Module>& units) {
+  Merger(const std::vector<llvm::Module>& units, bool keeps_long_names) : keeps_long_names_(keeps_long_names) {
     for (const llvm::Module& unit : units) {
       for_each_symbol(unit, [&](const auto& symbol) {
         if (!is_local(symbol.prefix)) taken_.insert(symbol.name);
@@ -163,7 +163,7 @@ class Merger {
     for_each_symbol(unit, [&](const auto& symbol) {
       // Clang makes a static kernel or variable external under a longer name.
       const std::string whole = llvm::symbol_of(symbol.name);
-      const size_t mark = whole.starts_with("_Z")
+      const size_t mark = whole.starts_with("_Z") && !keeps_long_names_
                               ? std::min(whole.find("__intern__"), whole.find("__static__"))
                               : std::string::npos;
       if (!is_local(symbol.prefix) && mark == std::string::npos) return;
@@ -214,6 +214,7 @@ class Merger {
     }
   }
 
+  bool keeps_long_names_;
   llvm::Module merged_;
   std::map<std::string, Known> known_;
   std::set<std::string> taken_;
@@ -297,8 +298,8 @@ bool is_variable(const llvm::Global& global) {
   return global.address_space() != shared_space && global.kind != "alias" && !is_local(global.prefix);
 }
 
-llvm::Module merge(std::vector<llvm::Module> units) {
-  Merger merger(units);
+llvm::Module merge(std::vector<llvm::Module> units, bool keeps_long_names) {
+  Merger merger(units, keeps_long_names);
   for (llvm::Module& unit : units) merger.add(std::move(unit));
   llvm::Module module = merger.take();
   std::vector<std::string> roots;

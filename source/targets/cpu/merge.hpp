@@ -15,7 +15,8 @@ enum AddressSpace : uint32_t { global_space = 1, shared_space = 3, constant_spac
 
 // Gives one module in which kernels and variables are the only external definitions, every function is used,
 // and no variable's value can be assumed. Fails with BUILD_FAILED if two units define one name.
-llvm::Module merge(std::vector<llvm::Module> units);
+// Clang gives static kernels and variables longer names, which they lose again unless `keeps_long_names`.
+llvm::Module merge(std::vector<llvm::Module> units, bool keeps_long_names);
 
 // These queries are valid only on a merged module.
 bool is_kernel(const llvm::Function& function);

@@ -68,7 +68,7 @@ llvm::Module inline_context_users(llvm::Module module, const Clang& clang) {
       function.suffix = "convergent nounwind alwaysinline";
     }
   }
-  return merge({llvm::parse(module.name, clang.inline_calls(print(module)))});
+  return merge({llvm::parse(module.name, clang.inline_calls(print(module)))}, true);
 }
 
 // Says what would need a pause in a function that is not a kernel, and so cannot have one. Empty if nothing.
