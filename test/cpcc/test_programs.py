@@ -64,6 +64,12 @@ def test_ptx_with_a_policy(project):
     assert "add_upp" in project.refusal("-cubin", "-arch=sm_90", "--policy", "add_upp:0=stream", "kernel.cu")
 
 
+def test_coverage_notes_lie_beside_the_object(project):
+    (project / "objects").mkdir()
+    project.cpcc("-Xcompiler", "--coverage", "-c", "count.c", "-odir", "objects")
+    assert {path.name for path in (project / "objects").iterdir()} == {"count.o", "count.gcno"}
+
+
 def test_a_failure_leaves_the_output(project):
     (project / "program").write_text("the earlier program")
     (project / "wrong.cu").write_text("__global__ void kernel(int* p) {\n  *p = undeclared;\n}\n")

@@ -143,7 +143,7 @@ class Driver {
     const std::string listing = steps_.temporary("headers");
     const auto rule_for = [&](const std::string& output) {
       const std::string listed = is_file(listing) ? read_file(listing) : "";
-      return dependency_rule(command_, source, output, listed, parent_folder(listing));
+      return dependency_rule(command_, source, output, listed, steps_.temporary_folder());
     };
     const bool has_rule = !unit.rule.path.empty();
     if (command_.goal == Goal::dependencies) {
@@ -160,7 +160,9 @@ class Driver {
       Strings options = has_rule ? listing_options(command_, true, listing) : Strings();
       if (has_device_code(source.language))
         options = options + embedding_options(command_, source, device_.compile(source), steps_);
-      run_host_compiler(source, options + Strings{"-c", "-o", unit.object});
+      // Files that go with an object, such as those of --coverage, belong beside the output.
+      const std::string beside = parent_folder(joins_inputs() ? whole_.path : unit.output.path);
+      run_host_compiler(source, options + Strings{"-dumpdir", beside + '/', "-c", "-o", unit.object});
       if (!joins_inputs()) unit.output.bytes = steps_.result(unit.object);
     }
     if (has_rule) unit.rule.bytes = rule_for(joins_inputs() ? whole_.path : unit.output.path);

@@ -44,6 +44,9 @@ Strings level_option(const Command& command, Language language) {
   return language == Language::hip && !command.debug && !command.device_debug ? Strings{"-O3"} : Strings{};
 }
 
+// The device pass has these too. They let clang take what nvcc and GCC take.
+std::string shared_clang_options() { return cat('@', cuda_include_folder(), "/cp_device/clang_options.txt"); }
+
 // Only clang's HIP mode has managed variables, so both languages are compiled in it. It wants a device target
 // even for host code, and spirv64 is the one that needs no toolkit.
 Strings offload_options(const Command& command, const Source& source) {
@@ -54,7 +57,7 @@ Strings offload_options(const Command& command, const Source& source) {
                  "--offload=spirv64",
                  "-nogpuinc",
                  "-nogpulib",
-                 cat('@', cuda_include_folder(), "/cp_device/clang_options.txt"),
+                 shared_clang_options(),
                  hip ? "-D__CP_LANGUAGE_HIP__" : "-D__CP_LANGUAGE_CUDA__",
                  "-include",
                  cat(cuda_include_folder(), hip ? "/hip/hip_runtime.h" : "/cuda_runtime.h"),
@@ -92,9 +95,8 @@ Strings host_compile_line(const Command& command, const Source& source) {
   } else if (source.language != Language::assembly) {
     line = line + Strings{"-x", source.language == Language::c ? "c" : "c++"};
   }
-  // GCC only warns of this, so programs that were written for nvcc have it.
   if (source.language == Language::cpp && command.host_compiler.empty())
-    line.emplace_back("-Wno-c++11-narrowing");
+    line.push_back(shared_clang_options());
   if (command.openmp) {
     openmp_library().path();
     line.emplace_back("-fopenmp");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <filesystem>
 #include <iostream>
 #include <memory>
 #include <thread>
@@ -50,7 +51,9 @@ Steps::Steps(const Command& command)
 
 std::string Steps::temporary(std::string_view name) {
   const std::scoped_lock lock(mutex_);
-  return folder_ / cat(temporaries_++, '-', name);
+  const std::string own_folder = folder_ / cat(temporaries_++);
+  std::filesystem::create_directory(own_folder);
+  return cat(own_folder, '/', name);
 }
 
 void Steps::perform(const std::string& description, const std::function<void()>& work) {

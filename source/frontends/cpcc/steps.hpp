@@ -18,6 +18,7 @@ class Steps {
 
   // A path for a new temporary file, which ends with this object.
   std::string temporary(std::string_view name);
+  const std::string& temporary_folder() const { return folder_.path(); }
 
   // Does `work` once a processor is free. -v prints `description` first, and --dryrun does only that.
   void perform(const std::string& description, const std::function<void()>& work);

@@ -14,7 +14,13 @@ __global__ void add_up(const int* values, int* results) {
 #endif
 }
 
+__global__ void nothing() {}
+
+// A launch from a static object's constructor.
+static const cudaError_t early = (nothing<<<1, 1>>>(), cudaGetLastError());
+
 int launch(const int* values, int* results) {
+  if (early != cudaSuccess) return -1;
   add_up<<<1, threads()>>>(values, results);
   return sizeof(Small);
 }
