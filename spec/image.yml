@@ -17,6 +17,8 @@ formats:
   - {name: SPIRV, magic: ["\x03\x02\x23\x07"]}
   # ELF, NVIDIA's fatbin, clang's offload bundle, plain or compressed, and the SPIR-V toolchains' own.
   - {name: BINARY, magic: ["\x7fELF", "\x50\xed\x55\xba", __CLANG_OFFLOAD_BUNDLE__, CCOB, "\x89CPN\r\n\x1a\n"]}
+  # An archive, which may be thin.
+  - {name: BINARY, magic: ["!<arch>\n", "!<thin>\n"]}
   - {name: PTX, suffix: .ptx, starts: [.version]}
   - {name: LLVM_IR, suffix: .ll, starts: [source_filename, target datalayout, target triple, "define ", "declare ", "@", "%"]}
   - {name: OPENCL_C, suffix: .cl}

@@ -10,9 +10,6 @@
 namespace cp::build {
 namespace {
 
-// How every entry begins. As in PNG, the odd bytes show up a transfer in text mode.
-constexpr std::string_view bundle_magic = "\211CPB\r\n\x1a\n";
-
 // Stored bundles must keep opening: a change to any list of fields below, or to what an adapter expects of
 // stored code, needs a new version that is read beside this one. docs/compatibility.md has the steps.
 constexpr uint64_t format_version = 1;

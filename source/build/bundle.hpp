@@ -9,6 +9,9 @@
 
 namespace cp::build {
 
+// How every entry begins. As in PNG, the odd bytes show up a transfer in text mode.
+inline constexpr std::string_view bundle_magic = "\211CPB\r\n\x1a\n";
+
 // One entry. A bundle is one or more, end to end.
 std::string write_bundle(const Artifact& artifact);
 

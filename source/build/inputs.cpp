@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "build/host_files.hpp"
 #include "build/instances.hpp"
 #include "policy/syntax/names.hpp"
 #include "support/api/features.hpp"
@@ -135,6 +136,15 @@ bool takes_its_ir(const Contents& contents, const Job& job, const std::string& n
   return false;
 }
 
+Contents describe(const Toolchain& toolchain, const Unit& unit, const Job& job) {
+  try {
+    return toolchain.describe(unit, job);
+  } catch (const Error& error) {
+    if (error.code() == CP_RESULT_ERROR_INVALID_IMAGE) explain_host_code(unit, error.what());
+    throw;
+  }
+}
+
 // Leaves in each unit either its machine code or its IR. Returns the machine code, if that is a whole
 // program.
 std::optional<Artifact> choose_code(const Toolchain& toolchain, Job& job) {
@@ -142,7 +152,7 @@ std::optional<Artifact> choose_code(const Toolchain& toolchain, Job& job) {
   bool has_ir = false;
   std::optional<Artifact> finished;
   for (Unit& unit : job.units) {
-    Contents contents = toolchain.describe(unit, job);
+    Contents contents = describe(toolchain, unit, job);
     if (takes_its_ir(contents, job, unit.name, !generator_options.empty())) {
       unit = std::move(*contents.ir);
     } else if (!contents.code.binary.empty()) {

@@ -1,11 +1,12 @@
 #include "build/produce.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "build/disk_cache.hpp"
+#include "build/entries.hpp"
 #include "build/inputs.hpp"
 #include "build/instances.hpp"
+#include "build/parts.hpp"
 #include "build/surroundings.hpp"
 #include "support/error.hpp"
 #include "support/library.hpp"
@@ -13,61 +14,6 @@
 
 namespace cp::build {
 namespace {
-
-// The entry of a compile has no binary.
-bool is_ready(const Toolchain& toolchain, const Artifact& entry, const std::string& target) {
-  return !entry.binary.empty() && toolchain.runs_on(entry, target);
-}
-
-// The entry for exactly this target, or else the last that runs on it. Failing those, one whose IR can be
-// built again.
-Artifact pick_entry(const Toolchain& toolchain, const Unit& bundle, const std::string& target) {
-  std::vector<Artifact> entries = read_bundle(bundle.code, bundle.name);
-  const Strings exact = toolchain.exact_targets(target);
-  Strings targets;
-  Artifact* best = nullptr;
-  for (Artifact& entry : entries) {
-    targets.push_back(entry.target);
-    if (!is_ready(toolchain, entry, target)) continue;
-    if (!best || std::ranges::count(exact, entry.target) || !std::ranges::count(exact, best->target))
-      best = &entry;
-  }
-  for (const bool only_exact : {true, false}) {
-    for (Artifact& entry : entries) {
-      if (!best && (!only_exact || entry.job.target == target) && toolchain.can_rebuild(entry.job, target))
-        best = &entry;
-    }
-  }
-  if (!best) {
-    fail(CP_RESULT_ERROR_INVALID_IMAGE, "the bundle ", bundle.name, " has nothing that runs on ", target,
-         "; it was built for ", join(targets));
-  }
-  return std::move(*best);
-}
-
-Job with_bundles_opened(const Toolchain& toolchain, Job job) {
-  for (Unit& unit : std::exchange(job.units, {})) {
-    if (unit.format == CP_FORMAT_BUNDLE) {
-      add_translated(job, pick_entry(toolchain, unit, job.target).job);
-    } else {
-      job.units.push_back(std::move(unit));
-    }
-  }
-  return job;
-}
-
-// If the job is one bundle, whose binary already is what the job asks for, this makes that the artifact.
-bool take_from_bundle(const Toolchain& toolchain, const Job& job, Artifact& artifact) {
-  if (job.units.size() != 1 || job.units[0].format != CP_FORMAT_BUNDLE) return false;
-  Artifact entry = pick_entry(toolchain, job.units[0], job.target);
-  Job asked{job.target, {}, job.options, job.rules, job.managed, job.constants, job.instances};
-  adopt_instances(asked, entry.job);
-  if (!is_ready(toolchain, entry, job.target) || !serves_as_it_is(entry, asked)) return false;
-  artifact = std::move(entry);
-  refuse_rules(asked, artifact, "it is in a binary", artifact.report);
-  require_instances(asked, artifact.kernels);
-  return true;
-}
 
 // A bundle brings options of its own, and for some OpenCL drivers source. The key holds its bytes, but not
 // the files that those name.
@@ -97,11 +43,11 @@ bool produce(const Toolchain& toolchain, const Job& job, Stage stage, const std:
   }
   Job translated = translate(toolchain, with_bundles_opened(toolchain, job), artifact.log);
   if (stage == Stage::link) {
-    link(toolchain, translated, artifact);
+    link_parts(toolchain, translated, artifact);
     require_instances(translated, artifact.kernels);
     if (artifact.kernels.empty()) artifact.log += note_on_templates(job);
   } else {
-    require_linkable(toolchain, translated);
+    require_parts_linkable(toolchain, translated);
     artifact.target = job.target;
   }
   artifact.job = std::move(translated);

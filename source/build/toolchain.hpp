@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "build/job.hpp"
+#include "support/error.hpp"
 
 namespace cp::build {
 
@@ -20,6 +21,12 @@ struct Contents {
   bool whole_program = false;  // It is already linked.
   Artifact code;               // Its target, kernels and variables, and its machine code if it has any.
   std::optional<Unit> ir;      // IR that is packed with machine code, as PTX is in a fatbin.
+};
+
+// A container, such as a fatbin, is sound but has code only for other targets.
+struct NothingForTarget : Error {
+  explicit NothingForTarget(std::string_view start, const auto&... rest)
+      : Error(CP_RESULT_ERROR_INVALID_IMAGE, cat(start, rest...)) {}
 };
 
 // Any thread may call any of these. They fail with cp::Error, whose message holds the compiler's complaint.

@@ -14,6 +14,7 @@ class Bytes {
   Bytes(std::string_view bytes, std::string_view name) : bytes_(bytes), name_(name) {}
 
   size_t size() const { return bytes_.size(); }
+  std::string_view name() const { return name_; }
   std::string_view view() const { return bytes_; }
 
   Bytes part(uint64_t offset, uint64_t size) const {

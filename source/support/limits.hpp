@@ -22,6 +22,11 @@ struct SizeLimit {
 inline constexpr SizeLimit image_limit{2048, "an image", CP_RESULT_ERROR_INVALID_IMAGE};
 inline constexpr SizeLimit policy_limit{16, "policies", CP_RESULT_ERROR_INVALID_POLICY};
 
+// An archive's members, and the pieces of device code in one file.
+inline constexpr size_t parts_limit = 65536;
+// A longer name is cut short.
+inline constexpr size_t member_name_limit = 1024;
+
 // As read_file, but a file that is too large is not read, nor a pipe or device past the limit.
 std::string read_file(const std::string& path, const SizeLimit& limit);
 

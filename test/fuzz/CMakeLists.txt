@@ -37,6 +37,7 @@ add_fuzz_target(ptx LIBRARIES cp_policy)
 add_fuzz_target(llvm_ir LIBRARIES cp_target_amd)
 add_fuzz_target(spirv LIBRARIES cp_target_spirv)
 add_fuzz_target(bundle LIBRARIES cp_build)
+add_fuzz_target(host_file LIBRARIES cp_build)
 add_fuzz_target(cache LIBRARIES cp_build)
 add_fuzz_target(binary SOURCES source/loader/format.cpp
                 LIBRARIES cp_target_amd cp_target_cpu cp_target_intel cp_target_nvidia)

@@ -6,6 +6,7 @@ usage: seeds.py CPCTL NVCC OFFLOAD_BUNDLER FOLDER
 import os
 import re
 import shutil
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -27,6 +28,7 @@ COPIED = {
     "ptx": ["test/inputs/*.ptx"],
     "llvm_ir": ["test/hip/inputs/*.ll", "source/policy/llvm/*.ll"],
     "spirv": [],
+    "host_file": [],
 }
 
 # What `cpctl build` makes of these.
@@ -55,9 +57,11 @@ WORDS = {
     ],
     "binary": [
         "source/support/includes.cpp",
-        "source/build/parameter_names.cpp",
+        "source/build/kernel_definitions.cpp",
+        "source/build/source_tokens.cpp",
         "source/targets/*/c[ou]*.cpp",
     ],
+    "host_file": ["source/build/host_files.?pp"],
     "ptx": ["source/*/ptx/*.cpp"],
     "llvm_ir": ["source/*/llvm/*.cpp", "source/targets/amd/older_ir.cpp"],
 }
@@ -97,6 +101,32 @@ def make_vendor_seeds(nvcc: str, bundler: str, folder: Path) -> None:
     (binaries / "intel").write_bytes(wrapped[wrapped.index(b"\x7fELF") :])
 
 
+def make_host_files(folder: Path) -> None:
+    """Puts the other seeds into sections, as compilers do, but in objects that are small enough to fuzz."""
+
+    def twice(name: str) -> bytes:
+        return ((folder / "binary" / name).read_bytes() + bytes(8)) * 2
+
+    bundle = (folder / "bundle/small").read_bytes()
+    fields = [b"1", b"7", b"k.cu", b"sm_90", bundle]
+    sections = {
+        "nvcc": (".nv_fatbin", twice("fatbin-size")),
+        "nvcc-rdc": ("__nv_relfatbin", twice("fatbin-none")),
+        "hipcc": (".hip_fatbin", twice("offload-compressed") + (folder / "binary/offload").read_bytes()),
+        "hipcc-rdc": ("__CLANG_OFFLOAD_BUNDLE__hip-amdgcn-amd-amdhsa--gfx942", b"BC\xc0\xde"),
+        "cpcc": (".hip_fatbin", b"\x89CPE\r\n\x1a\n" + struct.pack("<4Q", 1, 0, len(bundle), 0) + bundle),
+        "cpcc-rdc": (
+            ".cp_relocatable",
+            b"\x89CPR\r\n\x1a\n" + b"".join(struct.pack("<Q", len(field)) + field for field in fields),
+        ),
+    }
+    objects = folder / "host_file"
+    for name, (section, contents) in sections.items():
+        (folder / "section.s").write_text(f'.section "{section}"\n.byte {",".join(map(str, contents))}\n')
+        run("as", folder / "section.s", "-o", objects / f"{name}-object.o")
+    run("ar", "rcs", objects / "archive", objects / "nvcc-rdc-object.o", objects / "cpcc-object.o")
+
+
 def make_seeds(cpctl: str, nvcc: str, bundler: str, folder: Path) -> None:
     for target, patterns in COPIED.items():
         shutil.rmtree(folder / target, ignore_errors=True)
@@ -112,6 +142,7 @@ def make_seeds(cpctl: str, nvcc: str, bundler: str, folder: Path) -> None:
     marked = folder / "spirv/marked"
     marked.write_bytes(marked.read_bytes().replace(b"XZ3", b"_Z3"))
     make_vendor_seeds(nvcc, bundler, folder)
+    make_host_files(folder)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "build/bundle.hpp"
-#include "build/inputs.hpp"
+#include "build/parts.hpp"
 #include "policy/syntax/names.hpp"
+#include "runtime/program/part_modules.hpp"
 #include "runtime/program/program.hpp"
 
 namespace cp::runtime {
@@ -42,7 +43,7 @@ Build::Build(Program& program, uint32_t device, std::shared_ptr<const BuildStatu
                    return imports_.emplace_back(program.find_import(device, symbol)).get();
                  }) {
   if (const auto& runtime = program.context().runtime(device)) {
-    module_ = runtime->load(artifact(), variables_.external_addresses());
+    module_ = load_parts(*runtime, toolchain_, artifact(), variables_.external_addresses());
     variables_.locate_in(*module_);
   }
   for (const build::KernelInfo& kernel : artifact().kernels) {
@@ -79,7 +80,7 @@ Function& Build::function(const build::KernelInfo& kernel) {
 const std::vector<cp_operand_info_t>& Build::operands() {
   const std::scoped_lock lock(outputs_mutex_);
   if (!surveyed_) {
-    std::vector<policy::Operand> surveyed = build::survey(toolchain_, artifact().job);
+    std::vector<policy::Operand> surveyed = survey_parts(toolchain_, artifact());
     operands_.reserve(surveyed.size());
     for (const policy::Operand& o : surveyed_.emplace(std::move(surveyed))) {
       operands_.push_back(
@@ -97,7 +98,7 @@ const std::string& Build::bundle() {
 
 const std::string& Build::assembly() {
   const std::scoped_lock lock(outputs_mutex_);
-  if (!assembly_) assembly_ = toolchain_.disassemble(artifact());
+  if (!assembly_) assembly_ = disassemble(toolchain_, artifact());
   return *assembly_;
 }
 

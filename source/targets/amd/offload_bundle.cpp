@@ -6,13 +6,15 @@
 
 #include <vector>
 
+#include "build/host_files.hpp"
+#include "build/toolchain.hpp"
 #include "support/limits.hpp"
 #include "targets/amd/target.hpp"
 
 namespace cp::amd {
 namespace {
 
-constexpr std::string_view plain_magic = "__CLANG_OFFLOAD_BUNDLE__";
+constexpr std::string_view plain_magic = build::offload_bundle_magic;
 
 std::string decompress(Bytes file) {
   // Version 2 adds the file's size before the contents' size, and version 3 widens both. A hash comes last.
@@ -31,7 +33,9 @@ std::string decompress(Bytes file) {
   std::string plain = room_to_unpack(body, number(size_at));
   uLongf size = plain.size();
   if (method == 1) {
-    size = ZSTD_decompress(plain.data(), plain.size(), packed.data(), packed.size());
+    // In a library, padding follows a bundle of version 1.
+    const size_t frame = std::min(ZSTD_findFrameCompressedSize(packed.data(), packed.size()), packed.size());
+    size = ZSTD_decompress(plain.data(), plain.size(), packed.data(), frame);
   } else if (uncompress(reinterpret_cast<Bytef*>(plain.data()), &size,
                         reinterpret_cast<const Bytef*>(packed.data()), packed.size()) != Z_OK) {
     size = 0;
@@ -56,17 +60,16 @@ Binary choose(Bytes bundle, const std::string& target) {
   }
   const auto& fitting = exact.empty() ? generic : exact;
   if (fitting.empty())
-    bundle.refuse("has nothing that runs on ", target, "; it was built for ",
-                  others.empty() ? "no GPU" : join(others));
-  if (fitting[0].starts_with("BC\xC0\xDE"))
-    bundle.refuse("holds LLVM bitcode; compile it without -fgpu-rdc, or give the IR as text");
+    throw build::NothingForTarget(bundle.name(), " has nothing that runs on ", target, "; it was built for ",
+                                  others.empty() ? "no GPU" : join(others));
   return {std::string(fitting[0]), std::string(fitting.size() == 1 ? fitting[0] : bundle.view())};
 }
 
 }  // namespace
 
 Binary unbundle(const std::string& bytes, const std::string& name, const std::string& target) {
-  if (bytes.starts_with("CCOB")) return choose({decompress({bytes, name}), name}, target);
+  if (bytes.starts_with(build::compressed_bundle_magic))
+    return choose({decompress({bytes, name}), name}, target);
   return bytes.starts_with(plain_magic) ? choose({bytes, name}, target) : Binary{bytes, bytes};
 }
 

@@ -7,7 +7,7 @@
 namespace cp::amd {
 
 struct Binary {
-  std::string code_object;
+  std::string code_object;  // Or LLVM bitcode, from -fgpu-rdc.
   // What HIP is given to load: the code object, or the whole bundle if that has several modes for the target,
   // such as xnack+ and xnack-, since only HIP knows the device's mode.
   std::string loadable;

@@ -202,6 +202,13 @@ class Toolchain final : public build::Toolchain {
   build::Contents describe(const Unit& unit, const Job& job) const override {
     if (unit.format != CP_FORMAT_BINARY) return {};
     Binary binary = unbundle(unit.code, unit.name, job.target);
+    if (binary.code_object.starts_with("BC\xC0\xDE")) {  // Bitcode, from -fgpu-rdc.
+      std::string log;
+      Strings text = run_comgr("amd-optimise", job.target, {"-Xclang", "-disable-llvm-passes"},
+                               {binary.code_object}, log);
+      return {.ir = Unit{unit.name, CP_FORMAT_LLVM_IR,
+                         cat(unfinished, clang::without_file_name(std::move(text.at(0))))}};
+    }
     const bool several_modes = binary.loadable != binary.code_object;
     build::Contents contents{.whole_program = true, .code = {.binary = std::move(binary.loadable)}};
     reflect(binary.code_object, unit.name, job, contents.code);

@@ -5,12 +5,11 @@
 #include <lz4.h>
 #include <zstd.h>
 
+#include "build/host_files.hpp"
 #include "support/limits.hpp"
 
 namespace cp::nvidia {
 namespace {
-
-constexpr std::string_view magic = "\x50\xED\x55\xBA";
 
 struct Entry {
   uint16_t kind;
@@ -54,13 +53,13 @@ std::string unpack(const Entry& entry, Bytes payload) {
 }  // namespace
 
 bool is_fatbin(const build::Unit& unit) {
-  return unit.format == CP_FORMAT_BINARY && unit.code.starts_with(magic);
+  return unit.format == CP_FORMAT_BINARY && unit.code.starts_with(build::fatbin_magic);
 }
 
 FatbinChoice choose_from_fatbin(const build::Unit& fatbin, Target device) {
   const Bytes file(fatbin.code, fatbin.name);
   const Bytes entries = file.part(file.at<uint16_t>(6), file.at<uint64_t>(8));
-  if (fatbin.code.find(magic, file.at<uint16_t>(6) + entries.size()) != std::string::npos) {
+  if (fatbin.code.find(build::fatbin_magic, file.at<uint16_t>(6) + entries.size()) != std::string::npos) {
     file.refuse("is several fatbins end to end; make an image of each");
   }
   std::optional<std::pair<Entry, Bytes>> cubin;
@@ -82,8 +81,8 @@ FatbinChoice choose_from_fatbin(const build::Unit& fatbin, Target device) {
     if (usable && (!best || rank(target) > rank(target_of(best->first)))) best.emplace(entry, payload);
   }
   if (!cubin && !ptx)
-    file.refuse("has nothing that runs on ", device.name(), "; it holds ",
-                held.empty() ? "no code" : join(held));
+    throw build::NothingForTarget(fatbin.name, " has nothing that runs on ", device.name(), "; it holds ",
+                                  held.empty() ? "no code" : join(held));
 
   FatbinChoice choice;
   if (cubin) choice.cubin = {fatbin.name, CP_FORMAT_BINARY, unpack(cubin->first, cubin->second), {}};

@@ -1,0 +1,68 @@
+#include "build/entries.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "build/bundle.hpp"
+#include "build/inputs.hpp"
+#include "build/instances.hpp"
+#include "build/parts.hpp"
+
+namespace cp::build {
+namespace {
+
+// The entry of a compile has no binary.
+bool is_ready(const Toolchain& toolchain, const Artifact& entry, const std::string& target) {
+  return !entry.binary.empty() && runs_on(toolchain, entry, target);
+}
+
+}  // namespace
+
+Artifact pick_entry(const Toolchain& toolchain, const Unit& bundle, const std::string& target) {
+  std::vector<Artifact> entries = read_bundle(bundle.code, bundle.name);
+  const Strings exact = toolchain.exact_targets(target);
+  Strings targets;
+  Artifact* best = nullptr;
+  for (Artifact& entry : entries) {
+    targets.push_back(entry.target);
+    if (!is_ready(toolchain, entry, target)) continue;
+    if (!best || std::ranges::count(exact, entry.target) || !std::ranges::count(exact, best->target))
+      best = &entry;
+  }
+  for (const bool only_exact : {true, false}) {
+    for (Artifact& entry : entries) {
+      if (!best && (!only_exact || entry.job.target == target) && toolchain.can_rebuild(entry.job, target))
+        best = &entry;
+    }
+  }
+  if (!best) {
+    throw NothingForTarget("the bundle ", bundle.name, " has nothing that runs on ", target,
+                           "; it was built for ", join(targets));
+  }
+  return std::move(*best);
+}
+
+Job with_bundles_opened(const Toolchain& toolchain, Job job) {
+  for (Unit& unit : std::exchange(job.units, {})) {
+    if (unit.format == CP_FORMAT_BUNDLE) {
+      add_translated(job, pick_entry(toolchain, unit, job.target).job);
+    } else {
+      job.units.push_back(std::move(unit));
+    }
+  }
+  return job;
+}
+
+bool take_from_bundle(const Toolchain& toolchain, const Job& job, Artifact& artifact) {
+  if (job.units.size() != 1 || job.units[0].format != CP_FORMAT_BUNDLE) return false;
+  Artifact entry = pick_entry(toolchain, job.units[0], job.target);
+  Job asked{job.target, {}, job.options, job.rules, job.managed, job.constants, job.instances};
+  adopt_instances(asked, entry.job);
+  if (!is_ready(toolchain, entry, job.target) || !serves_as_it_is(entry, asked)) return false;
+  artifact = std::move(entry);
+  refuse_rules(asked, artifact, "it is in a binary", artifact.report);
+  require_instances(asked, artifact.kernels);
+  return true;
+}
+
+}  // namespace cp::build
