@@ -227,7 +227,11 @@ std::vector<Piece> pieces_in(const Unit& archive) {
 void explain_host_code(const Unit& unit, std::string_view refusal) {
   if (!is_for_a_cpu(unit.code)) return;
   const Bytes file(unit.code, unit.name);
-  const Elf whole(file);
+  try {
+    const Elf whole(file);
+  } catch (const Error& damage) {
+    fail(damage.code(), damage.what(), "; and ", refusal);
+  }
   file.refuse("has no device code from nvcc, hipcc or cpcc; and ", refusal);
 }
 
