@@ -11,7 +11,9 @@ TARGETS = os.environ["CP_TEST_TARGETS"].split(",")
 TEMPLATES = """
 typedef double real;
 template <class E, int Count> __global__ void fill(int* o) { *o = Count * sizeof(E); }
-namespace deep { template <class E, unsigned N = 5> static __global__ void add(int* o) { *o = N + sizeof(E); } }
+namespace deep {
+template <class E, unsigned N = 5> static __global__ void add(int* o) { *o = N + sizeof(E); }
+}
 template <class E> __global__ void twice(int* o) { *o = 1; }
 template <class E> __global__ void twice(int* o, E e) { *o = e; }
 """
@@ -88,9 +90,8 @@ class Templates(ProgramTest):
     def test_a_bundle_remembers_the_spelling_and_a_binary_takes_the_usual_ones(self) -> None:
         self.runner = "host"
         for emit in ("bundle", "binary"):
-            self.cpctl(
-                f"build t.cu --target host --kernel add<real> --kernel fill<unsigned,1> --emit {emit} -o {emit}"
-            )
+            kernels = "--kernel add<real> --kernel fill<unsigned,1>"
+            self.cpctl(f"build t.cu --target host {kernels} --emit {emit} -o {emit}")
         self.assertEqual(self.result("bundle", "add<real>"), "13")
         self.assertEqual(self.result("binary", "fill<unsigned,1>"), "4")
         self.assertEqual(self.result("binary", "deep::add<double,5>"), "13")
