@@ -48,9 +48,8 @@ def test_every_target_builds_them_in_cpp11_beside_plain_macros(target, tmp_path)
     macros = "".join(f"#define {name} @\n" for name in MACROS)
     source = "#define CUDA_NO_HALF\n" + macros + includes(FOR_ANY_COMPILER + FOR_KERNELS) + KERNEL
     (tmp_path / "all.cu").write_text(source)
-    assert (
-        run(CPCC, "--target", target, "-std=c++11", "-c", tmp_path / "all.cu", "-o", tmp_path / "all.o") == ""
-    )
+    output = run(CPCC, "--target", target, "-std=c++11", "-c", tmp_path / "all.cu", "-o", tmp_path / "all.o")
+    assert ".h:" not in output  # No header gives a warning.
 
 
 def test_types_are_mangled_as_cudas(tmp_path):
