@@ -182,7 +182,18 @@ class Nvcc(HostFiles):
 @unittest.skipUnless(CLANG and BUNDLER and "gfx942" in TARGETS, "it needs clang and AMD's compiler")
 class Hipcc(HostFiles):
     target = "gfx942"
-    compiler = (CLANG, *"-x hip --offload-arch=gfx942 -O2 -fPIC -nogpulib -nogpuinc -include hip.h".split())
+    compiler = (
+        CLANG,
+        "-x",
+        "hip",
+        "--offload-arch=gfx942",
+        "-O2",
+        "-fPIC",
+        "-nogpulib",
+        "-nogpuinc",
+        "-include",
+        "hip.h",
+    )
     relocatable = "-fgpu-rdc"
     second_options = ("-compress",)
 
