@@ -62,6 +62,16 @@ void* Runtime::allocate(cp_memory_kind_t /*kind*/, size_t size, cp_access_flags_
 
 void Runtime::free(cp_memory_kind_t /*kind*/, void* pointer, size_t /*size*/) { std::free(pointer); }
 
+// An application's AddressSanitizer must see each allocation's own size, and each free. Where libcp itself is
+// built with the sanitizer, the pool is a part of what is being checked.
+bool Runtime::pools_by_default() const {
+#ifdef CP_SANITIZED
+  return true;
+#else
+  return !cpu::has_sanitizer();
+#endif
+}
+
 void Runtime::register_host(void* pointer, size_t size) {
   const auto [start, length] = pages_of(pointer, size);
   if (msync(start, length, MS_ASYNC) != 0) {

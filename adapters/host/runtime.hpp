@@ -22,6 +22,7 @@ class Runtime final : public runtime::Runtime {
  public:
   void* allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) override;
   void free(cp_memory_kind_t kind, void* pointer, size_t size) override;
+  bool pools_by_default() const override;
   std::unique_ptr<runtime::SharedMemory> allocate_exportable(size_t size, cp_access_flags_t policy) override;
   std::unique_ptr<runtime::SharedMemory> open_exported(std::string_view handle, size_t size) override;
   cp_memory_info_t describe(const void* /*pointer*/) override { return {CP_MEMORY_KIND_PAGEABLE}; }

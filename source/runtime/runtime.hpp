@@ -71,6 +71,8 @@ class Runtime {
   // `policy` is zero, or is for device memory and among the device's allocation_policies.
   virtual void* allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t policy) = 0;
   virtual void free(cp_memory_kind_t kind, void* pointer, size_t size) = 0;
+  // If not, the device's pool starts with a limit of 0.
+  virtual bool pools_by_default() const { return true; }
 
   virtual std::unique_ptr<SharedMemory> allocate_exportable(size_t /*size*/, cp_access_flags_t /*policy*/) {
     not_implemented("memory export");

@@ -77,7 +77,7 @@ TEST_CASE("Warps meet, run in step and wait for each other") {
     if (adapter != "host" && adapter != "cuda") continue;
     check_cases(device, {});
     if (adapter == "host") {
-      for (const char* option : {"-O1", "-march=x86-64"}) check_cases(device, {option});
+      for (const char* option : {"-O1", "-G", "-march=x86-64"}) check_cases(device, {option});
     }
     ran = true;
   }

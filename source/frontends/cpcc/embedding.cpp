@@ -1,5 +1,6 @@
 #include "frontends/cpcc/embedding.hpp"
 
+#include "frontends/cpcc/outline.hpp"
 #include "frontends/cpcc/relocatable.hpp"
 
 namespace cp::cpcc {
@@ -27,7 +28,9 @@ __attribute__((__constructor__(103), __nodebug__)) static void __cp_load_early()
 }  // namespace
 
 Strings embedding_options(const Command& command, const Source& source, DeviceCode code, Steps& steps) {
-  std::string header = cat(early_registration, command.debug || command.device_debug ? early_loading : "");
+  const bool debug = command.debug || command.device_debug;
+  const Strings outline = debug && !command.relocatable ? outline_options(code, steps) : Strings();
+  std::string header = cat(early_registration, debug ? early_loading : "");
   const std::string code_file = steps.temporary("device-code");
   if (command.relocatable) {
     write_file(code_file, embedded({.kind = EmbeddedCode::Kind::relocatable, .id = source.id}, ""));
@@ -37,7 +40,8 @@ Strings embedding_options(const Command& command, const Source& source, DeviceCo
   }
   const std::string header_file = steps.temporary("registration.h");
   write_file(header_file, header);
-  return {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", code_file, "-include", header_file};
+  return outline +
+         Strings{"-Xclang", "-fcuda-include-gpubinary", "-Xclang", code_file, "-include", header_file};
 }
 
 }  // namespace cp::cpcc

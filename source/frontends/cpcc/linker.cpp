@@ -4,6 +4,7 @@
 
 #include "frontends/cpcc/host_compiler.hpp"
 #include "frontends/cpcc/installation.hpp"
+#include "frontends/cpcc/outline.hpp"
 #include "support/library.hpp"
 #include "support/tool.hpp"
 
@@ -101,6 +102,7 @@ std::string Linker::link_for(const std::string& target, std::vector<Piece> piece
 // Returns the object's path. With no pieces it is empty, as a Makefile that always has -dlink needs.
 std::string Linker::linked_object(const std::vector<Piece>& pieces, const std::vector<Piece>& spare) {
   std::string text;
+  Strings outline;
   if (!pieces.empty()) {
     const Strings targets = targets_of(pieces);
     Strings bundles(targets.size());
@@ -110,11 +112,12 @@ std::string Linker::linked_object(const std::vector<Piece>& pieces, const std::v
     ids.reserve(pieces.size());
     for (const Piece& piece : pieces) ids.push_back(piece.id);
     text = linked_code_source(join(bundles, ""), ids, steps_);
+    outline = outline_options({join(bundles, ""), targets}, steps_);
   }
   const std::string source = steps_.temporary("device-link.c");
   std::string object = steps_.temporary("device-link.o");
   write_file(source, text);
-  steps_.run(generated_compile_line() + Strings{"-o", object, source},
+  steps_.run(generated_compile_line() + outline + Strings{"-o", object, source},
              "the linked device code cannot be embedded");
   return object;
 }

@@ -39,8 +39,11 @@ void require_possible(size_t size) {
 }  // namespace
 
 Memory::Memory(Context& context) : context_(context), in_flight_(context.in_flight()) {
-  for (uint32_t index = 0; index < context.size(); ++index)
+  for (uint32_t index = 0; index < context.size(); ++index) {
     pools_.emplace_back(context.device(index).info().limits.memory_bytes);
+    const auto& runtime = context.runtime(index);  // An offline device has none.
+    if (runtime && !runtime->pools_by_default()) pools_.back().info.limit_bytes = 0;
+  }
 }
 
 Memory::~Memory() {

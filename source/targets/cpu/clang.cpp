@@ -12,6 +12,7 @@
 #include "targets/cpu/fiber_code.hpp"
 #include "targets/cpu/front_end.hpp"
 #include "targets/cpu/gpu_only.hpp"
+#include "targets/cpu/inline_ptx.hpp"
 
 namespace cp::cpu {
 
@@ -63,8 +64,10 @@ void Clang::keep_architecture(const std::string& architecture, const std::string
 
 std::string Clang::compile_source(const build::Unit& unit) const {
   const auto compile = [&](const DebugOptions& debug, std::string& log) {
-    return llvm::parse(unit.name,
-                       run_front_end(unit, source_options_ + debug.for_clang(), level_, quiet_, log));
+    llvm::Module module =
+        llvm::parse(unit.name, run_front_end(unit, source_options_ + debug.for_clang(), level_, quiet_, log));
+    translate_inline_ptx(module);
+    return module;
   };
   llvm::Module module = compile(debug_, log_);
   // If a kernel turns out to reach such code, the error must give its line.
@@ -107,6 +110,11 @@ std::string Clang::instrument(llvm::Module module) const {
                        "-fsanitize-address-use-after-return=never",
                        "-fno-sanitize-address-globals-dead-stripping"};
   return without_file_name(run_clang(TemporaryFolder(), print(module), host_options() + checks, log_));
+}
+
+std::string Clang::to_bitcode(std::string_view ir) const {
+  return run_clang(TemporaryFolder(), cat("source_filename = \"kernels\"\n", ir),
+                   host_options() + Strings{"-c", "-emit-llvm"}, log_);
 }
 
 // The library names no other: the loader binds what it leaves undefined.

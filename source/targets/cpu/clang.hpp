@@ -34,6 +34,7 @@ class Clang {
   std::string optimise(std::string_view ir) const;
   // Adds AddressSanitizer's checks before any optimiser can remove an access that is out of bounds.
   std::string instrument(llvm::Module module) const;
+  std::string to_bitcode(std::string_view ir) const;
   enum class Passes { all, none };
   std::string make_library(std::string_view ir, Passes passes) const;
 

@@ -31,12 +31,9 @@ class Describer {
       if (global.value.empty()) add_variable(global, false);
     }
     Strings axes;
-    for (size_t axis = 0; axis < 3; ++axis) {
-      axes.push_back(cat("!DIDerivedType(tag: DW_TAG_member, name: \"", "xyz"[axis], "\", size: 32, offset: ",
-                         32 * axis, ", baseType: ", basic_type("unsigned int", 32, "unsigned"), ')'));
-    }
-    index_type_ = metadata_.add(
-        cat("!DICompositeType(tag: DW_TAG_structure_type, size: 96, elements: !{", join(axes), "})"));
+    for (size_t axis = 0; axis < 3; ++axis)
+      axes.push_back(member_of(cat("xyz"[axis]), basic_type("unsigned int", 32, "unsigned"), 32 * axis));
+    index_type_ = metadata_.add(struct_type(axes, 96));
   }
 
   void describe(llvm::Function& function) {
@@ -101,8 +98,18 @@ class Describer {
                ", elements: !{!DISubrange(count: ", count == 0 ? "-1" : cat(count), ")})");
   }
 
-  // The description of an IR type. Integers count as signed, and a struct that the source's debug information
-  // lacks is its bytes.
+  static std::string member_of(const std::string& name, const std::string& type, uint64_t bit_offset) {
+    return cat("!DIDerivedType(tag: DW_TAG_member, name: \"", name, "\", offset: ", bit_offset,
+               ", baseType: ", type, ')');
+  }
+
+  static std::string struct_type(const Strings& members, uint64_t bits) {
+    return cat("!DICompositeType(tag: DW_TAG_structure_type, size: ", bits, ", elements: !{", join(members),
+               "})");
+  }
+
+  // The description of an IR type. Integers count as signed, and the members of a struct that the source's
+  // debug information lacks are numbered.
   std::string type_for(const std::string& type) const {
     if (type.starts_with('[')) {
       return array_type(type_for(module_.member(type, 0).first),
@@ -122,7 +129,15 @@ class Describer {
           llvm::has_kind(node, "DICompositeType") && llvm::field_of(node, "size") == cat(bits);
       if (names_a_type && llvm::field_of(node, "name") == name) return number;
     }
-    return array_type(byte, bits / 8);
+    if (!type.starts_with('%')) return array_type(byte, bits / 8);
+    const auto fields = module_.fields(type);
+    const bool is_vector = fields.size() <= 4 && symbol.ends_with(cat(fields.size()));  // As float2 is.
+    Strings members;
+    for (const auto& [member, offset] : fields) {
+      const std::string label = is_vector ? cat("xyzw"[members.size()]) : cat("member", members.size());
+      members.push_back(member_of(label, type_for(member), 8 * offset));
+    }
+    return struct_type(members, bits);
   }
 
   llvm::Module& module_;

@@ -12,6 +12,7 @@
 #include "targets/cpu/division.hpp"
 #include "targets/cpu/fiber_code.hpp"
 #include "targets/cpu/gpu_only.hpp"
+#include "targets/cpu/math_calls.hpp"
 #include "targets/cpu/pauses.hpp"
 #include "targets/cpu/polls.hpp"
 #include "targets/cpu/thread_loops.hpp"
@@ -224,6 +225,7 @@ HostCode for_fibers(llvm::Module module, const std::vector<std::string>& managed
   Manifest manifest{clang.architecture(), {}, list_variables(module, managed)};
   const std::vector<llvm::Global> shared = take_shared_variables(module);
   make_portable(module);
+  call_own_mathematics(module, x86_level(clang.architecture()));
   const llvm::References references(module);
   for (const llvm::Function& function : module.functions) {
     if (!is_kernel(function)) continue;
@@ -248,6 +250,7 @@ HostCode retarget(llvm::Module module, const std::vector<std::string>& managed, 
   const Names users = context_users(module);
   const std::vector<llvm::Global> shared = take_shared_variables(module);
   make_portable(module);
+  call_own_mathematics(module, x86_level(clang.architecture()));
 
   // Out-of-line functions serve several kernels, so their shared variables come first in each layout.
   SharedLayout common;

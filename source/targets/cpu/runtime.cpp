@@ -1,6 +1,8 @@
 #include "targets/cpu/runtime.hpp"
 
+#include <bit>
 #include <chrono>
+#include <cmath>
 #include <csetjmp>
 #include <cstdio>
 #include <cstdlib>
@@ -12,6 +14,7 @@
 #include "support/library.hpp"
 #include "targets/clang/printing.hpp"
 #include "targets/cpu/fiber_blocks.hpp"
+#include "targets/cpu/math_calls.hpp"
 #include "targets/cpu/scheduler.hpp"
 
 namespace cp::cpu {
@@ -57,6 +60,21 @@ uint64_t yield() {
   return now();
 }
 
+// The code generator's calls that round to bfloat16, which libgcc has only from GCC 13. They return its bits
+// in the low half of a floating-point register.
+float round_float_to_bfloat(float value) {
+  const auto bits = std::bit_cast<uint32_t>(value);
+  return std::bit_cast<float>(std::isnan(value) ? 0x7fffU : (bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+}
+
+float round_double_to_bfloat(double value) {
+  // To the odd one of the two floats beside it first, so that rounding twice gives what rounding once would.
+  const auto near = static_cast<float>(value);
+  if (near == value || std::isnan(value)) return round_float_to_bfloat(near);
+  const uint32_t toward_zero = std::bit_cast<uint32_t>(near) - (std::fabs(near) > std::fabs(value) ? 1 : 0);
+  return round_float_to_bfloat(std::bit_cast<float>(toward_zero | 1));
+}
+
 // vprintf for kernels, which pack the arguments into a buffer, each at its natural alignment. As CUDA's, it
 // returns the number of arguments, -1 for no format, or -2 for a failure.
 int print(const char* format, const char* arguments) noexcept {
@@ -96,8 +114,11 @@ void* runtime_function(const std::string& symbol) {
   // The process may have replaced the C library's, as AddressSanitizer does.
   if (symbol == "malloc") return reinterpret_cast<void*>(&std::malloc);
   if (symbol == "free") return reinterpret_cast<void*>(&std::free);
+  if (symbol == "__truncsfbf2") return reinterpret_cast<void*>(&round_float_to_bfloat);
+  if (symbol == "__truncdfbf2") return reinterpret_cast<void*>(&round_double_to_bfloat);
   if (symbol == "__cp_clock") return reinterpret_cast<void*>(&now);
   if (symbol == "__cxa_pure_virtual") return reinterpret_cast<void*>(&pure_virtual);
+  if (void* function = math_function(symbol)) return function;
   // A look-up in libm searches libc too.
   static const auto& math = *new Library("libm.so.6");
   if (void* function = math.find(symbol.c_str())) return function;

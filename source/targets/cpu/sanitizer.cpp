@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <map>
 #include <mutex>
 
@@ -22,23 +23,42 @@ bool find(Function*& function, const char* symbol) {
 
 std::mutex reporting;  // Never unlocked: the first report ends the process, and is the only one.
 
-// Stands in for __asan_report_load4 and the like, to say first which of the kernel's threads it was. `Bytes`
-// is 0 in the form that is given the size.
-template <bool Writes, size_t Bytes>
-[[noreturn]] void report(void* address, size_t size) {
+// Says which of the kernel's threads it was, and then lets the sanitizer report. `caller` is in the kernel.
+[[noreturn]] void report(void* caller, void* frame, const void* address, size_t size, bool writes) {
   reporting.lock();
   std::fprintf(stderr, "libcp: a bad access in %s\n", running_thread().c_str());
-  void* frame = __builtin_frame_address(0);
-  Sanitizer::get()->report(__builtin_return_address(0), frame, frame, address, Writes,
-                           Bytes == 0 ? size : Bytes, 0);
+  Sanitizer::get()->report(caller, frame, frame, address, writes, size, 0);
   std::abort();
 }
 
+// These stand in for the sanitizer's own functions. `Bytes` is 0 in the form that is given the size.
+template <bool Writes, size_t Bytes>
+[[noreturn]] void report_access(void* address, size_t size) {
+  report(__builtin_return_address(0), __builtin_frame_address(0), address, Bytes == 0 ? size : Bytes, Writes);
+}
+
+void* checked_copy(void* to, const void* from, size_t size) {
+  for (const auto& [start, writes] : {std::pair{from, false}, std::pair<const void*, bool>{to, true}}) {
+    if (const void* bad = Sanitizer::get()->first_poisoned(start, size))
+      report(__builtin_return_address(0), __builtin_frame_address(0), bad, size, writes);
+  }
+  return std::memmove(to, from, size);
+}
+
+void* checked_fill(void* to, int byte, size_t size) {
+  if (const void* bad = Sanitizer::get()->first_poisoned(to, size))
+    report(__builtin_return_address(0), __builtin_frame_address(0), bad, size, true);
+  return std::memset(to, byte, size);
+}
+
 template <size_t... Bytes>
-std::map<std::string, void*> reporters() {
+std::map<std::string, void*> stand_ins() {
   const auto ending = [](size_t bytes) { return bytes == 0 ? "_n" : cat(bytes); };
-  return {{"__asan_report_load" + ending(Bytes), reinterpret_cast<void*>(&report<false, Bytes>)}...,
-          {"__asan_report_store" + ending(Bytes), reinterpret_cast<void*>(&report<true, Bytes>)}...};
+  return {{"__asan_memcpy", reinterpret_cast<void*>(&checked_copy)},
+          {"__asan_memmove", reinterpret_cast<void*>(&checked_copy)},
+          {"__asan_memset", reinterpret_cast<void*>(&checked_fill)},
+          {"__asan_report_load" + ending(Bytes), reinterpret_cast<void*>(&report_access<false, Bytes>)}...,
+          {"__asan_report_store" + ending(Bytes), reinterpret_cast<void*>(&report_access<true, Bytes>)}...};
 }
 
 }  // namespace
@@ -48,6 +68,7 @@ const Sanitizer* Sanitizer::get() {
   static const bool found = find(sanitizer.start_switch, "__sanitizer_start_switch_fiber") &&
                             find(sanitizer.finish_switch, "__sanitizer_finish_switch_fiber") &&
                             find(sanitizer.unpoison, "__asan_unpoison_memory_region") &&
+                            find(sanitizer.first_poisoned, "__asan_region_is_poisoned") &&
                             find(sanitizer.report, "__asan_report_error");
   return found ? &sanitizer : nullptr;
 }
@@ -63,7 +84,7 @@ void* sanitizer_function(const std::string& symbol) {
         "the kernels were built with -fsanitize=address, and this process has no AddressSanitizer: link the ",
         "program with -fsanitize=address too, or name the sanitizer's library in LD_PRELOAD");
   }
-  const auto own = reporters<0, 1, 2, 4, 8, 16>();
+  const auto own = stand_ins<0, 1, 2, 4, 8, 16>();
   if (const auto found = own.find(symbol); found != own.end()) return found->second;
   void* function = dlsym(RTLD_DEFAULT, symbol.c_str());
   if (function == nullptr)

@@ -13,7 +13,9 @@ struct Sanitizer {
   void (*start_switch)(void** kept, const void* bottom, size_t size);
   void (*finish_switch)(void* kept, const void** old_bottom, size_t* old_size);
   void (*unpoison)(const void* start, size_t size);
-  void (*report)(void* pc, void* frame, void* stack, void* address, int is_write, size_t size, unsigned);
+  const void* (*first_poisoned)(const void* start, size_t size);
+  void (*report)(void* pc, void* frame, void* stack, const void* address, int is_write, size_t size,
+                 unsigned);
 };
 
 // Whether instrumented code takes this symbol from the runtime.

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "build/inputs.hpp"
+#include "ir/llvm/metadata.hpp"
 #include "policy/llvm/x86.hpp"
 #include "policy/syntax/names.hpp"
 #include "support/api/features.hpp"
@@ -14,6 +15,7 @@
 #include "targets/cpu/c_library.hpp"
 #include "targets/cpu/code.hpp"
 #include "targets/cpu/debug_lines.hpp"
+#include "targets/cpu/debug_outline.hpp"
 #include "targets/cpu/float_mode.hpp"
 #include "targets/cpu/front_end.hpp"
 #include "targets/cpu/retarget.hpp"
@@ -63,8 +65,9 @@ void reflect(const Manifest& manifest, build::Artifact& artifact) {
 std::string make_binary(HostCode code, const Clang& clang, Clang::Passes passes) {
   for (const Manifest::Kernel& kernel : code.manifest.kernels) add_entry(code.module, kernel.info);
   complete_debug_information(code.module);
-  const std::string ir =
-      clang.debug().sanitize ? clang.instrument(std::move(code.module)) : print(code.module);
+  std::string ir = clang.debug().sanitize ? clang.instrument(code.module) : print(code.module);
+  if (clang.debug().variables && has_debug_information(code.module))
+    ir += outline_section(clang.to_bitcode(print(outline_of(std::move(code.module)))));
   const Binary binary{clang.make_library(ir, passes), std::move(code.manifest)};
   std::string library = binary.library;
   bind_imports(library, [&](const std::string& symbol) {
