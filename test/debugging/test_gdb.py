@@ -77,3 +77,18 @@ def test_cpctl_runs_source_a_cached_build_and_a_bundle(tmp_path):
         launch = [cpctl, "run", *code, "--arg", "i32[1]", "--arg", "i32:21"]
         said, values = debug(["break k.cu:3", "run", "print twice", "continue"], *launch)
         assert values == ["42"] and "exited normally" in said, said
+
+
+def test_a_variable_of_another_file_is_the_kernels_own(tmp_path):
+    first, second, program = tmp_path / "first.cu", tmp_path / "second.cu", tmp_path / "program"
+    first.write_text("__device__ int base = 5, x = 9;\n__device__ int f(int x) {\n  return x + base;\n}\n")
+    second.write_text(
+        "extern __device__ int base;\n__device__ int f(int);\n__global__ void k() { f(threadIdx.x); }\n"
+        "int main() { k<<<1, 4>>>(); return cudaDeviceSynchronize(); }\n"
+    )
+    assert run(os.environ["CPCC"], "--target", "host", "-g", "-rdc=true", first, second, "-o", program) == (
+        0,
+        "",
+    )
+    said, values = debug(["break first.cu:3 if x == 2", "run", "print x", "up", "print base"], program)
+    assert values == ["2", "5"], said

@@ -233,7 +233,7 @@ TEST_CASE("what cannot be built says why") {
                 CP_RESULT_ERROR_BUILD_FAILED, parts);
   };
   refused("*p = nothing;", {"unit0.cu:2:6", "nothing"});
-  refused(R"(asm("mov.u32 %0, %%laneid;" : "=r"(*p));)", {"inline assembly", "laneid"});
+  refused(R"(asm("mov.u32 %0, %%smid;" : "=r"(*p));)", {"inline assembly", "smid"});
   refused("*p = __nvvm_read_ptx_sreg_smid();", {"GPU instruction", "smid"});
   refused("__shared__ int big[300000]; big[*p] = 1; *p = big[p[1]];", {"1200000 bytes of shared memory"});
   refused("int big[300000]; big[*p] = 1; *p = big[p[1]];", {"local variables"});

@@ -28,7 +28,10 @@ class Describer {
     if (!has_records_) module.declare("declare void @llvm.dbg.declare(metadata, metadata, metadata)");
     for (const llvm::Global& global : shared) add_variable(global, true);
     for (const llvm::Global& global : module.globals) {
-      if (global.value.empty()) add_variable(global, false);
+      // Outside the file that defines a variable, gdb would find the host code's stand-in of that name first.
+      const bool crosses_files = metadata_.units().size() > 1 && !global.name.starts_with("@_ZL") &&
+                                 !global.name.starts_with("@_ZZ") && is_variable(global);
+      if (global.value.empty() || crosses_files) add_variable(global, false);
     }
     Strings axes;
     for (size_t axis = 0; axis < 3; ++axis)
@@ -38,7 +41,13 @@ class Describer {
 
   void describe(llvm::Function& function) {
     std::set<std::string, std::less<>> used;
+    own_names_.clear();
     for_each_instruction(function, [&](const llvm::Instruction& each) {
+      if (each.is_debug_record()) {
+        llvm::for_each_name(each.text, "!", [&](std::string_view node) {
+          own_names_.insert(metadata_.field(std::string(node), "name"));
+        });
+      }
       llvm::for_each_name(each.text, "@", [&](std::string_view name) { used.emplace(name); });
     });
     std::string lines;
@@ -63,6 +72,7 @@ class Describer {
   // The line of IR that declares a variable at `offset` from the address in `cell`.
   std::string declare(const llvm::Function& function, const std::string& cell, size_t offset,
                       const std::string& name, const std::string& type) {
+    if (own_names_.contains(name)) return {};
     const std::string& scope = function.subprogram;
     const std::string variable =
         metadata_.add(cat("!DILocalVariable(name: ", name, ", scope: ", scope, ", type: ", type, ')'));
@@ -145,6 +155,8 @@ class Describer {
   bool has_records_;
   std::vector<Variable> variables_;
   std::string index_type_;
+  std::set<std::string>
+      own_names_;  // Of the current function's parameters and locals, which hide the others.
 };
 
 }  // namespace
