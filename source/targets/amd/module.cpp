@@ -111,6 +111,16 @@ policy::llvm::Interface interface_of(const llvm::Module& module) {
   return interface;
 }
 
+void remove_unused_internal_functions(llvm::Module& module) {
+  Strings roots;
+  for (const llvm::Global& global : module.globals) roots.push_back(global.name);
+  for (const llvm::Function& function : module.functions) {
+    if (!llvm::has_word(function.prefix, "internal")) roots.push_back(function.name);
+  }
+  const std::set<std::string> used = reachable(module, std::move(roots));
+  std::erase_if(module.functions, [&](const llvm::Function& each) { return !used.contains(each.name); });
+}
+
 void require_definitions(const llvm::Module& module) {
   std::vector<std::string> defined;
   for (const llvm::Function& function : module.functions) {

@@ -15,6 +15,9 @@ std::string tidy(llvm::Module module, const build::Unit& source);
 
 policy::llvm::Interface interface_of(const llvm::Module& module);
 
+// Does this part of the optimiser's work for -O0. LLVM 19's code generator crashes on such a function.
+void remove_unused_internal_functions(llvm::Module& module);
+
 // Fails with BUILD_FAILED if a function is used but not defined.
 void require_definitions(const llvm::Module& module);
 

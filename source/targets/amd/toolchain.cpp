@@ -137,6 +137,7 @@ void make_code_object(const Job& job, build::Artifact& artifact) {
   Unit whole = whole_program(job, artifact.log);
   llvm::Module module = parse_for(whole, job.target);
   artifact.lowered = std::move(whole.code);
+  if (std::ranges::count(job.options, "-O0")) remove_unused_internal_functions(module);
   clang::refuse_marked_code(module, job.target);
   const std::string processor = processor_of(job.target);
   policy::llvm::amdgpu::Lowered lowered;

@@ -112,15 +112,7 @@ std::string with_ptx_marked(std::string_view source) {
 }
 
 void refuse_marked_code(const llvm::Module& module, std::string_view target) {
-  // With -O0, functions that nothing calls are still there.
-  Strings roots;
-  for (const llvm::Global& global : module.globals) roots.push_back(global.name);
   for (const llvm::Function& function : module.functions) {
-    if (!llvm::has_word(function.prefix, "internal")) roots.push_back(function.name);
-  }
-  const std::set<std::string> reached = llvm::reachable(module, std::move(roots));
-  for (const llvm::Function& function : module.functions) {
-    if (!reached.contains(function.name)) continue;
     any_instruction(function, [&](const llvm::Instruction& call) {
       const size_t start = call.callee == "asm" ? call.text.find(cat('"', refusal_marker)) : call.text.npos;
       if (start == call.text.npos) return false;
