@@ -16,6 +16,8 @@ add_library(hip_stand_in SHARED stand_in/devices.cpp stand_in/graphs.cpp stand_i
                                 stand_in/modules.cpp stand_in/sharing.cpp stand_in/streams.cpp stand_in/translate.cpp)
 target_link_libraries(hip_stand_in PRIVATE cp_target_amd cp_target_cpu stand_in_core)
 target_include_directories(hip_stand_in PUBLIC ${PROJECT_SOURCE_DIR}/adapters .. ../support)
+# Its calls of its own functions must not reach those of the same names in libcp_runtime_api.
+target_link_options(hip_stand_in PRIVATE LINKER:-Bsymbolic-functions)
 set_target_properties(hip_stand_in PROPERTIES OUTPUT_NAME amdhip64 SOVERSION 6 LIBRARY_OUTPUT_DIRECTORY ${stand_in}/lib)
 
 add_library(hip_stand_in_comgr MODULE stand_in/comgr.cpp)

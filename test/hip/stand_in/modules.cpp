@@ -52,8 +52,9 @@ std::shared_ptr<const build::Artifact> build_for_host(std::string_view text) {
   const auto artifact = std::make_shared<build::Artifact>();
   // The host's clang may be older than ROCm's.
   const std::string ir = amd::in_older_spelling(std::string(text)).value_or(std::string(text));
-  cpu::toolchain().generate({"host", {{"the code object", CP_FORMAT_LLVM_IR, to_host_dialect(ir)}}, {"-O1"}},
-                            *artifact);
+  // With -cuid, static kernels and variables keep the long names that they have in the code object.
+  cpu::toolchain().generate(
+      {"host", {{"the code object", CP_FORMAT_LLVM_IR, to_host_dialect(ir)}}, {"-O1", "-cuid=0"}}, *artifact);
   return built[std::string(text)] = artifact;
 }
 
