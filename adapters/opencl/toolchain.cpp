@@ -140,6 +140,7 @@ class Toolchain final : public PortableToolchain {
 
  protected:
   std::string compile(const std::string& module, const build::Job& job, std::string& log) const override {
+    require_capabilities(spirv::Module(module, job.units[0].name));
     std::string code = intel::with_system_fences(module, job.units[0].name, intel_target_);
     Strings options = spirv::options_with_exact_division(job) + device_options(device_);
     if (!can_round_division(device_)) {
@@ -155,6 +156,26 @@ class Toolchain final : public PortableToolchain {
 
  private:
   cl_context context() const { return platform_.heap()->context(); }
+
+  // A driver's own complaint about these seldom names the cause.
+  void require_capabilities(const spirv::Module& module) const {
+    const auto needs = [&](spv::Capability capability) {
+      return std::ranges::any_of(module.globals, [&](const spirv::Instruction& each) {
+        return each.op == spv::OpCapability && each.at(0) == capability;
+      });
+    };
+    if (needs(spv::CapabilityFloat64) &&
+        !device_info<cl_device_fp_config>(device_, CL_DEVICE_DOUBLE_FP_CONFIG)) {
+      fail(CP_RESULT_ERROR_UNSUPPORTED, module.name,
+           " computes in double, which the device lacks. Some functions of float do that, such as __powf and "
+           "erfinvf");
+    }
+    if (needs(spv::CapabilityInt64Atomics) &&
+        query_text(api.clGetDeviceInfo, device_, CL_DEVICE_EXTENSIONS).find("cl_khr_int64_base_atomics") ==
+            std::string::npos)
+      fail(CP_RESULT_ERROR_UNSUPPORTED, module.name,
+           " has atomics of 64 bits, as printf does, and the device lacks them");
+  }
 
   void divide_in_double(std::string& module, const std::string& name) const {
     std::optional<std::string> widened = spirv::with_division_in_double(module, name);

@@ -205,6 +205,9 @@ TEST_CASE_METHOD(Rig, "What cannot become a module for the driver is refused") {
   CHECK_FAILS(build({source("CP_KERNEL void cp_bind_variables() {}")}), CP_RESULT_ERROR_INVALID_IMAGE,
               "libcp's own");
   CHECK_FAILS(build({source("CP_KERNEL void k() {}")}, {"-g"}), CP_RESULT_ERROR_UNSUPPORTED, "-g");
+  CHECK_FAILS(
+      build({opencl_c("kernel void k(global int* p) { if (*p) __builtin_trap(); barrier(3); *p = 1; }")}),
+      CP_RESULT_ERROR_UNSUPPORTED, "can trap");
   for (const char* option : {"-ffast-math", "-Ofast", "-cl-nonsense", "-cl-single-precision-constant"})
     CHECK_FAILS(build({assembled(scaled)}, {option}), CP_RESULT_ERROR_UNSUPPORTED, option);
   const std::string shader =
@@ -213,6 +216,20 @@ TEST_CASE_METHOD(Rig, "What cannot become a module for the driver is refused") {
               "shader.spv");
   CHECK_FAILS(build({cp::Image::from_code(shader.substr(0, 30), "cut.spv")}), CP_RESULT_ERROR_INVALID_IMAGE,
               "cut.spv");
+}
+
+TEST_CASE_METHOD(Rig, "OpenCL C keeps its own barriers around volatile local memory", "[language]") {
+  const cp::Image image = opencl_c(R"(
+    kernel void k(global uint* out) {
+      volatile local uint cells[4];
+      const uint t = get_local_id(0);
+      cells[t] = t;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (t < 2) cells[t] += cells[t + 2];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      out[t] = cells[3 - t];
+    })");
+  CHECK(run(build({image}).kernel("k"), 4, {1, 4}) == Words{3, 2, 4, 2});
 }
 
 TEST_CASE_METHOD(Rig, "The global size is the count of blocks times their size", "[language]") {

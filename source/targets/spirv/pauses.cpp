@@ -10,6 +10,7 @@
 #include "targets/spirv/divergence.hpp"
 #include "targets/spirv/faults.hpp"
 #include "targets/spirv/markers.hpp"
+#include "targets/spirv/source_unit.hpp"
 #include "targets/spirv/turns.hpp"
 
 namespace cp::spirv {
@@ -145,10 +146,29 @@ void split_at_pauses(llvm::Function& kernel, const llvm::Loops& loops) {
   insert_lines(kernel.blocks[0], 0, start + "call spir_func void @__cp_start_rounds()");
 }
 
+// Whether the kernel reaches a barrier or group function of OpenCL C or SPIR-V, which every thread must call.
+bool waits_by_itself(const llvm::Function& kernel, const llvm::Module& module) {
+  const llvm::References references(module);
+  return std::ranges::any_of(references.from({kernel.name}), [&](const std::string& name) {
+    const llvm::Function* function = references.function(name);
+    return function && function->blocks.empty() && !name.starts_with("@__cp_") &&
+           std::ranges::any_of(
+               std::array{"barrier", "ControlBarrier", "work_group_", "sub_group_", "__spirv_Group"},
+               [&](const char* part) { return name.find(part) != std::string::npos; });
+  });
+}
+
 // Returns whether the kernel runs in rounds.
 bool replace_in_kernel(llvm::Function& kernel, llvm::Module& module) {
+  const bool has_own_barriers = waits_by_itself(kernel, module);
+  const auto refuse = [&](const char* cause) {
+    fail(CP_RESULT_ERROR_UNSUPPORTED, "'", policy::display_name(llvm::symbol_of(kernel.name)),
+         "' cannot be built for SPIR-V: it ", cause,
+         ", and all its threads must reach a barrier in OpenCL C, in SPIR-V or in a recursive function");
+  };
+  if (has_own_barriers && any_instruction(kernel, is_fault)) refuse("can trap");
   report_faults(kernel, module);
-  mark_turns(kernel, module);
+  if (is_from_source(kernel, module)) mark_turns(kernel, module);
   if (!any_instruction(kernel, is_pause)) return false;
   const llvm::ControlFlow flow(kernel);
   const std::vector<bool> in_rounds = blocks_in_rounds(kernel, flow);
@@ -163,6 +183,7 @@ bool replace_in_kernel(llvm::Function& kernel, llvm::Module& module) {
   if (passes_values)
     add_marker(module, cat(threads_marker, most_warp_threads, '.', llvm::symbol_of(kernel.name)));
   if (!any_instruction(kernel, is_pause)) return false;
+  if (has_own_barriers) refuse("has a barrier or warp function that some threads may not reach");
   const llvm::Loops loops(flow);
   add_loop_turns(kernel, loops);
   split_at_pauses(kernel, loops);
@@ -288,15 +309,13 @@ void inline_pauses(llvm::Module& module) {
 
 bool replace_pauses(llvm::Module& module) {
   bool in_rounds = false;
-  for (llvm::Function& function : module.functions) {
-    if (function.blocks.empty()) continue;
-    if (is_kernel(function)) {
-      in_rounds |= replace_in_kernel(function, module);
-    } else {
-      replace_in_recursion(function);
-    }
-  }
   module.declare("declare spir_func void @_Z22__spirv_ControlBarrieriii(i32, i32, i32) convergent nounwind");
+  for (llvm::Function& function : module.functions) {
+    if (!is_kernel(function)) replace_in_recursion(function);
+  }
+  for (llvm::Function& function : module.functions) {
+    if (is_kernel(function) && !function.blocks.empty()) in_rounds |= replace_in_kernel(function, module);
+  }
   if (needs_device_code(module)) {
     for (const std::string_view declaration : device_functions) module.declare(declaration);
   }

@@ -13,8 +13,14 @@
 namespace cp::spirv {
 namespace {
 
+constexpr std::string_view source_attribute = R"("cp.source")";
 constexpr std::string_view bound_attribute = R"("cp.launch_bounds"=)";
 constexpr std::string_view note_attribute = R"("cp.impossible"=)";
+
+void add_attribute(llvm::Function& function, std::string_view attribute) {
+  function.suffix.insert(std::min(function.suffix.find('#'), function.suffix.size()),
+                         cat(' ', attribute, ' '));
+}
 
 // The value of a string attribute; empty if there is none.
 std::string value_in(std::string_view attributes, std::string_view key) {
@@ -105,9 +111,7 @@ void read_launch_bounds(llvm::Module& unit) {
     if (most.value_or(0) == 0) continue;
     llvm::for_each_name(fields[0], "@", [&](std::string_view name) {
       const auto kernel = std::ranges::find(unit.functions, name, &llvm::Function::name);
-      if (kernel == unit.functions.end()) return;
-      const size_t groups = std::min(kernel->suffix.find('#'), kernel->suffix.size());
-      kernel->suffix.insert(groups, cat(' ', bound_attribute, '"', *most, "\" "));
+      if (kernel != unit.functions.end()) add_attribute(*kernel, cat(bound_attribute, '"', *most, '"'));
     });
   }
   std::erase_if(unit.globals,
@@ -132,7 +136,10 @@ void lower_source_unit(llvm::Module& unit) {
     if (global.name.starts_with("@__hip_cuid_"))
       global.prefix = "weak " + llvm::without_linkage(global.prefix);
   }
-  for (llvm::Function& function : unit.functions) for_each_instruction(function, lower_empty_assembly);
+  for (llvm::Function& function : unit.functions) {
+    if (llvm::has_word(function.prefix, "spir_kernel")) add_attribute(function, source_attribute);
+    for_each_instruction(function, lower_empty_assembly);
+  }
   unit.declare("declare spir_func void @_Z21__spirv_MemoryBarrierii(i32, i32) convergent");
   const llvm::Function* print = unit.function("@printf");
   if (!print || !print->blocks.empty()) return;
@@ -140,6 +147,10 @@ void lower_source_unit(llvm::Module& unit) {
   // OpenCL C has its own printf, with another type.
   std::erase_if(unit.functions, [](const llvm::Function& function) { return function.name == "@printf"; });
   unit.declare("declare spir_func i32 @__cp_print(ptr addrspace(4), ptr addrspace(4), i32, i64)");
+}
+
+bool is_from_source(const llvm::Function& kernel, const llvm::Module& module) {
+  return clang::attributes_of(kernel, module).find(source_attribute) != std::string::npos;
 }
 
 std::optional<uint64_t> launch_bound(const llvm::Function& kernel, const llvm::Module& module) {

@@ -11,6 +11,9 @@ namespace cp::spirv {
 // assembly into a fence.
 void lower_source_unit(llvm::Module& unit);
 
+// Whether a kernel is from such a unit, and not from OpenCL C or SPIR-V.
+bool is_from_source(const llvm::Function& kernel, const llvm::Module& module);
+
 // The most threads in a block that __launch_bounds__ allows; empty if it is not given.
 std::optional<uint64_t> launch_bound(const llvm::Function& kernel, const llvm::Module& module);
 
