@@ -24,6 +24,23 @@ std::string device_source() {
       embedded::spirv_protocol_h, embedded::spirv_messages_hip, embedded::spirv_pauses_hip);
 }
 
+// PoCL 7.1 takes a phi of one value and of undefined ones for that value, and after a barrier computes it
+// again, wrongly.
+std::string with_defined_phis(std::string_view ir) {
+  std::string defined;
+  for (const std::string_view each : split(ir, '\n')) {
+    std::string line(each);
+    if (line.starts_with("  %") && line.find(" = phi ") != std::string::npos) {
+      for (const std::string_view undefined : {"[ undef,", "[ poison,"}) {
+        for (size_t at = 0; (at = line.find(undefined, at)) != std::string::npos;)
+          line.replace(at, undefined.size(), "[ zeroinitializer,");
+      }
+    }
+    defined += line + '\n';
+  }
+  return defined;
+}
+
 class Optimiser {
  public:
   Optimiser(const std::string& level, const std::string& subject, std::string& log)
@@ -48,7 +65,7 @@ class Optimiser {
         flush_denormals(function, module, clang::Flush::everything);
     }
     const bool in_rounds = replace_pauses(module);
-    if (!needs_device_code(module)) return opt({}, print(module));
+    if (!needs_device_code(module)) return opt({}, with_defined_phis(print(module)));
     if (in_rounds) {
       module = parse(opt({"-passes=reg2mem", "-S"}, print(module)));
       add_meetings(module);
@@ -56,7 +73,8 @@ class Optimiser {
     const std::string whole = run_tool("llvm-link", {"--only-needed", "--internalize", "--suppress-warnings"},
                                        {print(module), device_code()}, subject_, log_);
     // A thread may resume inside a loop, and a driver need not take a loop with two entries.
-    return opt({passes_ + (in_rounds ? ",function(lower-switch,fix-irreducible)" : "")}, whole);
+    const std::string passes = passes_ + (in_rounds ? ",function(lower-switch,fix-irreducible)" : "");
+    return opt({}, with_defined_phis(opt({passes, "-S"}, whole)));
   }
 
  private:

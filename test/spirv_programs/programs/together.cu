@@ -19,6 +19,22 @@ __global__ void early_returns(int* failed, unsigned count) {
   }
 }
 
+// A value that only the remaining threads have loaded is needed in a loop between barriers.
+__global__ void tiles(int* failed, const float* terms, int count, int last) {
+  __shared__ float tile[64];
+  const int t = threadIdx.x;
+  if (t >= count) return;
+  const float term = terms[t];
+  float sum = 0;
+  for (int part = 0; part <= last; ++part) {
+    tile[t] = part;
+    __syncthreads();
+    for (int at = 0; at < count; ++at) sum += tile[at] + term;
+    __syncthreads();
+  }
+  EXPECT(sum == 60 * (1 + 2 * 5));
+}
+
 // All threads call each function. The block's last warp has 8 lanes.
 __global__ void whole_warps(int* failed) {
   const unsigned t = linear(), lane = t % 32, lanes = t < 64 ? 32 : 8, all = t < 64 ? ~0u : 0xff;
@@ -102,6 +118,8 @@ __global__ void __launch_bounds__(32) parameters(bool yes, Nothing, Mixed mixed,
 
 int main() {
   expect(early_returns, 3, dim3(10, 10), 90u);
+  const Array<float> terms(std::vector<float>(60, 5));
+  expect(tiles, 1, 64, terms.data(), 60, 1);
   expect(whole_warps, 2, dim3(6, 4, 3));
   expect(parts_of_warps, 2, dim3(48, 2));
 
