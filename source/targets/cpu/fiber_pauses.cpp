@@ -68,11 +68,14 @@ class Calls {
   Names addressed_;
 };
 
-// For each load of a local variable that is assigned only once, the value that it reads.
-std::map<std::string, std::string> values_of_loads(llvm::Function& function) {
+// For each load of a local variable that is assigned only once, the value that it reads. The number that one
+// of `indexing` returns is taken to grow with the lane, as threadIdx.x does.
+std::map<std::string, std::string> values_of_loads(llvm::Function& function, const Names& indexing) {
+  Names lane_numbers;
   std::map<std::string, Strings> assigned;
   for_each_instruction(function, [&](const llvm::Instruction& each) {
     if (each.opcode == "alloca") assigned[each.result];
+    if (each.type == "i32" && indexing.contains(each.callee)) lane_numbers.insert(each.result);
   });
   for_each_instruction(function, [&](const llvm::Instruction& each) {
     if (each.opcode == "load" || each.is_debug_record() || each.is_call("@llvm.lifetime.")) return;
@@ -88,18 +91,20 @@ std::map<std::string, std::string> values_of_loads(llvm::Function& function) {
   std::map<std::string, std::string> values;
   for_each_instruction(function, [&](const llvm::Instruction& each) {
     const auto variable = each.opcode == "load" ? assigned.find(each.operands[0].text) : assigned.end();
-    if (variable != assigned.end() && variable->second.size() == 1) values[each.result] = variable->second[0];
+    if (variable == assigned.end() || variable->second.size() != 1) return;
+    const std::string& value = variable->second[0];
+    values[each.result] = lane_numbers.contains(value) ? thread_id.value(0) : value;
   });
   return values;
 }
 
 // mark_turns() expects optimised code with no calls that matter. So while it runs, the loads of simple
 // variables are their values, and a call of one of `in_step` stands between two volatile stores.
-void add_turns(llvm::Function& function, const llvm::Module& module, const Calls& calls,
-               const Names& in_step) {
+void add_turns(llvm::Function& function, const llvm::Module& module, const Calls& calls, const Names& in_step,
+               const Names& indexing) {
   const llvm::Instruction stand_in("store volatile i8 0, ptr " +
                                    thread_id.value(0));  // To a place for each lane.
-  const auto values = values_of_loads(function);
+  const auto values = values_of_loads(function, indexing);
   std::map<std::string, llvm::Instruction> loads;
   Rewriter::rewrite(function, "turns", [&](const llvm::Instruction& each, Rewriter& out) {
     if (const auto value = values.find(each.result); value != values.end()) {
@@ -117,10 +122,15 @@ void add_turns(llvm::Function& function, const llvm::Module& module, const Calls
 }
 
 void add_turns_and_polls(llvm::Module& module, const Calls& calls) {
+  const Names indexing = calls.reaching(module, [](const llvm::Function& function) {
+    return any_instruction(function, [](const llvm::Instruction& each) {
+      return !each.operands.empty() && each.operands[0].text == thread_id.value(0);
+    });
+  });
   const Names in_step = calls.reaching(module, [&](const llvm::Function& function) {
     if ((effects_of(function, module) & (reads_volatile | writes_volatile)) != 0) return true;
     llvm::Function alone = function;
-    add_turns(alone, module, calls, {});
+    add_turns(alone, module, calls, {}, indexing);
     return any_instruction(alone, [](const llvm::Instruction& each) { return each.callee == turn_mark; });
   });
   // mark_polls() takes any call of a defined function for one that may show another thread's writes.
@@ -134,7 +144,7 @@ void add_turns_and_polls(llvm::Module& module, const Calls& calls) {
   for (const std::string& name : showing) outline.functions.push_back({.name = name, .blocks = {{}}});
   for (llvm::Function& function : module.functions) {
     if (function.blocks.empty()) continue;
-    if (in_step.contains(function.name)) add_turns(function, module, calls, in_step);
+    if (in_step.contains(function.name)) add_turns(function, module, calls, in_step, indexing);
     mark_polls(function, outline);
   }
 }
