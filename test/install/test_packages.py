@@ -5,7 +5,16 @@ import shlex
 import shutil
 
 import pytest
-from projects import ADAPTERS, BUILD, ROOT, build_consumer, check_cmake_functions, check_libraries, check_main_job, run
+from projects import (
+    ADAPTERS,
+    BUILD,
+    ROOT,
+    build_consumer,
+    check_cmake_functions,
+    check_libraries,
+    check_main_job,
+    run,
+)
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ using Reason = Target::Reason;
 
 constexpr const char* policy_option = "--policy";
 
-// The first error that a compiler names, or else the message's first line.
+// The first error that a compiler names, or else the message's first line, which begins with the target.
 std::string cause_of(const Exception& failure) {
   const std::vector<std::string_view> lines = split(message_of(failure), '\n');
   const auto error =
@@ -145,7 +145,7 @@ DeviceCode DeviceCompiler::compile(const Source& source) {
     const Target& target = targets_[index];
     const bool lacks_tools = failure.result() == CP_RESULT_ERROR_UNAVAILABLE;
     if (lacks_tools && target.reason != Reason::listed && target.reason != Reason::host) {
-      steps_.warn(cat("not building for ", target.name, ": ", cause_of(failure)));
+      steps_.warn("not building for " + cause_of(failure));
     } else if (target.reason == Reason::host && runs_on_own_gpu) {
       // Inline PTX, for example, should not keep a program from the GPU that it was written for.
       steps_.warn(cat("the kernels of ", source.path, " will not run on the host: ", cause_of(failure)));

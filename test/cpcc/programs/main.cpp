@@ -20,6 +20,7 @@ int main() {
   int threads = 0;
 #pragma omp parallel num_threads(3) reduction(+ : threads)
   threads = 1;
-  std::printf("sum %d, %d threads, enumerations of %d and %d bytes\n", results[0], threads, size_on_host, results[1]);
+  std::printf("sum %d, %d threads, enumerations of %d and %d bytes\n", results[0], threads, size_on_host,
+              results[1]);
   return cudaGetLastError();
 }
