@@ -93,7 +93,11 @@ __host__ __device__ inline double __cp_erfcx(double x) {
                 __CP_NVIDIA_OR(__nv_##name(x), __cp_##name(x)))                     \
   __CP_FOR_HOST(name)
 #define __CP_SPECIAL(name) __CP_SPECIAL_AS(name, __cp_##name(x))
+#ifdef __CP_SPIRV__
+__CP_SPECIAL_AS(rsqrt, __spirv_ocl_rsqrt(x));
+#else
 __CP_SPECIAL_AS(rsqrt, 1 / sqrtf(x));
+#endif
 __CP_SPECIAL(rcbrt);
 __CP_SPECIAL(sinpi);
 __CP_SPECIAL(cospi);
