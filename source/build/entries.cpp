@@ -1,6 +1,7 @@
 #include "build/entries.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "build/bundle.hpp"
@@ -29,10 +30,13 @@ Artifact pick_entry(const Toolchain& toolchain, const Unit& bundle, const std::s
     if (!best || std::ranges::count(exact, entry.target) || !std::ranges::count(exact, best->target))
       best = &entry;
   }
-  for (const bool only_exact : {true, false}) {
+  if (!best) {
+    // This target's own IR, or else that of the newest older one.
+    const auto rank = [&](const Artifact& each) {
+      return std::tuple(each.job.target == target, each.job.target.size(), each.job.target);
+    };
     for (Artifact& entry : entries) {
-      if (!best && (!only_exact || entry.job.target == target) && toolchain.can_rebuild(entry.job, target))
-        best = &entry;
+      if (toolchain.can_rebuild(entry.job, target) && (!best || rank(entry) > rank(*best))) best = &entry;
     }
   }
   if (!best) {

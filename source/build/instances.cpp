@@ -5,6 +5,7 @@
 #include <set>
 
 #include "build/kernel_definitions.hpp"
+#include "build/source_tokens.hpp"
 #include "ir/llvm/syntax.hpp"
 #include "policy/syntax/names.hpp"
 #include "support/error.hpp"
@@ -32,9 +33,7 @@ bool names_one_instance(const std::string& given) {
 // The C++ symbol that starts at `at`.
 std::string_view symbol_at(std::string_view code, size_t at) {
   size_t end = at;
-  while (end < code.size() && (std::isalnum(static_cast<unsigned char>(code[end])) || code[end] == '_' ||
-                               code[end] == '$' || code[end] & 0x80))
-    ++end;
+  while (end < code.size() && in_word(code[end])) ++end;
   return code.substr(at, end - at);
 }
 

@@ -8,10 +8,6 @@
 namespace cp::build {
 namespace {
 
-bool in_word(char letter) {
-  return std::isalnum(static_cast<unsigned char>(letter)) || letter == '_' || letter == '$' || letter & 0x80;
-}
-
 // `quote` is the position of the opening one in R"x(...)x".
 size_t raw_string_length(std::string_view text, size_t quote) {
   constexpr size_t longest_delimiter = 16;
@@ -40,6 +36,10 @@ size_t token_length(std::string_view text) {
 }
 
 }  // namespace
+
+bool in_word(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) || letter == '_' || letter == '$' || letter & 0x80;
+}
 
 bool is_word(std::string_view token) { return !is_digit(token[0]) && std::ranges::all_of(token, in_word); }
 

@@ -11,6 +11,7 @@ namespace cp::build {
 
 using Tokens = std::vector<std::string_view>;
 
+bool in_word(char letter);
 bool is_word(std::string_view token);
 
 // The position of the parenthesis that closes the one at `open`, or the end.

@@ -52,9 +52,9 @@ def differences(rows, device, options, prefix=""):
             yield f"{row} at {arguments} is {got[at]!s}, not {wanted[at]!s} ({len(wrong)} cases differ)"
 
 
-def check(device, options=()):
+def check(device, options=(), rows=table.ROWS):
     found = [
-        *differences(table.ROWS, device, options),
+        *differences(rows, device, options),
         *differences(table.FLUSHING, device, [*options, "--ftz=true"], evaluate.FLUSHING),
     ]
     assert not found, "\n".join(found)
@@ -76,7 +76,9 @@ def test_a_gpu_computes_what_was_recorded():
 
 
 def test_a_gpu_does_too_with_libcps_headers():
-    check(device_of("cuda"), ["--language=cuda"])
+    # A whole file raises to an int's power as nvcc does, and not as NVRTC does.
+    rows = [row for row in table.ROWS if not (row.expression == "pow(a, b)" and row.types[1] == table.INT)]
+    check(device_of("cuda"), ["--language=cuda"], rows)
 
 
 def test_the_table_has_every_built_in():

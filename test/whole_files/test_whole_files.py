@@ -111,6 +111,24 @@ def test_textures_are_nvidias_alone(build, target):
     assert re.search("kernel k" if target == "sm_90" else r"k\.cu:2:\d+: error: 'tex2D.*only NVIDIA", message)
 
 
+@on_every_target
+def test_a_project_may_have_its_own_max_and_vector_types(build, target, tmp_path):
+    (tmp_path / "vector_types.h").write_text("#error the project's own")
+    text = "int max(int a, int b) { return a > b ? a : b; }\n" + PROGRAM
+    assert "kernel scale<float>" in build(text, target, f"-I{tmp_path}", "--option=--language=cuda")
+
+
+def test_the_host_has_the_rare_mathematics(tmp_path):
+    (tmp_path / "k.cu").write_text("""#include <cmath>
+    __global__ void k(double* out, float two) {
+      const float sides[] = {1, two, two};
+      out[0] = normf(3, sides), out[1] = round(100 * j0f(two)), out[2] = round(100 * yn(2, two)), out[3] = __isnanf(two);
+    }""")
+    arguments = ["--block", "1", "--arg", "f64[4]", "--arg", "f32:2", "--print", "0"]
+    said = run(BIN / "cpctl", "run", tmp_path / "k.cu", *arguments, CP_ADAPTER="host").stdout
+    assert re.search(r"3\s+22\s+-62\s+0", said), said
+
+
 def test_a_wrong_language_is_named(build):
     assert "takes cuda or hip, not 'c'" in build(PROGRAM, "host", "--option=--language=c", fails=True)
 
@@ -136,8 +154,9 @@ def test_nvidia_gets_the_arithmetic_that_nvcc_gives(build, options, instructions
 
 @on_nvidia
 def test_a_bundle_for_an_older_gpu_is_built_again_for_a_newer(build, tmp_path):
-    build(PROGRAM, "sm_80", "--emit", "bundle", "-o", tmp_path / "old")
-    assert "kernel scale<float>" in run(BIN / "cpctl", "build", tmp_path / "old", "--target", "sm_90").stdout
+    build(PROGRAM, "sm_80,sm_89,sm_86", "--emit", "bundle", "-o", tmp_path / "old")
+    again = run(BIN / "cpctl", "build", tmp_path / "old", "--target", "sm_90", "--emit", "lowered", "-o", "-")
+    assert ".target sm_89" in again.stdout
     assert (
         "nothing that runs on sm_75"
         in run(BIN / "cpctl", "build", tmp_path / "old", "--target", "sm_75").stdout

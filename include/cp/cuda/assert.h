@@ -1,4 +1,5 @@
-/* The C library's assert, except in a pass that compiles kernels, where a failure must not end the process. */
+/* The C library's assert, except in a pass that compiles kernels, where a failure must not end the process.
+ */
 #ifndef __CP_DEVICE_PASS__
 #include_next <assert.h>
 #else
@@ -6,7 +7,6 @@
 #ifdef NDEBUG
 #define assert(...) ((void)0)
 #else
-__attribute__((host, noreturn)) void __cp_fault(const char*, const char*, unsigned);
 #define assert(...) \
   ((__VA_ARGS__) ? (void)0 : __cp_fault("assertion failed: " #__VA_ARGS__, __FILE__, __LINE__))
 #endif

@@ -3,12 +3,12 @@
 #define __CUDA_RUNTIME_H__
 
 #include <cp_device/keywords.h>
-#include <vector_types.h>
+#include "vector_types.h"
 #ifdef __CP_KERNELS__
 #include <cp_device/language.h>
 #endif
 #ifndef __CP_BARE__
-#include <cuda_runtime_api.h>
+#include "cuda_runtime_api.h"
 #endif
 
 #endif

@@ -17,7 +17,7 @@ bool is_mathematics(std::string_view name) {
        "ilogb",    "ldexp",  "lgamma",  "llrint", "llround",   "log",       "log10", "log1p",     "log2",
        "logb",     "lrint",  "lround",  "modf",   "nearbyint", "nextafter", "pow",   "remainder", "remquo",
        "rint",     "round",  "scalbln", "scalbn", "sin",       "sincos",    "sinh",  "sqrt",      "tan",
-       "tanh",     "tgamma", "trunc"});
+       "tanh",     "tgamma", "trunc",   "j0",     "j1",        "jn",        "y0",    "y1",        "yn"});
 }
 
 bool may_be_called(std::string_view name) {

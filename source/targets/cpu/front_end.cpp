@@ -21,7 +21,7 @@ Strings options_after_preprocessing(const Strings& options) {
     if (options[i] == "-Xclang" && i + 1 < options.size()) {
       kept = kept + Strings{options[i], options[i + 1]};
       ++i;
-    } else if (options[i].starts_with("-f") || options[i].find("-std=") <= 1 ||
+    } else if (options[i].starts_with("-f") || options[i].starts_with('@') || options[i].find("-std=") <= 1 ||
                options[i].starts_with("-cuid=") || options[i].starts_with("-g") ||
                options[i].starts_with("-nogpu") || options[i] == "--cuda-device-only") {
       kept.push_back(options[i]);

@@ -55,11 +55,15 @@ const Library& load(const Toolkit::Part& nvrtc) {
 std::vector<std::string> arguments_for(const Toolkit::Parts& parts, const Options& options) {
   std::vector<std::string> arguments = {"-arch=compute" + options.target.name().substr(2), "-rdc=true"};
   if (has_own_cache(parts.nvrtc)) arguments.emplace_back(no_driver_option);
-  Strings later_folders;  // NVRTC has only -I.
+  // NVRTC has only -I, so the other kinds of folder go before and after those.
+  int quoted_folders = 0;
+  Strings later_folders;
   for (const std::string& option : options.nvrtc) {
     static constexpr std::array<std::string_view, 3> kinds{"-isystem", "-iquote", "-idirafter"};
     const auto* kind = std::ranges::find_if(kinds, [&](auto each) { return option.starts_with(each); });
-    if (kind != kinds.end()) {
+    if (option.starts_with("-iquote")) {
+      arguments.insert(arguments.begin() + quoted_folders++, "-I" + option.substr(kind->size()));
+    } else if (kind != kinds.end()) {
       later_folders.push_back("-I" + option.substr(kind->size()));
     } else if (option != "-rdc=true" && option != "--relocatable-device-code=true") {
       arguments.push_back(option);

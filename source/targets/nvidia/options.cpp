@@ -39,9 +39,7 @@ Options::Options(std::span<const std::string> given, const std::string& device_t
       nvrtc.push_back(option);
       ptxas.emplace_back(is_one_of(option, {"-G", "--device-debug"}) ? "--device-debug"
                                                                      : "--generate-line-info");
-    } else if (is_one_of(option, {"-D", "-U", "-I"})) {
-      nvrtc.push_back(option + value());
-    } else if (is_one_of(option, {"-isystem", "-iquote", "-idirafter"})) {
+    } else if (is_one_of(option, {"-D", "-U", "-I", "-isystem", "-iquote", "-idirafter"})) {
       nvrtc.push_back(option + value());
     } else if (is_one_of(option, {"-include", "--pre-include", "--include-path", "-std", "--std", "-ftz",
                                   "--ftz", "-prec-div", "--prec-div", "-prec-sqrt", "--prec-sqrt"})) {

@@ -4,6 +4,10 @@
 #include <complex>
 #include <limits>
 
+extern "C" {
+#include <assert.h>
+}
+
 #include "check.h"
 
 using namespace std;
@@ -21,6 +25,7 @@ __global__ void mathematics(int* failed, float four) {
   static_assert(is_same<decltype(std::exp(four)), float>::value && is_same<decltype(exp(1)), double>::value,
                 "");
   EXPECT(std::isinf(numeric_limits<float>::max() * four) && isnan(sqrtf(-four)));
+  EXPECT(pow(four * 1e20f, 2) > 1e41 && sizeof pow(four, 2) == 8);
   EXPECT(std::min<int>(warpSize, threadIdx.x + 40) == 32);
   EXPECT(__fadd_ru(four, 1e-20f) > four && __fadd_rd(four, 1e-20f) == four &&
          __fdiv_rz(-1, four - 1) > -1 / 3.);

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include <vector_types.h>
+#include "../vector_types.h"
 
 #ifdef __cplusplus
 #pragma GCC visibility push(default)

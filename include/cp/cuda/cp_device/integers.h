@@ -2,10 +2,11 @@
 #pragma once
 #pragma clang system_header
 
-#define __CP_MIN_MAX(prefix, R, A, B)                                 \
-  __CP_BOTH R prefix##min(A x, B y) { return (R)x < (R)y ? x : y; } \
-  __CP_BOTH R prefix##max(A x, B y) { return (R)x > (R)y ? x : y; }
-// nvcc gives host code min and max too. The absolute value of the least number is that number, so the negation is unsigned.
+#define __CP_MIN_MAX(prefix, R, A, B)                                        \
+  __CP_ALSO_ON_HOST(R prefix##min(A x, B y) { return (R)x < (R)y ? x : y; }) \
+  __CP_ALSO_ON_HOST(R prefix##max(A x, B y) { return (R)x > (R)y ? x : y; })
+// nvcc gives host code min and max too. The absolute value of the least number is that number, so the
+// negation is unsigned.
 #define __CP_INTEGER(T)                               \
   __CP_MIN_MAX(, T, T, T);                            \
   __CP_MIN_MAX(, unsigned T, unsigned T, unsigned T); \
@@ -37,7 +38,8 @@ __CP_INLINE unsigned long long __cp_join(unsigned __low, unsigned __high) {
 }
 __CP_INLINE unsigned __cp_permute(unsigned x, unsigned y, unsigned __selector) {
   unsigned __result = 0;
-  for (int __i = 0; __i < 4; ++__i) __result |= (__cp_join(x, y) >> 8 * (__selector >> 4 * __i & 7) & 0xff) << 8 * __i;
+  for (int __i = 0; __i < 4; ++__i)
+    __result |= (__cp_join(x, y) >> 8 * (__selector >> 4 * __i & 7) & 0xff) << 8 * __i;
   return __result;
 }
 __CP_INLINE unsigned __byte_perm(unsigned x, unsigned y, unsigned __selector) {
@@ -59,7 +61,9 @@ __CP_INLINE unsigned __funnelshift_r(unsigned __low, unsigned __high, unsigned _
 // Products, averages and differences
 
 __CP_INLINE int __mulhi(int x, int y) { return __CP_NVIDIA_OR(__nv_mulhi(x, y), (long long)x * y >> 32); }
-__CP_INLINE unsigned __umulhi(unsigned x, unsigned y) { return __CP_NVIDIA_OR(__nv_umulhi(x, y), (unsigned long long)x * y >> 32); }
+__CP_INLINE unsigned __umulhi(unsigned x, unsigned y) {
+  return __CP_NVIDIA_OR(__nv_umulhi(x, y), (unsigned long long)x * y >> 32);
+}
 // By halves, since not every target has integers of 128 bits.
 __CP_INLINE unsigned long long __cp_high_product(unsigned long long x, unsigned long long y) {
   const unsigned long long __a = x >> 32, __b = unsigned(x), __c = y >> 32, __d = unsigned(y);
@@ -73,29 +77,35 @@ __CP_INLINE long long __mul64hi(long long x, long long y) {
   return __CP_NVIDIA_OR(__nv_mul64hi(x, y), __cp_high_product(x, y) - (x < 0 ? y : 0) - (y < 0 ? x : 0));
 }
 __CP_INLINE int __mul24(int x, int y) {
-  return __CP_NVIDIA_OR(__nv_mul24(x, y), unsigned(int(unsigned(x) << 8) >> 8) * (int(unsigned(y) << 8) >> 8));
+  return __CP_NVIDIA_OR(__nv_mul24(x, y),
+                        unsigned(int(unsigned(x) << 8) >> 8) * (int(unsigned(y) << 8) >> 8));
 }
-__CP_INLINE unsigned __umul24(unsigned x, unsigned y) { return __CP_NVIDIA_OR(__nv_umul24(x, y), (x & 0xffffff) * (y & 0xffffff)); }
+__CP_INLINE unsigned __umul24(unsigned x, unsigned y) {
+  return __CP_NVIDIA_OR(__nv_umul24(x, y), (x & 0xffffff) * (y & 0xffffff));
+}
 
-#define __CP_PAIR(u, T)                                                        \
-  __CP_INLINE T __##u##hadd(T x, T y) { return ((long long)x + y) >> 1; }      \
-  __CP_INLINE T __##u##rhadd(T x, T y) { return ((long long)x + y + 1) >> 1; } \
-  __CP_INLINE unsigned __##u##sad(T x, T y, unsigned __sum) { return __CP_NVIDIA_OR(__nv_##u##sad(x, y, __sum), __sum + max(x, y) - min(x, y)); }
+#define __CP_PAIR(u, T)                                                               \
+  __CP_INLINE T __##u##hadd(T x, T y) { return ((long long)x + y) >> 1; }             \
+  __CP_INLINE T __##u##rhadd(T x, T y) { return ((long long)x + y + 1) >> 1; }        \
+  __CP_INLINE unsigned __##u##sad(T x, T y, unsigned __sum) {                         \
+    return __CP_NVIDIA_OR(__nv_##u##sad(x, y, __sum), __sum + max(x, y) - min(x, y)); \
+  }
 __CP_PAIR(, int);
 __CP_PAIR(u, unsigned);
 
 // Dot products of packed bytes and halves. The sums are unsigned, since they wrap.
 
-#define __CP_DOT_PRODUCT(name, T, Left, Bytes, products)                                 \
-  __CP_INLINE T __##name(Left __a, Bytes __b, T __sum) {                                        \
-    return __CP_NVIDIA_OR(__cp_##name(__builtin_bit_cast(T, __a), __builtin_bit_cast(T, __b), __sum), unsigned(__sum) + products); \
-  }                                                                                       \
-  __CP_INLINE T __##name(T __a, T __b, T __sum) {                                               \
-    return __##name(__builtin_bit_cast(Left, __a), __builtin_bit_cast(Bytes, __b), __sum);      \
+#define __CP_DOT_PRODUCT(name, T, Left, Bytes, products)                                              \
+  __CP_INLINE T __##name(Left __a, Bytes __b, T __sum) {                                              \
+    return __CP_NVIDIA_OR(__cp_##name(__builtin_bit_cast(T, __a), __builtin_bit_cast(T, __b), __sum), \
+                          unsigned(__sum) + products);                                                \
+  }                                                                                                   \
+  __CP_INLINE T __##name(T __a, T __b, T __sum) {                                                     \
+    return __##name(__builtin_bit_cast(Left, __a), __builtin_bit_cast(Bytes, __b), __sum);            \
   }
-#define __CP_DOT_PRODUCTS(T, Halves, Bytes)                                         \
-  __CP_DOT_PRODUCT(dp4a, T, Bytes, Bytes, __a.x * __b.x + __a.y * __b.y + __a.z * __b.z + __a.w * __b.w); \
-  __CP_DOT_PRODUCT(dp2a_lo, T, Halves, Bytes, __a.x * __b.x + __a.y * __b.y);               \
-  __CP_DOT_PRODUCT(dp2a_hi, T, Halves, Bytes, __a.x * __b.z + __a.y * __b.w);
+#define __CP_DOT_PRODUCTS(T, Halves, Bytes)                                                              \
+  __CP_DOT_PRODUCT(dp4a, T, Bytes, Bytes, __a.x* __b.x + __a.y * __b.y + __a.z * __b.z + __a.w * __b.w); \
+  __CP_DOT_PRODUCT(dp2a_lo, T, Halves, Bytes, __a.x* __b.x + __a.y * __b.y);                             \
+  __CP_DOT_PRODUCT(dp2a_hi, T, Halves, Bytes, __a.x* __b.z + __a.y * __b.w);
 __CP_DOT_PRODUCTS(int, short2, char4);
 __CP_DOT_PRODUCTS(unsigned, ushort2, uchar4);

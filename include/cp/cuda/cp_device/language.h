@@ -26,6 +26,9 @@
 #include <cp_device/special_math.h>
 #include <cp_device/intrinsics.h>
 #include <cp_device/rounding.h>
+#ifndef __CP_BARE__
+#include <cp_device/rare_math.h>
+#endif
 #include <cp_device/warp.h>
 #include <cp_library/simd.h>
 #ifdef __CP_LANGUAGE_HIP__

@@ -99,6 +99,7 @@ __CP_CLASSIFY(isinf);
 __CP_CLASSIFY(isfinite);
 __CP_CLASSIFY(signbit);
 
+#ifdef __CP_BARE__
 // As NVRTC does, this raises to an int's power by repeated squaring.
 template <class _T>
 __CP_INLINE _T __cp_integer_power(_T x, int __n) {
@@ -109,17 +110,22 @@ __CP_INLINE _T __cp_integer_power(_T x, int __n) {
   }
   return __n < 0 ? 1 / __result : __result;
 }
+__CP_INLINE float pow(float x, int __n) { return __cp_integer_power(x, __n); }
+__CP_INLINE double pow(double x, int __n) { return __cp_integer_power(x, __n); }
+#else  // nvcc follows C++, and computes in double.
+__CP_INLINE double pow(double x, int __n) { return __n == 2 ? x * x : pow(x, double(__n)); }
+__CP_INLINE double pow(float x, int __n) { return pow(double(x), __n); }
+#endif
 
 // nvcc gives host code min and max too.
-#define __CP_REAL(T, f)                                                  \
-  __CP_INLINE T pow(T x, int __n) { return __cp_integer_power(x, __n); } \
-  __CP_INLINE T abs(T x) { return fabs(x); }                             \
-  __CP_BOTH T min(T x, T y) { return __CP_LEAST(f); }                    \
-  __CP_BOTH T max(T x, T y) { return __CP_GREATEST(f); }                 \
+#define __CP_REAL(T, f)                                           \
+  __CP_INLINE T abs(T x) { return fabs(x); }                      \
+  __CP_ALSO_ON_HOST(T min(T x, T y) { return __CP_LEAST(f); })    \
+  __CP_ALSO_ON_HOST(T max(T x, T y) { return __CP_GREATEST(f); }) \
   __CP_INLINE T nan##f(const char*) { return __builtin_nan##f(""); }
 __CP_REAL(float, f);
 __CP_REAL(double, );
-__CP_BOTH double min(float x, double y) { return min(double(x), y); }
-__CP_BOTH double min(double x, float y) { return min(x, double(y)); }
-__CP_BOTH double max(float x, double y) { return max(double(x), y); }
-__CP_BOTH double max(double x, float y) { return max(x, double(y)); }
+__CP_ALSO_ON_HOST(double min(float x, double y) { return min(double(x), y); })
+__CP_ALSO_ON_HOST(double min(double x, float y) { return min(x, double(y)); })
+__CP_ALSO_ON_HOST(double max(float x, double y) { return max(double(x), y); })
+__CP_ALSO_ON_HOST(double max(double x, float y) { return max(x, double(y)); })

@@ -2,13 +2,13 @@
 //
 //   __constant__, __managed__, __launch_bounds__   the keywords whose attributes differ
 //   __CP_READ_INDEX(sreg, axis)                    tid, ctaid, ntid or nctaid, along x, y or z
-//   __CP_FLOAT(name), __CP_DOUBLE(name)            the target's function for a name of C's mathematics, such
-//   as sin
-//   __syncthreads, its _count, the fences, printf, malloc, free, __trap, __nanosleep and clock64
+//   __CP_FLOAT(name), __CP_DOUBLE(name)            the target's own function for a name such as sin
 //   __cp_fault                                     ends the kernel with a message
 //   __cp_atomic, __cp_compare_exchange             relaxed atomics, which return the old value
-//   __cp_shuffle, __cp_ballot and __cp_warp_*      warp functions, on 32 threads that follow each other in a
-//   block
+//   __cp_shuffle, __cp_ballot and __cp_warp_*      warp functions, on 32 neighbouring threads
+//
+// And, as CUDA has them: __syncthreads, __syncthreads_count, the fences, printf, malloc, free, __trap,
+// __nanosleep and clock64.
 #pragma once
 #pragma clang system_header
 
@@ -17,6 +17,9 @@
 
 // Makes a function a template, so that it gives way to the program's own function of the same signature.
 #define __CP_WEAK template <class = void>
+
+// Defines a function for kernels, and a weak one for host code, where programs often have their own.
+#define __CP_ALSO_ON_HOST(...) __CP_INLINE __VA_ARGS__ __CP_WEAK inline __VA_ARGS__
 
 // Where NVIDIA has an instruction, or a function in its libdevice, that is faster than the portable code.
 #ifdef __CP_NVIDIA__
@@ -29,7 +32,7 @@ typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
 #define NULL __null
 
-// `type` is the second argument, and exists only if the first is true.
+// `__type` is the second argument, and exists only if the first is true.
 template <bool, class _R>
 struct __cp_if {};
 template <class _R>

@@ -11,10 +11,14 @@ __CP_BINARY_FUNCTIONS(__CP_IMPORT)
 __CP_IMPORT(ilogb) __CP_IMPORT(lrint) __CP_IMPORT(lround) __CP_IMPORT(llrint) __CP_IMPORT(llround) __CP_IMPORT(fmin)
 __CP_IMPORT(fmax) __CP_IMPORT(fma) __CP_IMPORT(ldexp) __CP_IMPORT(scalbn) __CP_IMPORT(scalbln) __CP_IMPORT(modf)
 __CP_IMPORT(remquo) __CP_IMPORT(frexp) __CP_IMPORT(nan)
-// clang-format on
-using ::abs, ::isfinite, ::isinf, ::isnan, ::signbit;
+    // clang-format on
+    using ::abs,
+    ::isfinite, ::isinf, ::isnan, ::signbit;
 }  // namespace std
 
+#ifdef __CP_DEVICE_PASS__  // For an assert in host code, which this pass only parses.
+__host__ __attribute__((noreturn)) void __cp_fault(const char*, const char*, unsigned);
+#endif
 #include <assert.h>
 
 #ifndef __CP_BARE__

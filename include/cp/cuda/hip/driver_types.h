@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include <vector_types.h>
+#include "../vector_types.h"
 
 #define hipCpuDeviceId (-1)
 #define hipInvalidDeviceId (-2)

@@ -1,5 +1,5 @@
 /* The vector types, and in C++ their operators. */
-#include <vector_types.h>
+#include "../vector_types.h"
 #ifdef __cplusplus
 #include <cp_library/vector_operators.h>
 #endif

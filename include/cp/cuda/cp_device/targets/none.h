@@ -24,7 +24,8 @@ __device__ int printf(const char*, ...);
 __device__ void* malloc(size_t) noexcept;
 __device__ void free(void*) noexcept;
 // What the C library's assert calls.
-__device__ __attribute__((noreturn)) void __assert_fail(const char*, const char*, unsigned, const char*) noexcept;
+__device__ __attribute__((noreturn)) void __assert_fail(const char*, const char*, unsigned,
+                                                        const char*) noexcept;
 }
 
 template <__cp_update, __cp_scope, class _T>
@@ -47,3 +48,11 @@ __device__ unsigned __cp_warp_match(unsigned, unsigned long);
 
 __device__ unsigned __cp_warp_active();
 __device__ unsigned __cp_lane();
+
+// Only NVIDIA's target has these.
+__device__ unsigned __isGlobal(const void*);
+__device__ unsigned __isShared(const void*);
+__device__ unsigned __isConstant(const void*);
+__device__ unsigned __isLocal(const void*);
+__device__ size_t __cvta_generic_to_global(const void*);
+__device__ size_t __cvta_generic_to_shared(const void*);

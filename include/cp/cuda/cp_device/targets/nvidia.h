@@ -72,8 +72,9 @@ __CP_INLINE _T __cp_compare_exchange(_T* __p, _T __expected, _T __value) {
 template <__cp_update _Update, class _T>
 __CP_INLINE _T __cp_system_atomic(_T* __p, _T __value) {
   constexpr bool __real_number = __is_floating_point(_T), __has_sign = _T(-1) < _T(0);
+  static_assert(!__real_number || _Update == __cp_add || _Update == __cp_exchange, "this atomic takes only integers");
   if constexpr (_Update == __cp_add && __real_number) __CP_SYSTEM("add.f", "f", "d")
-  else if constexpr (__real_number) __CP_SYSTEM("exch.b", "f", "d")
+  else if constexpr (_Update == __cp_exchange && __real_number) __CP_SYSTEM("exch.b", "f", "d")
   else if constexpr (_Update == __cp_add) __CP_SYSTEM("add.u", "r", "l")
   else if constexpr (_Update == __cp_min && __has_sign) __CP_SYSTEM("min.s", "r", "l")
   else if constexpr (_Update == __cp_min) __CP_SYSTEM("min.u", "r", "l")
