@@ -1,4 +1,4 @@
-"""Builds the self-checking programs, and runs them on the adapter that CP_ADAPTER names, or else on the host."""
+"""Builds the self-checking programs, and runs them on the adapter in CP_ADAPTER, or else on the host."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-// The grid's barrier, used by launches of different sizes in turn.
+// The grid's barrier, used by launches of different sizes, one after another and on two streams at once.
 #include <cooperative_groups.h>
 
 #include "check.h"
@@ -28,10 +28,13 @@ int main() {
   for (size_t i = 0; i < start.size(); ++i) start[i] = 1000 * i;
   const Array<int> values[2] = {Array<int>(start), Array<int>(start)};
 
+  cudaStream_t streams[2];
+  for (cudaStream_t& stream : streams) must(cudaStreamCreate(&stream));
   for (int launch = 0; launch < 2 * launches; ++launch) {
     int* data = values[launch % 2].data();
     void* arguments[] = {&data};
-    must(cudaLaunchCooperativeKernel((void*)pass_round, grids[launch % 2], threads, arguments));
+    must(cudaLaunchCooperativeKernel((void*)pass_round, grids[launch % 2], threads, arguments, 0,
+                                     streams[launch % 2]));
   }
 
   for (int which = 0; which < 2; ++which) {
