@@ -1,6 +1,7 @@
 #include "targets/spirv/front_end.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "ir/spirv/module.hpp"
@@ -57,6 +58,20 @@ std::string compile_opencl_c(const build::Unit& unit, std::string& log) {
                                      language + unoptimised_ir() + source_options(unit.options), log));
 }
 
+// These let kernels use <new>, <complex> and <algorithm>. For SPIR-V, clang does not search them by itself.
+Strings wrapper_headers() {
+  const Tool clang = find_clang();
+  if (!clang.found()) return {};
+  const std::string root = std::filesystem::canonical(clang.path()).parent_path().parent_path();
+  for (const char* versions : {"/lib/clang/", "/lib64/clang/"}) {
+    for (const std::string& version : list_folder(root + versions)) {
+      const std::string folder = cat(root, versions, version, "/include/cuda_wrappers");
+      if (is_file(folder + "/new")) return {"-isystem", folder};
+    }
+  }
+  return {};
+}
+
 // Clang's HIP front end gives C++ with template kernels, and pointers that need no address space.
 llvm::Module read_source(const build::Unit& unit, const Dialect& dialect, const Strings& more,
                          std::string& log) {
@@ -64,7 +79,7 @@ llvm::Module read_source(const build::Unit& unit, const Dialect& dialect, const 
   const Strings target{"--offload=spirv64", "-ffp-contract=on", std::string(casts_as_calls),
                        "-Xclang=-fwhole-program-vtables", "-Xclang=-flto-unit"};
   const Strings options = target + unoptimised_ir() + dialect.for_clang(unit, folder, "__CP_SPIRV__") +
-                          source_options(dialect.other_options()) + more;
+                          source_options(dialect.other_options()) + wrapper_headers() + more;
   std::string ir = without_file_name(compile_hip(folder, named_source(unit.name, unit.code), options, log));
   ir = with_virtual_calls_noted(std::move(ir), unit.name);
   return llvm::parse(unit.name, dialect.with_final_symbols(std::move(ir), unit.name));
