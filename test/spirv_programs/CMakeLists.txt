@@ -9,5 +9,5 @@ endif()
 
 set(environment CP_TEST_BUILD=${PROJECT_BINARY_DIR} CP_TEST_TARGETS=${CP_OFFLINE_TARGETS} CP_ADAPTER=opencl ${CP_ON_POCL})
 cp_add_pytest(programs-opencl . ${environment})
-# OpenCL has no cooperative launch, which a barrier of the whole grid needs.
-cp_add_pytest(device-library-opencl "../device_library/test_programs.py;-k;test_program_passes and not grid" ${environment})
+# OpenCL has no cooperative launch, which grid.cu needs. PoCL takes half a minute to compile groups.cu.
+cp_add_pytest(device-library-opencl "../device_library/test_programs.py;-k;test_program_passes and not grid and not groups" ${environment})

@@ -90,7 +90,8 @@ std::string compile_source(const build::Unit& unit, std::string& log) {
     llvm::Module module = read_source(unit, dialect, {}, log);
     note_impossible_calls(module, [&] {
       std::string repeated;
-      return read_source(unit, dialect, {"-gline-tables-only"}, repeated);
+      // For SPIR-V, clang's driver passes over -g.
+      return read_source(unit, dialect, {"-Xclang=-debug-info-kind=line-tables-only"}, repeated);
     });
     lower_source_unit(module);
     define_arithmetic(module, SaturatingCalls::are_casts);
