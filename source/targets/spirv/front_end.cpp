@@ -139,9 +139,16 @@ std::string link_through_ir(const build::Job& job, Specializer& specializer, std
   const std::string linked =
       is_text ? parts[0] : run_tool("llvm-link", {"-S", "--suppress-warnings"}, parts, subject, log);
   const std::string bitcode = optimised(linked, level_in(job.options), subject, log);
+  const size_t logged = log.size();
   try {
     return run_tool("llvm-spirv", allowed.options(), {bitcode}, subject, log);
   } catch (const Error& error) {
+    // The optimiser can still make an integer that SPIR-V lacks, such as i4. Then only the driver optimises.
+    if (log.find("InvalidBitWidth", logged) != std::string::npos) {
+      log.resize(logged);
+      return run_tool("llvm-spirv", allowed.options(), {optimised(linked, "-O0", subject, log)}, subject,
+                      log);
+    }
     // llvm-spirv does not say where the cause is, and on some it just crashes.
     if (error.code() == CP_RESULT_ERROR_BUILD_FAILED)
       refuse_inexpressible(run_tool("opt", {"-S"}, {bitcode}, subject, log), subject);
