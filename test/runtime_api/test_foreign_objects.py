@@ -1,4 +1,4 @@
-"""Links code from other compilers with libcp's runtime. It runs on the stand-in, unless CP_ADAPTER is cuda."""
+"""Links other compilers' code with libcp's runtime. It runs on the stand-in, unless CP_ADAPTER is cuda."""
 
 from pathlib import Path
 
