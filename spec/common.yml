@@ -42,6 +42,7 @@ enums:
       - LAUNCH_L2_WINDOW = 2: cp_launch_l2_window_t
       - LAUNCH_OFFSET = 3: cp_launch_offset_t
       - BUILD_SPECIALIZATION = 4: cp_build_specialization_t
+      - QUEUE_PRIORITY = 5: cp_queue_priority_t
 
 structs:
   - name: cp_extension_t

@@ -9,6 +9,15 @@ handles:
     counted: true
     doc: A context. Its queues, events and programs keep it alive.
 
+enums:
+  - name: cp_limit_t
+    prefix: CP_LIMIT
+    doc: Memory that a device sets aside for kernels before they run.
+    values:
+      - STACK_BYTES = 0: The stack of each thread.
+      - PRINTF_BYTES = 1: The output of printf between two waits.
+      - HEAP_BYTES = 2: What malloc in kernels draws on.
+
 functions:
   - name: cpContextCreate
     id: 11
@@ -56,3 +65,25 @@ functions:
       - cp_device_handle_t device
       - void* native
       - cp_context_handle_t* context [out]
+
+  - name: cpContextGetLimit
+    id: 108
+    feature: EXECUTION
+    doc: How much a device sets aside. It is UINT64_MAX where no amount is fixed in advance.
+    params:
+      - cp_context_handle_t context
+      - cp_device_handle_t device
+      - cp_limit_t limit
+      - uint64_t* value [out]
+
+  - name: cpContextSetLimit
+    id: 109
+    feature: EXECUTION
+    doc: |
+      Makes a limit at least `value`, or returns UNSUPPORTED if the device cannot. Call it before the first
+      kernel that uses that memory. On cuda and hip it holds for the whole process.
+    params:
+      - cp_context_handle_t context
+      - cp_device_handle_t device
+      - cp_limit_t limit
+      - uint64_t value

@@ -54,6 +54,7 @@ enums:
       - TRANSFER_POLICIES = 30: Policies on copies and fills; cpDeviceGetPolicies says which.
       - PEER_ACCESS = 31: Asking how two devices reach each other's memory, and turning that on and off.
       - MEMORY_EXPORT = 32: Sharing device memory with other processes of the machine.
+      - QUEUE_PRIORITIES = 33: Queues whose work goes before that of others.
 
   - name: cp_device_property_t
     prefix: CP_DEVICE_PROPERTY
@@ -77,6 +78,18 @@ enums:
       - MAX_GRID_Z = 15: The largest grid in z.
       - MAX_SHARED_BYTES = 16: Static and dynamic shared memory of one block.
       - MAX_L2_WINDOW_BYTES = 17: The longest cp_launch_l2_window_t; 0 without the feature.
+      - MAX_KEPT_BYTES = 18: How much of the shared cache can be set aside for such windows.
+      - MAX_QUEUE_PRIORITY = 19: The highest cp_queue_priority_t; 0 without the feature.
+      - UNIT_THREADS = 20: Threads that one compute unit holds at once.
+      - UNIT_BLOCKS = 21: Blocks that one compute unit holds at once; 0 if only their threads limit them.
+      - UNIT_SHARED_BYTES = 22: Shared memory of one compute unit.
+      - UNIT_REGISTERS = 23: Registers of 32 bits in one compute unit; 0 if unknown.
+      - CLOCK_KHZ = 24: The clock of the compute units; 0 if unknown.
+      - MEMORY_CLOCK_KHZ = 25: The clock of its memory; 0 if unknown.
+      - MEMORY_BUS_BITS = 26: The width of its memory's bus; 0 if unknown.
+      - PCI_ADDRESS = 27: Its domain times 65536, plus its bus times 256, plus its slot; 0 if unknown.
+      - INTEGRATED = 28: 1 if its memory is the host's.
+      - ERROR_CORRECTION = 29: 1 if the driver says that its memory corrects errors.
 
   - name: cp_device_string_t
     prefix: CP_DEVICE_STRING
@@ -87,6 +100,7 @@ enums:
       - TARGET = 2: What it builds for, such as sm_90 or host.
       - DRIVER = 3: The driver's version; empty if there is no driver.
       - SOFTWARE = 4: For people, a line each on the driver and the compilers, with their versions and whether those are tested.
+      - UUID = 5: Hexadecimal digits that name it in every process; empty if it has none.
 
 functions:
   - name: cpListDevices

@@ -157,6 +157,15 @@ functions:
     params:
       - cp_kernel_handle_t kernel [releases]
 
+  - name: cpKernelGetInfo
+    id: 110
+    feature: REFLECTION
+    doc: The kernel's entry of cpProgramListKernels, with its parameters.
+    params:
+      - cp_kernel_handle_t kernel
+      - cp_device_handle_t device
+      - cp_kernel_info_t* info [out]
+
   - name: cpKernelGetProperty
     id: 72
     feature: OCCUPANCY

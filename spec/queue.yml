@@ -25,6 +25,14 @@ structs:
     fields:
       - cp_device_handle_t device [optional]: NULL is the context's first.
 
+  - name: cp_queue_priority_t
+    kind: extension
+    extends: cp_queue_desc_t
+    feature: QUEUE_PRIORITIES
+    doc: Where the work of several queues is ready, the device starts that of the higher priority first.
+    fields:
+      - uint32_t priority: From 0, which other queues have, to CP_DEVICE_PROPERTY_MAX_QUEUE_PRIORITY.
+
   - name: cp_copy_2d_desc_t
     kind: descriptor
     doc: A copy of `height` rows of `width` bytes. A pitch is the distance between rows; 0 means `width`.

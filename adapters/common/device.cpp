@@ -33,4 +33,13 @@ uint64_t Device::free_memory_bytes() const {
   return free;
 }
 
+uint32_t Device::highest_queue_priority() const {
+  const DriverContext context(*this, nullptr);
+  const Current current(context);
+  int least = 0;
+  int greatest = 0;
+  check(api.stream_priorities(&least, &greatest), "asking for the range of priorities");
+  return -greatest;
+}
+
 }  // namespace cp::gpu

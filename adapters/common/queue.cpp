@@ -37,10 +37,11 @@ class WholeDevice final : public runtime::Marker {
 
 class Queue final : public runtime::Queue {
  public:
-  Queue(runtime::Context& context, uint32_t index, Runtime& runtime, std::optional<DriverStream> imported)
+  Queue(runtime::Context& context, uint32_t index, Runtime& runtime, std::optional<DriverStream> imported,
+        int driver_priority = 0)
       : runtime::Queue(context, index), runtime_(runtime) {
     const Current current(runtime_.context());
-    if (!imported) owned_ = std::make_shared<Stream>();
+    if (!imported) owned_ = std::make_shared<Stream>(driver_priority);
     stream_ = imported ? *imported : owned_->get();
     if (imported) runtime_.context().require_stream(stream_);
     if (imported) imported_in_capture_ = capture_id(stream_);
@@ -268,6 +269,10 @@ void note_host_function() { host_functions_used = true; }
 
 runtime::Queue& Runtime::create_queue(runtime::Context& context, uint32_t index) {
   return *new Queue(context, index, *this, std::nullopt);
+}
+
+runtime::Queue& Runtime::create_urgent_queue(runtime::Context& context, uint32_t index, uint32_t priority) {
+  return *new Queue(context, index, *this, std::nullopt, -static_cast<int>(priority));
 }
 
 runtime::Queue& Runtime::import_queue(runtime::Context& context, uint32_t index, void* native) {

@@ -31,6 +31,20 @@ void Runtime::free(cp_memory_kind_t kind, void* pointer, size_t /*size*/) {
       "freeing memory");
 }
 
+uint64_t Runtime::limit(cp_limit_t which) {
+  if (!driver_limits[which]) return UINT64_MAX;
+  const Current current(context_);
+  size_t value = 0;
+  check(api.context_get_limit(&value, *driver_limits[which]), "asking for a limit");
+  return value;
+}
+
+void Runtime::set_limit(cp_limit_t which, uint64_t value) {
+  if (!driver_limits[which]) return;
+  const Current current(context_);
+  check(api.context_set_limit(*driver_limits[which], value), "setting a limit");
+}
+
 cp_memory_info_t Runtime::describe(const void* pointer) {
   const Current current(context_);
   return describe_pointer(pointer);

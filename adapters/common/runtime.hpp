@@ -15,7 +15,12 @@ class Marker;
 // A new stream of the current context.
 class Stream {
  public:
-  Stream() { check(api.stream_create(&handle_, stream_non_blocking), "creating a stream"); }
+  // In the driver's numbers, which fall as the priority rises. 0 is the default.
+  explicit Stream(int priority = 0) {
+    check(priority ? api.stream_create_urgent(&handle_, stream_non_blocking, priority)
+                   : api.stream_create(&handle_, stream_non_blocking),
+          "creating a stream");
+  }
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
   ~Stream() { static_cast<void>(api.stream_destroy(handle_)); }
@@ -48,8 +53,11 @@ class Runtime final : public runtime::Runtime {
   void advise(const void* pointer, size_t size, cp_advice_t advice, const runtime::Device* location,
               const runtime::Context& context) override;
   void reset_kept_lines() override { context_.reset_kept_lines(); }
+  uint64_t limit(cp_limit_t which) override;
+  void set_limit(cp_limit_t which, uint64_t value) override;
 
   runtime::Queue& create_queue(runtime::Context& context, uint32_t index) override;
+  runtime::Queue& create_urgent_queue(runtime::Context& context, uint32_t index, uint32_t priority) override;
   runtime::Queue& import_queue(runtime::Context& context, uint32_t index, void* native) override;
   runtime::Event& import_event(runtime::Context& context, uint32_t index, void* native,
                                cp_event_flags_t flags) override;

@@ -74,7 +74,19 @@ runtime::DeviceInfo describe_device(CUdevice device, uint32_t index) {
                  .shared_cache_bytes = get(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
                  .l2_window_bytes = info.features & bit(CP_FEATURE_L2_WINDOW)
                                         ? get(CU_DEVICE_ATTRIBUTE_MAX_ACCESS_POLICY_WINDOW_SIZE)
-                                        : 0};
+                                        : 0,
+                 .kept_bytes = get(CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE),
+                 .unit_threads = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+                 .unit_blocks = get(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
+                 .unit_shared_bytes = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+                 .unit_registers = get(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR)};
+  info.hardware = {.clock_khz = get(CU_DEVICE_ATTRIBUTE_CLOCK_RATE),
+                   .memory_clock_khz = get(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE),
+                   .memory_bus_bits = get(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH),
+                   .pci = {get(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID), get(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
+                           get(CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID)},
+                   .integrated = get(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0,
+                   .error_correction = get(CU_DEVICE_ATTRIBUTE_ECC_ENABLED) != 0};
   return info;
 }
 

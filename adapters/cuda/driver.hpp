@@ -51,6 +51,9 @@ inline constexpr std::array function_attributes = {
     std::pair{CP_KERNEL_PROPERTY_STATIC_SHARED_BYTES, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES},
     std::pair{CP_KERNEL_PROPERTY_REGISTERS, CU_FUNC_ATTRIBUTE_NUM_REGS},
     std::pair{CP_KERNEL_PROPERTY_LOCAL_BYTES, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES}};
+// By cp_limit_t.
+inline constexpr std::array<std::optional<CUlimit>, 3> driver_limits = {
+    CU_LIMIT_STACK_SIZE, CU_LIMIT_PRINTF_FIFO_SIZE, CU_LIMIT_MALLOC_HEAP_SIZE};
 
 // X(member, symbol). cuda.h's macros turn a name into its current version's, for the type and the symbol
 // alike.
@@ -97,6 +100,8 @@ inline constexpr std::array function_attributes = {
   X(set_16, cuMemsetD16Async)                                 \
   X(set_32, cuMemsetD32Async)                                 \
   X(stream_create, cuStreamCreate)                            \
+  X(stream_create_urgent, cuStreamCreateWithPriority)         \
+  X(stream_priorities, cuCtxGetStreamPriorityRange)           \
   X(stream_destroy, cuStreamDestroy)                          \
   X(stream_context, cuStreamGetCtx)                           \
   X(stream_query, cuStreamQuery)                              \

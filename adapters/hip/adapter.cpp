@@ -90,7 +90,15 @@ runtime::DeviceInfo describe_device(int device) {
                  .grid = {get(hip::max_grid_x), get(hip::max_grid_y), get(hip::max_grid_z)},
                  .shared_bytes = get(hip::max_shared_bytes),
                  .memory_bytes = memory,
-                 .shared_cache_bytes = get(hip::l2_bytes)};
+                 .shared_cache_bytes = get(hip::l2_bytes),
+                 .unit_threads = get(hip::unit_threads),
+                 .unit_registers = get(hip::block_registers)};
+  info.hardware = {.clock_khz = get(hip::clock_khz),
+                   .memory_clock_khz = get(hip::memory_clock_khz),
+                   .memory_bus_bits = get(hip::memory_bus_bits),
+                   .pci = {get(hip::pci_domain), get(hip::pci_bus), get(hip::pci_slot)},
+                   .integrated = get(hip::integrated) != 0,
+                   .error_correction = get(hip::error_correction) != 0};
   return info;
 }
 

@@ -53,6 +53,18 @@ namespace cp::hip {
   X(max_shared_bytes, hipDeviceAttributeMaxSharedMemoryPerBlock, 74)         \
   X(warp_size, hipDeviceAttributeWarpSize, 87)                               \
   X(fine_grained_memory, hipDeviceAttributeFineGrainSupport, 10016)          \
+  X(error_correction, hipDeviceAttributeEccEnabled, 0)                       \
+  X(clock_khz, hipDeviceAttributeClockRate, 5)                               \
+  X(integrated, hipDeviceAttributeIntegrated, 16)                            \
+  X(unit_threads, hipDeviceAttributeMaxThreadsPerMultiProcessor, 57)         \
+  X(memory_bus_bits, hipDeviceAttributeMemoryBusWidth, 59)                   \
+  X(memory_clock_khz, hipDeviceAttributeMemoryClockRate, 60)                 \
+  X(pci_bus, hipDeviceAttributePciBusId, 67)                                 \
+  X(pci_slot, hipDeviceAttributePciDeviceId, 68)                             \
+  X(pci_domain, hipDeviceAttributePciDomainID, 69)                           \
+  X(block_registers, hipDeviceAttributeMaxRegistersPerBlock, 71)             \
+  X(stack_limit, hipLimitStackSize, 0)                                       \
+  X(heap_limit, hipLimitMallocHeapSize, 2)                                   \
   X(function_block_threads, HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)     \
   X(function_shared_bytes, HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)          \
   X(function_local_bytes, HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)            \
@@ -185,6 +197,8 @@ struct CopyNode {
   X(get_device, hipGetDevice, int*) \
   X(set_device, hipSetDevice, int) \
   X(primary_context, hipDevicePrimaryCtxRetain, void**, int) \
+  X(context_get_limit, hipDeviceGetLimit, size_t*, int limit) \
+  X(context_set_limit, hipDeviceSetLimit, int limit, size_t) \
   X(memory_info, hipMemGetInfo, size_t* free, size_t* total) \
   X(device_alloc, hipMalloc, void**, size_t) \
   X(device_alloc_as, hipExtMallocWithFlags, void**, size_t, unsigned) \
@@ -206,6 +220,8 @@ struct CopyNode {
   X(set_16, hipMemsetD16Async, void*, unsigned short, size_t count, Stream*) \
   X(set_32, hipMemsetD32Async, void*, int, size_t count, Stream*) \
   X(stream_create, hipStreamCreateWithFlags, Stream**, unsigned) \
+  X(stream_create_urgent, hipStreamCreateWithPriority, Stream**, unsigned, int priority) \
+  X(stream_priorities, hipDeviceGetStreamPriorityRange, int* least, int* greatest) \
   X(stream_destroy, hipStreamDestroy, Stream*) \
   X(stream_device, hipStreamGetDevice, Stream*, int*) \
   X(stream_query, hipStreamQuery, Stream*) \

@@ -40,6 +40,9 @@ inline constexpr std::array function_attributes = {
     std::pair{CP_KERNEL_PROPERTY_STATIC_SHARED_BYTES, hip::function_shared_bytes},
     std::pair{CP_KERNEL_PROPERTY_REGISTERS, hip::function_registers},
     std::pair{CP_KERNEL_PROPERTY_LOCAL_BYTES, hip::function_local_bytes}};
+// By cp_limit_t. A kernel's printf waits for the host to make room.
+inline constexpr std::array<std::optional<int>, 3> driver_limits = {hip::stack_limit, std::nullopt,
+                                                                    hip::heap_limit};
 
 [[gnu::visibility("hidden")]] extern hip::Api api;
 

@@ -77,6 +77,8 @@ std::vector<std::unique_ptr<runtime::Device>> list_devices(bool /*named*/) {
                  .shared_bytes = cpu::max_shared_bytes,
                  .memory_bytes = bytes_of_pages(_SC_PHYS_PAGES),
                  .shared_cache_bytes = static_cast<uint64_t>(last_cache)};
+  const std::string megahertz = proc_value("/proc/cpuinfo", "cpu MHz");
+  info.hardware.clock_khz = parse_number(split(megahertz, '.')[0]).value_or(0) * 1000;
   std::vector<std::unique_ptr<runtime::Device>> devices;
   for (const uint64_t count = device_count(); info.index < count; ++info.index)
     devices.push_back(std::make_unique<Device>(info));

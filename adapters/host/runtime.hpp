@@ -33,6 +33,10 @@ class Runtime final : public runtime::Runtime {
   void advise(const void* /*pointer*/, size_t /*size*/, cp_advice_t /*advice*/,
               const runtime::Device* /*location*/, const runtime::Context& /*context*/) override {}
 
+  uint64_t limit(cp_limit_t which) override {
+    return which == CP_LIMIT_STACK_BYTES ? cpu::max_local_bytes : UINT64_MAX;
+  }
+
   runtime::Queue& create_queue(runtime::Context& context, uint32_t index) override;
   std::unique_ptr<runtime::Module> load(const build::Artifact& artifact,
                                         const std::map<std::string, void*>& addresses) override;

@@ -17,7 +17,7 @@ constexpr Features always =
     bit(CP_FEATURE_EXECUTION, CP_FEATURE_VARIABLES, CP_FEATURE_VARIABLE_IMPORT, CP_FEATURE_PINNED_MEMORY,
         CP_FEATURE_TRANSFER_2D, CP_FEATURE_EVENT_TIMING, CP_FEATURE_HOST_FUNCTIONS, CP_FEATURE_OCCUPANCY,
         CP_FEATURE_NATIVE_HANDLES, CP_FEATURE_SPECIALIZATION, CP_FEATURE_LOCAL_ARGUMENTS,
-        CP_FEATURE_ALLOCATION_POLICIES);
+        CP_FEATURE_ALLOCATION_POLICIES, CP_FEATURE_QUEUE_PRIORITIES);
 constexpr Features with_shared_memory =
     bit(CP_FEATURE_MANAGED_MEMORY, CP_FEATURE_MANAGED_VARIABLES, CP_FEATURE_MEMORY_ADVICE);
 // Level Zero has no call that maps the caller's memory for kernels.
@@ -66,6 +66,7 @@ runtime::Limits limits_of(ze_device_handle_t handle, const ze_device_properties_
                          .block = {compute.maxGroupSizeX, compute.maxGroupSizeY, compute.maxGroupSizeZ},
                          .grid = {compute.maxGroupCountX, compute.maxGroupCountY, compute.maxGroupCountZ},
                          .shared_bytes = compute.maxSharedLocalMemory};
+  limits.unit_threads = device.numEUsPerSubslice * device.numThreadsPerEU * limits.warp_size;
   for (const auto& memory : list_of(ze_device_memory_properties_t{ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES},
                                     "listing memories", ze.DeviceGetMemoryProperties, handle))
     limits.memory_bytes += memory.totalSize;
@@ -104,6 +105,9 @@ std::unique_ptr<Device> make_device(Driver& driver, ze_device_handle_t handle, u
   info.index = index;
   info.uuid.assign(std::begin(device.uuid.id), std::end(device.uuid.id));
   info.limits = limits_of(handle, device);
+  info.hardware = {.clock_khz = device.coreClockRate * 1000,
+                   .integrated = (device.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) != 0,
+                   .error_correction = (device.flags & ZE_DEVICE_PROPERTY_FLAG_ECC) != 0};
   info.allocation_policies = CP_ACCESS_BYPASS_L2;
   const auto access = properties_of(ze.DeviceGetMemoryAccessProperties, handle,
                                     ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES);

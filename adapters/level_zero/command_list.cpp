@@ -29,11 +29,11 @@ class CommandList::Lock {
 };
 
 CommandList::CommandList(ze_context_handle_t context, const Device& device, EventPools& pools,
-                         ze_command_list_handle_t imported)
+                         ze_command_list_handle_t imported, bool urgent)
     : pools_(pools), reserve_(pools, false), shared_(imported != nullptr) {
   handle_ = imported;
   if (imported) return;
-  const ze_command_queue_desc_t desc = device.queue_desc();
+  const ze_command_queue_desc_t desc = device.queue_desc(urgent);
   check(ze.CommandListCreateImmediate(context, device.handle(), &desc, &handle_), "creating a command list");
   owned_.reset(handle_);
 }

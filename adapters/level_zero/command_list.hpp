@@ -21,7 +21,7 @@ class CommandList final : public List {
 
   // Makes a list unless `imported` is one.
   CommandList(ze_context_handle_t context, const Device& device, EventPools& pools,
-              ze_command_list_handle_t imported);
+              ze_command_list_handle_t imported, bool urgent = false);
   ~CommandList() override;
 
   void append(std::string_view what, const Command& command, const Needs& needs) override;

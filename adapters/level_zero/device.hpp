@@ -49,10 +49,11 @@ class Device final : public runtime::Device {
   ze_device_handle_t handle() const { return handle_; }
   const Facts& facts() const { return facts_; }
   Driver& driver() const { return driver_; }
-  ze_command_queue_desc_t queue_desc() const {
+  ze_command_queue_desc_t queue_desc(bool urgent = false) const {
     return {.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
             .ordinal = facts_.queue_group,
-            .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
+            .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS,
+            .priority = urgent ? ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH : ZE_COMMAND_QUEUE_PRIORITY_NORMAL};
   }
   // Whether its commands can name the peer's memory.
   bool reaches(const Device& peer) const;
@@ -62,6 +63,7 @@ class Device final : public runtime::Device {
   void require_peer(const runtime::Device& other) const override;
   runtime::Link link_to(const runtime::Device& other) const override;
   uint64_t free_memory_bytes() const override;
+  uint32_t highest_queue_priority() const override { return 1; }
   uint64_t native() const override { return reinterpret_cast<uintptr_t>(handle_); }
 
   // Level Zero's core API does not count free memory, so libcp counts what it took.

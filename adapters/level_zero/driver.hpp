@@ -17,6 +17,7 @@ namespace cp::level_zero {
   F(DeviceCanAccessPeer) F(ContextCreate) F(ContextMakeMemoryResident)                                      \
   F(MemAllocDevice) F(MemAllocHost) F(MemAllocShared) F(MemFree) F(MemGetAllocProperties)                   \
   F(MemGetAddressRange) F(DeviceGetP2PProperties) F(DeviceGetExternalMemoryProperties)                      \
+  F(DeviceGetModuleProperties)                                                                              \
   F(MemOpenIpcHandle) F(MemCloseIpcHandle)                                                                  \
   F(EventPoolCreate) F(EventPoolDestroy) F(EventCreate) F(EventDestroy) F(EventHostSignal)                  \
   F(EventHostSynchronize) F(EventHostReset) F(EventQueryStatus) F(EventQueryKernelTimestamp)                \

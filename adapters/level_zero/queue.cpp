@@ -188,6 +188,11 @@ runtime::Queue& Runtime::create_queue(runtime::Context& context, uint32_t index)
   return *new Queue(context, index, *this, make_list(nullptr));
 }
 
+runtime::Queue& Runtime::create_urgent_queue(runtime::Context& context, uint32_t index,
+                                             uint32_t /*priority*/) {
+  return *new Queue(context, index, *this, make_list(nullptr, true));
+}
+
 // Level Zero has no default list, so libcp keeps one, which orders all the queues that imported NULL.
 runtime::Queue& Runtime::import_queue(runtime::Context& context, uint32_t index, void* native) {
   if (native)

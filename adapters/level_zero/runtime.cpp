@@ -93,6 +93,13 @@ bool Runtime::is_pinned_managed(const void* pointer) const {
   return driver.placement() == Placement::host && driver.managed.contains(pointer);
 }
 
+uint64_t Runtime::limit(cp_limit_t which) {
+  if (which != CP_LIMIT_PRINTF_BYTES) return UINT64_MAX;
+  ze_device_module_properties_t properties{ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
+  check(ze.DeviceGetModuleProperties(device_.handle(), &properties), "asking for properties");
+  return properties.printfBufferSize;
+}
+
 cp_memory_info_t Runtime::describe(const void* pointer) {
   ze_memory_allocation_properties_t properties{ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
   ze_device_handle_t owner = nullptr;

@@ -57,7 +57,10 @@ class Runtime final : public runtime::Runtime {
   void advise(const void* pointer, size_t size, cp_advice_t advice, const runtime::Device* location,
               const runtime::Context& context) override;
 
+  uint64_t limit(cp_limit_t which) override;
+
   runtime::Queue& create_queue(runtime::Context& context, uint32_t index) override;
+  runtime::Queue& create_urgent_queue(runtime::Context& context, uint32_t index, uint32_t priority) override;
   runtime::Queue& import_queue(runtime::Context& context, uint32_t index, void* native) override;
   runtime::Event& import_event(runtime::Context& context, uint32_t index, void* native,
                                cp_event_flags_t flags) override;
@@ -68,8 +71,8 @@ class Runtime final : public runtime::Runtime {
                                         const std::map<std::string, void*>& addresses) override;
 
  private:
-  std::shared_ptr<CommandList> make_list(ze_command_list_handle_t imported) {
-    return std::make_shared<CommandList>(context_, device_, events_, imported);
+  std::shared_ptr<CommandList> make_list(ze_command_list_handle_t imported, bool urgent = false) {
+    return std::make_shared<CommandList>(context_, device_, events_, imported, urgent);
   }
 
   Device& device_;

@@ -168,6 +168,8 @@ std::unique_ptr<Device> Device::make(const std::shared_ptr<Platform>& platform, 
                            .driver = device_text(id, CL_DRIVER_VERSION),
                            .index = index,
                            .limits = limits_of(id)};
+  info.hardware = {.clock_khz = device_info<cl_uint>(id, CL_DEVICE_MAX_CLOCK_FREQUENCY) * 1000,
+                   .error_correction = device_info<cl_bool>(id, CL_DEVICE_ERROR_CORRECTION_SUPPORT) != 0};
   info.driver_line = describe_driver(id, first_version(info.driver));
   const std::string intel_target = intel_target_of(id);
   if (!intel_target.empty() && spirv && intel::has_ocloc()) {  // Its output shows what became of a policy.

@@ -8,6 +8,11 @@ void* Runtime::allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t /*
 
 void Runtime::free(cp_memory_kind_t /*kind*/, void* pointer, size_t /*size*/) { heap_->free(pointer); }
 
+uint64_t Runtime::limit(cp_limit_t which) {
+  return which == CP_LIMIT_PRINTF_BYTES ? device_info<size_t>(device_.id(), CL_DEVICE_PRINTF_BUFFER_SIZE)
+                                        : UINT64_MAX;
+}
+
 cp_memory_info_t Runtime::describe(const void* pointer) {
   const Heap::Block block = heap_->find(pointer);
   const auto& listed = device_.platform().listed;

@@ -27,6 +27,8 @@ class Runtime final : public runtime::Runtime {
   void register_host(void* /*pointer*/, size_t /*size*/) override {}
   void unregister_host(void* /*pointer*/) override {}
 
+  uint64_t limit(cp_limit_t which) override;
+
   runtime::Queue& create_queue(runtime::Context& context, uint32_t index) override;
   runtime::Queue& import_queue(runtime::Context& context, uint32_t index, void* native) override;
   runtime::Event& import_event(runtime::Context& context, uint32_t index, void* native,

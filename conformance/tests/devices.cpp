@@ -34,6 +34,41 @@ TEST_CASE("A device describes itself", "[device][no-results]") {
   }
 }
 
+TEST_CASE("A compute unit holds at least one block", "[device][no-results]") {
+  uint64_t threads = 0;
+  // An adapter may be older than these properties.
+  if (cpDeviceGetProperty(device(), CP_DEVICE_PROPERTY_UNIT_THREADS, &threads) == CP_RESULT_ERROR_UNSUPPORTED)
+    return fails(cpDeviceGetProperty(device(), CP_DEVICE_PROPERTY_UNIT_BLOCKS, &threads),
+                 CP_RESULT_ERROR_UNSUPPORTED, {});
+  CHECK(threads >= property(CP_DEVICE_PROPERTY_MAX_BLOCK_THREADS));
+  CHECK(property(CP_DEVICE_PROPERTY_UNIT_BLOCKS) <= threads);
+  CHECK(property(CP_DEVICE_PROPERTY_UNIT_SHARED_BYTES) >= property(CP_DEVICE_PROPERTY_MAX_SHARED_BYTES));
+  CHECK((property(CP_DEVICE_PROPERTY_MAX_KEPT_BYTES) > 0) == has(CP_FEATURE_L2_WINDOW));
+  CHECK((property(CP_DEVICE_PROPERTY_MAX_QUEUE_PRIORITY) > 0) == has(CP_FEATURE_QUEUE_PRIORITIES));
+  CHECK(property(CP_DEVICE_PROPERTY_CLOCK_KHZ) < 10'000'000);
+  if (property(CP_DEVICE_PROPERTY_TYPE) == CP_DEVICE_TYPE_CPU)
+    CHECK(property(CP_DEVICE_PROPERTY_INTEGRATED) == 1);
+  CHECK(text(CP_DEVICE_STRING_UUID).find_first_not_of("0123456789abcdef") == std::string::npos);
+}
+
+TEST_CASE("A limit is raised, or the request is refused", "[context][no-results]") {
+  const cp_limit_t limit = GENERATE(CP_LIMIT_STACK_BYTES, CP_LIMIT_PRINTF_BYTES);
+  uint64_t before = 0;
+  const cp_result_t asked = cpContextGetLimit(context(), device(), limit, &before);
+  if (asked == CP_RESULT_ERROR_UNSUPPORTED)
+    return fails(cpContextSetLimit(context(), device(), limit, 1), CP_RESULT_ERROR_UNSUPPORTED, {});
+  ok(asked);
+  CHECK(before > 0);
+  if (limit != CP_LIMIT_STACK_BYTES) return;  // It cannot change once a kernel has used it.
+  const uint64_t wanted = before == UINT64_MAX ? 4096 : before + 1024;
+  const cp_result_t result = cpContextSetLimit(context(), device(), limit, wanted);
+  if (result != CP_RESULT_SUCCESS) fails(result, CP_RESULT_ERROR_UNSUPPORTED, {"CP_LIMIT_STACK_BYTES"});
+  uint64_t after = 0;
+  ok(cpContextGetLimit(context(), device(), limit, &after));
+  CHECK((result == CP_RESULT_SUCCESS ? after >= wanted : after == before));
+  ok(cpContextSetLimit(context(), device(), limit, before));
+}
+
 TEST_CASE("A context lists its devices in the order given", "[context][no-results]") {
   const Devices reversed(devices().rbegin(), devices().rend());
   const Context made = make_context(reversed);

@@ -154,6 +154,25 @@ TEST_CASE("A host function runs between its neighbours, on another thread", "[qu
   fails(cpEnqueueHostFunction(queue(), nullptr, nullptr), CP_RESULT_ERROR_INVALID_ARGUMENT, {"function"});
 }
 
+TEST_CASE("A queue of a higher priority keeps its order, and waits for events", "[queue]") {
+  NEEDS(CP_FEATURE_QUEUE_PRIORITIES, CP_FEATURE_PINNED_MEMORY);
+  cp_queue_priority_t priority{nullptr, CP_EXTENSION_QUEUE_PRIORITY,
+                               static_cast<uint32_t>(property(CP_DEVICE_PROPERTY_MAX_QUEUE_PRIORITY))};
+  const cp_queue_desc_t desc{.next = &priority};
+  Queue urgent;
+  ok(cpQueueCreate(context(), &desc, urgent.out()));
+  const Buffer pinned(4, 0, CP_MEMORY_KIND_PINNED);
+  auto& word = *reinterpret_cast<uint32_t*>(pinned.at());
+  word = 0;
+  add_ones(queue(), pinned, 2);
+  ok(cpEnqueueWaitEvent(urgent, record(queue())));
+  add_ones(urgent, pinned, 3);
+  ok(cpQueueWait(urgent));
+  CHECK(word == 5);
+  ++priority.priority;
+  fails(cpQueueCreate(context(), &desc, Queue().out()), CP_RESULT_ERROR_INVALID_ARGUMENT, {"the highest"});
+}
+
 TEST_CASE("Timed events measure the time between them", "[event]") {
   NEEDS(CP_FEATURE_EVENT_TIMING);
   const auto began = std::chrono::steady_clock::now();

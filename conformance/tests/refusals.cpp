@@ -113,6 +113,8 @@ void Prober::probe_programs(cp_feature_t feature) {
       refused(cpProgramGetBuildInfo(program_, device_, &info));
       refused(cpProgramGetOutput(program_, device_, CP_OUTPUT_BINARY, &data, &size));
       refused(cpProgramListKernels(program_, device_, &count_, &kernels));
+      cp_kernel_info_t described{};
+      refused(cpKernelGetInfo(kernel_, device_, &described));
       return refused(cpProgramListVariables(program_, device_, &count_, &variables));
     }
     case CP_FEATURE_VARIABLES: {
@@ -148,6 +150,8 @@ void Prober::probe_context(cp_feature_t feature) {
       refused(allocate(CP_MEMORY_KIND_DEVICE));
       refused(cpMemFree(context_, memory_));
       refused(cpMemGetInfo(context_, memory_, &info));
+      refused(cpContextGetLimit(context_, device_, CP_LIMIT_STACK_BYTES, &number_));
+      refused(cpContextSetLimit(context_, device_, CP_LIMIT_STACK_BYTES, 1));
       return refused(cpQueueCreate(context_, nullptr, made.out()));
     }
     case CP_FEATURE_PINNED_MEMORY:
@@ -171,6 +175,11 @@ void Prober::probe_context(cp_feature_t feature) {
       refused(cpMemAlloc(context_, 16, &exportable, &pointer_));
       refused(cpMemExport(context_, memory_, &ticket, &size));
       return refused(cpMemImport(context_, &import, &pointer_));
+    }
+    case CP_FEATURE_QUEUE_PRIORITIES: {
+      const cp_queue_priority_t priority{nullptr, CP_EXTENSION_QUEUE_PRIORITY, 1};
+      const cp_queue_desc_t desc{.next = &priority};
+      return refused(cpQueueCreate(context_, &desc, made.out()));
     }
     case CP_FEATURE_L2_WINDOW:
       return refused(cpContextResetKeptLines(context_, device_));

@@ -50,8 +50,12 @@ TEST_CASE("A kernel is described by any name that finds it", "[kernel]") {
   cp_kernel_info_t info{};
   for (const char* name : {"tools::fill", "fill", "fi*", "tools::fill(int*, short)"}) {
     CAPTURE(name);
-    get_kernel(program, name);
+    cp_kernel_info_t by_handle{};
+    ok(cpKernelGetInfo(get_kernel(program, name), device(), &by_handle));
     ok(cpProgramDescribeKernel(program, device(), name, &info));
+    CHECK(std::string(by_handle.symbol) == info.symbol);
+    REQUIRE(by_handle.parameter_count == 2);
+    CHECK(by_handle.parameters[1].size == 2);
     CHECK(std::string(info.name) == "tools::fill");
     REQUIRE(info.parameter_count == 2);
     CHECK(info.parameters[1].size == 2);

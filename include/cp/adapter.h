@@ -190,6 +190,11 @@ typedef struct cp_dispatch_t {
   cp_result_t (*MemImport)(cp_context_handle_t context, const cp_import_desc_t* desc, void** pointer); /* 106 */
   cp_result_t (*ProgramDescribeKernel)(cp_program_handle_t program, cp_device_handle_t device, const char* name,
       cp_kernel_info_t* info); /* 107, the loader's */
+  cp_result_t (*ContextGetLimit)(cp_context_handle_t context, cp_device_handle_t device, cp_limit_t limit,
+      uint64_t* value); /* 108 */
+  cp_result_t (*ContextSetLimit)(cp_context_handle_t context, cp_device_handle_t device, cp_limit_t limit,
+      uint64_t value); /* 109 */
+  cp_result_t (*KernelGetInfo)(cp_kernel_handle_t kernel, cp_device_handle_t device, cp_kernel_info_t* info); /* 110 */
 } cp_dispatch_t;
 
 /* THE ADAPTER INTERFACE

@@ -98,6 +98,8 @@ typedef enum cp_extension_type_t {
   CP_EXTENSION_LAUNCH_OFFSET = 3,
   /* cp_build_specialization_t */
   CP_EXTENSION_BUILD_SPECIALIZATION = 4,
+  /* cp_queue_priority_t */
+  CP_EXTENSION_QUEUE_PRIORITY = 5,
   /* Fixes the type's size. */
   CP_EXTENSION_TYPE_FORCE_32_BITS = 0x7fffffff
 } cp_extension_type_t;
@@ -196,6 +198,8 @@ typedef enum cp_feature_t {
   CP_FEATURE_PEER_ACCESS = 31,
   /* Sharing device memory with other processes of the machine. */
   CP_FEATURE_MEMORY_EXPORT = 32,
+  /* Queues whose work goes before that of others. */
+  CP_FEATURE_QUEUE_PRIORITIES = 33,
   /* Fixes the type's size. */
   CP_FEATURE_FORCE_32_BITS = 0x7fffffff
 } cp_feature_t;
@@ -238,6 +242,30 @@ typedef enum cp_device_property_t {
   CP_DEVICE_PROPERTY_MAX_SHARED_BYTES = 16,
   /* The longest cp_launch_l2_window_t; 0 without the feature. */
   CP_DEVICE_PROPERTY_MAX_L2_WINDOW_BYTES = 17,
+  /* How much of the shared cache can be set aside for such windows. */
+  CP_DEVICE_PROPERTY_MAX_KEPT_BYTES = 18,
+  /* The highest cp_queue_priority_t; 0 without the feature. */
+  CP_DEVICE_PROPERTY_MAX_QUEUE_PRIORITY = 19,
+  /* Threads that one compute unit holds at once. */
+  CP_DEVICE_PROPERTY_UNIT_THREADS = 20,
+  /* Blocks that one compute unit holds at once; 0 if only their threads limit them. */
+  CP_DEVICE_PROPERTY_UNIT_BLOCKS = 21,
+  /* Shared memory of one compute unit. */
+  CP_DEVICE_PROPERTY_UNIT_SHARED_BYTES = 22,
+  /* Registers of 32 bits in one compute unit; 0 if unknown. */
+  CP_DEVICE_PROPERTY_UNIT_REGISTERS = 23,
+  /* The clock of the compute units; 0 if unknown. */
+  CP_DEVICE_PROPERTY_CLOCK_KHZ = 24,
+  /* The clock of its memory; 0 if unknown. */
+  CP_DEVICE_PROPERTY_MEMORY_CLOCK_KHZ = 25,
+  /* The width of its memory's bus; 0 if unknown. */
+  CP_DEVICE_PROPERTY_MEMORY_BUS_BITS = 26,
+  /* Its domain times 65536, plus its bus times 256, plus its slot; 0 if unknown. */
+  CP_DEVICE_PROPERTY_PCI_ADDRESS = 27,
+  /* 1 if its memory is the host's. */
+  CP_DEVICE_PROPERTY_INTEGRATED = 28,
+  /* 1 if the driver says that its memory corrects errors. */
+  CP_DEVICE_PROPERTY_ERROR_CORRECTION = 29,
   /* Fixes the type's size. */
   CP_DEVICE_PROPERTY_FORCE_32_BITS = 0x7fffffff
 } cp_device_property_t;
@@ -255,9 +283,23 @@ typedef enum cp_device_string_t {
   /* For people, a line each on the driver and the compilers, with their versions and whether those are
    * tested. */
   CP_DEVICE_STRING_SOFTWARE = 4,
+  /* Hexadecimal digits that name it in every process; empty if it has none. */
+  CP_DEVICE_STRING_UUID = 5,
   /* Fixes the type's size. */
   CP_DEVICE_STRING_FORCE_32_BITS = 0x7fffffff
 } cp_device_string_t;
+
+/* Memory that a device sets aside for kernels before they run. */
+typedef enum cp_limit_t {
+  /* The stack of each thread. */
+  CP_LIMIT_STACK_BYTES = 0,
+  /* The output of printf between two waits. */
+  CP_LIMIT_PRINTF_BYTES = 1,
+  /* What malloc in kernels draws on. */
+  CP_LIMIT_HEAP_BYTES = 2,
+  /* Fixes the type's size. */
+  CP_LIMIT_FORCE_32_BITS = 0x7fffffff
+} cp_limit_t;
 
 /* What a policy is attached to. */
 typedef enum cp_policy_site_t {
@@ -487,6 +529,7 @@ typedef struct cp_operand_info_t cp_operand_info_t;
 typedef struct cp_memory_desc_t cp_memory_desc_t;
 typedef struct cp_memory_info_t cp_memory_info_t;
 typedef struct cp_queue_desc_t cp_queue_desc_t;
+typedef struct cp_queue_priority_t cp_queue_priority_t;
 typedef struct cp_copy_2d_desc_t cp_copy_2d_desc_t;
 typedef struct cp_fill_2d_desc_t cp_fill_2d_desc_t;
 typedef struct cp_image_desc_t cp_image_desc_t;
@@ -616,6 +659,17 @@ CP_API cp_result_t cpContextGetNative(cp_context_handle_t context, cp_device_han
  * CP_FEATURE_NATIVE_HANDLES. */
 CP_API cp_result_t cpContextImportNative(cp_device_handle_t device, void* native,
     cp_context_handle_t* context);
+
+/* How much a device sets aside. It is UINT64_MAX where no amount is fixed in advance. Needs
+ * CP_FEATURE_EXECUTION. */
+CP_API cp_result_t cpContextGetLimit(cp_context_handle_t context, cp_device_handle_t device, cp_limit_t limit,
+    uint64_t* value);
+
+/* Makes a limit at least `value`, or returns UNSUPPORTED if the device cannot. Call it before the first
+ * kernel that uses that memory. On cuda and hip it holds for the whole process. Needs
+ * CP_FEATURE_EXECUTION. */
+CP_API cp_result_t cpContextSetLimit(cp_context_handle_t context, cp_device_handle_t device, cp_limit_t limit,
+    uint64_t value);
 
 /* POLICIES
  *
@@ -761,6 +815,17 @@ struct cp_queue_desc_t {
   const void* next;
   /* NULL is the context's first. */
   cp_device_handle_t device;
+};
+
+/* Where the work of several queues is ready, the device starts that of the higher priority first. Needs
+ * CP_FEATURE_QUEUE_PRIORITIES. */
+struct cp_queue_priority_t {
+  /* An extension, or NULL. */
+  const void* next;
+  /* CP_EXTENSION_QUEUE_PRIORITY. */
+  cp_extension_type_t type;
+  /* From 0, which other queues have, to CP_DEVICE_PROPERTY_MAX_QUEUE_PRIORITY. */
+  uint32_t priority;
 };
 
 /* A copy of `height` rows of `width` bytes. A pitch is the distance between rows; 0 means `width`. */
@@ -1171,6 +1236,10 @@ CP_API cp_result_t cpKernelRetain(cp_kernel_handle_t kernel);
 
 /* Drops a reference. */
 CP_API cp_result_t cpKernelRelease(cp_kernel_handle_t kernel);
+
+/* The kernel's entry of cpProgramListKernels, with its parameters. Needs CP_FEATURE_REFLECTION. */
+CP_API cp_result_t cpKernelGetInfo(cp_kernel_handle_t kernel, cp_device_handle_t device,
+    cp_kernel_info_t* info);
 
 /* A number that describes the kernel on a device. Needs CP_FEATURE_OCCUPANCY. */
 CP_API cp_result_t cpKernelGetProperty(cp_kernel_handle_t kernel, cp_device_handle_t device,

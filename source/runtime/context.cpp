@@ -3,6 +3,7 @@
 #include "generated/runtime_api.hpp"
 #include "runtime/queue/host_function.hpp"
 #include "runtime/transfer/transfer_kernels.hpp"
+#include "support/api/names.hpp"
 
 namespace cp::runtime {
 namespace {
@@ -94,6 +95,21 @@ void api::context_list_devices(Context& context, uint32_t& count, const cp_devic
 
 void api::context_reset_kept_lines(Context& context, Device& device) {
   context.runtime(context.index_of(&device))->reset_kept_lines();
+}
+
+void api::context_get_limit(Context& context, Device& device, cp_limit_t limit, uint64_t& value) {
+  require_outside_host_function();
+  value = context.runtime(context.index_of(&device))->limit(limit);
+}
+
+void api::context_set_limit(Context& context, Device& device, cp_limit_t limit, uint64_t value) {
+  require_outside_host_function();
+  Runtime& runtime = *context.runtime(context.index_of(&device));
+  runtime.set_limit(limit, value);
+  if (const uint64_t given = runtime.limit(limit); given < value) {
+    fail(CP_RESULT_ERROR_UNSUPPORTED, enum_name("cp_limit_t", limit), " is ", given, " on ", device.label(),
+         ", and cannot be ", value);
+  }
 }
 
 void api::context_get_native(Context& context, Device& device, void*& native) {

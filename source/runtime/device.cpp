@@ -15,6 +15,13 @@ std::string Device::label() const {
              info_.target == info_.adapter ? "" : cat(" (", info_.target, ')'));
 }
 
+std::string Device::in_hexadecimal(std::string_view bytes) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string text;
+  for (const unsigned char byte : bytes) text += {digits[byte / 16], digits[byte % 16]};
+  return text;
+}
+
 const std::string& Device::software() {
   described_.run([&] {
     software_ =
@@ -31,6 +38,7 @@ namespace {
 
 uint64_t property_of(const Device& device, cp_device_property_t property) {
   const Limits& limits = device.info().limits;
+  const Hardware& hardware = device.info().hardware;
   if (property > CP_DEVICE_PROPERTY_FORMATS) device.require(bit(CP_FEATURE_EXECUTION));
   switch (property) {
       // clang-format off
@@ -52,6 +60,18 @@ uint64_t property_of(const Device& device, cp_device_property_t property) {
     case CP_DEVICE_PROPERTY_MAX_GRID_Z: return limits.grid[2];
     case CP_DEVICE_PROPERTY_MAX_SHARED_BYTES: return limits.shared_bytes;
     case CP_DEVICE_PROPERTY_MAX_L2_WINDOW_BYTES: return limits.l2_window_bytes;
+    case CP_DEVICE_PROPERTY_MAX_KEPT_BYTES: return limits.kept_bytes;
+    case CP_DEVICE_PROPERTY_MAX_QUEUE_PRIORITY: return device.highest_queue_priority();
+    case CP_DEVICE_PROPERTY_UNIT_THREADS: return std::max(limits.unit_threads, limits.block_threads);
+    case CP_DEVICE_PROPERTY_UNIT_BLOCKS: return device.info().type == CP_DEVICE_TYPE_CPU ? 1 : limits.unit_blocks;
+    case CP_DEVICE_PROPERTY_UNIT_SHARED_BYTES: return std::max(limits.unit_shared_bytes, limits.shared_bytes);
+    case CP_DEVICE_PROPERTY_UNIT_REGISTERS: return limits.unit_registers;
+    case CP_DEVICE_PROPERTY_CLOCK_KHZ: return hardware.clock_khz;
+    case CP_DEVICE_PROPERTY_MEMORY_CLOCK_KHZ: return hardware.memory_clock_khz;
+    case CP_DEVICE_PROPERTY_MEMORY_BUS_BITS: return hardware.memory_bus_bits;
+    case CP_DEVICE_PROPERTY_PCI_ADDRESS: return uint64_t{hardware.pci[0]} << 16 | hardware.pci[1] << 8 | hardware.pci[2];
+    case CP_DEVICE_PROPERTY_INTEGRATED: return hardware.integrated || device.info().type == CP_DEVICE_TYPE_CPU;
+    case CP_DEVICE_PROPERTY_ERROR_CORRECTION: return hardware.error_correction;
     default: not_implemented(enum_name("cp_device_property_t", property));
       // clang-format on
   }
@@ -65,8 +85,9 @@ void api::device_get_property(Device& device, cp_device_property_t property, uin
 
 void api::device_get_string(Device& device, cp_device_string_t string, const char*& value) {
   const DeviceInfo& info = device.info();
-  value = string == CP_DEVICE_STRING_SOFTWARE
-              ? device.software().c_str()
+  value = string == CP_DEVICE_STRING_SOFTWARE ? device.software().c_str()
+          : string == CP_DEVICE_STRING_UUID
+              ? device.uuid_text().c_str()
               : std::array{&info.name, &info.adapter, &info.target, &info.driver}.at(string)->c_str();
 }
 

@@ -32,6 +32,21 @@ struct Limits {
   uint64_t memory_bytes = 0;
   uint64_t shared_cache_bytes = 0;
   uint64_t l2_window_bytes = 0;
+  uint64_t kept_bytes = 0;
+  uint32_t unit_threads = 0;  // 0 means those of one block, and so for the unit's shared memory.
+  uint32_t unit_blocks = 0;
+  uint32_t unit_shared_bytes = 0;
+  uint32_t unit_registers = 0;
+};
+
+// What a device tells of itself that limits nothing. 0 means unknown.
+struct Hardware {
+  uint32_t clock_khz = 0;
+  uint32_t memory_clock_khz = 0;
+  uint32_t memory_bus_bits = 0;
+  std::array<uint32_t, 3> pci{};  // The domain, the bus and the slot.
+  bool integrated = false;
+  bool error_correction = false;
 };
 
 struct DeviceInfo {
@@ -44,6 +59,7 @@ struct DeviceInfo {
   std::string driver;
   uint32_t index = 0;
   Limits limits;
+  Hardware hardware;
   cp_access_flags_t allocation_policies = 0;  // Not zero if, and only if, it has that feature.
   // Those that hold on another device's memory, if the target has them. Eviction priorities and an L2 bypass
   // speak to a GPU's own shared cache, which does not hold that memory.
@@ -69,7 +85,8 @@ class Device : public Object {
 
   explicit Device(DeviceInfo info)
       : Object(info.features | (info.features & bit(CP_FEATURE_EXECUTION) ? run_features : 0)),
-        info_(std::move(info)) {}
+        info_(std::move(info)),
+        uuid_text_(in_hexadecimal(info_.uuid)) {}
 
   const DeviceInfo& info() const { return info_; }
   const build::Toolchain& toolchain() const { return *info_.toolchain; }
@@ -78,6 +95,7 @@ class Device : public Object {
   std::string label() const override;
   // CP_DEVICE_STRING_SOFTWARE. The first call asks the compilers for their versions.
   const std::string& software();
+  const std::string& uuid_text() const { return uuid_text_; }
 
   // What a context runs on, over the driver's own context if `native` is not null. Null if offline.
   virtual std::shared_ptr<Runtime> open(void* native);
@@ -85,10 +103,14 @@ class Device : public Object {
   virtual void require_peer(const Device& /*other*/) const {}
   virtual Link link_to(const Device& /*other*/) const { return {}; }
   virtual uint64_t free_memory_bytes() const;
+  virtual uint32_t highest_queue_priority() const { return 0; }
   virtual uint64_t native() const;
 
  private:
+  static std::string in_hexadecimal(std::string_view bytes);
+
   DeviceInfo info_;
+  std::string uuid_text_;
   Once described_;
   std::string software_;
 };

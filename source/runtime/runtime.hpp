@@ -101,8 +101,17 @@ class Runtime {
 
   virtual void reset_kept_lines() { not_implemented("lines that outlast their kernel"); }
 
+  // UINT64_MAX if no amount is fixed in advance, as where the compiler sizes the stack.
+  virtual uint64_t limit(cp_limit_t /*which*/) { return UINT64_MAX; }
+  // Does nothing if the limit cannot be changed.
+  virtual void set_limit(cp_limit_t /*which*/, uint64_t /*value*/) {}
+
   // The caller owns the one reference that these return. `index` is the device's place in the context.
   virtual Queue& create_queue(Context& context, uint32_t index) = 0;
+  // `priority` is from 1 to the device's limit.
+  virtual Queue& create_urgent_queue(Context& /*context*/, uint32_t /*index*/, uint32_t /*priority*/) {
+    not_implemented("queue priorities");
+  }
   virtual Queue& import_queue(Context& /*context*/, uint32_t /*index*/, void* /*native*/) {
     not_implemented("native queues");
   }

@@ -101,12 +101,30 @@ cudaError_t cudaDeviceReset() {
 cudaError_t cudaThreadSynchronize() { return cudaDeviceSynchronize(); }
 cudaError_t cudaThreadExit() { return cudaDeviceReset(); }
 
-cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t /*value*/) {
-  return answer([&] { refuse(cudaErrorUnsupportedLimit, cp::cat("the limit ", limit, " cannot be set")); });
+// The first three are libcp's limits. The next two are for launches from kernels, and the last two are hints:
+// libcp sets cache aside for each window by itself.
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+  return answer([&] {
+    Device& device = current_device();
+    require(limit < device.limits.size(), cudaErrorUnsupportedLimit);
+    if (limit <= cudaLimitMallocHeapSize)
+      cp::check(cpContextSetLimit(context(), device.get(), static_cast<cp_limit_t>(limit), value));
+    device.limits[limit] = value;
+  });
 }
 
-cudaError_t cudaDeviceGetLimit(size_t* /*value*/, cudaLimit limit) {
-  return answer([&] { refuse(cudaErrorUnsupportedLimit, cp::cat("the limit ", limit, " is not known")); });
+cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
+  return answer([&] {
+    const Device& device = current_device();
+    require(limit < device.limits.size(), cudaErrorUnsupportedLimit);
+    const uint64_t fixed =
+        limit <= cudaLimitMallocHeapSize
+            ? fetch<uint64_t>(cpContextGetLimit, context(), device.get(), static_cast<cp_limit_t>(limit))
+            : UINT64_MAX;
+    // Programs ask for a multiple of what they read, so one that cannot grow must not show its whole size.
+    at(value) =
+        device.is_of("cuda") && fixed != UINT64_MAX ? fixed : std::min<uint64_t>(fixed, device.limits[limit]);
+  });
 }
 
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache config) {

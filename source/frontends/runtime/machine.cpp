@@ -76,6 +76,14 @@ Machine* start() try {
 
 }  // namespace
 
+uint64_t Device::property_or_zero(cp_device_property_t which) const {
+  uint64_t value = 0;
+  if (const cp_result_t result = cpDeviceGetProperty(get(), which, &value);
+      result != CP_RESULT_ERROR_UNSUPPORTED)
+    check(result);
+  return value;
+}
+
 SpareQueue::SpareQueue(const Device& device) : lock_(device.spare_mutex) {
   const cp_queue_desc_t desc{.device = device.get()};
   if (!device.spare_queue)

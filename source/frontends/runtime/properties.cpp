@@ -51,7 +51,11 @@ std::optional<int> ask_nvidia(const Device& device, int attribute) {
 
 cudaDeviceProp describe(const Device& device) {
   const auto number = [&](cp_device_property_t which) {
-    return static_cast<int>(std::min<uint64_t>(device.property(which), INT_MAX));
+    return static_cast<int>(std::min<uint64_t>(device.property_or_zero(which), INT_MAX));
+  };
+  // Programs divide by these, so one that the driver does not tell gets a plausible value.
+  const auto known_or = [&](cp_device_property_t which, int usual) {
+    return number(which) ? number(which) : usual;
   };
   const bool is_cpu = device.property(CP_DEVICE_PROPERTY_TYPE) == CP_DEVICE_TYPE_CPU;
   cudaDeviceProp made{};
@@ -68,22 +72,42 @@ cudaDeviceProp describe(const Device& device) {
     made.maxThreadsDim[i] = std::min(along(CP_DEVICE_PROPERTY_MAX_BLOCK_X), made.maxThreadsPerBlock);
     made.maxGridSize[i] = along(CP_DEVICE_PROPERTY_MAX_GRID_X);
   }
-  made.maxThreadsPerMultiProcessor = made.maxThreadsPerBlock;
-  made.maxBlocksPerMultiProcessor = 1;
+  made.maxThreadsPerMultiProcessor =
+      is_cpu ? made.maxThreadsPerBlock
+             : std::max(number(CP_DEVICE_PROPERTY_UNIT_THREADS), made.maxThreadsPerBlock);
+  made.maxBlocksPerMultiProcessor =
+      known_or(CP_DEVICE_PROPERTY_UNIT_BLOCKS, std::max(made.maxThreadsPerMultiProcessor / made.warpSize, 1));
+  made.clockRate = known_or(CP_DEVICE_PROPERTY_CLOCK_KHZ, 1'000'000);
+  made.memoryClockRate = known_or(CP_DEVICE_PROPERTY_MEMORY_CLOCK_KHZ, 1'000'000);
+  made.memoryBusWidth = known_or(CP_DEVICE_PROPERTY_MEMORY_BUS_BITS, 64);
+  const uint64_t pci = device.property_or_zero(CP_DEVICE_PROPERTY_PCI_ADDRESS);
+  made.pciDomainID = static_cast<int>(pci >> 16);
+  made.pciBusID = static_cast<int>(pci >> 8 & 0xff);
+  made.pciDeviceID = static_cast<int>(pci & 0xff);
+  const char* uuid = "";
+  cpDeviceGetString(device.get(), CP_DEVICE_STRING_UUID, &uuid);
+  for (size_t i = 0; i < std::min(std::strlen(uuid) / 2, sizeof made.uuid); ++i)
+    made.uuid.bytes[i] = static_cast<char>(std::stoi(std::string(uuid + 2 * i, 2), nullptr, 16));
 
   made.totalGlobalMem = device.property(CP_DEVICE_PROPERTY_MEMORY_BYTES);
   made.totalConstMem = 64 << 10;
-  made.sharedMemPerBlockOptin = made.sharedMemPerMultiprocessor = number(CP_DEVICE_PROPERTY_MAX_SHARED_BYTES);
+  made.sharedMemPerBlockOptin = number(CP_DEVICE_PROPERTY_MAX_SHARED_BYTES);
+  made.sharedMemPerMultiprocessor =
+      known_or(CP_DEVICE_PROPERTY_UNIT_SHARED_BYTES, static_cast<int>(made.sharedMemPerBlockOptin));
+  made.reservedSharedMemPerBlock = made.sharedMemPerMultiprocessor - made.sharedMemPerBlockOptin;
   made.sharedMemPerBlock = made.sharedMemPerBlockOptin;
   if (!device.is_of("hip")) made.sharedMemPerBlock = std::min<size_t>(made.sharedMemPerBlock, 48 << 10);
-  made.regsPerBlock = made.regsPerMultiprocessor = 64 << 10;
+  made.regsPerBlock = made.regsPerMultiprocessor = known_or(CP_DEVICE_PROPERTY_UNIT_REGISTERS, 64 << 10);
+  made.persistingL2CacheMaxSize = number(CP_DEVICE_PROPERTY_MAX_KEPT_BYTES);
   made.l2CacheSize = number(CP_DEVICE_PROPERTY_SHARED_CACHE_BYTES);
   made.accessPolicyMaxWindowSize = number(CP_DEVICE_PROPERTY_MAX_L2_WINDOW_BYTES);
   made.memPitch = INT_MAX;
   made.textureAlignment = made.surfaceAlignment = 256;
   made.texturePitchAlignment = 32;
 
-  made.integrated = is_cpu;
+  made.integrated = number(CP_DEVICE_PROPERTY_INTEGRATED);
+  made.ECCEnabled = number(CP_DEVICE_PROPERTY_ERROR_CORRECTION);
+  made.streamPrioritiesSupported = device.has(CP_FEATURE_QUEUE_PRIORITIES);
   made.unifiedAddressing = made.concurrentKernels = made.deviceOverlap = made.asyncEngineCount = 1;
   made.globalL1CacheSupported = made.localL1CacheSupported = 1;
   made.singleToDoublePrecisionPerfRatio = 2;

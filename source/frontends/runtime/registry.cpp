@@ -190,8 +190,7 @@ Kernel& look_up_kernel(const void* address, const Device& device) {
       find(&Registry::kernel_index, address, cudaErrorInvalidDeviceFunction, "kernel");
   const Program program = module->program_on(device);
   cp::Kernel handle(fetch<cp_kernel_handle_t>(cpProgramGetKernel, program.get(), name.c_str()));
-  const auto info =
-      fetch<cp_kernel_info_t>(cpProgramDescribeKernel, program.get(), device.get(), name.c_str());
+  const auto info = fetch<cp_kernel_info_t>(cpKernelGetInfo, handle.get(), device.get());
   const std::scoped_lock lock(registry.mutex);
   const auto [entry, added] = registry.kernels.try_emplace({address, device.number});
   Kernel& kernel = entry->second;

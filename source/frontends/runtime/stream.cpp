@@ -29,8 +29,9 @@ void follow(const Stream& waiter, const Stream& leader) {
   check(cpEnqueueWaitEvent(waiter.queue.get(), event.get()));
 }
 
-Queue new_queue(const Device& device, int /*priority*/) {
-  const cp_queue_desc_t desc{.device = device.get()};
+Queue new_queue(const Device& device, int priority) {
+  const cp_queue_priority_t raised{nullptr, CP_EXTENSION_QUEUE_PRIORITY, static_cast<uint32_t>(-priority)};
+  const cp_queue_desc_t desc{priority ? &raised : nullptr, device.get()};
   return Queue(fetch<cp_queue_handle_t>(cpQueueCreate, context(), &desc));
 }
 

@@ -19,7 +19,9 @@ struct Callback {
 };
 
 // CUDA's numbers fall as the priority rises.
-int greatest_priority(const Device& /*device*/) { return 0; }
+int greatest_priority(const Device& device) {
+  return -static_cast<int>(device.property_or_zero(CP_DEVICE_PROPERTY_MAX_QUEUE_PRIORITY));
+}
 
 }  // namespace
 
@@ -35,7 +37,7 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* handle, unsigned flags, i
   return answer([&] {
     require(handle && flags <= cudaStreamNonBlocking);
     Device& device = current_device();
-    priority = std::clamp(priority, greatest_priority(device), 0);
+    priority = priority < 0 ? std::max(priority, greatest_priority(device)) : 0;
     *handle = create_stream(device, flags, priority).handle;
   });
 }

@@ -80,7 +80,6 @@ class Symbol : public Object {
   const std::string& symbol() const { return symbol_; }
   std::string label() const override { return program_.label(); }
 
- protected:
   // Fails with NOT_FOUND: other options may have left the symbol out of one device's build.
   [[noreturn]] void refuse_absent(uint32_t device) const;
 

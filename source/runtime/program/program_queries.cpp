@@ -1,7 +1,7 @@
 // What a program tells about its builds.
 #include "build/bundle.hpp"
 #include "generated/runtime_api.hpp"
-#include "runtime/program/program.hpp"
+#include "runtime/program/kernel.hpp"
 
 namespace cp::runtime {
 namespace {
@@ -100,6 +100,15 @@ void api::program_list_operands(Program& program, Device& device, uint32_t& coun
 void api::program_list_kernels(Program& program, Device& device, uint32_t& count,
                                const cp_kernel_info_t*& kernels) {
   hand_out(program, build_of(program, device)->kernels(), count, kernels);
+}
+
+void api::kernel_get_info(Kernel& kernel, Device& device, cp_kernel_info_t& info) {
+  const uint32_t index = kernel.context().index_of(&device);
+  const std::shared_ptr<Build> build = kernel.program().build_for(index);
+  const build::KernelInfo* found = build->find_kernel(kernel.symbol());
+  if (!found) kernel.refuse_absent(index);
+  info = build->kernels()[found - build->artifact().kernels.data()];
+  detach(kernel.program().answers(), info);
 }
 
 void api::program_list_variables(Program& program, Device& device, uint32_t& count,

@@ -135,7 +135,17 @@ void api::queue_create(Context& context, const cp_queue_desc_t* desc, cp_queue_h
   require_outside_host_function();
   const uint32_t index =
       context.index_of(unwrap_optional<Device>(desc ? desc->device : nullptr, "desc->device"));
-  queue = hand_out(context.runtime(index)->create_queue(context, index), false);
+  const auto* given =
+      desc ? find_extension<cp_queue_priority_t>(desc->next, CP_EXTENSION_QUEUE_PRIORITY) : nullptr;
+  const uint32_t priority = given ? given->priority : 0;
+  if (const Device& device = context.device(index); priority && priority > device.highest_queue_priority()) {
+    fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the priority is ", priority, "; the highest on ", device.label(),
+         " is ", device.highest_queue_priority());
+  }
+  Runtime& runtime = *context.runtime(index);
+  queue = hand_out(
+      priority ? runtime.create_urgent_queue(context, index, priority) : runtime.create_queue(context, index),
+      false);
 }
 
 void api::queue_import_native(Context& context, Device& device, void* native, cp_queue_handle_t& queue) {

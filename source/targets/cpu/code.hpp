@@ -12,7 +12,8 @@
 namespace cp::cpu {
 
 inline constexpr uint32_t max_block_threads = 1024;
-inline constexpr uint32_t max_shared_bytes = 1 << 20;  // Static and dynamic together.
+inline constexpr uint32_t max_shared_bytes = 1 << 20;   // Static and dynamic together.
+inline constexpr uint64_t max_local_bytes = 512 << 10;  // Of one thread, as on NVIDIA's GPUs.
 
 const build::Toolchain& toolchain();
 

@@ -4,13 +4,12 @@
 
 #include "policy/syntax/names.hpp"
 #include "support/error.hpp"
+#include "targets/cpu/code.hpp"
 #include "targets/cpu/context.hpp"
 #include "targets/cpu/control_flow.hpp"
 
 namespace cp::cpu {
 namespace {
-
-constexpr uint64_t max_local_bytes = 512 << 10;  // As on NVIDIA's GPUs.
 
 using Names = std::set<std::string, std::less<>>;
 

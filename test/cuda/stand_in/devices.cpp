@@ -63,6 +63,18 @@ int attribute_of(CUdevice device, CUdevice_attribute attribute) {
       {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 40 << 20},
       {CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE, 30 << 20},
       {CU_DEVICE_ATTRIBUTE_MAX_ACCESS_POLICY_WINDOW_SIZE, 128 << 20},
+      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, 32},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, shared_bytes_of(device) + 1024},
+      {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 65536},
+      {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1'980'000},
+      {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 2'619'000},
+      {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 5120},
+      {CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, 0},
+      {CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, device + 1},
+      {CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 0},
+      {CU_DEVICE_ATTRIBUTE_INTEGRATED, 0},
+      {CU_DEVICE_ATTRIBUTE_ECC_ENABLED, 1},
       {CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 1},
       {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 1},
       {CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, 1},
@@ -186,12 +198,15 @@ CUresult cuCtxSynchronize() {
     expect(fault_of(entry.device) == 0, fault_of(entry.device));
   });
 }
-CUresult cuCtxGetLimit(size_t* value, CUlimit) {
-  return give("cuCtxGetLimit", needs_context, value,
-              [] { return current_context()->persisting_bytes.load(); });
+CUresult cuCtxGetLimit(size_t* value, CUlimit limit) {
+  return give("cuCtxGetLimit", needs_context, value, [&] {
+    return limit == CU_LIMIT_PERSISTING_L2_CACHE_SIZE ? current_context()->persisting_bytes.load()
+                                                      : current_context()->limits.at(limit).load();
+  });
 }
-CUresult cuCtxSetLimit(CUlimit, size_t value) {
+CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
   return call("cuCtxSetLimit", needs_context, [&](Call& entry) {
+    if (limit != CU_LIMIT_PERSISTING_L2_CACHE_SIZE) return current_context()->limits.at(limit).store(value);
     entry.detail = std::to_string(current_context()->persisting_bytes =
                                       std::min(value, setting("CUDA_STAND_IN_PERSISTING", value)));
   });

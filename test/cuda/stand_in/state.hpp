@@ -9,6 +9,7 @@
 struct CUctx_st {
   std::atomic<int> references = 0;
   std::atomic<size_t> persisting_bytes = 0;
+  std::array<std::atomic<size_t>, 3> limits{1024, 1 << 20, 8 << 20};  // By CUlimit.
 };
 
 namespace stand_in {

@@ -5,6 +5,8 @@ using namespace stand_in;
 
 namespace {
 
+constexpr int greatest_priority = -5;
+
 // For a call that needs the event's latest record to have really happened.
 const Event& recorded(CUevent handle) {
   const Event& event = Live<Event>::get(handle);
@@ -25,6 +27,19 @@ const Event& recorded(CUevent handle) {
 
 CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
   return call("cuStreamCreate", needs_context, [&](Call& entry) {
+    Live<Stream>::add(stream, make_stream(entry.device, flags == CU_STREAM_NON_BLOCKING));
+  });
+}
+CUresult cuCtxGetStreamPriorityRange(int* least, int* greatest) {
+  return call("cuCtxGetStreamPriorityRange", needs_context, [&](Call&) {
+    *least = 0;
+    *greatest = greatest_priority;
+  });
+}
+CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int priority) {
+  return call("cuStreamCreateWithPriority", needs_context, [&](Call& entry) {
+    rule(priority >= greatest_priority && priority < 0, CUDA_ERROR_INVALID_VALUE,
+         "a priority raises nothing");
     Live<Stream>::add(stream, make_stream(entry.device, flags == CU_STREAM_NON_BLOCKING));
   });
 }

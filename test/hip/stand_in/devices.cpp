@@ -17,6 +17,13 @@ using stand_in::most_threads;
 thread_local int current = 0;
 thread_local Result last_error = success;
 
+std::atomic<size_t>& limit_named(int limit) {
+  static std::atomic<size_t> stack_bytes = 1024;
+  static std::atomic<size_t> heap_bytes = 8 << 20;
+  rule(limit == stack_limit || limit == heap_limit, invalid_value, "HIP has no such limit");
+  return limit == stack_limit ? stack_bytes : heap_bytes;
+}
+
 }  // namespace
 
 Result result_of(const std::function<void()>& body) {
@@ -87,12 +94,30 @@ Result hipDeviceGetAttribute(int* value, int attribute, int device) {
                                   {pageable_access, 0},
                                   {max_shared_bytes, most_shared_bytes},
                                   {warp_size, 64},
+                                  {error_correction, 1},
+                                  {clock_khz, 2'100'000},
+                                  {integrated, 0},
+                                  {unit_threads, 2048},
+                                  {memory_bus_bits, 8192},
+                                  {memory_clock_khz, 1'300'000},
+                                  {pci_bus, device + 1},
+                                  {pci_slot, 0},
+                                  {pci_domain, 0},
+                                  {block_registers, 65536},
                                   {fine_grained_memory, 1}};
   return result_of([&] {
     require_device(device);
     rule(values.contains(attribute), invalid_value, "no such attribute");
     *value = values.at(attribute);
   });
+}
+
+Result hipDeviceGetLimit(size_t* value, int limit) {
+  return result_of([&] { *value = limit_named(limit); });
+}
+
+Result hipDeviceSetLimit(int limit, size_t value) {
+  return result_of([&] { limit_named(limit) = value; });
 }
 
 Result hipDeviceTotalMem(size_t* bytes, int device) {

@@ -33,6 +33,17 @@ Result hipStreamCreateWithFlags(Stream** stream, unsigned flags) {
   });
 }
 
+Result hipDeviceGetStreamPriorityRange(int* least, int* greatest) {
+  *least = 1;
+  *greatest = -1;
+  return success;
+}
+
+Result hipStreamCreateWithPriority(Stream** stream, unsigned flags, int priority) {
+  const Result checked = result_of([&] { rule(priority == -1, invalid_value, "a priority raises nothing"); });
+  return checked == success ? hipStreamCreateWithFlags(stream, flags) : checked;
+}
+
 Result hipStreamDestroy(Stream* stream) {
   return result_of([&] { stand_in::destroy_stream(stream); });
 }

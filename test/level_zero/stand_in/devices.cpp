@@ -97,6 +97,10 @@ ze_result_t zeGetDeviceProcAddrTable(ze_api_version_t, ze_device_dditable_t* tab
                    UINT32_MAX,        UINT32_MAX, UINT32_MAX, 128 << 10, 2,    {16, 32}};
     return success;
   };
+  table->pfnGetModuleProperties = [](ze_device_handle_t, ze_device_module_properties_t* properties) {
+    properties->printfBufferSize = 4 << 20;
+    return ZE_RESULT_SUCCESS;
+  };
   table->pfnGetMemoryProperties = [](ze_device_handle_t, uint32_t* count,
                                      ze_device_memory_properties_t* items) {
     return list(count, items, {{.totalSize = memory_bytes}});

@@ -33,7 +33,8 @@ void properties() {
   CHECK(device.sharedMemPerBlock >= 32 << 10 && device.sharedMemPerBlock <= device.sharedMemPerBlockOptin);
   CHECK(device.sharedMemPerBlockOptin <= device.sharedMemPerMultiprocessor);
   CHECK(device.unifiedAddressing == 1 && device.memoryPoolsSupported == 1);
-  CHECK(attribute(cudaDevAttrComputeMode) != cudaComputeModeProhibited);
+  CHECK(attribute(cudaDevAttrClockRate) > 0 &&
+        attribute(cudaDevAttrComputeMode) != cudaComputeModeProhibited);
   size_t free_bytes = 0;
   size_t total_bytes = 0;
   OK(cudaMemGetInfo(&free_bytes, &total_bytes));
@@ -50,6 +51,15 @@ void properties() {
 }
 
 void settings() {
+  size_t value = 0;
+  OK(cudaDeviceGetLimit(&value, cudaLimitStackSize));
+  OK(cudaDeviceSetLimit(cudaLimitStackSize, 2 * value));
+  const size_t before = value;
+  OK(cudaDeviceGetLimit(&value, cudaLimitStackSize));
+  CHECK(before > 0 && value == 2 * before);
+  OK(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 32 << 20));
+  OK(cudaDeviceGetLimit(&value, cudaLimitMallocHeapSize));
+  CHECK(value == 32 << 20);
   cudaFuncCache config = cudaFuncCachePreferNone;
   OK(cudaDeviceSetCacheConfig(cudaFuncCachePreferL1));
   OK(cudaDeviceGetCacheConfig(&config));
