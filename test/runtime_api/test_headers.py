@@ -116,7 +116,8 @@ def test_texture_layouts_are_the_drivers(tmp_path):
 
 @pytest.mark.parametrize("options", [[], ["-DCUDA_API_PER_THREAD_DEFAULT_STREAM"]])
 def test_every_declared_call_is_defined(options):
-    symbols = run("nm", "-D", "--defined-only", "-j", BUILD / "lib/libcp_runtime_api.so").stdout.split()
+    listing = run("nm", "-D", "--defined-only", BUILD / "lib/libcp_runtime_api.so").stdout
+    symbols = re.findall(r"(\w+)@@LIBCP_RUNTIME_0", listing)
     declared = set()
     for header in ("cuda_runtime_api.h", "hip/hip_runtime_api.h"):
         for declaration in preprocess(HEADERS, header, *options).split('("default")))')[1:]:

@@ -16,6 +16,10 @@ bool is_empty(const cudaExtent& extent) {
 }
 bool is_one_row(const cudaExtent& extent) { return extent.height == 1 && extent.depth == 1; }
 
+bool is_on_host(cp_memory_kind_t kind) {
+  return kind != CP_MEMORY_KIND_DEVICE && kind != CP_MEMORY_KIND_MANAGED;
+}
+
 void require_direction(cudaMemcpyKind kind) {
   constexpr unsigned no_compute_units_of_hip = 1024;  // A copy between devices.
   const unsigned number = kind;
@@ -148,24 +152,25 @@ void enqueue(cp_queue_handle_t queue, const Device& /*device*/, const Fill& fill
   }
 }
 
-// As in CUDA: a copy within device memory never waits, and no other uses pageable memory after it has
-// returned.
+// As in CUDA: a copy within device memory never waits, one within host memory always does, and no other uses
+// pageable memory after it has returned.
 void copy(const Copy& copy, cudaStream_t handle, bool wait, VariableSide variable) {
   Stream& stream = stream_of(handle);
   if (is_empty(copy.extent)) return;
   if (stream.capturing && !wait) return submit(stream, copy);
-  const cp_memory_kind_t to = variable == VariableSide::to ? CP_MEMORY_KIND_PINNED : kind_of(copy.to.start);
+  const cp_memory_kind_t to = variable == VariableSide::to ? CP_MEMORY_KIND_MANAGED : kind_of(copy.to.start);
   const cp_memory_kind_t from =
-      variable == VariableSide::from ? CP_MEMORY_KIND_PINNED : kind_of(copy.from.start);
+      variable == VariableSide::from ? CP_MEMORY_KIND_MANAGED : kind_of(copy.from.start);
   if (to == CP_MEMORY_KIND_DEVICE && from == CP_MEMORY_KIND_DEVICE) wait = false;
+  if (is_on_host(to) && is_on_host(from)) wait = true;
   const bool staged = !wait && from == CP_MEMORY_KIND_PAGEABLE && to != CP_MEMORY_KIND_PAGEABLE &&
                       is_one_row(copy.extent) && copy.extent.width <= most_bytes_to_stage;
   if (!staged && (to == CP_MEMORY_KIND_PAGEABLE || from == CP_MEMORY_KIND_PAGEABLE)) wait = true;
   in_order(stream, [&](cp_queue_handle_t queue) {
     if (staged) return copy_through_buffer(queue, copy);
     overlaps(copy) ? copy_overlapping(queue, copy) : enqueue(queue, *stream.device, copy);
-    if (wait) check(cpQueueWait(queue));
   });
+  if (wait) check(cpQueueWait(stream.queue.get()));
 }
 
 void fill(const Fill& fill, cudaStream_t handle, bool wait) {

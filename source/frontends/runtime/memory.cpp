@@ -10,8 +10,7 @@ namespace cp::runtime_api {
 namespace {
 
 constexpr size_t pitch_alignment = 512;
-// A larger block comes from the operating system, as zeros, and writing it would commit pages that may stay
-// unused.
+// Writing a larger block would commit pages that may stay unused.
 constexpr size_t most_bytes_to_clear = size_t{32} << 20;
 
 struct Allocations {
@@ -192,7 +191,9 @@ cudaError_t cudaHostUnregister(void* pointer) {
   return answer([&] {
     const auto taken = take(pointer, CP_MEMORY_KIND_REGISTERED, CP_MEMORY_KIND_REGISTERED);
     require(taken.has_value(), cudaErrorHostMemoryNotRegistered);
-    release(pointer, *taken);
+    const cp_result_t result = cpMemUnregister(context(), pointer);
+    if (result != CP_RESULT_SUCCESS) remember(pointer, *taken);
+    cp::check(result);
   });
 }
 
@@ -270,7 +271,7 @@ cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t size, cudaMemLocati
     require(flags == 0);
     Stream& stream = stream_of(handle);
     const cp_device_handle_t where = device_at(location);
-    if (!takes_advice(*stream.device, pointer, size)) return;
+    if (!takes_advice(*stream.device, pointer, size) || stream.capturing) return;
     in_order(stream,
              [&](cp_queue_handle_t queue) { cp::check(cpEnqueuePrefetch(queue, pointer, size, where)); });
   });

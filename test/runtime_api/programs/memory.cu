@@ -55,6 +55,9 @@ void host_memory() {
   append<<<1, 1>>>(mapped, 2);
   OK(cudaFree(other));  // It waits for the device.
   CHECK(*pinned == 12);
+  delay(0);
+  OK(cudaMemcpyAsync(pinned + 1, pinned, sizeof(int), cudaMemcpyHostToHost));  // So does this.
+  CHECK(pinned[1] == 12);
   OK(cudaFreeHost(pinned));
 
   if (!has(cudaDevAttrHostRegisterSupported)) return;
