@@ -75,14 +75,19 @@ void pause_in_place(llvm::Instruction& call) {
                                      argument(call, 1), ", i32 ", argument(call, 2), ')'));
 }
 
-// For each block, whether it runs in rounds: it has a pause that threads may not reach together, or follows
+// For each block, whether it runs in rounds: it has a pause that cannot stay in place, or follows
 // one.
 std::vector<bool> blocks_in_rounds(const llvm::Function& kernel, const llvm::ControlFlow& flow) {
   const std::vector<bool> divergent = divergent_blocks(kernel, flow);
+  // PoCL 7.1 miscomputes warp functions in place under a condition, even one that all threads share.
+  std::vector<bool> always(flow.exit);
+  for (size_t block = 0; block != flow.exit; block = flow.join[block]) always[block] = true;
   std::vector<size_t> starts;
   for (size_t block = 0; block < flow.exit; ++block) {
-    if (divergent[block] && std::ranges::any_of(kernel.blocks[block].instructions, is_pause))
-      starts.push_back(block);
+    const auto starts_rounds = [&](const llvm::Instruction& call) {
+      return is_pause(call) && (divergent[block] || (!always[block] && *wait_of(call) > Wait::sync));
+    };
+    if (std::ranges::any_of(kernel.blocks[block].instructions, starts_rounds)) starts.push_back(block);
   }
   std::vector<bool> in_rounds(flow.exit);
   for (const size_t block : flow.reach(starts, [](size_t) { return false; })) in_rounds[block] = true;
