@@ -8,6 +8,7 @@
 #include "targets/cpu/polls.hpp"
 #include "targets/cpu/private_memory.hpp"
 #include "targets/cpu/shared_atomics.hpp"
+#include "targets/cpu/thread_number.hpp"
 #include "targets/cpu/turns.hpp"
 #include "targets/cpu/yields.hpp"
 
@@ -182,7 +183,7 @@ class Cutter {
 
   // Adds an instruction and returns its result.
   std::string emit(const std::string& instruction) {
-    std::string result = cat("%cp.t.", temporaries_++);
+    std::string result = cat(cell_prefix, temporaries_++);
     code_.text += cat(result, " = ", instruction, '\n');
     return result;
   }
@@ -364,6 +365,7 @@ Names prepare(llvm::Function& kernel, const llvm::Module& module) {
   mark_shared_atomics(kernel);
   mark_turns(kernel, module);
   mark_polls(kernel, module);
+  use_thread_number(kernel);  // Last, since mark_turns() goes by threadIdx.
   return fixed;
 }
 

@@ -11,6 +11,10 @@
 
 namespace cp::cpu {
 
+// How the names of a region's own values start. An alloca with such a name is a variable, not a thread's
+// array.
+inline constexpr std::string_view cell_prefix = "%cp.t.";
+
 // A region's basic blocks, as IR. They read the kernel's parameters, context.hpp's values, their slots, and
 //   %cp.item     the thread's number in its block,
 //   %cp.round    see add_yields,

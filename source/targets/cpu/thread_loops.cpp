@@ -4,6 +4,7 @@
 
 #include "support/error.hpp"
 #include "targets/cpu/code.hpp"
+#include "targets/cpu/lockstep/estimates.hpp"
 #include "targets/cpu/lockstep/lockstep.hpp"
 #include "targets/cpu/regions.hpp"
 #include "targets/cpu/shared_atomics.hpp"
@@ -16,6 +17,10 @@ namespace {
 constexpr uint64_t stack_bytes = 1 << 20;
 // LLVM's time grows faster than a function's size, so a kernel with more regions than this calls them.
 constexpr size_t most_inlined_regions = 24;
+
+constexpr int narrowest_row_in_lockstep = 6;  // In threads. With fewer, too many lanes would be idle.
+// Without this, LLVM spills vectors to addresses that straddle two cache lines.
+constexpr std::string_view aligned_stack = "alignstack(64) ";
 
 constexpr size_t added_parameters = 4;
 
@@ -34,8 +39,8 @@ bool is_warp_function(const llvm::Instruction& instruction) {
 class LoopWriter {
  public:
   LoopWriter(llvm::Module& module, const llvm::Function& kernel, bool shares_state, int level)
-      : module_(module), kernel_(kernel), shares_state_(shares_state) {
-    if (!try_lockstep(level)) regions_ = cut_into_regions(kernel, module);
+      : module_(module), kernel_(kernel), shares_state_(shares_state), level_(level) {
+    if (!cut_for_warps()) regions_ = cut_into_regions(kernel, module);
     for (const auto& parameter : kernel.parameters) common_ += cat(parameter.type, ' ', parameter.name, ", ");
     for (const Index& index : {block_id, block_size, grid_size}) {
       for (size_t axis = 0; axis < 3; ++axis) common_ += cat("i32 ", index.value(axis), ", ");
@@ -45,7 +50,7 @@ class LoopWriter {
 
   uint64_t write() {
     for (size_t index = 0; index < regions_.list.size(); ++index) {
-      warps_.contains(index) ? add_warp_loop(index) : add_thread_loop(index);
+      warps_.contains(index) ? add_warp_loop(index) : add_row_loop(index);
       const RegionCode& step = regions_.list[index].step;
       if (!step.text.empty()) add_helper(name("step", index), inputs(step), step.text);
     }
@@ -53,58 +58,104 @@ class LoopWriter {
     const std::string body = prologue() + blocks();
     module_.functions.push_back(
         llvm::parse_function(cat("define hidden void ", kernel_.name, '(', parameters(), ") noinline ",
-                                 host_attributes, " {\n", body, "}\n")));
+                                 aligned_stack, host_attributes, " {\n", body, "}\n")));
     return regions_.private_bytes;
   }
 
  private:
-  // Cuts a kernel with warp functions so that it runs in lockstep, if it can.
-  bool try_lockstep(int level) {
-    if (level < lockstep::lowest_level || shares_state_ || !any_instruction(kernel_, is_warp_function))
-      return false;
+  bool allows_lockstep() const { return level_ >= lockstep::lowest_level && !shares_state_; }
+
+  // Cuts a kernel with warp functions so that it runs a warp at a time, if it can.
+  bool cut_for_warps() {
+    if (!allows_lockstep() || !any_instruction(kernel_, is_warp_function)) return false;
     std::optional<Regions> regions = cut_for_lockstep(kernel_, module_);
     if (!regions) return false;
     regions_ = std::move(*regions);
+    std::map<size_t, std::string> warps;
     for (size_t index = 0; index < regions_.list.size(); ++index) {
       if (!pause(index).starts_lockstep()) continue;
-      const auto code = lockstep::for_one_warp(
-          llvm::parse_function(cat("define i32 @thread() {\n", regions_.list[index].body.text, "}\n")),
-          module_,
-          {level, is_for_all(index) ? std::nullopt : std::optional(due_state(index)), scatters(index)});
-      if (!code) {
-        warps_.clear();
-        return false;
-      }
-      warps_[index] = *code;
+      const llvm::Function thread = lockstep::as_function(regions_.list[index].body.text);
+      const lockstep::Shapes shapes(thread, module_, lockstep::Group::warp);
+      if (!shapes.can_run_in_step()) return false;
+      warps[index] = lockstep::for_one_group(shapes, module_, level_, selection(index));
     }
+    warps_ = std::move(warps);
     return true;
   }
 
-  // Whether the region runs only for lanes that have fallen out of step, which is rare unless they poll.
-  bool is_rare(size_t region) const { return !warps_.empty() && !warps_.contains(region) && !polls(); }
+  Selection selection(size_t region) const {
+    return {is_for_all(region) ? std::nullopt : std::optional(due_state(region)), scatters(region)};
+  }
 
-  void add_region(size_t index, const std::string& code) {
-    const bool inlined = !is_rare(index) && regions_.list.size() <= most_inlined_regions;
-    add_helper(name("region", index),
-               inputs(regions_.list[index].body, inlined ? "ptr " : "ptr noalias ") +
-                   ", ptr %cp.state, i64 %cp.round",
-               code, inlined);
+  // Adds a function with a loop over threads, and returns a call of it.
+  std::string add_loop(std::string_view kind, size_t index, const std::string& code, bool inlined) {
+    const RegionCode& body = regions_.list[index].body;
+    const std::string_view own = ", ptr %cp.state, i32 %cp.blocks, i64 %cp.round";
+    inlined = inlined && regions_.list.size() <= most_inlined_regions;
+    add_helper(name(kind, index), cat(inputs(body, inlined ? "ptr " : "ptr noalias "), own), code, inlined);
+    return cat("call i32 ", name(kind, index), '(', inputs(body), own, ')');
+  }
+
+  // Adds a function with a region's code, for one thread or for a group, and returns a call of it.
+  std::string add_code(std::string_view kind, size_t index, std::string_view own, const std::string& code) {
+    const std::string list = cat(inputs(regions_.list[index].body), own);
+    add_helper(name(kind, index), list, code);
+    if (kind != "thread") module_.functions.back().suffix += cat(' ', vectorised_attribute);
+    return cat("call i32 ", name(kind, index), '(', list, ')');
   }
 
   void add_warp_loop(size_t index) {
-    const std::string list = inputs(regions_.list[index].body) + ", i32 %cp.first.item";
-    add_helper(name("warp", index), list, warps_.at(index));
-    add_region(index, lockstep::for_each_warp(cat("call i32 ", name("warp", index), '(', list, ')')));
+    add_loop("region", index,
+             for_each_warp(module_, add_code("warp", index, ", i32 %cp.first.item", warps_.at(index))), true);
   }
 
-  void add_thread_loop(size_t index) {
-    const std::string own = cat(", i32 ", thread_id.value(0), ", i32 ", thread_id.value(1), ", i32 ",
-                                thread_id.value(2), ", i64 %cp.item, i64 %cp.round");
+  // A loop over single threads. One that is `rare` is not worth the time to vectorise.
+  std::string add_thread_loop(std::string_view kind, size_t index, bool rare) {
     const RegionCode& body = regions_.list[index].body;
-    add_helper(name("thread", index), inputs(body) + own, body.text);
-    const bool parallel =
-        body.independent && !is_rare(index) && keep_access_order(module_.functions.back(), module_);
-    add_region(index, loops(index, own, parallel));
+    const std::string call =
+        add_code("thread", index,
+                 ", i32 %cp.tid.x, i32 %cp.tid.y, i32 %cp.tid.z, i64 %cp.item, i64 %cp.round", body.text);
+    Vectorising vectorising = rare ? Vectorising::forbidden : Vectorising::if_provably_safe;
+    if (!rare && body.independent && keep_access_order(module_.functions.back(), module_))
+      vectorising = Vectorising::safe;
+    return add_loop(
+        kind, index,
+        for_each_thread(module_, {call, across_blocks_}, selection(index), vectorising, shares_state_),
+        !rare);
+  }
+
+  // Runs a region along the block's rows: in lockstep where that pays, and otherwise a thread at a time.
+  void add_row_loop(size_t index) {
+    const RegionCode& body = regions_.list[index].body;
+    const llvm::Function thread = lockstep::as_function(body.text);
+    const lockstep::Shapes shapes(thread, module_, lockstep::Group::piece_of_row);
+    across_blocks_ = regions_.list.size() == 1 && body.independent && shapes.can_run_in_step() &&
+                     uses_only_global_x(thread) && lockstep::streams(shapes, module_);
+    // Threads that wait for each other get on best when they run one after another.
+    if (!allows_lockstep() || !warps_.empty() || polls() || !shapes.can_run_in_step() ||
+        lockstep::suits_vectoriser(shapes, module_, !is_for_all(index)) ||
+        !lockstep::gains_much(shapes, module_, level_)) {
+      // Beside warps in lockstep, it runs only for lanes that have fallen out of step.
+      add_thread_loop("region", index, !warps_.empty() && !polls());
+      return;
+    }
+    const std::string piece = add_code(
+        "piece", index,
+        ", i32 %cp.length, i32 %cp.first.x, i32 %cp.tid.y, i32 %cp.tid.z, i32 %cp.first.item, i64 %cp.round",
+        lockstep::for_one_group(shapes, module_, level_, selection(index)));
+    const std::string loop = for_each_piece(module_, {piece, across_blocks_}, lanes_in(shapes.group));
+    if (across_blocks_) {
+      add_loop("region", index, loop, true);
+      return;
+    }
+    const std::string wide = add_loop("wide", index, loop, true);
+    const std::string narrow = add_thread_loop("narrow", index, true);
+    add_loop("region", index,
+             cat("cp.entry:\n%cp.is.wide = icmp uge i32 %cp.ntid.x, ", narrowest_row_in_lockstep,
+                 "\nbr i1 %cp.is.wide, label %cp.wide, label %cp.narrow\ncp.wide:\n%cp.wide.least = ", wide,
+                 "\nret i32 %cp.wide.least\ncp.narrow:\n%cp.narrow.least = ", narrow,
+                 "\nret i32 %cp.narrow.least\n"),
+             true);
   }
 
   const Pause& pause(size_t region) const { return regions_.list[region].pause; }
@@ -145,9 +196,10 @@ class LoopWriter {
 
   void add_helper(const std::string& helper, const std::string& list, const std::string& body,
                   bool inlined = true) {
-    module_.functions.push_back(llvm::parse_function(cat("define internal i32 ", helper, '(', list,
-                                                         inlined ? ") alwaysinline " : ") noinline ",
-                                                         host_attributes, " {\n", body, "}\n")));
+    module_.functions.push_back(
+        llvm::parse_function(cat("define internal i32 ", helper, '(', list,
+                                 inlined ? ") alwaysinline " : cat(") noinline ", aligned_stack),
+                                 host_attributes, " {\n", body, "}\n")));
     unlock_shared_atomics(module_.functions.back());
   }
 
@@ -213,8 +265,9 @@ class LoopWriter {
                   ")\n");
     }
     if (yields) text += own + ".round = load i64, ptr %cp.rounds\n";
-    text += cat(own, ".least = call i32 ", name("region", index), '(', inputs(body), ", ptr %cp.state, i64 ",
-                yields ? own + ".round" : "0", ")\nstore i32 ", own, ".least, ptr %cp.least\n");
+    text += cat(own, ".least = call i32 ", name("region", index), '(', inputs(body),
+                ", ptr %cp.state, i32 %cp.blocks, i64 ", yields ? own + ".round" : "0", ")\nstore i32 ", own,
+                ".least, ptr %cp.least\n");
     if (yields) {
       return cat(text, own, ".again = icmp eq i32 ", own, ".least, ", due_state(index), '\n', own,
                  ".more = add i64 ", own, ".round, 1\n", own, ".rounds = select i1 ", own, ".again, i64 ",
@@ -262,88 +315,28 @@ class LoopWriter {
   std::string blocks() const {
     std::string text =
         cat("cp.block:\n%cp.ctaid.x = phi i32 [ %cp.first, %cp.entry ], [ %cp.following, %cp.done ]\n",
-            write_state("%cp.ctaid.x", block_id.offset), "br label %cp.run.0\n");
+            write_state("%cp.ctaid.x", block_id.offset));
+    text += !across_blocks_
+                ? "%cp.blocks = bitcast i32 1 to i32\n"
+                : cat("%cp.left = sub i32 %cp.end, %cp.ctaid.x\n",
+                      "%cp.blocks = call i32 @llvm.umin.i32(i32 %cp.left, i32 ", most_blocks_in_a_row, ")\n");
+    text += "br label %cp.run.0\n";
     for (size_t index = 0; index < regions_.list.size(); ++index) text += run(index);
     text += schedule() + "cp.done:\n";
     if (polls()) text += read_state("%cp.end", "i32", offsetof(BlockState, end_x));
     return text +
-           "%cp.following = add nuw i32 %cp.ctaid.x, 1\n%cp.more = icmp ult i32 %cp.following, %cp.end\n"
+           "%cp.following = add nuw i32 %cp.ctaid.x, %cp.blocks\n%cp.more = icmp ult i32 %cp.following, "
+           "%cp.end\n"
            "br i1 %cp.more, label %cp.block, label %cp.exit\ncp.exit:\nret void\n";
-  }
-
-  // Runs a region for each thread. If it scatters them, returns their least state.
-  std::string loops(size_t region, const std::string& own, bool parallel) {
-    const std::string group = module_.add_metadata("distinct !{}");
-    std::string hints = cat(", ", module_.add_metadata(R"(!{!"llvm.loop.interleave.count", i32 1})"), ", ",
-                            module_.add_metadata(R"(!{!"llvm.loop.unroll.disable"})"));
-    if (is_rare(region)) hints += ", " + module_.add_metadata(R"(!{!"llvm.loop.vectorize.width", i32 1})");
-    if (parallel) {
-      hints += ", " + module_.add_metadata(cat(R"(!{!"llvm.loop.parallel_accesses", )", group, '}'));
-    }
-    const std::string in_group = cat(", !llvm.access.group ", group, '\n');
-    std::string call = cat("%cp.result = call i32 ", name("thread", region), '(',
-                           inputs(regions_.list[region].body), own, ')', in_group);
-    for (size_t axis = 0; shares_state_ && axis < 3; ++axis) {
-      call.insert(0, write_state(thread_id.value(axis), thread_id.offset + 4 * axis));
-    }
-    std::string body =
-        cat(call, "br label %cp.x.end\ncp.x.end:\n%cp.waits = bitcast i32 ", finished, " to i32\n");
-    if (scatters(region)) {
-      const std::string now = is_for_all(region) ? cat("bitcast i32 ", due_state(region), " to i32\n")
-                                                 : "load i32, ptr %cp.own, align 4" + in_group;
-      static_assert(offsetof(PausedThreads, state) == 0);
-      body = cat(
-          "%cp.own = getelementptr inbounds i32, ptr %cp.paused, i64 %cp.item\n%cp.now = ", now,
-          "%cp.due = icmp eq i32 %cp.now, ", due_state(region),
-          "\nbr i1 %cp.due, label %cp.call, label %cp.x.end\ncp.call:\n", call,
-          "br label %cp.x.end\ncp.x.end:\n%cp.waits = phi i32 [ %cp.now, %cp.x ], [ %cp.result, %cp.call ]\n",
-          "store i32 %cp.waits, ptr %cp.own, align 4", in_group);
-    }
-    return cat(R"(cp.entry:
-      %cp.last.x = add i32 %cp.ntid.x, -1
-      %cp.fits = icmp ult i32 %cp.last.x, )",
-               max_block_threads, R"(
-      call void @llvm.assume(i1 %cp.fits)
-      %cp.width = zext i32 %cp.ntid.x to i64
-      br label %cp.row
-    cp.row:
-      %cp.tid.y = phi i32 [ 0, %cp.entry ], [ %cp.y, %cp.row.end ]
-      %cp.tid.z = phi i32 [ 0, %cp.entry ], [ %cp.z, %cp.row.end ]
-      %cp.base = phi i64 [ 0, %cp.entry ], [ %cp.base.next, %cp.row.end ]
-      %cp.least.row = phi i32 [ )",
-               finished, R"(, %cp.entry ], [ %cp.least.next, %cp.row.end ]
-      br label %cp.x
-    cp.x:
-      %cp.tid.x = phi i32 [ 0, %cp.row ], [ %cp.x.next, %cp.x.end ]
-      %cp.least = phi i32 [ %cp.least.row, %cp.row ], [ %cp.least.next, %cp.x.end ]
-      %cp.column = zext i32 %cp.tid.x to i64
-      %cp.item = add nuw nsw i64 %cp.base, %cp.column
-      )",
-               body, R"(
-      %cp.least.next = call i32 @llvm.smin.i32(i32 %cp.least, i32 %cp.waits)
-      %cp.x.next = add nuw nsw i32 %cp.tid.x, 1
-      %cp.x.more = icmp ult i32 %cp.x.next, %cp.ntid.x
-      br i1 %cp.x.more, label %cp.x, label %cp.row.end, !llvm.loop )",
-               module_.add_metadata(cat("distinct !{!self", hints, '}')), R"(
-    cp.row.end:
-      %cp.base.next = add nuw nsw i64 %cp.base, %cp.width
-      %cp.y.next = add nuw nsw i32 %cp.tid.y, 1
-      %cp.y.more = icmp ult i32 %cp.y.next, %cp.ntid.y
-      %cp.y = select i1 %cp.y.more, i32 %cp.y.next, i32 0
-      %cp.carry = select i1 %cp.y.more, i32 0, i32 1
-      %cp.z = add nuw nsw i32 %cp.tid.z, %cp.carry
-      %cp.z.more = icmp ult i32 %cp.z, %cp.ntid.z
-      br i1 %cp.z.more, label %cp.row, label %cp.exit
-    cp.exit:
-      ret i32 %cp.least.next
-    )");
   }
 
   llvm::Module& module_;
   const llvm::Function& kernel_;
   bool shares_state_;
+  int level_;
+  bool across_blocks_ = false;  // See RegionLoop.
   Regions regions_;
-  std::map<size_t, std::string> warps_;  // The code of each region that runs in lockstep.
+  std::map<size_t, std::string> warps_;  // The code of each region that runs a warp at a time.
   std::string common_;                   // The parameters that every helper has.
 };
 
@@ -354,6 +347,7 @@ uint64_t add_thread_loops(llvm::Module& module, const llvm::Function& kernel, bo
   module.declare(
       cat("declare void @", exchange_symbol, "(ptr nocapture, i32, i32) nounwind memory(argmem: readwrite)"));
   module.declare("declare void @llvm.assume(i1)");
+  module.declare("declare i32 @llvm.umin.i32(i32, i32)");
   module.declare("declare i32 @llvm.smin.i32(i32, i32)");
   module.declare("declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)");
   module.declare("declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)");

@@ -167,6 +167,7 @@ bool keep_access_order(llvm::Function& thread, llvm::Module& module) {
 
 void hide_narrow_indices(llvm::Module& module) {
   for (llvm::Function& function : module.functions) {
+    if (function.suffix.ends_with(vectorised_attribute)) continue;
     const Definitions definitions(function);
     std::map<const llvm::Instruction*, std::string> lines;
     std::set<const llvm::Instruction*> seen;

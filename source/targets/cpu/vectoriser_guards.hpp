@@ -12,6 +12,9 @@ namespace cp::cpu {
 // are accesses that it cannot guard, and then the loop must not be marked.
 bool keep_access_order(llvm::Function& thread, llvm::Module& module);
 
+// Marks a function that libcp has vectorised itself, and whose loops LLVM is told to leave alone.
+inline constexpr std::string_view vectorised_attribute = R"("cp.vectorised")";
+
 // The vectoriser treats an index such as (i + 17) & 127 as consecutive, after a check that it does not wrap.
 // LLVM 22 drops that check if it has one for a wider index. This hides what such an index is.
 void hide_narrow_indices(llvm::Module& module);

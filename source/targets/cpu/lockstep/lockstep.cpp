@@ -2,22 +2,19 @@
 
 #include <algorithm>
 
-#include "targets/cpu/context.hpp"
+#include "targets/cpu/lockstep/indices.hpp"
 #include "targets/cpu/lockstep/memory.hpp"
 #include "targets/cpu/lockstep/warp_functions.hpp"
-#include "targets/cpu/pauses.hpp"
+#include "targets/cpu/regions.hpp"
 
 namespace cp::cpu::lockstep {
 namespace {
-
-constexpr const char* volume =
-    "%cp.plane = mul i32 %cp.ntid.x, %cp.ntid.y\n%cp.volume = mul i32 %cp.plane, %cp.ntid.z";
 
 // Replaces each cell (regions.cpp) that is written only once with its value, which may then be uniform.
 void remove_constant_cells(llvm::Function& thread) {
   std::map<std::string, std::vector<llvm::Value>> stored;
   for_each_instruction(thread, [&](const llvm::Instruction& each) {
-    if (each.opcode == "alloca") stored[each.result];
+    if (each.opcode == "alloca" && each.result.starts_with(cell_prefix)) stored[each.result];
     if (each.opcode == "store" && stored.contains(each.operands[1].text))
       stored[each.operands[1].text].push_back(each.operands[0]);
   });
@@ -41,53 +38,15 @@ bool can_be_left_out(const llvm::Instruction& instruction) {
          (is_pause(instruction) && instruction.result.empty());
 }
 
-// Defines the thread's indices as vectors, and returns their series. `count` is the number of its threads.
-std::map<std::string, Series> define_indices(Writer& out, const std::string& count) {
-  // The quotient and the remainder. A float gives them exactly, since both numbers are small.
-  const auto divide = [&](bool is_vector, const std::string& number, const std::string& divisor) {
-    const auto wide = [&](const llvm::Value& value) { return is_vector ? out.splat(value) : value.text; };
-    const std::string whole = is_vector ? vector_of("i32") : "i32";
-    const std::string real = is_vector ? vector_of("float") : "float";
-    const std::string inverse = out.add("fdiv float 1.0, ", out.add("sitofp i32 ", divisor, " to float"));
-    const std::string middle =
-        out.add("fadd ", real, ' ', out.add("sitofp ", whole, ' ', number, " to ", real), ", ",
-                wide({"float", "0.5"}));
-    const std::string ratio = out.add("fmul ", real, ' ', middle, ", ", wide({"float", inverse}));
-    const std::string quotient = out.add("fptosi ", real, ' ', ratio, " to ", whole);
-    const std::string product = out.add("mul ", whole, ' ', quotient, ", ", wide({"i32", divisor}));
-    return std::pair(quotient, out.add("sub ", whole, ' ', number, ", ", product));
-  };
-  const auto indices_of = [&](bool is_vector, const std::string& item) {
-    const auto [row, x] = divide(is_vector, item, block_size.value(0));
-    const auto [z, y] = divide(is_vector, row, block_size.value(1));
-    return std::array{x, y, z};
-  };
-  const auto from = [&](const std::string& first) {
-    return out.add("add <32 x i32> ", out.splat({"i32", first}), ", ", steps("i32"));
-  };
-  const std::string items = from("%cp.first.item");
-  out.put("%cp.item = zext <32 x i32> ", items, " to <32 x i64>");
-  const auto vectors = indices_of(true, items);
-  const auto firsts = indices_of(false, "%cp.first.item");
-  const std::string in_one_row =
-      out.add("icmp ule i32 ", out.add("add i32 ", firsts[0], ", ", count), ", ", block_size.value(0));
-  std::map<std::string, Series> series{{"%cp.item", {out.add("zext i32 %cp.first.item to i64"), "true"}}};
-  for (size_t axis = 0; axis < 3; ++axis) {
-    out.put(thread_id.value(axis), " = bitcast <32 x i32> ", vectors[axis], " to <32 x i32>");
-    series[thread_id.value(axis)] = {firsts[axis], in_one_row};
-  }
-  return series;
-}
-
 // Each basic block has a variable with the lanes that have been sent to it, and is skipped if there are none.
 // It runs after all the blocks that lead to it, so lanes that took different ways meet again.
-class WarpWriter {
+class GroupWriter {
  public:
-  WarpWriter(const llvm::Function& thread, const Shapes& shapes, llvm::Module& module, const Options& options)
-      : thread_(thread),
+  GroupWriter(const Shapes& shapes, llvm::Module& module, int level, const Selection& selection)
+      : thread_(shapes.thread),
         shapes_(shapes),
-        options_(options),
-        out_(module, options.level),
+        selection_(selection),
+        out_(module, level, lanes_in(shapes.group)),
         values_(shapes, out_) {}
 
   std::string write() {
@@ -96,32 +55,35 @@ class WarpWriter {
       for (const llvm::Instruction& each : thread_.blocks[block].instructions) {
         if (!is_one_of(each.opcode, {"phi", "alloca"})) continue;
         variables_[each.result] =
-            out_.variable(shapes_.is_uniform(each.result, block) ? each.type : vector_of(each.type));
+            out_.variable(shapes_.is_uniform(each.result, block) ? each.type : out_.vector_of(each.type));
       }
     }
-    out_.put(volume);
-    const std::string count =
-        out_.call("i32", "@llvm.umin.i32",
-                  {{"i32", out_.add("sub i32 %cp.volume, %cp.first.item")}, {"i32", cat(lanes)}});
-    memory_.emplace(values_, define_indices(out_, count));
-    const std::string all = out_.add("lshr i32 -1, ", out_.add("sub i32 ", lanes, ", ", count));
+    const Indices indices = define_indices(out_, shapes_.group);
+    memory_.emplace(values_, indices.series);
     static_assert(offsetof(PausedThreads, state) == 0);
-    const std::string states = out_.add("getelementptr i32, ptr %cp.paused, i32 %cp.first.item");
-    out_.write(live_, all);
-    out_.write(sent_[0], options_.due ? find_due(all, states) : all);
+    const std::string address = out_.add("getelementptr i32, ptr %cp.paused, i32 %cp.first.item");
+    const std::string before =
+        selection_.records_states ? out_.add("load ", states_.type, ", ptr ", address, ", align 4") : "";
+    out_.write(live_, indices.all);
+    out_.write(sent_[0], selection_.due ? find_due(indices.all, before) : indices.all);
     write_block(0);
-    if (!options_.records_states) return out_.text() + cat("ret i32 ", finished, '\n');
+    if (!selection_.records_states) return out_.text() + cat("ret i32 ", finished, '\n');
     const std::string now = out_.read(states_);
-    out_.put("store <32 x i32> ", now, ", ptr ", states, ", align 4");
-    out_.put("ret i32 ", out_.call("i32", "@llvm.vector.reduce.smin.v32i32", {{vector_of("i32"), now}}));
+    // The states past the end of a row are the next row's.
+    out_.put("store ", states_.type, ' ',
+             shapes_.group == Group::warp ? now : out_.blend(indices.all, "i32", now, before), ", ptr ",
+             address, ", align 4");
+    out_.put("ret i32 ", selection_.due ? out_.call("i32", "@llvm.vector.reduce.smin." + out_.mangled("i32"),
+                                                    {{states_.type, now}})
+                                        : out_.read(least_));
     return out_.text();
   }
 
  private:
-  std::string find_due(const std::string& all, const std::string& address) {
-    out_.write(states_, out_.add("load <32 x i32>, ptr ", address, ", align 4"), all);
+  std::string find_due(const std::string& all, const std::string& before) {
+    out_.write(states_, before, all);
     const std::string states = out_.read(states_);
-    std::string due = out_.those_with(all, states, {"i32", cat(options_.due.value_or(0))});
+    std::string due = out_.those_with(all, states, {"i32", cat(selection_.due.value_or(0))});
     const std::string live = out_.without(all, out_.those_with(all, states, {"i32", cat(finished)}));
     out_.write(live_, live);
     out_.write(some_stopped_, out_.any(out_.without(live, due)));
@@ -209,7 +171,8 @@ class WarpWriter {
     const std::string& mask = values_.mask;
     if (last.opcode == "ret") {
       out_.write(states_, out_.splat(last.operands[0]), mask);
-      if (stops(thread_.blocks[values_.block])) out_.write(some_stopped_, "true");
+      out_.write(least_, out_.call("i32", "@llvm.smin.i32", {{"i32", out_.read(least_)}, last.operands[0]}));
+      if (shapes_.stops(values_.block)) out_.write(some_stopped_, "true");
     }
     if (last.labels.empty()) return;
     // A branch is like a switch with a case for `true`.
@@ -260,43 +223,28 @@ class WarpWriter {
 
   const llvm::Function& thread_;
   const Shapes& shapes_;
-  const Options& options_;
+  const Selection& selection_;
   Writer out_;
   Values values_;
   std::optional<Memory> memory_;
   std::vector<llvm::Value> sent_;
   std::map<std::string, llvm::Value> variables_;  // For each phi and cell.
-  const llvm::Value states_ = out_.variable(vector_of("i32"), cat("splat (i32 ", finished, ')'));
-  const llvm::Value live_ = out_.variable("i32");  // The lanes that have not returned.
+  const llvm::Value states_ = out_.variable(out_.vector_of("i32"), cat("splat (i32 ", finished, ')'));
+  const llvm::Value least_ = out_.variable("i32", cat(finished));  // Of the states that lanes have returned.
+  const llvm::Value live_ = out_.variable("i32");                  // The lanes that have not returned.
   const llvm::Value some_stopped_ = out_.variable("i1", "false");
 };
 
 }  // namespace
 
-std::optional<std::string> for_one_warp(llvm::Function thread, llvm::Module& module, const Options& options) {
+llvm::Function as_function(const std::string& region) {
+  llvm::Function thread = llvm::parse_function(cat("define i32 @thread() {\n", region, "}\n"));
   remove_constant_cells(thread);
-  const Shapes shapes(thread, module);
-  if (!shapes.can_run_in_step()) return std::nullopt;
-  return WarpWriter(thread, shapes, module, options).write();
+  return thread;
 }
 
-std::string for_each_warp(const std::string& call) {
-  return cat("cp.entry:\n", volume, R"(
-      br label %cp.warp
-    cp.warp:
-      %cp.first.item = phi i32 [ 0, %cp.entry ], [ %cp.next.item, %cp.warp ]
-      %cp.least = phi i32 [ )",
-             finished, R"(, %cp.entry ], [ %cp.least.next, %cp.warp ]
-      %cp.waits = )",
-             call, R"(
-      %cp.least.next = call i32 @llvm.smin.i32(i32 %cp.least, i32 %cp.waits)
-      %cp.next.item = add nuw nsw i32 %cp.first.item, )",
-             lanes, R"(
-      %cp.more = icmp ult i32 %cp.next.item, %cp.volume
-      br i1 %cp.more, label %cp.warp, label %cp.exit
-    cp.exit:
-      ret i32 %cp.least.next
-    )");
+std::string for_one_group(const Shapes& shapes, llvm::Module& module, int level, const Selection& selection) {
+  return GroupWriter(shapes, module, level, selection).write();
 }
 
 }  // namespace cp::cpu::lockstep

@@ -1,28 +1,21 @@
-// Runs a region a warp at a time, as a GPU does: each value is a vector of 32 lanes, and a mask says which
-// are active. A shuffle is then a permutation of registers, and needs no pause.
+// Runs a region for a group of threads at once, as a GPU does: each value is a vector with a lane for each
+// thread, and a mask says which lanes are active. Loops and branches need no help from LLVM's vectoriser, and
+// a shuffle is a permutation of registers.
 #pragma once
 
-#include <optional>
-
-#include "ir/llvm/ir.hpp"
+#include "targets/cpu/lockstep/shapes.hpp"
+#include "targets/cpu/region_loops.hpp"
 
 namespace cp::cpu::lockstep {
 
 // The lowest x86_level() that has the masked accesses and permutations.
 inline constexpr int lowest_level = 3;
 
-struct Options {
-  int level;
-  std::optional<int32_t> due;  // The state of the threads that run the region. Empty if all do.
-  bool records_states;         // Whether each thread's new state goes into %cp.paused.
-};
+// A function with a region's code (regions.hpp), ready for Shapes.
+llvm::Function as_function(const std::string& region);
 
-// Turns `thread`, a function with a region's code (regions.hpp), into the body of a function for one warp.
-// Instead of the thread's indices, that has the parameter `i32 %cp.first.item`, the number of the warp's
-// first thread. It returns the warp's least state if it records states. Empty if the code cannot run in step.
-std::optional<std::string> for_one_warp(llvm::Function thread, llvm::Module& module, const Options& options);
-
-// The body of a function that makes `call` for each warp, and returns the least of its results.
-std::string for_each_warp(const std::string& call);
+// The body of a function that runs the code for one group, in a loop of region_loops.hpp. It returns the
+// group's least state if it records states. The code must be such that Shapes::can_run_in_step().
+std::string for_one_group(const Shapes& shapes, llvm::Module& module, int level, const Selection& selection);
 
 }  // namespace cp::cpu::lockstep

@@ -6,11 +6,15 @@ namespace cp::cpu::lockstep {
 namespace {
 
 constexpr int deepest_derivation = 16;
-constexpr int widest_spacing = 4;  // In elements, as for a member of a float4.
+constexpr uint64_t widest_spacing = 4;  // In elements, as for a member of a float4.
 
 bool is_index(std::string_view type) { return is_one_of(type, {"i32", "i64", "ptr"}); }
 
 }  // namespace
+
+bool fits_one_access(int64_t stride, uint64_t size) {
+  return stride >= 0 && stride % size == 0 && stride / size <= widest_spacing;
+}
 
 std::string Memory::both(const std::string& first, const std::string& second) {
   if (first == "true" || second == "true") return first == "true" ? second : first;
@@ -65,7 +69,7 @@ std::optional<Series> Memory::derived(const llvm::Instruction& instruction, int 
 Series Memory::extended(const llvm::Value& value, std::string_view opcode, int depth) {
   const auto [narrow, holds] = series_of(value, depth);
   const std::string first = out_.add(opcode, " i32 ", narrow, " to i64");
-  const int64_t span = values_.shapes.stride(value.text).value_or(0) * (lanes - 1);
+  const int64_t span = values_.shapes.stride(value.text).value_or(0) * (out_.lanes - 1);
   if (span == 0) return {first, holds};
   const std::string last = out_.add("add i64 ", first, ", ", span);
   const std::string wrapped = out_.add(opcode, " i32 ", out_.add("trunc i64 ", last, " to i32"), " to i64");
@@ -77,12 +81,13 @@ Series Memory::observed(const llvm::Value& value, int64_t stride) {
   const std::string& type = value.type;
   const std::string vector = out_.frozen(type, values_.vector(value));
   const std::string first = out_.lane_of(type, vector, "0");
-  const std::string wanted =
-      type == "ptr"
-          ? out_.add("getelementptr i8, ptr ", first, ", <32 x i64> ", steps("i64", stride))
-          : out_.add("add ", vector_of(type), ' ', out_.splat({type, first}), ", ", steps(type, stride));
+  const std::string wanted = type == "ptr"
+                                 ? out_.add("getelementptr i8, ptr ", first, ", ", out_.vector_of("i64"), " ",
+                                            out_.steps("i64", stride))
+                                 : out_.add("add ", out_.vector_of(type), ' ', out_.splat({type, first}),
+                                            ", ", out_.steps(type, stride));
   const std::string others =
-      out_.those(values_.mask, out_.add("icmp ne ", vector_of(type), ' ', vector, ", ", wanted));
+      out_.those(values_.mask, out_.add("icmp ne ", out_.vector_of(type), ' ', vector, ", ", wanted));
   return {first, out_.add("icmp eq i32 ", others, ", 0")};
 }
 
@@ -101,25 +106,45 @@ std::string Memory::in_one_access(const llvm::Instruction& instruction, const st
     out_.put("store ", type, ' ', last, ", ptr ", address, ", align ", alignment);
     return {};
   }
-  const int count = lanes * spacing;
+  const int count = out_.lanes * spacing;
   const auto spread = [&](std::string_view element, const std::string& vector, const std::string& gaps) {
-    return spacing == 1 ? vector : out_.pick(vector_of(element), vector, gaps, count, [&](int i) {
-      return i % spacing == 0 ? i / spacing : lanes;
+    return spacing == 1 ? vector : out_.pick(out_.vector_of(element), vector, gaps, count, [&](int i) {
+      return i % spacing == 0 ? i / spacing : out_.lanes;
     });
   };
-  const llvm::Value flags{vector_of("i1", count), spread("i1", out_.flags(values_.mask), "zeroinitializer")};
-  const std::string whole = vector_of(type, count);
-  const std::string suffix = cat(mangled(type, count), ".p0");
+  const llvm::Value flags{out_.vector_of("i1", count),
+                          spread("i1", out_.flags(values_.mask), "zeroinitializer")};
+  const std::string whole = out_.vector_of(type, count);
+  const std::string suffix = cat(out_.mangled(type, count), ".p0");
   const llvm::Value aligned{
       "i32", cat(std::min(llvm::alignment_in(instruction.text, 1), out_.module.layout(type).size))};
-  if (!loads) {
-    return out_.call("void", "@llvm.masked.store." + suffix,
-                     {{whole, spread(type, stored, "poison")}, {"ptr", address}, aligned, flags});
-  }
-  const std::string loaded = out_.call(whole, "@llvm.masked.load." + suffix,
-                                       {{"ptr", address}, aligned, flags, {whole, "zeroinitializer"}});
+  const llvm::Value result = loads ? out_.variable(whole) : llvm::Value();
+  const auto masked = [&] {
+    if (loads) {
+      out_.write(result, out_.call(whole, "@llvm.masked.load." + suffix,
+                                   {{"ptr", address}, aligned, flags, {whole, "zeroinitializer"}}));
+    } else {
+      out_.call("void", "@llvm.masked.store." + suffix,
+                {{whole, spread(type, stored, "poison")}, {"ptr", address}, aligned, flags});
+    }
+  };
+  const auto plain = [&] {
+    const std::string place = cat(", ptr ", address, ", align ", aligned.text);
+    loads ? out_.write(result, out_.add("load ", whole, place))
+          : out_.put("store ", whole, ' ', stored, place);
+  };
+  // Some processors fetch ahead only for accesses that have no mask. Before AVX-512, a masked store is slow
+  // too.
+  const bool avoids_mask = !values_.shapes.is_in_cache(instruction) || (!loads && out_.level < 4);
+  if (spacing == 1 && avoids_mask)
+    out_.branch(out_.add("icmp eq i32 ", values_.mask, ", ", static_cast<int32_t>(~0U >> (32 - out_.lanes))),
+                plain, masked);
+  else
+    masked();
+  if (!loads) return {};
+  const std::string loaded = out_.read(result);
   return spacing == 1 ? loaded
-                      : out_.pick(whole, loaded, "poison", lanes, [&](int i) { return i * spacing; });
+                      : out_.pick(whole, loaded, "poison", out_.lanes, [&](int i) { return i * spacing; });
 }
 
 std::string Memory::access(const llvm::Instruction& instruction) {
@@ -131,7 +156,7 @@ std::string Memory::access(const llvm::Instruction& instruction) {
   const std::optional<int64_t> guess = values_.shapes.stride(pointer.text);
   const int64_t stride = guess.value_or(size);
   const bool has_masked_form = size >= 4 || out_.level >= 4;
-  if (stride != 0 && (stride < 0 || stride % size != 0 || stride > widest_spacing * size || !has_masked_form))
+  if (!fits_one_access(stride, size) || (stride != 0 && !has_masked_form))
     return values_.run_in_each_lane(instruction);
 
   const Series series = guess ? series_of(pointer) : observed(pointer, stride);
@@ -139,7 +164,7 @@ std::string Memory::access(const llvm::Instruction& instruction) {
     return in_one_access(instruction, series.first, static_cast<int>(stride / size));
   };
   if (series.holds == "true") return at_once();
-  const llvm::Value result = loads ? out_.variable(vector_of(type)) : llvm::Value();
+  const llvm::Value result = loads ? out_.variable(out_.vector_of(type)) : llvm::Value();
   const auto keep = [&](const std::string& vector) {
     if (loads) out_.write(result, vector);
   };

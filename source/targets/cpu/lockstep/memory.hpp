@@ -1,9 +1,12 @@
-// A warp's loads and stores. Where the lanes' addresses turn out to be evenly spaced, one access serves all.
+// A group's loads and stores. Where the lanes' addresses turn out to be evenly spaced, one access serves all.
 #pragma once
 
 #include "targets/cpu/lockstep/values.hpp"
 
 namespace cp::cpu::lockstep {
+
+// Whether one access can serve lanes whose addresses are `stride` apart, and which each move `size` bytes.
+bool fits_one_access(int64_t stride, uint64_t size);
 
 // If `holds` is true at run time, each active lane has the value `first` + lane * stride.
 struct Series {

@@ -5,7 +5,7 @@
 #include "targets/cpu/context.hpp"
 #include "targets/cpu/lockstep/writer.hpp"
 #include "targets/cpu/math_calls.hpp"
-#include "targets/cpu/pauses.hpp"
+#include "targets/cpu/regions.hpp"
 
 namespace cp::cpu::lockstep {
 namespace {
@@ -29,11 +29,11 @@ std::optional<int64_t> sum(std::optional<int64_t> first, std::optional<int64_t> 
   return first && second ? scaled(*first + *second, 1) : std::nullopt;
 }
 
-// The stride after a division. A warp mostly starts at a multiple of 32, so threadIdx.x / 32 has none.
+// The stride after a division. A group mostly starts at a multiple of its size, so threadIdx.x / 32 has none.
 std::optional<int64_t> divided(std::optional<int64_t> stride, std::optional<int64_t> divisor) {
   if (!stride || divisor.value_or(0) <= 0) return std::nullopt;
   if (*stride % *divisor == 0) return *stride / *divisor;
-  return *divisor % (*stride * lanes) == 0 ? std::optional<int64_t>(0) : std::nullopt;
+  return *divisor % (*stride * lanes_in(Group::piece_of_row)) == 0 ? std::optional<int64_t>(0) : std::nullopt;
 }
 
 std::optional<int64_t> power_of_two(std::optional<int64_t> exponent) {
@@ -70,26 +70,30 @@ bool is_plain_access(const llvm::Instruction& instruction) {
          !llvm::has_word(instruction.text, "atomic");
 }
 
-bool stops(const llvm::Block& block) {
-  const llvm::Instruction& last = block.instructions.back();
-  return last.opcode == "ret" && signed_number(last.operands[0].text) < state_of(Wait::barrier);
+bool Shapes::stops(size_t block) const {
+  const llvm::Instruction& last = thread.blocks[block].instructions.back();
+  return group == Group::warp && last.opcode == "ret" &&
+         signed_number(last.operands[0].text) < state_of(Wait::barrier);
 }
 
-Shapes::Shapes(const llvm::Function& thread, const llvm::Module& module)
-    : flow(thread),
+Shapes::Shapes(const llvm::Function& thread, const llvm::Module& module, Group group)
+    : thread(thread),
+      group(group),
+      flow(thread),
       definitions(thread),
-      thread_(thread),
       module_(module),
       loops_(flow),
       loop_of_(flow.exit),
       nested_(flow.exit),
-      varying_{"%cp.item", thread_id.value(0), thread_id.value(1), thread_id.value(2)},
+      varying_{"%cp.item", thread_id.value(0)},
       strides_{{"%cp.item", 1}, {thread_id.value(0), 1}} {
+  if (group == Group::warp) varying_.insert({thread_id.value(1), thread_id.value(2)});
   nest();
   for (size_t block = 0; block < flow.exit; ++block) {
     for (const llvm::Instruction& each : thread.blocks[block].instructions) {
       if (!each.result.empty()) block_of_[each.result] = block;
       if (is_one_of(each.opcode, {"phi", "alloca"}) && !is_element(each.type)) can_run_in_step_ = false;
+      if (each.opcode == "alloca" && !each.result.starts_with(cell_prefix)) can_run_in_step_ = false;
     }
   }
   find_varying();
@@ -123,7 +127,7 @@ void Shapes::nest() {
     if (block == 0) continue;
     size_t outer = dominators[block];
     // The other lanes must know at once that some have stopped, so that block counts as part of the last.
-    if (stops(thread_.blocks[block])) {
+    if (stops(block)) {
       loop_of_[block] = loop_of_[outer];
       nested_[outer].insert(nested_[outer].begin(), block);
       continue;
@@ -141,6 +145,14 @@ bool Shapes::is_cell(std::string_view pointer) const {
   return definition != nullptr && definition->opcode == "alloca";
 }
 
+bool Shapes::is_in_cache(const llvm::Instruction& access) const {
+  return std::ranges::all_of(
+      definitions.origins(access.operands.back().text), [&](const std::string& origin) {
+        return is_shared_memory(origin) || is_cell(origin) || origin.starts_with("%cp.slot.") ||
+               is_one_of(origin, {"%cp.paused", "%cp.private"});
+      });
+}
+
 bool Shapes::is_in_loop_of(size_t other, size_t block) const {
   return loop_of_[other] == nullptr ||
          (loop_of_[block] != nullptr && loop_of_[other]->blocks.contains(loop_of_[block]->header));
@@ -155,7 +167,7 @@ void Shapes::find_varying() {
   for (size_t known = 0; known != varying_.size();) {
     known = varying_.size();
     for (const size_t block : flow.forward_order()) {
-      for (const llvm::Instruction& each : thread_.blocks[block].instructions) {
+      for (const llvm::Instruction& each : thread.blocks[block].instructions) {
         if (!each.result.empty() && !varying_.contains(each.result) && !stays_uniform(each, block))
           varying_.insert(each.result);
       }
@@ -210,7 +222,8 @@ std::optional<int64_t> Shapes::guess_stride(const llvm::Instruction& instruction
   if (is_one_of(opcode, {"lshr", "ashr"})) return divided(of(0), power_of_two(constant));
   if (is_one_of(opcode, {"udiv", "sdiv"})) return divided(of(0), constant);
   if (is_one_of(opcode, {"urem", "srem"}) && of(1) == 0) return of(0);
-  if (opcode == "and" && of(1) == 0) return of(0) == 1 && constant.value_or(-1) % lanes == 0 ? 0 : of(0);
+  if (opcode == "and" && of(1) == 0)
+    return of(0) == 1 && constant.value_or(-1) % lanes_in(Group::piece_of_row) == 0 ? 0 : of(0);
   return std::nullopt;
 }
 

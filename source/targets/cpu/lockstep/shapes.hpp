@@ -1,4 +1,4 @@
-// How one thread's code nests, and how its values differ between the lanes of a warp that run it in step.
+// How one thread's code nests, and how its values differ between the threads that run it in step.
 #pragma once
 
 #include <optional>
@@ -7,19 +7,22 @@
 
 namespace cp::cpu::lockstep {
 
+// The threads that run in step. A kernel with warp functions needs whole warps. In a piece of a row, only x
+// varies.
+enum class Group { warp, piece_of_row };
+constexpr int lanes_in(Group group) { return group == Group::warp ? 32 : 16; }
+
 // Whether the instruction only computes a result from its operands, and has a form for vectors.
 bool is_lane_wise(const llvm::Instruction& instruction, const llvm::Module& module);
 // Whether it is a load or a store that is neither volatile nor atomic.
 bool is_plain_access(const llvm::Instruction& instruction);
-// Whether the block stops its lanes at a pause other than a barrier, where the scheduler must take over.
-bool stops(const llvm::Block& block);
 
 // It points into the function.
 class Shapes {
  public:
-  Shapes(const llvm::Function& thread, const llvm::Module& module);
+  Shapes(const llvm::Function& thread, const llvm::Module& module, Group group);
 
-  // False if a loop has two entries, or ways meet with a value that cannot be a vector.
+  // False if a loop has two entries, ways meet with a value that cannot be a vector, or it has local arrays.
   bool can_run_in_step() const { return can_run_in_step_; }
 
   // The blocks that only lanes which have been in `block` can reach, each after those that lead to it. What
@@ -28,6 +31,9 @@ class Shapes {
   bool is_header(size_t block) const {
     return loop_of_[block] != nullptr && loop_of_[block]->header == block;
   }
+  size_t depth(size_t block) const { return loops_.place(block).size() - 1; }  // The loops around it.
+  // Whether a warp's lanes stop in the block at a pause other than a barrier, for the scheduler to take over.
+  bool stops(size_t block) const;
   // Whether `block` is in the innermost loop around `other`, or there is no such loop.
   bool is_in_loop_of(size_t other, size_t block) const;
 
@@ -42,9 +48,13 @@ class Shapes {
   }
   // Whether it points at one of the region's variables (regions.cpp). A thread's arrays are in %cp.private.
   bool is_cell(std::string_view pointer) const;
+  // Whether a load or a store is to memory that the block has to itself.
+  bool is_in_cache(const llvm::Instruction& access) const;
   // A guess at how much the value grows from one lane to the next. The code that uses it must check it.
   std::optional<int64_t> stride(std::string_view value) const;
 
+  const llvm::Function& thread;
+  const Group group;
   const ControlFlow flow;
   const Definitions definitions;
 
@@ -55,7 +65,6 @@ class Shapes {
   std::optional<int64_t> guess_stride(const llvm::Instruction& instruction) const;
   std::optional<int64_t> address_stride(const llvm::Instruction& address) const;
 
-  const llvm::Function& thread_;
   const llvm::Module& module_;
   const Loops loops_;
   bool can_run_in_step_ = true;

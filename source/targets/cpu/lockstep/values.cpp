@@ -29,14 +29,14 @@ std::string Values::vector(const llvm::Value& value) {
 
 void Values::define(const llvm::Value& value, const std::string& held) {
   if (!is_element(value.type)) return;
-  const std::string type = is_uniform(value.text) ? value.type : vector_of(value.type);
+  const std::string type = is_uniform(value.text) ? value.type : out.vector_of(value.type);
   out.put(value.text, " = bitcast ", type, ' ', held, " to ", type);
   keep_for_after_loop(value);
 }
 
 void Values::keep_for_after_loop(const llvm::Value& value) {
   if (!shapes.outlives_loop(value.text)) return;
-  after_loop_[value.text] = out.variable(vector_of(value.type));
+  after_loop_[value.text] = out.variable(out.vector_of(value.type));
   out.write(after_loop_[value.text], vector(value), mask);
 }
 
@@ -57,21 +57,22 @@ std::string Values::run_as_vector(const llvm::Instruction& instruction) {
     // An address takes scalars among its vectors. So does an intrinsic its switches, as llvm.abs does.
     const bool is_switch = opcode == "call" && operand.type != instruction.operands[0].type;
     const bool stays = is_switch || (opcode == "getelementptr" && is_uniform(operand.text));
-    operands.push_back(stays ? operand : llvm::Value{vector_of(operand.type), vector(operand)});
+    operands.push_back(stays ? operand : llvm::Value{out.vector_of(operand.type), vector(operand)});
     if ((divides || instruction.is_call(math_prefix)) && operand.text.starts_with('%'))
       operands.back().text = out.frozen(operand.type, operands.back().text);
     typed.push_back(cat(operands.back().type, ' ', operands.back().text));
   }
   if (instruction.is_call(math_prefix))
-    return out.add("call ", vector_of(type), ' ', instruction.callee, '_', lanes, '(', join(typed), ')');
+    return out.add("call ", out.vector_of(type), ' ', instruction.callee, '_', out.lanes, '(', join(typed),
+                   ')');
   if (opcode == "call") {
     const std::string& callee = instruction.callee;
-    return out.call(vector_of(type),
-                    callee.substr(0, callee.rfind('.') + 1) + mangled(instruction.operands[0].type),
+    return out.call(out.vector_of(type),
+                    callee.substr(0, callee.rfind('.') + 1) + out.mangled(instruction.operands[0].type),
                     operands);
   }
   if (opcode == "getelementptr") return out.add("getelementptr ", instruction.type, ", ", join(typed));
-  if (!instruction.type.empty()) return out.add(opcode, ' ', typed[0], " to ", vector_of(type));
+  if (!instruction.type.empty()) return out.add(opcode, ' ', typed[0], " to ", out.vector_of(type));
   if (operands.size() != 2) return out.add(opcode, ' ', join(typed));
   return out.add(opcode, ' ', opcode.ends_with("cmp") ? predicate_of(instruction) + ' ' : "", typed[0], ", ",
                  operands[1].text);
@@ -79,9 +80,10 @@ std::string Values::run_as_vector(const llvm::Instruction& instruction) {
 
 std::string Values::as_array(const llvm::Value& value) {
   if (!is_element(value.type)) return arrays_.at(value.text);
-  const llvm::Value array = out.variable(vector_of(stored_type(value.type)));
-  out.write(array,
-            value.type == "i1" ? out.add("zext <32 x i1> ", vector(value), " to <32 x i8>") : vector(value));
+  const llvm::Value array = out.variable(out.vector_of(stored_type(value.type)));
+  out.write(array, value.type == "i1" ? out.add("zext ", out.vector_of("i1"), " ", vector(value), " to ",
+                                                out.vector_of("i8"))
+                                      : vector(value));
   return array.text;
 }
 
@@ -94,8 +96,8 @@ std::string Values::run_in_each_lane(const llvm::Instruction& instruction) {
   const std::string type = instruction.result.empty() ? "" : out.module.result_type(instruction);
   llvm::Value results;
   if (!type.empty())
-    results =
-        out.variable(is_element(type) ? vector_of(stored_type(type)) : cat('[', lanes, " x ", type, ']'));
+    results = out.variable(is_element(type) ? out.vector_of(stored_type(type))
+                                            : cat('[', out.lanes, " x ", type, ']'));
 
   out.until_none_left(mask, [&](const std::string& left) {
     const std::string lane = out.first_lane(left);
@@ -120,7 +122,9 @@ std::string Values::run_in_each_lane(const llvm::Instruction& instruction) {
 
   if (type.empty()) return {};
   if (!is_element(type)) return arrays_[instruction.result] = results.text;
-  return type == "i1" ? out.add("trunc <32 x i8> ", out.read(results), " to <32 x i1>") : out.read(results);
+  return type == "i1"
+             ? out.add("trunc ", out.vector_of("i8"), " ", out.read(results), " to ", out.vector_of("i1"))
+             : out.read(results);
 }
 
 }  // namespace cp::cpu::lockstep

@@ -1,4 +1,4 @@
-// The values of a thread's code, for a whole warp, and the instructions that compute them.
+// The values of a thread's code, for a whole group of threads, and the instructions that compute them.
 #pragma once
 
 #include "targets/cpu/lockstep/shapes.hpp"

@@ -7,14 +7,16 @@
 namespace cp::cpu::lockstep {
 namespace {
 
+constexpr int lanes = lanes_in(Group::warp);
+
 // Lane i gets lane `sources[i]` of a vector of i32. The processor permutes one register, so each register of
 // the result is chosen among permutations of all. With constant sources, LLVM removes the needless ones.
 std::string permuted(Writer& out, const std::string& vector, const std::string& sources) {
   const int width = out.level >= 4 ? 16 : 8;
-  const std::string type = vector_of("i32", width);
+  const std::string type = out.vector_of("i32", width);
   const char* permute = out.level >= 4 ? "@llvm.x86.avx512.permvar.si.512" : "@llvm.x86.avx2.permd";
   const auto part = [&](const std::string& whole, int first) {
-    return out.pick(vector_of("i32"), whole, "poison", width, [&](int i) { return first + i; });
+    return out.pick(out.vector_of("i32"), whole, "poison", width, [&](int i) { return first + i; });
   };
   std::string result = "poison";
   for (int to = 0; to < lanes; to += width) {
@@ -23,11 +25,11 @@ std::string permuted(Writer& out, const std::string& vector, const std::string& 
     for (int from = width; from < lanes; from += width) {
       const std::string offered = out.call(type, permute, {{type, part(vector, from)}, {type, wanted}});
       const std::string is_there = out.add("icmp sge ", type, ' ', wanted, ", splat (i32 ", from, ')');
-      chosen = out.add("select ", vector_of("i1", width), ' ', is_there, ", ", type, ' ', offered, ", ", type,
-                       ' ', chosen);
+      chosen = out.add("select ", out.vector_of("i1", width), ' ', is_there, ", ", type, ' ', offered, ", ",
+                       type, ' ', chosen);
     }
     const std::string widened = out.pick(type, chosen, "poison", lanes, [&](int i) { return i % width; });
-    result = out.pick(vector_of("i32"), result, widened, lanes,
+    result = out.pick(out.vector_of("i32"), result, widened, lanes,
                       [&](int i) { return i / width == to / width ? lanes + i : i; });
   }
   return result;
@@ -63,7 +65,7 @@ std::string shuffle(const llvm::Value& value, const llvm::Value& source, Values&
   };
   const std::string low = half(0);
   const std::string joined =
-      out.pick(vector_of("i32"), low, half(1), 2 * lanes, [](int i) { return i / 2 + i % 2 * lanes; });
+      out.pick(out.vector_of("i32"), low, half(1), 2 * lanes, [](int i) { return i / 2 + i % 2 * lanes; });
   return out.add("bitcast <64 x i32> ", joined, " to <32 x i64>");
 }
 
@@ -82,8 +84,8 @@ std::string reduce(Writer& out, WarpOperation operation, const std::string& vect
   const Reduction& chosen = *std::ranges::find(reductions, operation, &Reduction::operation);
   const std::string terms =
       out.blend(counted, "i32", out.frozen("i32", vector), out.splat({"i32", chosen.neutral}));
-  return out.call("i32", cat("@llvm.vector.reduce.", chosen.name, '.', mangled("i32")),
-                  {{vector_of("i32"), terms}});
+  return out.call("i32", cat("@llvm.vector.reduce.", chosen.name, '.', out.mangled("i32")),
+                  {{out.vector_of("i32"), terms}});
 }
 
 // Splits the active lanes into groups that have the same `key`. Each lane gets the scalar that `result` gives
@@ -92,7 +94,7 @@ std::string by_groups(Values& values, const llvm::Value& key,
                       const std::function<std::string(const std::string&, const std::string&)>& result) {
   Writer& out = values.out;
   const std::string keys = out.frozen(key.type, values.vector(key));
-  const llvm::Value results = out.variable(vector_of(key.type));
+  const llvm::Value results = out.variable(out.vector_of(key.type));
   out.write(results, "poison");
   out.until_none_left(values.mask, [&](const std::string& left) {
     const std::string own = out.lane_of(key.type, keys, out.first_lane(left));

@@ -6,7 +6,8 @@ bool is_element(std::string_view type) {
   return is_one_of(type, {"i1", "i8", "i16", "i32", "i64", "float", "double", "ptr"});
 }
 
-std::string mangled(std::string_view type, int count) {
+std::string Writer::mangled(std::string_view type, int count) const {
+  if (count == 0) count = lanes;
   static constexpr std::pair<std::string_view, std::string_view> spellings[] = {
       {"float", "f32"}, {"double", "f64"}, {"ptr", "p0"}};
   for (const auto& [name, spelling] : spellings) {
@@ -21,7 +22,7 @@ std::string numbers(std::string_view type, int count, const std::function<int64_
   return cat('<', join(elements), '>');
 }
 
-std::string steps(std::string_view type, int64_t stride) {
+std::string Writer::steps(std::string_view type, int64_t stride) const {
   return numbers(type, lanes, [&](int lane) -> int64_t {
     return type == "i32" ? static_cast<int32_t>(lane * stride) : lane * stride;
   });
@@ -59,8 +60,8 @@ std::string Writer::splat(const llvm::Value& value) {
   if (is_one_of(text, {"undef", "poison"})) return text;
   if (text.find_first_of("%@") == std::string::npos) return cat("splat (", type, ' ', text, ')');
   const std::string one = add("insertelement ", vector_of(type), " poison, ", type, ' ', text, ", i32 0");
-  return add("shufflevector ", vector_of(type), ' ', one, ", ", vector_of(type),
-             " poison, <32 x i32> zeroinitializer");
+  return add("shufflevector ", vector_of(type), ' ', one, ", ", vector_of(type), " poison, ",
+             vector_of("i32"), " zeroinitializer");
 }
 
 std::string Writer::frozen(std::string_view type, const std::string& vector) {
@@ -79,12 +80,18 @@ std::string Writer::pick(const std::string& type, const std::string& first, cons
 
 std::string Writer::blend(const std::string& mask, std::string_view type, const std::string& yes,
                           const std::string& no) {
-  return add("select <32 x i1> ", flags(mask), ", ", vector_of(type), ' ', yes, ", ", vector_of(type), ' ',
-             no);
+  return add("select ", vector_of("i1"), ' ', flags(mask), ", ", vector_of(type), ' ', yes, ", ",
+             vector_of(type), ' ', no);
 }
 
 std::string Writer::those(const std::string& mask, const std::string& flags) {
-  return add("and i32 ", mask, ", ", add("bitcast <32 x i1> ", frozen("i1", flags), " to i32"));
+  const std::string bits = add("bitcast ", vector_of("i1"), ' ', frozen("i1", flags), " to i", lanes);
+  return add("and i32 ", mask, ", ", lanes == 32 ? bits : add("zext i", lanes, ' ', bits, " to i32"));
+}
+
+std::string Writer::flags(const std::string& mask) {
+  const std::string bits = lanes == 32 ? mask : add("trunc i32 ", mask, " to i", lanes);
+  return add("bitcast i", lanes, ' ', bits, " to ", vector_of("i1"));
 }
 
 std::string Writer::those_with(const std::string& mask, const std::string& vector, const llvm::Value& value) {
@@ -112,7 +119,12 @@ void Writer::repeat(const std::function<std::string()>& round) {
   put("br label ", name);
   start(name);
   const std::string again = round();
-  put("br i1 ", again, ", label ", name, ", label ", name, ".end");
+  if (plain_loop_.empty()) {
+    plain_loop_ = module.add_metadata(
+        cat("distinct !{!self, ", module.add_metadata(R"(!{!"llvm.loop.disable_nonforced"})"), ", ",
+            module.add_metadata(R"(!{!"llvm.loop.vectorize.width", i32 1})"), '}'));
+  }
+  put("br i1 ", again, ", label ", name, ", label ", name, ".end, !llvm.loop ", plain_loop_);
   start(name + ".end");
 }
 

@@ -1,4 +1,4 @@
-// Writes the IR of a function that works on the 32 lanes of a warp at once.
+// Writes the IR of a function that works on the lanes of a group of threads at once.
 #pragma once
 
 #include <functional>
@@ -9,20 +9,11 @@
 
 namespace cp::cpu::lockstep {
 
-inline constexpr int lanes = 32;
-
 // Whether values of the type are kept as vectors. Any other is kept in an array with an element for each
 // lane.
 bool is_element(std::string_view type);
-inline std::string vector_of(std::string_view type, int count = lanes) {
-  return cat('<', count, " x ", type, '>');
-}
-// How the name of an intrinsic spells a vector type: "v32f32".
-std::string mangled(std::string_view type, int count = lanes);
 // The constant vector whose element i is `element(i)`.
 std::string numbers(std::string_view type, int count, const std::function<int64_t(int)>& element);
-// The constant vector that counts from 0 in steps of `stride`.
-std::string steps(std::string_view type, int64_t stride = 1);
 
 // A "mask" is an i32 with a bit for each lane, and "flags" are the same as a vector of i1. A lane that is not
 // active may hold poison, so code that mixes lanes must freeze a vector first.
@@ -32,7 +23,15 @@ std::string steps(std::string_view type, int64_t stride = 1);
 class Writer {
  public:
   // `level` is x86_level()'s, and at least 3.
-  Writer(llvm::Module& module, int level) : module(module), level(level) {}
+  Writer(llvm::Module& module, int level, int lanes) : module(module), level(level), lanes(lanes) {}
+
+  // A vector type, and how the name of an intrinsic spells it: "v32f32". A count of 0 stands for `lanes`.
+  std::string vector_of(std::string_view type, int count = 0) const {
+    return cat('<', count == 0 ? lanes : count, " x ", type, '>');
+  }
+  std::string mangled(std::string_view type, int count = 0) const;
+  // The constant vector that counts from 0 in steps of `stride`.
+  std::string steps(std::string_view type, int64_t stride = 1) const;
 
   std::string text() const { return cat("cp.start:\n", variables_, text_); }
 
@@ -65,7 +64,7 @@ class Writer {
                    const std::function<int64_t(int)>& source);
   std::string blend(const std::string& mask, std::string_view type, const std::string& yes,
                     const std::string& no);
-  std::string flags(const std::string& mask) { return add("bitcast i32 ", mask, " to <32 x i1>"); }
+  std::string flags(const std::string& mask);
   // The lanes of `mask` whose flag is set.
   std::string those(const std::string& mask, const std::string& flags);
   // The lanes of `mask` in which `vector` has `value`.
@@ -86,6 +85,7 @@ class Writer {
 
   llvm::Module& module;
   const int level;
+  const int lanes;
   std::string location;  // In the source, of the code that is being written.
 
  private:
@@ -94,6 +94,7 @@ class Writer {
 
   std::string variables_;
   std::string text_;
+  std::string plain_loop_;  // The metadata that keeps LLVM from vectorising or unrolling a loop.
   size_t names_ = 0;
   std::set<std::string> declared_;
 };
