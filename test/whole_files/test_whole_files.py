@@ -129,6 +129,20 @@ def test_the_host_has_the_rare_mathematics(tmp_path):
     assert re.search(r"3\s+22\s+-62\s+0", said), said
 
 
+@pytest.mark.parametrize("target", [target for target in TARGETS if target != "sm_90"])
+def test_a_long_shift_is_mended_quietly_and_beside_pragmas(build, target):
+    text = """#include <iostream>
+    #define ROUNDS 4
+    template <int N> __device__ unsigned ones() { return (1u << N) - 1; }
+    __global__ void k(unsigned* out, const unsigned* in) {
+    #pragma unroll ROUNDS
+      for (int i = 0; i < 4; ++i) out[i] = in[i] & ones<32>();
+    }"""
+    report = build(text, target, "--option=--language=cuda", "--option=-w")
+    assert re.search(r"\(in\): \d+ load", report)  # With any other value the optimiser drops the load.
+    assert "warning" not in report
+
+
 def test_a_wrong_language_is_named(build):
     assert "takes cuda or hip, not 'c'" in build(PROGRAM, "host", "--option=--language=c", fails=True)
 

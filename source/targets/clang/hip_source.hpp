@@ -6,9 +6,7 @@
 
 namespace cp::clang {
 
-// Returns the IR. Most source is compiled once. Source with inline PTX (inline_ptx.hpp) or a constant shift
-// that is too long (constant_shifts.hpp) is preprocessed and changed. `options` name the target and the
-// output.
+// Returns the IR, with inline PTX marked (inline_ptx.hpp). `options` name the target and the output.
 std::string compile_hip(const TemporaryFolder& folder, const std::string& source, const Strings& options,
                         std::string& log);
 

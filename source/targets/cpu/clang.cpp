@@ -33,9 +33,6 @@ Clang::Clang(const Strings& given, std::string& log)
     (for_generator ? uses_.generator : uses_.source).push_back(option);
     if (option.starts_with("-O")) {
       level_ = option;
-    } else if (option == "-w") {  // That would also silence the warnings that constant_shifts.hpp needs.
-      quiet_ = true;
-      source_options_.emplace_back("-Wno-everything");
     } else if (option.starts_with("-march=")) {
       if (option != "-march=native") architecture_ = option.substr(option.find('=') + 1);
       check_known(architecture_);
@@ -65,7 +62,7 @@ void Clang::keep_architecture(const std::string& architecture, const std::string
 std::string Clang::compile_source(const build::Unit& unit) const {
   const auto compile = [&](const DebugOptions& debug, std::string& log) {
     llvm::Module module =
-        llvm::parse(unit.name, run_front_end(unit, source_options_ + debug.for_clang(), level_, quiet_, log));
+        llvm::parse(unit.name, run_front_end(unit, source_options_ + debug.for_clang(), level_, log));
     translate_inline_ptx(module);
     return module;
   };

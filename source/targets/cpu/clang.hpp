@@ -49,7 +49,6 @@ class Clang {
   std::vector<std::string> source_options_;
   std::vector<std::string> host_options_;
   std::vector<std::string> unrolling_;  // For every step that optimises.
-  bool quiet_ = false;
   std::string& log_;
 };
 

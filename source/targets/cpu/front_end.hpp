@@ -12,8 +12,8 @@ std::string front_end_identity();
 // loop over threads can be vectorised around them.
 Strings device_options(const std::string& level);
 
-// `options` are clang's. Adds the diagnostics to `log`, unless it succeeds and is `quiet`.
+// `options` are clang's. Adds the diagnostics to `log`.
 std::string run_front_end(const build::Unit& unit, const Strings& options, const std::string& level,
-                          bool quiet, std::string& log);
+                          std::string& log);
 
 }  // namespace cp::cpu

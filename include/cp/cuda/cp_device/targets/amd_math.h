@@ -36,18 +36,19 @@ __CP_OCML_2(copysign) __CP_OCML_2(fdim) __CP_OCML_2(nextafter)
   const auto __first = function(__VA_ARGS__, (__CP_PRIVATE(Second)) & __second); \
   *__to = __second;                                                              \
   return __first;
-#define __CP_OCML_OTHERS(T, suffix)                                                                          \
-  __CP_OCML T __ocml_fma##suffix(T, T, T);                                                                   \
-  __CP_OCML T __ocml_ldexp##suffix(T, int);                                                                  \
-  __CP_OCML int __ocml_ilogb##suffix(T);                                                                     \
-  extern "C" __device__ T __ocml_modf##suffix(T, __CP_PRIVATE(T));                                           \
-  extern "C" __device__ T __ocml_frexp##suffix(T, __CP_PRIVATE(int));                                        \
-  extern "C" __device__ T __ocml_remquo##suffix(T, T, __CP_PRIVATE(int));                                    \
-  __CP_INLINE T __ocml_modf##suffix(T __x, T* __to){                                                         \
-      __CP_SECOND_RESULT(T, __ocml_modf##suffix, __x)} __CP_INLINE T __ocml_frexp##suffix(T __x, int* __to){ \
-      __CP_SECOND_RESULT(int, __ocml_frexp##suffix, __x)} __CP_INLINE T __ocml_remquo##suffix(T __x, T __y,  \
-                                                                                              int* __to) {   \
-    __CP_SECOND_RESULT(int, __ocml_remquo##suffix, __x, __y)                                                 \
+#define __CP_OCML_OTHERS(T, suffix)                                                                      \
+  __CP_OCML T __ocml_fma##suffix(T, T, T);                                                               \
+  __CP_OCML T __ocml_ldexp##suffix(T, int);                                                              \
+  __CP_OCML int __ocml_ilogb##suffix(T);                                                                 \
+  extern "C" __device__ T __ocml_modf##suffix(T, __CP_PRIVATE(T));                                       \
+  extern "C" __device__ T __ocml_frexp##suffix(T, __CP_PRIVATE(int));                                    \
+  extern "C" __device__ T __ocml_remquo##suffix(T, T, __CP_PRIVATE(int));                                \
+  __CP_INLINE T __ocml_modf##suffix(T __x, T* __to) { __CP_SECOND_RESULT(T, __ocml_modf##suffix, __x); } \
+  __CP_INLINE T __ocml_frexp##suffix(T __x, int* __to) {                                                 \
+    __CP_SECOND_RESULT(int, __ocml_frexp##suffix, __x);                                                  \
+  }                                                                                                      \
+  __CP_INLINE T __ocml_remquo##suffix(T __x, T __y, int* __to) {                                         \
+    __CP_SECOND_RESULT(int, __ocml_remquo##suffix, __x, __y);                                            \
   }
                                 __CP_OCML_OTHERS(float, _f32);
 __CP_OCML_OTHERS(double, _f64);

@@ -1,5 +1,5 @@
-// NVIDIA's results for shifts by a constant amount that is out of range. libcp's build turns each such `x <<
-// n` into `x << __cp_amount() + n`.
+// NVIDIA's results for shifts by a constant amount that is out of range. libcp's build turns each
+// such `x << n` into `x << __cp_amount() + n`.
 #pragma once
 #pragma clang system_header
 
