@@ -14,7 +14,7 @@ function(_cp_compile result target source suffix)
   set(macros $<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>)
   set(standard $<TARGET_PROPERTY:${target},CXX_STANDARD>)
   set(options "$<$<BOOL:${folders}>:-I$<JOIN:${folders},$<SEMICOLON>-I>>"
-              "$<$<BOOL:${macros}>:-D$<JOIN:${macros},$<SEMICOLON>-D>>"
+              "$<$<BOOL:${macros}>:--define-one=$<JOIN:${macros},$<SEMICOLON>--define-one=>>"
               "$<$<BOOL:${standard}>:-std=gnu++${standard}>" "-Xcompiler=-fPIC ${CMAKE_CXX_FLAGS}")
   foreach(configuration ${CMAKE_CONFIGURATION_TYPES} ${CMAKE_BUILD_TYPE})
     string(TOUPPER ${configuration} upper)
@@ -74,6 +74,10 @@ function(cp_target_sources target)
   endif()
   target_sources(${target} PRIVATE ${objects})
   target_link_libraries(${target} PRIVATE cp::runtime_api)
+  if("${options} ${CMAKE_CXX_FLAGS}" MATCHES "-fopenmp") # Clang's code for OpenMP needs LLVM's library.
+    find_library(CP_LIBOMP NAMES omp libomp.so.5 REQUIRED)
+    target_link_libraries(${target} PRIVATE ${CP_LIBOMP})
+  endif()
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
 endfunction()
 

@@ -35,7 +35,12 @@ class Parser {
     // An option and its value may come in two: -Xcompiler -include -Xcompiler a.h
     Strings options;
     for (const std::string& value : command_.for_host_compiler) options = options + split_options(value);
+    const std::string standard = command_.standard;
+    const std::string level = command_.level;
     add_compiler_options(command_, options);
+    // cpcc's own options win over those for the host compiler.
+    if (!standard.empty()) command_.standard = standard;
+    if (!level.empty()) command_.level = level;
     return command_;
   }
 

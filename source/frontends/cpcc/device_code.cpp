@@ -70,6 +70,7 @@ Strings DeviceCompiler::options_for(const Source& source, const Target& target) 
 void DeviceCompiler::build(const Program& program, Device device, const Strings& options, bool links) {
   const BuildDesc base({.options = options, .flags = CP_BUILD_IGNORE_POLICY_ENVIRONMENT});
   cp_build_desc_t desc = *base.get();
+  built_ = true;
   // As lines of a file, policies may name the kernels of the program's other sources.
   const std::string lines = join(command_.policies, "\n");
   std::vector<cp_policy_file_t> files;
@@ -172,6 +173,9 @@ std::string DeviceCompiler::link(const std::vector<Image>& parts, const std::str
 }
 
 void DeviceCompiler::check_policies() {
+  if (!built_ && !command_.dry_run && !(command_.policies.empty() && command_.policy_files.empty()))
+    steps_.warn(
+        "the policies change nothing, since no device code is compiled here; give them with the source");
   if (!unmatched_ || unmatched_->empty()) return;
   const std::string message = cat("no kernel or target has the name in ", join(*unmatched_));
   // The kernel may be in a file that another command compiles.

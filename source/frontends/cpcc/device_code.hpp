@@ -1,6 +1,7 @@
 // Compiles and links device code, through libcp's API.
 #pragma once
 
+#include <atomic>
 #include "frontends/cpcc/source.hpp"
 #include "frontends/cpcc/targets.hpp"
 
@@ -38,6 +39,7 @@ class DeviceCompiler {
   std::once_flag chosen_;
   std::vector<Target> targets_;
   Strings host_macros_;
+  std::atomic<bool> built_ = false;
   std::mutex mutex_;
   std::optional<std::set<std::string>> unmatched_;  // The policies that every build so far passed over.
 };

@@ -40,8 +40,9 @@ Strings embedding_options(const Command& command, const Source& source, DeviceCo
   }
   const std::string header_file = steps.temporary("registration.h");
   write_file(header_file, header);
-  return outline +
-         Strings{"-Xclang", "-fcuda-include-gpubinary", "-Xclang", code_file, "-include", header_file};
+  // Link-time optimisation would leave bitcode, in which no tool finds the device code.
+  return outline + Strings{"-fno-lto", "-Xclang",  "-fcuda-include-gpubinary", "-Xclang", code_file,
+                           "-include", header_file};
 }
 
 }  // namespace cp::cpcc

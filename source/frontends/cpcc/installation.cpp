@@ -56,9 +56,15 @@ Strings with_vendor_headers_last(Strings options) {
   return options;
 }
 
+bool is_shared_library(const std::string& path) {
+  const std::string name = fs::path(path).filename();
+  return name.ends_with(".so") || name.find(".so.") != std::string::npos;
+}
+
 bool is_vendor_runtime(std::string_view name_or_path) {
   std::string name = fs::path(name_or_path).filename();
-  if (name.starts_with("lib")) name = name.substr(3, name.find('.') - 3);
+  if (name.starts_with("lib") && (name.ends_with(".a") || is_shared_library(name)))
+    name = name.substr(3, name.find('.') - 3);
   return is_one_of(name, {"cudart", "cudart_static", "cudadevrt", "cuda", "amdhip64"});
 }
 

@@ -18,4 +18,7 @@ Strings with_vendor_headers_last(Strings options);
 // Whether libcp's runtime library takes the place of the one with this name after -l, or at this path.
 bool is_vendor_runtime(std::string_view name_or_path);
 
+// By its name.
+bool is_shared_library(const std::string& path);
+
 }  // namespace cp::cpcc

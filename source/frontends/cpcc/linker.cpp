@@ -44,7 +44,7 @@ Strings Linker::files(bool only_archives) const {
   for (const auto& [kind, text] : inputs_) {
     if (kind == Input::Kind::option || is_vendor_runtime(text)) continue;
     if (kind == Input::Kind::file) {
-      if (text.ends_with(".a") || (!only_archives && text.find(".so") == text.npos)) found.push_back(text);
+      if (text.ends_with(".a") || (!only_archives && !is_shared_library(text))) found.push_back(text);
       continue;
     }
     const Strings paths = in_folders(command_.library_folders + search_path("LIBRARY_PATH"),

@@ -73,8 +73,11 @@ void set_language(Command& command, Text value) {
                                       : Language::cuda;
 }
 
+void add_macro(Command& command, Text macro) { command.source_options.push_back("-D" + macro); }
+
+// nvcc parts a list of them at its commas.
 void add_macros(Command& command, Text value) {
-  for (Text macro : split_macros(value)) command.source_options.push_back("-D" + macro);
+  for (Text macro : split_macros(value)) add_macro(command, macro);
 }
 
 // arch=compute_80,code=[sm_80,sm_86]. The PTX for `arch` is implied, since every NVIDIA build keeps its own.
@@ -165,6 +168,7 @@ Options for_source() {
       {{"-x", "--x"}, joined, set_language},
       {{"-std", "--std"}, one, sets(&Command::standard)},
       {{"-D", "--define-macro"}, joined, add_macros},
+      {{"--define-one"}, one, add_macro},
       {{"-U", "--undefine-macro"}, joined_list, adds(&Command::source_options, "-U")},
       {{"-I", "--include-path"}, joined_list, adds(&Command::source_options, "-I")},
       {{"-isystem", "--system-include"}, joined_list, adds(&Command::source_options, "-isystem")},

@@ -15,8 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 bool is_for_linker(const fs::path& path) {
-  return is_one_of(path.extension().string(), {".o", ".obj", ".a", ".lib", ".so", ".lo"}) ||
-         path.filename().string().find(".so.") != std::string::npos;
+  return is_one_of(path.extension().string(), {".o", ".obj", ".a", ".lib", ".lo"}) || is_shared_library(path);
 }
 
 Language language_by_name(const Command& command, const std::string& path) {
@@ -59,8 +58,8 @@ std::optional<Source> describe_source(const Command& command, const std::string&
   // hipcc takes every .cpp file as HIP and nvcc none, so what the file includes decides.
   if (!command.language && source.language == Language::cpp && includes_hip(source))
     source.language = Language::hip;
-  source.id =
-      hash_of(cat(fs::canonical(path).string(), '\n', command.output, '\n', join(source.options, "\n")));
+  source.id = hash_of(cat(fs::canonical(path).string(), '\n', command.output, '\n',
+                          join(source.options, "\n"), '\n', read_file(path)));
   return source;
 }
 
