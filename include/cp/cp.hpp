@@ -445,20 +445,32 @@ class Queue : public detail::Counted<cp_queue_handle_t, cpQueueRetain, cpQueueRe
 // A finished search. Only a program that uses this class links libcp_tune.
 class Tuning {
  public:
-  explicit Tuning(const cp_tune_desc_t& desc) {
+  explicit Tuning(const cp_tune_desc_t& desc) : Tuning(cpTune, desc) {}
+  static Tuning of_work(const cp_tune_work_t& work) { return {cpTuneWork, work}; }
+
+  const cp_tuning_info_t& info() const noexcept { return info_; }
+  cp_tuning_verdict_t verdict() const {
+    cp_tuning_verdict_t verdict{};
+    require(cpTuningGetVerdict(handle_.get(), &verdict));
+    return verdict;
+  }
+
+ private:
+  template <class Desc>
+  Tuning(cp_result_t (*search)(const Desc*, cp_tuning_handle_t*), const Desc& desc) {
     cp_tuning_handle_t handle = nullptr;
-    cp_result_t result = cpTune(&desc, &handle);
+    require(search(&desc, &handle));
     handle_.reset(handle);
-    if (result == CP_RESULT_SUCCESS) result = cpTuningGetInfo(handle, &info_);
+    require(cpTuningGetInfo(handle, &info_));
+  }
+
+  static void require(cp_result_t result) {
     if (result == CP_RESULT_SUCCESS) return;
     const char* message = "";
     cpTuneGetLastError(&message);
     throw Exception(result, message);
   }
 
-  const cp_tuning_info_t& info() const noexcept { return info_; }
-
- private:
   struct Release {
     void operator()(cp_tuning_handle_t handle) const noexcept { cpTuningRelease(handle); }
   };

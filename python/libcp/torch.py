@@ -177,45 +177,6 @@ def tune(step: Callable[[], Any], mutates: Any = (), search: Search | None = Non
     globals and their attributes is left as it was, and so are the random generators. `mutates` has any other
     tensors or objects that it changes. The tensors that it returns or changes are compared.
     """
-    items = items_of(mutates)
-    named = views_in(items, "`mutates`")
-    torch.cuda.init()  # Only then are there generators to save.
-    with Saved({"the step": step, "`mutates`": items}) as saved:
-        return _tune(step, saved, named, search)
+    from . import _torch_tuning  # It imports this module.
 
-
-def _run_once(step: Callable[[], Any], text: str) -> tuple[Policies, list[Any]]:
-    policies = Policies(PolicyFile("tuned.policy", text))
-    policies._deployed = []  # As in every tuning.
-    with policies:
-        return policies, [tensor.clone() for tensor in tensors_in(step())]
-
-
-def _tune(step: Callable[[], Any], saved: Saved, named: list[View], search: Search | None) -> StepTuning:
-    text = "version 1\n"
-    _run_once(step, text)  # Inductor records its own graphs on a second call, which the next one refuses.
-    saved.keep_objects()
-    policies, outputs = _run_once(step, text)
-    saved.rewind()
-    written = [*named, *map(view_of_storage, saved.written()), *views_in(outputs, "the step's result")]
-    if not policies._codes or all(view.on_host for view in written):
-        raise InvalidArgument(
-            "the step must run a kernel of torch.compile's, and return or mutate a tensor on the GPU"
-        )
-    tunings: dict[str, Tuning] = {}
-    for tuner, code in list(policies._codes.items()):
-        if code.name in tunings:
-            continue
-
-        def work(function: int, tuner: Any = tuner, policies: Policies = policies) -> None:
-            with policies._trying(tuner, function):
-                for output, result in zip(outputs, tensors_in(step()), strict=True):
-                    output.detach().copy_(result)
-
-        tuning = tune_function(code, work, written, search, captured=partial(saved.rewind, devices=False))
-        tunings[code.name] = tuning
-        if tuning.policies:
-            text += tuning.policy_file.text.split("\n", 1)[1]
-            policies, _ = _run_once(step, text)
-            saved.rewind()
-    return StepTuning(PolicyFile("tuned.policy", text), tunings)
+    return _torch_tuning.tune(step, mutates, search)

@@ -60,6 +60,8 @@ struct TuneCommand {
   std::string output;
   double min_gain_percent = 0;
   double max_seconds = 0;
+  double tolerance = 0;
+  bool cold = false;
   bool exhaustive = false;
   bool repeatable = false;
   bool unchecked = false;
