@@ -17,6 +17,7 @@ flags:
       - WRITE_THROUGH = 5: A store does not wait in a cache that some reader of that memory would miss.
       - VOLATILE = 6: Coherent at system scope.
       - BEST_EFFORT = 7: Take the nearest thing and report it, instead of refusing. Never weakens VOLATILE.
+      - KEEP_SHARE = 8: A share of an operand is kept and the rest streamed. In a report, `flags >> 16` is the percentage.
 
 enums:
   - name: cp_policy_site_t
@@ -75,6 +76,23 @@ structs:
       - uint32_t atomics
       - uint32_t uncertain: How many of those may be another operand's, or could not be traced.
 
+  - name: cp_launch_range_t
+    kind: record
+    doc: The launches of a kernel that run a clone of it, since some policy lines hold only for them.
+    fields:
+      - const char* kernel: The symbol of the kernel, or of its variant.
+      - uint64_t min_blocks
+      - uint64_t max_blocks: Inclusive; UINT64_MAX if there is no upper bound.
+      - const char* symbol: The clone's, which is in the same binary.
+
+  - name: cp_policy_selection_t
+    kind: record
+    doc: The policy lines that hold for a launch.
+    fields:
+      - const char* policies: One a line, without their ranges. Valid until this thread asks again.
+      - uint64_t min_blocks: The same lines hold for every launch from this size to `max_blocks`.
+      - uint64_t max_blocks: Inclusive; UINT64_MAX if there is no upper bound.
+
 functions:
   - name: cpDeviceGetPolicies
     id: 54
@@ -105,6 +123,29 @@ functions:
       - cp_device_handle_t device
       - uint32_t* count [out]
       - const cp_operand_info_t** operands [out, count=count]
+
+  - name: cpProgramListLaunchRanges
+    id: 111
+    by: loader
+    feature: REFLECTION
+    doc: |
+      Which code to run for which launches, for a caller that launches the build's binary itself; cpEnqueueLaunch
+      needs no help. One kernel's ranges are disjoint and rising. The list is valid until this thread asks again.
+    params:
+      - cp_program_handle_t program
+      - cp_device_handle_t device
+      - uint32_t* count [out]
+      - const cp_launch_range_t** ranges [out, count=count]
+
+  - name: cpSelectPolicies
+    id: 112
+    by: loader
+    doc: The lines of a policy text that hold for a launch of some size.
+    params:
+      - const char* text
+      - const char* name: For messages.
+      - uint64_t blocks: The product of the grid's three sizes.
+      - cp_policy_selection_t* selection [out]
 
   - name: cpContextResetKeptLines
     id: 99

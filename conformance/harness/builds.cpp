@@ -176,6 +176,7 @@ std::vector<PolicyFlag> all_policy_flags(cp_device_handle_t of) {
   for (const cp_access_kind_t side : {CP_ACCESS_KIND_LOAD, CP_ACCESS_KIND_STORE}) {
     const bool load = side == CP_ACCESS_KIND_LOAD;
     for (cp_access_flags_t flag = 1; !enum_name("cp_access_flags_t", flag).empty(); flag <<= 1) {
+      if (flag == CP_ACCESS_KEEP_SHARE) continue;  // It needs a percentage, and has a test of its own.
       if (flag == CP_ACCESS_BEST_EFFORT || (load && flag == CP_ACCESS_WRITE_THROUGH)) continue;
       all.push_back({table::row(side, flag), side, flag, ((load ? loads : stores) & flag) != 0});
     }

@@ -195,6 +195,10 @@ typedef struct cp_dispatch_t {
   cp_result_t (*ContextSetLimit)(cp_context_handle_t context, cp_device_handle_t device, cp_limit_t limit,
       uint64_t value); /* 109 */
   cp_result_t (*KernelGetInfo)(cp_kernel_handle_t kernel, cp_device_handle_t device, cp_kernel_info_t* info); /* 110 */
+  cp_result_t (*ProgramListLaunchRanges)(cp_program_handle_t program, cp_device_handle_t device,
+      uint32_t* count, const cp_launch_range_t** ranges); /* 111, the loader's */
+  cp_result_t (*SelectPolicies)(const char* text, const char* name, uint64_t blocks,
+      cp_policy_selection_t* selection); /* 112, the loader's */
 } cp_dispatch_t;
 
 /* THE ADAPTER INTERFACE

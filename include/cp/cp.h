@@ -361,7 +361,9 @@ enum {
   /* Coherent at system scope. */
   CP_ACCESS_VOLATILE = 0x40,
   /* Take the nearest thing and report it, instead of refusing. Never weakens VOLATILE. */
-  CP_ACCESS_BEST_EFFORT = 0x80
+  CP_ACCESS_BEST_EFFORT = 0x80,
+  /* A share of an operand is kept and the rest streamed. In a report, `flags >> 16` is the percentage. */
+  CP_ACCESS_KEEP_SHARE = 0x100
 };
 
 /* Where memory lives. */
@@ -526,6 +528,8 @@ typedef struct cp_extension_t cp_extension_t;
 typedef struct cp_adapter_info_t cp_adapter_info_t;
 typedef struct cp_report_entry_t cp_report_entry_t;
 typedef struct cp_operand_info_t cp_operand_info_t;
+typedef struct cp_launch_range_t cp_launch_range_t;
+typedef struct cp_policy_selection_t cp_policy_selection_t;
 typedef struct cp_memory_desc_t cp_memory_desc_t;
 typedef struct cp_memory_info_t cp_memory_info_t;
 typedef struct cp_queue_desc_t cp_queue_desc_t;
@@ -713,6 +717,27 @@ struct cp_operand_info_t {
   uint32_t uncertain;
 };
 
+/* The launches of a kernel that run a clone of it, since some policy lines hold only for them. */
+struct cp_launch_range_t {
+  /* The symbol of the kernel, or of its variant. */
+  const char* kernel;
+  uint64_t min_blocks;
+  /* Inclusive; UINT64_MAX if there is no upper bound. */
+  uint64_t max_blocks;
+  /* The clone's, which is in the same binary. */
+  const char* symbol;
+};
+
+/* The policy lines that hold for a launch. */
+struct cp_policy_selection_t {
+  /* One a line, without their ranges. Valid until this thread asks again. */
+  const char* policies;
+  /* The same lines hold for every launch from this size to `max_blocks`. */
+  uint64_t min_blocks;
+  /* Inclusive; UINT64_MAX if there is no upper bound. */
+  uint64_t max_blocks;
+};
+
 /* The flags that the device honours at a site. */
 CP_API cp_result_t cpDeviceGetPolicies(cp_device_handle_t device, cp_policy_site_t site,
     cp_access_flags_t* loads, cp_access_flags_t* stores);
@@ -725,6 +750,20 @@ CP_API cp_result_t cpProgramListReport(cp_program_handle_t program, cp_device_ha
 /* Every operand and variable that a policy can name. A binary has none. Needs CP_FEATURE_OPERAND_POLICIES. */
 CP_API cp_result_t cpProgramListOperands(cp_program_handle_t program, cp_device_handle_t device,
     uint32_t* count, const cp_operand_info_t** operands);
+
+/* Which code to run for which launches, for a caller that launches the build's binary itself;
+ * cpEnqueueLaunch needs no help. One kernel's ranges are disjoint and rising. The list is valid until this
+ * thread asks again. Needs CP_FEATURE_REFLECTION. */
+CP_API cp_result_t cpProgramListLaunchRanges(cp_program_handle_t program, cp_device_handle_t device,
+    uint32_t* count, const cp_launch_range_t** ranges);
+
+/* The lines of a policy text that hold for a launch of some size.
+ *
+ * name: For messages.
+ *
+ * blocks: The product of the grid's three sizes. */
+CP_API cp_result_t cpSelectPolicies(const char* text, const char* name, uint64_t blocks,
+    cp_policy_selection_t* selection);
 
 /* Makes ordinary again what `keep` and L2 windows left in the device's shared cache, where it outlasts its
  * kernel. That work must have finished. Needs CP_FEATURE_L2_WINDOW. */

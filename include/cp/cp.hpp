@@ -291,6 +291,9 @@ class Program : public detail::Counted<cp_program_handle_t, cpProgramRetain, cpP
   std::vector<cp_operand_info_t> operands(Device device) const {
     return detail::fetch_list<cp_operand_info_t>(cpProgramListOperands, get(), device.get());
   }
+  std::vector<cp_launch_range_t> launch_ranges(Device device) const {
+    return detail::fetch_list<cp_launch_range_t>(cpProgramListLaunchRanges, get(), device.get());
+  }
   std::vector<cp_kernel_info_t> kernels(Device device) const {
     return detail::fetch_list<cp_kernel_info_t>(cpProgramListKernels, get(), device.get());
   }

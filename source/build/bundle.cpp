@@ -12,7 +12,8 @@ namespace {
 
 // Stored bundles must keep opening: a change to any list of fields below, or to what an adapter expects of
 // stored code, needs a new version that is read beside this one. docs/compatibility.md has the steps.
-constexpr uint64_t format_version = 1;
+// Version 2 has the same fields, and may have policies of version 2. Only an entry that does is written as such.
+constexpr uint64_t format_version = 2;
 
 // A job's instances are stored among its options, as --instance=SYMBOL=NAME.
 constexpr std::string_view instance_start = "--instance=";
@@ -156,7 +157,7 @@ std::string write_bundle(const Artifact& artifact) {
   Writer payload;
   payload(artifact);
   Writer entry{std::string(bundle_magic)};
-  entry(format_version, sha256(payload.bytes), payload.bytes);
+  entry(policy::format_version(artifact.job.rules), sha256(payload.bytes), payload.bytes);
   return std::move(entry.bytes);
 }
 

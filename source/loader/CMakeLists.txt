@@ -1,5 +1,6 @@
 add_library(cp_loader SHARED adapters.cpp builds.cpp cache.cpp deployed_policies.cpp devices.cpp dispatch.cpp
-                             errors.cpp format.cpp image.cpp registry.cpp selection.cpp ${CP_GENERATED}/entry_points.cpp)
+                             errors.cpp format.cpp image.cpp launch_ranges.cpp registry.cpp selection.cpp
+                             ${CP_GENERATED}/entry_points.cpp)
 add_library(cp::loader ALIAS cp_loader)
 add_dependencies(cp_loader cp_generated)
 target_include_directories(cp_loader PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -11,6 +11,8 @@
 namespace cp::policy {
 namespace {
 
+constexpr size_t most_ranges = 64;  // Of one kernel. Each costs up to two clones.
+
 // How far one rule got, over all kernels.
 struct Progress {
   const Rule* rule = nullptr;
@@ -82,8 +84,7 @@ class Planner {
 
   void plan_kernel(uint32_t index) {
     const flow::Function& kernel = program_.functions[index];
-    // A clone from an earlier lowering keeps the policy that it was made with.
-    if (!split_variant(kernel.symbol).second.empty()) return bodies_.keep(index);
+    if (!split_variant(kernel.symbol).second.empty()) return keep_clone(index);
     const Name name(kernel.symbol);
     std::vector<std::pair<Binding, Progress*>> bound;
     std::set<std::string_view> variants;
@@ -104,20 +105,64 @@ class Planner {
     const auto rank = [](const auto& entry) {
       const Binding& binding = entry.first;
       return std::tuple(!binding.rule->variant.empty(), binding.specificity, binding.pattern.specificity(),
-                        binding.rule->target.size(), binding.rule);
+                        binding.rule->target.size(), binding.rule->blocks.limited(), binding.rule);
     };
     std::ranges::sort(bound, std::greater(), rank);
     const flow::Analysis analysis = analyser_.analyse(index);
     if (!variants.contains("")) sources_.report(analysis, "");
     for (const std::string_view variant : variants) {
-      sources_.report(analysis, variant);
       std::vector<Binding*> bindings;
       for (auto& [binding, progress] : bound)
         if (binding.rule->variant.empty() || binding.rule->variant == variant) bindings.push_back(&binding);
-      bodies_.add(analysis.contexts, Assignment(setting_, analysis, std::move(bindings), variant).run(),
-                  variant);
+      plan_ranges(analysis, bindings, variant);
     }
     for (const auto& [binding, progress] : bound) progress->reached |= binding.reached;
+  }
+
+  // A clone from an earlier lowering keeps the policy that it was made with. If it serves a range of launches,
+  // a new line for its kernel would miss those.
+  void keep_clone(uint32_t index) {
+    bodies_.keep(index);
+    const auto [kernel, variant] = split_variant(program_.functions[index].symbol);
+    if (!variant.starts_with(range_mark)) return;
+    const Name name(kernel);
+    for (const Progress& progress : rules_) {
+      if (name.specificity(progress.rule->kernel) == 0) continue;
+      refusals_.add(CP_RESULT_ERROR_POLICY_REFUSED,
+                    cat(prefix(*progress.rule), "kernel '", display_name(kernel),
+                        "' already has policies for ranges of launches; give the code as it was before them"));
+    }
+  }
+
+  // The kernel or its variant takes the lines without a range. Each stretch of launch sizes in which more lines
+  // hold gets a clone.
+  void plan_ranges(const flow::Analysis& analysis, const std::vector<Binding*>& bindings,
+                   std::string_view variant) {
+    const auto add_body = [&](const BlockRange& launches) {
+      std::vector<Binding*> holding = bindings;
+      std::erase_if(holding, [&](const Binding* binding) {
+        return !binding->rule->blocks.holds(launches.min) || !binding->rule->blocks.holds(launches.max);
+      });
+      const std::string name = range_variant(variant, launches);
+      sources_.report(analysis, name);
+      bodies_.add(analysis.contexts, Assignment(setting_, analysis, std::move(holding), name).run(), name);
+    };
+    add_body({});
+    std::vector<BlockRange> ranges;
+    for (const Binding* binding : bindings) {
+      const Rule& rule = *binding->rule;
+      if (!rule.blocks.limited() || std::ranges::count(ranges, rule.blocks)) continue;
+      if (ranges.size() == most_ranges) {
+        return refusals_.add(CP_RESULT_ERROR_INVALID_POLICY,
+                             cat(prefix(rule), "its kernel is over the limit of ", most_ranges, " ranges"));
+      }
+      ranges.push_back(rule.blocks);
+    }
+    for (BlockRange stretch{0, 0}; stretch.max != UINT64_MAX;) {
+      stretch = stretch_around(stretch.max + 1, ranges);
+      if (std::ranges::any_of(ranges, [&](const BlockRange& range) { return range.holds(stretch.min); }))
+        add_body(stretch);
+    }
   }
 
   void conclude(const Progress& progress) {
@@ -131,7 +176,9 @@ class Planner {
              (wanted & CP_ACCESS_BEST_EFFORT ? cp_access_flags_t{CP_ACCESS_VOLATILE} : ~0U);
     };
     // Accesses that are only reported would let a flag pass that the target never honours.
-    const Policy supported = setting_.target.supported();
+    Policy supported = setting_.target.supported();
+    for (cp_access_flags_t* side : {&supported.load, &supported.store})
+      if (*side & CP_ACCESS_KEEP_SHARE) *side |= share_bits;
     const cp_access_flags_t missing =
         (lacking(rule.policy.load, supported.load) & ~(rule.policy.store & supported.store)) |
         (lacking(rule.policy.store, supported.store) & ~(rule.policy.load & supported.load));

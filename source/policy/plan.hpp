@@ -25,6 +25,8 @@ struct Rewrite {
   cp_result_t refusal = CP_RESULT_ERROR_UNSUPPORTED;
 };
 
+constexpr std::string_view no_shares = "its caches cannot keep only a share of an operand";
+
 // What the planner asks of a lowering. `function` is an index into Program::functions.
 class Target {
  public:

@@ -40,9 +40,11 @@ std::string to_string(const Report& report) {
   const Entry* previous = nullptr;
   for (const auto& [key, entries] : groups) {
     const Entry& first = *entries.front();
-    if (!previous || previous->kernel != first.kernel || previous->variant != first.variant)
-      text += cat("kernel ", display_name(first.kernel), first.variant.empty() ? "" : ", variant ",
-                  first.variant, '\n');
+    if (!previous || previous->kernel != first.kernel || previous->variant != first.variant) {
+      const auto [variant, blocks] = split_range(first.variant);
+      text += cat("kernel ", display_name(first.kernel), variant.empty() ? "" : ", variant ", variant,
+                  blocks.limited() ? ", for " + to_string(blocks) : "", '\n');
+    }
     previous = &first;
     text += cat("  operand ", first.operand, ": ", entries.size(),
                 entries.size() == 1 ? " access\n" : " accesses\n");

@@ -106,6 +106,10 @@ void api::device_get_policies(Device& device, cp_policy_site_t site, cp_access_f
   const policy::Policy offered = policies_of(device, false);
   loads = offered.load;
   stores = offered.store;
+  if (site != CP_POLICY_SITE_OPERAND || offered == policy::Policy{}) return;
+  const policy::Policy by_line = device.toolchain().supported_policies(device.info().target);
+  loads |= by_line.load;
+  stores |= by_line.store;
 }
 
 }  // namespace cp::runtime

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "policy/syntax/ranges.hpp"
 #include "runtime/device.hpp"
 
 namespace cp::runtime {
@@ -26,7 +27,10 @@ class Function {
   const build::KernelInfo* info = nullptr;
   uint32_t parameter_count = 0;
   bool has_local_parameters = false;
-  uint64_t plain_parameter_count = 0;  // parameter_count, or UINT64_MAX if any is local: one test for both.
+  // The clones that run in its place for some sizes of launch, where policy lines have a range.
+  std::vector<std::pair<policy::BlockRange, Function*>> ranges;
+  // parameter_count, or UINT64_MAX if any is local or there are ranges: one test for all three.
+  uint64_t plain_parameter_count = 0;
 };
 
 // A loaded binary. The runtime ends it only after the commands that use it.

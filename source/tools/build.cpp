@@ -7,6 +7,7 @@
 #include <optional>
 #include <ranges>
 
+#include "policy/syntax/rule.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/pending_file.hpp"
@@ -53,6 +54,13 @@ std::vector<Target> find_targets(const std::vector<std::string>& lists) {
     }
   }
   return targets;
+}
+
+// The flags as a policy line spells them.
+Strings policy_words(cp_access_flags_t flags) {
+  Strings words = flag_words("cp_access_flags_t", flags & ~policy::share_bits);
+  if (flags & CP_ACCESS_KEEP_SHARE) words.push_back(policy::flags_to_string(flags & policy::share_bits));
+  return words;
 }
 
 std::vector<BuildOptions::Variant> parse_variants(const std::vector<std::string>& specs) {
@@ -162,8 +170,8 @@ Json describe(const cp_report_entry_t& entry) {
           {"operand", entry.operand},
           {"kind", enum_word("cp_access_kind_t", entry.kind)},
           {"outcome", enum_word("cp_outcome_t", entry.outcome)},
-          {"requested", flag_words("cp_access_flags_t", entry.requested)},
-          {"applied", flag_words("cp_access_flags_t", entry.applied)},
+          {"requested", policy_words(entry.requested)},
+          {"applied", policy_words(entry.applied)},
           {"location", entry.location},
           {"before", entry.before},
           {"after", entry.after},

@@ -60,7 +60,7 @@ TEST_CASE("A mistake gets its line and cause") {
       {"k:0[3]=stream", "no table"},
       {"\"k:0=stream", "quote"},
       {"a b c:0=stream", "too many words"},
-      {"version 2", "newer libcp"},
+      {"version 3", "newer libcp"},
       {"version x", "no version"},
   }));
   const Attempt result = attempt([text = "# first\n" + line] { parse_rules(text, "tuned.policy"); });

@@ -54,7 +54,8 @@ TEST_CASE("A bundle and a cache entry of version 1 keep every field") {
 TEST_CASE("A newer bundle is refused as that, and a newer cache entry is passed over") {
   std::string bundle = build::write_bundle(every_field());
   const std::string current = bundle;
-  const int newer = static_cast<unsigned char>(++bundle[version_at]);
+  constexpr int newer = 3;
+  bundle[version_at] = newer;
   for (const std::string& bytes : {bundle, current + bundle}) {
     CHECK_THROWS_WITH(build::read_bundle(bytes, "next.bundle"),
                       contains(cat("next.bundle is of version ", newer)) && contains("use a newer libcp"));
@@ -85,8 +86,8 @@ TEST_CASE("A policy file of version 1 keeps its meaning, with or without its fir
 }
 
 TEST_CASE("A newer policy file is refused as that, before its lines are read") {
-  CHECK_THROWS_WITH(policy::parse_rules("# tuned\nversion 2\nnew syntax", "next.policy"),
-                    contains("next.policy:2: this is a version 2") && contains("use a newer libcp"));
+  CHECK_THROWS_WITH(policy::parse_rules("# tuned\nversion 3\nnew syntax", "next.policy"),
+                    contains("next.policy:2: this is a version 3") && contains("use a newer libcp"));
 }
 
 }  // namespace cp::stored

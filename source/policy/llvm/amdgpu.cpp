@@ -62,7 +62,7 @@ class BitEmitter : public Emitter {
   std::string_view name() const override { return target_; }
   Policy supported() const override { return family_.supported(); }
   std::string why_unsupported(cp_access_flags_t flags) const override {
-    return family_.why_unsupported(flags);
+    return flags & CP_ACCESS_KEEP_SHARE ? std::string(no_shares) : family_.why_unsupported(flags);
   }
 
   Rewrite rewrite(const Module& /*module*/, const Access& access, cp_access_kind_t kind,

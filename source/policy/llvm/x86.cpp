@@ -250,6 +250,7 @@ class X86Emitter : public Emitter {
   }
 
   std::string why_unsupported(cp_access_flags_t flags) const override {
+    if (flags & CP_ACCESS_KEEP_SHARE) return std::string(no_shares);
     if (level_ == 0) return "cache hints are implemented for x86-64 only";
     return flags & CP_ACCESS_BYPASS_L1 ? "x86-64 has no access that skips only the first cache"
                                        : "an x86-64 load of ordinary memory cannot bypass the caches";

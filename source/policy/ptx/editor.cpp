@@ -56,7 +56,7 @@ class Editor {
     for (const Body::Edit& edit : body.edits) {
       const Site& site = source.sites[graph.accesses[edit.access].site];
       Lowered lowered = lower_access(unit, dialects_[source.unit], site, edit.flags);
-      if (lowered.hint != Hint::none) hints.insert(lowered.hint);
+      if (lowered.hint) hints.insert(*lowered.hint);
       if (site.marker.end) splices.push_back({site.marker, ""});
       splices.push_back({site.range, std::move(lowered.text)});
     }

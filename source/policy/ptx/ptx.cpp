@@ -52,7 +52,7 @@ Policy supported(std::string_view target) {
   if (number == 0) return {};
   cp_access_flags_t flags =
       CP_ACCESS_CACHED | CP_ACCESS_STREAM | CP_ACCESS_BYPASS_L1 | CP_ACCESS_VOLATILE | CP_ACCESS_BEST_EFFORT;
-  if (number >= 80) flags |= CP_ACCESS_KEEP;
+  if (number >= 80) flags |= CP_ACCESS_KEEP | CP_ACCESS_KEEP_SHARE;
   return {flags, flags | CP_ACCESS_WRITE_THROUGH};
 }
 

@@ -5,10 +5,13 @@
 namespace cp::policy::ptx {
 namespace {
 
-constexpr cp_access_flags_t priority_flags = CP_ACCESS_STREAM | CP_ACCESS_KEEP;
+constexpr cp_access_flags_t priority_flags = CP_ACCESS_STREAM | CP_ACCESS_KEEP | share_bits;
 constexpr std::string_view hint_qualifier = ".L2::cache_hint";
 
-std::string_view name_of(Hint hint) { return hint == Hint::evict_first ? "evict_first" : "evict_last"; }
+std::string name_of(Hint hint) {
+  if (hint.kept_percent == 0) return "evict_first";
+  return hint.kept_percent == 100 ? "evict_last" : cat("keep_", hint.kept_percent);
+}
 
 // An instruction taken apart.
 struct Statement {
@@ -114,9 +117,9 @@ class Lowering {
   void set_hint() {
     statement_.remove_hint();
     if (!(flags_ & priority_flags)) return;
-    result_.hint = flags_ & CP_ACCESS_STREAM ? Hint::evict_first : Hint::evict_last;
+    result_.hint = Hint{flags_ & CP_ACCESS_KEEP ? 100 : kept_percent(flags_)};
     statement_.insert(hint_qualifier);
-    statement_.operands.insert(statement_.hint_end(), cat(dialect_.prefix, name_of(result_.hint)));
+    statement_.operands.insert(statement_.hint_end(), cat(dialect_.prefix, name_of(*result_.hint)));
   }
 
   // The cache operator that keeps the access at least as coherent as both the kernel and the flags ask.
@@ -135,7 +138,7 @@ class Lowering {
     if (!strong.empty() && (wanted_ == CP_ACCESS_CACHED || (wanted_ == CP_ACCESS_STREAM && !hints)))
       return preserve(strong);
     const bool keep_in_l1 = !hints && (flags_ & CP_ACCESS_KEEP) && strong.empty() && dialect_.version >= 74;
-    if (!hints) drop(strong.empty() ? cp_access_flags_t{CP_ACCESS_KEEP} : priority_flags, dialect_.no_hints);
+    if (!hints) drop(strong.empty() ? CP_ACCESS_KEEP | share_bits : priority_flags, dialect_.no_hints);
     if (keep_in_l1) flags_ |= CP_ACCESS_KEEP;
     if (flags_ == 0) return;
 
@@ -238,7 +241,11 @@ Dialect::Dialect(const Unit& unit, std::string_view target) : prefix("%cp_") {
 
 std::string hint_definition(const Dialect& dialect, Hint hint) {
   const std::string reg = cat(dialect.prefix, name_of(hint));
-  return cat(" .reg .b64 ", reg, "; createpolicy.fractional.L2::", name_of(hint), ".b64 ", reg, ", 1.0;");
+  const uint32_t percent = hint.kept_percent;
+  const bool whole = percent == 0 || percent == 100;
+  return cat(" .reg .b64 ", reg, "; createpolicy.fractional.L2::",
+             whole ? name_of(hint) : "evict_last.L2::evict_first", ".b64 ", reg, ", ",
+             whole ? "1.0" : cat("0.", percent / 10, percent % 10), ';');
 }
 
 Lowered lower_access(const Unit& unit, const Dialect& dialect, const Site& site, cp_access_flags_t flags) {

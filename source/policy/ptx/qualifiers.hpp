@@ -20,13 +20,16 @@ struct Dialect {
 };
 
 // An L2 eviction priority. Each function that uses one makes it once, at its start.
-enum class Hint : uint8_t { none, evict_first, evict_last };
+struct Hint {
+  uint32_t kept_percent = 0;  // Of the lines, evicted last. The others are evicted first.
+  auto operator<=>(const Hint&) const = default;
+};
 std::string hint_definition(const Dialect& dialect, Hint hint);
 
 struct Lowered {
   Rewrite rewrite;
   std::string text;  // What replaces the site, on one line. Empty if it stays.
-  Hint hint = Hint::none;
+  std::optional<Hint> hint;
 };
 
 Lowered lower_access(const Unit& unit, const Dialect& dialect, const Site& site, cp_access_flags_t flags);

@@ -36,8 +36,9 @@ class Editor : public Target {
   std::string_view name() const override { return compiler_.target; }
   Policy supported() const override { return supported_policies(compiler_.mechanism); }
 
-  std::string why_unsupported(cp_access_flags_t /*flags*/) const override {
-    return compiler_.mechanism == Mechanism::none ? compiler_.why_none : "its caches have no \"evict last\"";
+  std::string why_unsupported(cp_access_flags_t flags) const override {
+    if (compiler_.mechanism == Mechanism::none) return compiler_.why_none;
+    return flags & CP_ACCESS_KEEP_SHARE ? std::string(no_shares) : "its caches have no \"evict last\"";
   }
 
   // The line in what `spirv-dis --no-header` prints.

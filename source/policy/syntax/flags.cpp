@@ -32,8 +32,28 @@ constexpr std::array<Spelling, 9> other_spellings{{{"none", 0},
                                                    {"wt", CP_ACCESS_WRITE_THROUGH},
                                                    {"cv", CP_ACCESS_VOLATILE}}};
 
+// Parses what follows `keep` in "keep(40%)".
+cp_access_flags_t parse_share(std::string_view text) {
+  std::string share(text);
+  std::erase_if(share, [](char c) { return c == ' ' || c == '\t'; });
+  const auto percent = share.ends_with("%)") ? parse_number(share.substr(1, share.size() - 3)) : std::nullopt;
+  if (!percent || *percent > 100) {
+    fail(CP_RESULT_ERROR_INVALID_POLICY, "'keep", text,
+         "' is no share; give a whole percentage from 0 to 100, as in 'keep(40%)'");
+  }
+  if (*percent == 0) return CP_ACCESS_STREAM;
+  return *percent == 100 ? cp_access_flags_t{CP_ACCESS_KEEP} : keep_share(static_cast<uint32_t>(*percent));
+}
+
+// "keep(40%)". The flags that a device offers have no percentage.
+std::string share_to_string(cp_access_flags_t flags) {
+  return cat("keep(", kept_percent(flags) ? cat(kept_percent(flags)) : "N", "%)");
+}
+
 cp_access_flags_t parse_flag(std::string_view word) {
   if (word.starts_with('.')) word.remove_prefix(1);
+  if (const size_t open = word.find('('); open != word.npos && trim(word.substr(0, open)) == "keep")
+    return parse_share(word.substr(open));
   for (const Spelling& spelling : other_spellings)
     if (spelling.word == word) return spelling.flag;
   std::vector<std::string> known{"none"};
@@ -41,6 +61,7 @@ cp_access_flags_t parse_flag(std::string_view word) {
     if (spelling.word == word) return spelling.flag;
     known.emplace_back(spelling.word);
   }
+  known.emplace_back("keep(40%)");
   if (word.empty()) fail(CP_RESULT_ERROR_INVALID_POLICY, "a flag is missing; the flags are ", join(known));
   const std::string list = cat("; the flags are ", join(known));
   known.insert(known.end(), {"evict_first", "evict_last"});
@@ -49,7 +70,8 @@ cp_access_flags_t parse_flag(std::string_view word) {
 }
 
 void validate_side(cp_access_flags_t flags, std::string_view side) {
-  cp_access_flags_t unknown = flags;
+  const bool has_share = (flags & CP_ACCESS_KEEP_SHARE) && kept_percent(flags) > 0 && kept_percent(flags) < 100;
+  cp_access_flags_t unknown = has_share ? flags & ~share_bits : flags;
   for (const Spelling& spelling : flag_spellings) unknown &= ~spelling.flag;
   if (unknown) fail(CP_RESULT_ERROR_INVALID_POLICY, "unknown flags ", hex(unknown), " for ", side);
   const auto exclude = [&](cp_access_flags_t one, cp_access_flags_t others) {
@@ -60,6 +82,7 @@ void validate_side(cp_access_flags_t flags, std::string_view side) {
   };
   exclude(CP_ACCESS_CACHED, requests(~static_cast<cp_access_flags_t>(CP_ACCESS_CACHED)));
   exclude(CP_ACCESS_KEEP, CP_ACCESS_STREAM | CP_ACCESS_BYPASS_L2);
+  exclude(flags & share_bits, CP_ACCESS_KEEP | CP_ACCESS_STREAM | CP_ACCESS_BYPASS_L2);
 }
 
 struct Side {
@@ -67,6 +90,9 @@ struct Side {
   bool none = false;
 
   void add(cp_access_flags_t flag) {
+    if ((flags & flag & CP_ACCESS_KEEP_SHARE) && kept_percent(flags) != kept_percent(flag))
+      fail(CP_RESULT_ERROR_INVALID_POLICY, "'", share_to_string(flags), "' contradicts '", share_to_string(flag),
+           "'; drop one, or give each its side with 'load.' and 'store.'");
     flags |= flag;
     none |= flag == 0;
     if (none && requests(flags))
@@ -93,7 +119,7 @@ Policy parse_policy(std::string_view text) {
   for (std::string_view word : split(lower, ',')) {
     word = trim(word);
     std::string_view side;
-    if (const size_t dot = word.find('.'); dot != std::string_view::npos && dot > 0) {
+    if (const size_t dot = word.find('.'); dot < word.find('(') && dot > 0) {
       side = trim(word.substr(0, dot));
       word = trim(word.substr(dot + 1));
       if (side != "load" && side != "store") {
@@ -115,14 +141,19 @@ Policy parse_policy(std::string_view text) {
 }
 
 std::string flags_to_string(cp_access_flags_t flags) {
-  std::vector<std::string_view> words;
+  std::vector<std::string> words;
+  if (flags & CP_ACCESS_KEEP_SHARE) words.push_back(share_to_string(flags));
   for (const Spelling& spelling : flag_spellings)
-    if (flags & spelling.flag) words.push_back(spelling.word);
+    if (flags & spelling.flag) words.emplace_back(spelling.word);
   return words.empty() ? "none" : join(words, ",");
 }
 
 std::string to_string(const Policy& policy) {
   std::vector<std::string> words;
+  const cp_access_flags_t loaded = policy.load & share_bits;
+  const cp_access_flags_t stored = policy.store & share_bits;
+  if (loaded) words.push_back(cat(loaded == stored ? "" : "load.", share_to_string(loaded)));
+  if (stored && stored != loaded) words.push_back("store." + share_to_string(stored));
   for (const auto& [word, flag] : flag_spellings) {
     // `best_effort` with no prefix applies only to sides with a request, so an empty side counts as covered.
     const auto covers = [flag = flag](cp_access_flags_t side) {

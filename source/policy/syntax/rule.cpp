@@ -10,8 +10,9 @@
 namespace cp::policy {
 namespace {
 
-// Text with no version line must always be read as version 1: users' files and bundles' rules have none.
-constexpr uint64_t newest_version = 1;
+// Version 2 adds keep(40%) and ranges, which were errors before, so it is read whatever the version line says.
+// Text with no version line must keep its meaning for good: users' files and bundles' rules have none.
+constexpr uint64_t newest_version = 2;
 constexpr size_t longest_name = 16384;  // A glob's cost is its length times the symbol's.
 constexpr size_t most_steps = 64;
 constexpr size_t nowhere = std::string_view::npos;
@@ -101,6 +102,16 @@ void parse_head(std::string_view head, Rule& rule) {
   rule.kernel = head;
 }
 
+// Parses "flags [for range]".
+void parse_tail(std::string_view tail, Rule& rule) {
+  const std::string lower = lower_case(tail) + ' ';
+  size_t word = nowhere;
+  for (const std::string_view form : {" for ", "\tfor ", " for\t", "\tfor\t"})
+    word = std::min(word, lower.find(form));
+  rule.policy = parse_policy(tail.substr(0, word));
+  if (word != nowhere) rule.blocks = parse_range(tail.substr(word + 4));
+}
+
 Rule parse_rule(std::string_view line) {
   const size_t equals = find_unquoted(line, [&](size_t at) { return line[at] == '='; });
   if (equals == nowhere) reject("'", line, "' has no '='", line_shape);
@@ -116,7 +127,7 @@ Rule parse_rule(std::string_view line) {
   Rule rule;
   parse_head(trim(left.substr(0, colon)), rule);
   rule.path = parse_path(left.substr(colon + 1));
-  rule.policy = parse_policy(line.substr(equals + 1));
+  parse_tail(line.substr(equals + 1), rule);
   return rule;
 }
 
@@ -190,7 +201,15 @@ std::string to_string(const Path& path) {
 
 std::string to_string(const Rule& rule) {
   return cat(rule.target, rule.target.empty() ? "" : " ", quoted_if_needed(rule.kernel, "*?"), ':',
-             to_string(rule.path), '=', to_string(rule.policy));
+             to_string(rule.path), '=', to_string(rule.policy),
+             rule.blocks.limited() ? " for " + to_string(rule.blocks) : "");
+}
+
+uint64_t format_version(const std::vector<Rule>& rules) {
+  const auto is_new = [](const Rule& rule) {
+    return rule.blocks.limited() || ((rule.policy.load | rule.policy.store) & CP_ACCESS_KEEP_SHARE);
+  };
+  return std::ranges::any_of(rules, is_new) ? 2 : 1;
 }
 
 bool is_for_target(const Rule& rule, std::string_view target) {

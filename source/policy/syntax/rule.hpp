@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "policy/syntax/ranges.hpp"
+
 namespace cp::policy {
 
 // CP_ACCESS_* flags for each side. Zero leaves that side as written.
@@ -15,6 +17,11 @@ struct Policy {
   cp_access_flags_t store = 0;
   bool operator==(const Policy&) const = default;
 };
+
+// `keep(40%)` is CP_ACCESS_KEEP_SHARE with the percentage, from 1 to 99, in the upper half of the flags.
+constexpr cp_access_flags_t keep_share(uint32_t percent) { return CP_ACCESS_KEEP_SHARE | percent << 16; }
+constexpr uint32_t kept_percent(cp_access_flags_t flags) { return flags >> 16; }
+constexpr cp_access_flags_t share_bits = keep_share(0xffff);
 
 // The operand of a rule, as the way to a pointer: `1`, `w`, `0+16`, `2[]`, `@lut+8[]`.
 struct Path {
@@ -39,6 +46,7 @@ struct Rule {
   std::string variant;    // Empty: the kernel itself. Otherwise the clone of that name.
   bool optional = false;  // From a policy file: no error if the program lacks the kernel.
   std::string source;     // Where it was written, for messages: "tuned.policy:3".
+  BlockRange blocks;      // The launches that it holds for.
 };
 
 // Parses any number of lines. `source` names them in messages. Fails with INVALID_POLICY.
@@ -65,6 +73,9 @@ std::string flags_to_string(cp_access_flags_t flags);
 std::string to_string(const Rule& rule);
 std::string to_string(const Path& path);
 std::string to_string(const Policy& policy);
+
+// The oldest version of the format that has all the forms in `rules`.
+uint64_t format_version(const std::vector<Rule>& rules);
 
 // Whether the rule is meant for `target`. A rule for sm_90 also holds for sm_90a.
 bool is_for_target(const Rule& rule, std::string_view target);

@@ -46,7 +46,8 @@ policy::Policy policies_of(const Device& device, bool remote) {
   if (!device.has(CP_FEATURE_OPERAND_POLICIES)) return {};
   const policy::Policy own = device.toolchain().supported_policies(device.info().target);
   if (own == policy::Policy{}) return own;
-  const cp_access_flags_t mask = remote ? device.info().remote_policies : ~cp_access_flags_t{0};
+  // Only a policy line can give a share its percentage.
+  const cp_access_flags_t mask = (remote ? device.info().remote_policies : ~0U) & ~policy::share_bits;
   return {(own.load & mask) | CP_ACCESS_BEST_EFFORT, (own.store & mask) | CP_ACCESS_BEST_EFFORT};
 }
 

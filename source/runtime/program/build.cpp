@@ -56,6 +56,7 @@ Build::Build(Program& program, uint32_t device, std::shared_ptr<const BuildStatu
                         parameters.data()});
     by_symbol_.emplace(kernel.symbol, &kernel);
   }
+  ranges_ = policy::launch_ranges(kernels_);
 }
 
 const build::KernelInfo* Build::find_kernel(std::string_view symbol) const {
@@ -65,16 +66,26 @@ const build::KernelInfo* Build::find_kernel(std::string_view symbol) const {
 
 Function& Build::function(const build::KernelInfo& kernel) {
   const std::scoped_lock lock(functions_mutex_);
-  std::unique_ptr<Function>& function = functions_[&kernel];
-  if (!function) {
-    function = module_->function(kernel);
-    function->info = &kernel;
-    function->parameter_count = kernel.parameters.size();
-    function->has_local_parameters =
-        std::ranges::count(kernel.parameters, 0U, &build::KernelInfo::Parameter::size) > 0;
-    function->plain_parameter_count = function->has_local_parameters ? UINT64_MAX : function->parameter_count;
+  return find_or_load(kernel);
+}
+
+Function& Build::find_or_load(const build::KernelInfo& kernel) {
+  std::unique_ptr<Function>& known = functions_[&kernel];
+  if (known) return *known;
+  std::unique_ptr<Function> function = module_->function(kernel);
+  function->info = &kernel;
+  function->parameter_count = kernel.parameters.size();
+  function->has_local_parameters =
+      std::ranges::count(kernel.parameters, 0U, &build::KernelInfo::Parameter::size) > 0;
+  for (const cp_launch_range_t& range : ranges_) {
+    if (range.kernel != kernel.symbol) continue;
+    function->ranges.emplace_back(policy::BlockRange{range.min_blocks, range.max_blocks},
+                                  &find_or_load(*find_kernel(range.symbol)));
   }
-  return *function;
+  const bool plain = !function->has_local_parameters && function->ranges.empty();
+  function->plain_parameter_count = plain ? function->parameter_count : UINT64_MAX;
+  known = std::move(function);
+  return *known;
 }
 
 const std::vector<cp_operand_info_t>& Build::operands() {

@@ -53,6 +53,8 @@ class Build {
   const std::string& assembly();
 
  private:
+  Function& find_or_load(const build::KernelInfo& kernel);  // With functions_mutex_ held.
+
   const build::Toolchain& toolchain_;
   std::shared_ptr<const BuildStatus> status_;
   std::string key_;
@@ -65,6 +67,7 @@ class Build {
   std::deque<std::vector<cp_parameter_info_t>> parameters_;
   std::vector<cp_kernel_info_t> kernels_;
   std::unordered_map<std::string_view, const build::KernelInfo*> by_symbol_;
+  std::vector<cp_launch_range_t> ranges_;
 
   std::mutex functions_mutex_;
   std::map<const build::KernelInfo*, std::unique_ptr<Function>> functions_;

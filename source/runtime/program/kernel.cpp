@@ -112,10 +112,31 @@ std::shared_ptr<Function> function_on(Kernel& kernel, const Device& device) {
   return kernel.function(kernel.context().index_of(&device));
 }
 
+// The code that runs a launch of `function` with this grid.
+Function& code_for(Function& function, const cp_dim3_t& grid) {
+  for (const auto& [range, clone] : function.ranges)
+    if (range.holds(uint64_t{grid.x} * grid.y * grid.z)) return *clone;
+  return function;
+}
+
+// This and occupancy() give the worst of a kernel and its ranges' clones, which holds for any launch.
+uint64_t property_of(const Function& function, cp_kernel_property_t property) {
+  const bool is_limit = property == CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS ||
+                        property == CP_KERNEL_PROPERTY_MAX_DYNAMIC_SHARED_BYTES;
+  uint64_t worst = function.property(property);
+  for (const auto& [range, clone] : function.ranges)
+    worst = is_limit ? std::min(worst, clone->property(property)) : std::max(worst, clone->property(property));
+  return worst;
+}
+
 uint32_t occupancy(Function& function, uint64_t block_threads, uint32_t shared_bytes) {
-  const bool fits = block_threads <= function.property(CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS) &&
-                    shared_bytes <= function.property(CP_KERNEL_PROPERTY_MAX_DYNAMIC_SHARED_BYTES);
-  return fits ? function.occupancy(block_threads, shared_bytes) : 0;
+  if (block_threads > property_of(function, CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS) ||
+      shared_bytes > property_of(function, CP_KERNEL_PROPERTY_MAX_DYNAMIC_SHARED_BYTES))
+    return 0;
+  uint32_t blocks = function.occupancy(block_threads, shared_bytes);
+  for (const auto& [range, clone] : function.ranges)
+    blocks = std::min(blocks, clone->occupancy(block_threads, shared_bytes));
+  return blocks;
 }
 
 void require_shared(const Device& device, const Function& function, uint64_t shared_bytes) {
@@ -175,7 +196,8 @@ void require_fit(const Device& device, Function& function, const cp_launch_desc_
 
 Command record_launch(const OnDevice& owner, Kernel& kernel, const cp_launch_desc_t& desc) {
   owner.context().require_same(kernel.context(), "kernel");
-  const std::shared_ptr<Function> function = kernel.function(owner.index());
+  const std::shared_ptr<Function> held = kernel.function(owner.index());
+  const std::shared_ptr<Function> function(held, &code_for(*held, desc.grid));
   require_valid(owner, *function, desc);
   require_fit(owner.device(), *function, desc);
   const auto launch = std::make_shared<const LaunchCopy>(kernel.program(), function, desc);
@@ -188,7 +210,7 @@ void launch_with_checks(Queue& queue, Kernel& kernel, const cp_launch_desc_t& de
   queue.context().require_same(kernel.context(), "kernel");
   const Activity::Call call(queue.activity());
   Function* known = kernel.known_function(queue.index());
-  Function& function = known ? *known : *kernel.function(queue.index());
+  Function& function = code_for(known ? *known : *kernel.function(queue.index()), desc.grid);
   require_valid(queue, function, desc);
   if (is_empty(desc.grid)) return require_fit(queue.device(), function, desc);
   queue.or_drain([&] { queue.launch(function, desc); });
@@ -223,7 +245,7 @@ void api::kernel_get_variant(Kernel& kernel, const char* name, cp_kernel_handle_
 
 void api::kernel_get_property(Kernel& kernel, Device& device, cp_kernel_property_t property,
                               uint64_t& value) {
-  value = function_on(kernel, device)->property(property);
+  value = property_of(*function_on(kernel, device), property);
 }
 
 void api::kernel_get_occupancy(Kernel& kernel, Device& device, uint32_t block_threads, uint32_t shared_bytes,
@@ -239,9 +261,9 @@ void api::kernel_suggest_block_size(Kernel& kernel, Device& device, uint32_t sha
   require_shared(device, function, shared_bytes);
   const uint32_t step = device.info().limits.warp_size;
   uint64_t most_resident = 0;
-  for (uint32_t threads = function.property(CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS); threads > 0;
+  for (uint32_t threads = property_of(function, CP_KERNEL_PROPERTY_MAX_BLOCK_THREADS); threads > 0;
        threads = (threads - 1) / step * step) {
-    const uint64_t resident = uint64_t{threads} * function.occupancy(threads, shared_bytes);
+    const uint64_t resident = uint64_t{threads} * occupancy(function, threads, shared_bytes);
     if (resident <= most_resident) continue;
     most_resident = resident;
     block_threads = threads;
