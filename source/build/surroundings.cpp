@@ -46,14 +46,26 @@ void add_cxx_libraries(Surroundings& found) {
   }
 }
 
+// An assembler that an option names stands in the key as a toolkit's does.
+void add_options(Surroundings& found, Strings options) {
+  constexpr std::string_view assembler = "--ptxas=";
+  std::erase_if(options, [&](const std::string& option) {
+    if (!option.starts_with(assembler) || !is_file(option.substr(assembler.size()))) return false;
+    found.parts.push_back(file_identity(option.substr(assembler.size())));
+    return true;
+  });
+  if (found.doubt.empty()) found.doubt = inputs_of(options).doubt;
+}
+
 }  // namespace
 
 Surroundings surroundings_of(const Job& job, const Strings& system_includes) {
-  Surroundings found{.doubt = inputs_of(job.options).doubt};
+  Surroundings found;
   add_environment(found);
+  add_options(found, job.options);
   if (std::ranges::count(job.units, CP_FORMAT_SOURCE, &Unit::format)) add_cxx_libraries(found);
   for (const Unit& unit : job.units) {
-    if (found.doubt.empty()) found.doubt = inputs_of(unit.options).doubt;
+    add_options(found, unit.options);
     if (!found.doubt.empty()) break;
     if (unit.format == CP_FORMAT_LLVM_IR && has_any(unit.code, {".incbin", ".include "}))
       found.doubt = cat("assembly that reads a file in ", unit.name);

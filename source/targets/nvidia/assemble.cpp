@@ -14,7 +14,7 @@
 
 namespace cp::nvidia {
 
-std::string assemble_whole(const Toolkit& toolkit, const build::Unit& ptx, Target target,
+std::string assemble_whole(const Tool& ptxas, const build::Unit& ptx, Target target,
                            const std::vector<std::string>& ptxas_options, std::string& log) {
   const TemporaryFolder folder;
   const std::string input = folder / "unit.ptx";
@@ -25,12 +25,11 @@ std::string assemble_whole(const Toolkit& toolkit, const build::Unit& ptx, Targe
     return at == line.npos ? std::string(line)
                            : cat(line.substr(0, at), ptx.name, line.substr(at + input.size()));
   };
-  return toolkit.parts().ptxas.tool.run(
-      {.arguments = Strings{"-arch=" + target.name(), input, "-o", output} + ptxas_options,
-       .outputs = {output},
-       .subject = cat(ptx.name, " does not assemble for ", target.name()),
-       .tidy = with_own_name},
-      log);
+  return ptxas.run({.arguments = Strings{"-arch=" + target.name(), input, "-o", output} + ptxas_options,
+                    .outputs = {output},
+                    .subject = cat(ptx.name, " does not assemble for ", target.name()),
+                    .tidy = with_own_name},
+                   log);
 }
 
 std::string link_units(const Toolkit& toolkit, const std::vector<build::Unit>& units, Target target,

@@ -9,7 +9,7 @@ namespace cp::nvidia {
 
 // With ptxas, as a whole program: the code that nvcc and Triton would make. nvJitLink always assembles as if
 // for linking, which costs registers (217 against 168 on a Triton matmul).
-std::string assemble_whole(const Toolkit& toolkit, const build::Unit& ptx, Target target,
+std::string assemble_whole(const Tool& ptxas, const build::Unit& ptx, Target target,
                            const std::vector<std::string>& ptxas_options, std::string& log);
 
 // With nvJitLink. Every symbol must be defined: the driver cannot load variables from what -r makes.

@@ -29,6 +29,11 @@ Options::Options(std::span<const std::string> given, const std::string& device_t
     } else if (is_one_of(name, {"-Xptxas", "--ptxas-options"})) {
       const std::string list = value();
       for (const std::string_view piece : split(list, ',')) ptxas.emplace_back(piece);
+    } else if (option.starts_with("--ptxas=")) {
+      ptxas_path = value();
+      // A bundle brings its options along, and must not be able to run just any program.
+      if (!std::string_view(ptxas_path).substr(ptxas_path.rfind('/') + 1).starts_with("ptxas"))
+        fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "the option ", option, " must name a file called ptxas");
     } else if (is_one_of(name, {"-maxrregcount", "--maxrregcount"})) {
       ptxas.push_back("--maxrregcount=" + value());
     } else if (is_one_of(option, {"-O0", "-O1", "-O2", "-O3"})) {

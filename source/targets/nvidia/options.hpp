@@ -15,6 +15,7 @@ struct Options {
   Target target;  // The device's, with the suffix that -arch gave.
   std::vector<std::string> nvrtc;
   std::vector<std::string> ptxas;
+  std::string ptxas_path;                // From --ptxas: the assembler to use in place of a toolkit's.
   std::vector<std::string> source_only;  // Those of NVRTC's that do not go to ptxas too.
 };
 

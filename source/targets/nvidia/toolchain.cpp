@@ -145,9 +145,15 @@ class Link {
       std::ranges::replace_if(module.text, [](char byte) { return byte & 0x80; }, '?');
       units_.push_back({module.name, CP_FORMAT_PTX, std::move(module.text), {}});
     }
-    const bool alone = cubins_.empty() && units_.size() == 1 && toolkit_.parts().ptxas.tool.found();
-    return alone ? assemble_whole(toolkit_, units_[0], target_, options_.ptxas, artifact_.log)
-                 : link_units(toolkit_, units_, target_, options_.ptxas, artifact_.log);
+    const bool alone = cubins_.empty() && units_.size() == 1;
+    const bool named = !options_.ptxas_path.empty();
+    if (named && !alone)
+      fail(CP_RESULT_ERROR_UNSUPPORTED, "the option --ptxas is for one unit, since nvJitLink links several");
+    const Tool ptxas = named ? Tool("ptxas", {options_.ptxas_path}, "correct the option --ptxas")
+                             : toolkit_.parts().ptxas.tool;
+    return named || (alone && ptxas.found())
+               ? assemble_whole(ptxas, units_[0], target_, options_.ptxas, artifact_.log)
+               : link_units(toolkit_, units_, target_, options_.ptxas, artifact_.log);
   }
 
   // Compiled code reads any global's address from constant memory, so a slot costs nothing.
@@ -222,7 +228,9 @@ class Toolchain final : public build::Toolchain {
 
   build::OptionUses sort_options(const Strings& options, const std::string& target) const override {
     const Options sorted(options, target);
-    return {sorted.source_only, sorted.ptxas, {"--fmad=true"}};
+    Strings generator = sorted.ptxas;
+    if (!sorted.ptxas_path.empty()) generator.push_back("--ptxas=" + sorted.ptxas_path);
+    return {sorted.source_only, generator, {"--fmad=true"}};
   }
 
   Unit translate(const Unit& unit, const std::string& target, std::string& log) const override {
@@ -282,7 +290,8 @@ class Toolchain final : public build::Toolchain {
   // PTX for an older GPU assembles for a newer one.
   bool can_rebuild(const Job& earlier, const std::string& target) const override {
     const auto written = Target::parse(earlier.target);
-    return earlier.target == target || (written && target_for_ptx(*written, *Target::parse(target)) && std::ranges::all_of(earlier.units, is_ptx));
+    return earlier.target == target || (written && target_for_ptx(*written, *Target::parse(target)) &&
+                                        std::ranges::all_of(earlier.units, is_ptx));
   }
 
  private:
