@@ -21,6 +21,7 @@ if(SKBUILD)
   set_target_properties(cp_loader cp_tune PROPERTIES VERSION 0)
   install(TARGETS cp_loader cp_tune LIBRARY NAMELINK_SKIP)
   install(FILES ${CP_GENERATED}/c.py DESTINATION libcp)
+  install(TARGETS cp_python_native DESTINATION libcp)
   return()
 endif()
 

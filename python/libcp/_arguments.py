@@ -82,7 +82,13 @@ def _value_bytes(value: Any, view: View | None, parameter: Parameter) -> bytes:
     return data
 
 
-def _torch_is_capturing() -> bool:
+def checked(value: Any, parameter: Parameter) -> tuple[View | None, bytes]:
+    """The value's memory if it is an array, and the bytes that the kernel is given."""
+    view = view_of(value, parameter.label)
+    return view, _value_bytes(value, view, parameter)
+
+
+def torch_is_capturing() -> bool:
     torch = sys.modules.get("torch")
     return bool(torch and torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing())
 
@@ -97,17 +103,17 @@ class Arguments:
         self.arrays: list[tuple[Parameter, View]] = []
         self._values = []
         for parameter, value in zip(parameters, values, strict=True):
-            view = view_of(value, parameter.label)
-            data = _value_bytes(value, view, parameter)
+            view, data = checked(value, parameter)
             self._values.append(ctypes.create_string_buffer(data, len(data)))
             if view and view.size:
                 self.arrays.append((parameter, view))
         self.device = self._choose_device(devices)
         self.on_host = any(view.on_host for _, view in self.arrays)
+        self.waits = self.on_host or any(view.lease for _, view in self.arrays)
         self.capturing = any(view.capturing for _, view in self.arrays)
-        if self.capturing and self.on_host:
-            raise InvalidArgument("a launch with host arrays waits, so a graph cannot capture it")
-        if not self.capturing and _torch_is_capturing():
+        if self.capturing and self.waits:
+            raise InvalidArgument("a launch with host arrays or DLPack's waits, so a graph cannot capture it")
+        if not self.capturing and torch_is_capturing():
             raise InvalidArgument(
                 "PyTorch is capturing a graph, which would leave this launch out: none of its arguments is a "
                 "tensor on the GPU, so it does not run in PyTorch's stream"
@@ -165,12 +171,12 @@ class Arguments:
 
     @contextlib.contextmanager
     def in_use(self) -> Iterator[None]:
-        """Orders the work within against every array's stream. With host arrays it also waits."""
+        """Orders the work within against every array's stream. Where one is unknown, it also waits."""
         with contextlib.ExitStack() as stack:
-            if self.on_host:
-                if not self.device.has("pageable_access"):
-                    stack.enter_context(_registering)
-                    self._register(stack)
+            if self.on_host and not self.device.has("pageable_access"):
+                stack.enter_context(_registering)
+                self._register(stack)
+            if self.waits:
                 stack.callback(c.cpQueueWait, self.queue)
             for other in self._other_queues:
                 _order(other, self.queue)

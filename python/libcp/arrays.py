@@ -1,4 +1,4 @@
-"""One view of the arrays of NumPy, PyTorch and CuPy, and device memory for those who have none."""
+"""One view of the arrays of NumPy, PyTorch, CuPy and DLPack, and device memory for those who have none."""
 
 import math
 import sys
@@ -7,12 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy
 
-from . import _pending, c
+from . import _native, _pending, c
 from ._handles import ProcessLocal
 from .device import Device, queue_of
 from .errors import InvalidArgument
 
 _LEGACY_STREAM = 1  # How __cuda_array_interface__ spells the default stream.
+# DLPack's kinds of device that are the host, and the GPUs' with how it spells their default stream.
+_DLPACK_HOSTS = (1, 3, 11)
+_DLPACK_STREAMS = {2: _LEGACY_STREAM, 13: _LEGACY_STREAM, 10: 0}
+# The names of its kinds of element, by their code. Those without "{}" have one size only.
+_DLPACK_TYPES = (
+    "int{}", "uint{}", "float{}", "void{}", "bfloat{}", "complex{}", "bool", "float8_e3m4", "float8_e4m3",
+    "float8_e4m3b11fnuz", "float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz", "float8_e8m0fnu",
+)  # fmt: skip
 
 
 class Buffer(ProcessLocal):
@@ -57,6 +65,8 @@ class View(NamedTuple):
     writable: bool = True
     stream: int | None = None  # The driver's stream that its library works in now.
     capturing: bool = False  # That stream records a graph.
+    # DLPack's capsule, which keeps the address valid. Its library's stream is unknown, so a launch waits.
+    lease: object = None
 
 
 def _require_dense(dense: bool, label: str) -> None:
@@ -103,6 +113,27 @@ def _cuda_view(array: Any, label: str) -> View:
     )
 
 
+def _dlpack_view(array: Any, label: str) -> View:
+    place = int(array.__dlpack_device__()[0])
+    if place not in _DLPACK_HOSTS and place not in _DLPACK_STREAMS:
+        raise InvalidArgument(
+            f"{label} is on a device of DLPack's type {place}, whose streams libcp cannot follow"
+        )
+    stream = _DLPACK_STREAMS.get(place)  # The array's library makes that stream wait for its own.
+    try:
+        try:
+            lease = array.__dlpack__(stream=stream, max_version=(1, 0), copy=False)
+        except TypeError:  # It is older than DLPack 1.0.
+            lease = array.__dlpack__(stream=stream)
+        address, size, code, bits, lanes, dense, writable = _native.describe_dlpack(lease)
+    except BufferError as error:
+        raise InvalidArgument(f"{label} cannot be shared through DLPack: {error}") from None
+    _require_dense(dense, label)
+    name = _DLPACK_TYPES[code].format(bits) if code < len(_DLPACK_TYPES) else f"void{bits}"
+    dtype = name if lanes == 1 else f"{name}x{lanes}"
+    return View(address, size, dtype, stream is None, writable, None if stream is None else 0, lease=lease)
+
+
 def view_of(value: Any, label: str) -> View | None:
     """None if the value is no array."""
     if isinstance(value, numpy.ndarray):
@@ -112,4 +143,6 @@ def view_of(value: Any, label: str) -> View | None:
     torch = sys.modules.get("torch")
     if torch and isinstance(value, torch.Tensor):
         return _torch_view(torch, value, label)
-    return _cuda_view(value, label) if hasattr(value, "__cuda_array_interface__") else None
+    if hasattr(value, "__cuda_array_interface__"):
+        return _cuda_view(value, label)
+    return _dlpack_view(value, label) if hasattr(value, "__dlpack__") else None

@@ -11,6 +11,13 @@ from . import c
 from ._handles import ProcessLocal
 from .errors import InvalidArgument
 
+DEFAULT_STREAMS = (
+    None,
+    0,
+    1,
+    2,
+)  # The package's own queue, and the driver's streams that are never destroyed.
+
 
 def constant(prefix: str, word: str) -> int:
     """The value of an enum by its short name, such as "lowered" for CP_OUTPUT_LOWERED."""
@@ -92,7 +99,7 @@ def queue_of(context: int, device: Device, stream: int | None) -> int:
 @contextlib.contextmanager
 def queue_over(context: int, device: Device, stream: int | None) -> Iterator[int]:
     """As queue_of, for any stream. A queue must not outlive its stream, which a library may destroy."""
-    if stream in (None, 0, 1, 2):  # The numbers are the default streams', which are never destroyed.
+    if stream in DEFAULT_STREAMS:
         yield queue_of(context, device, stream)
         return
     queue = c.cpQueueImportNative(context, device.handle, stream)

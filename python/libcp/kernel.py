@@ -15,6 +15,7 @@ from ._arguments import Arguments, Parameter, Shape, extent
 from ._built import Built
 from ._ffi import text
 from ._handles import ProcessLocal
+from ._launcher import make_launcher
 from ._mutates import items_of, require_covered, views_in
 from ._saved import wait_for_devices
 from .arrays import View, view_of
@@ -63,6 +64,10 @@ class Kernel(ProcessLocal):
             )
             for index, p in enumerate(info.parameters[: info.parameter_count])
         ]
+        self._launchers = {
+            device: make_launcher(program, device, self.handle, self._parameters)
+            for device in program.devices
+        }
 
     def variant(self, name: str) -> "Kernel":
         """A variant that the build declared."""
@@ -88,6 +93,12 @@ class Kernel(ProcessLocal):
 
         Host memory has no stream, so with host arrays or host variables the call waits for the kernel.
         """
+        for target, launcher in self._launchers.items():
+            if (device is None or device == target) and launcher.launch(
+                self, grid, block, values, shared_bytes, cluster, cooperative
+            ):
+                return
+        # What the compiled code leaves: several streams, host memory to register, a capture, or a mistake.
         with self._bind(values, device) as arguments:
             flags = c.CP_LAUNCH_COOPERATIVE if cooperative else 0
             desc = arguments.describe(grid, block, shared_bytes=shared_bytes, flags=flags)
@@ -101,7 +112,7 @@ class Kernel(ProcessLocal):
                     _pending.hold_for_good(self)
                 elif self.program.host_variables:
                     c.cpQueueWait(arguments.queue)
-                elif not arguments.on_host:
+                elif not arguments.waits:
                     _pending.hold(arguments.queue, (self, values))
             except (InvalidArgument, InvalidLaunch, Unsupported):
                 raise

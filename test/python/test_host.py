@@ -103,7 +103,7 @@ def test_keeps_buffers_alive_while_in_use(program, add):
 @pytest.mark.parametrize(
     ("failing", "error", "waits"),
     [
-        ("cpEnqueueRecordEvent", MemoryError, True),
+        ("hold", MemoryError, True),
         ("cpEnqueueLaunch", MemoryError, True),
         ("cpEnqueueLaunch", libcp.InvalidLaunch, False),
     ],
@@ -122,7 +122,8 @@ def test_a_launch_that_fails_leaves_no_work_on_its_buffers(program, add, monkeyp
         gate.set()
         wait(handle)
 
-    monkeypatch.setattr(libcp.c, failing, fail)
+    add._launchers.clear()  # As for a launch that the compiled code leaves to Python.
+    monkeypatch.setattr(libcp._pending if failing == "hold" else libcp.c, failing, fail)
     monkeypatch.setattr(libcp.c, "cpQueueWait", open_and_wait)
     libcp.c.cpEnqueueHostFunction(queue, blocked, None)
     try:
@@ -144,6 +145,7 @@ class OnAnotherDevice:
         ((X, X, 0), "argument y of add is read-only"),
         ((X.astype("float32"), X.copy(), 0), r"must be int32\*, not float32\*"),
         ((X.astype(">i4"), X.copy(), 0), "byte order"),
+        ((X.view("u1")[1:-3].view(X.dtype), X.copy(), 0), "aligned"),
         ((X[::2], X.copy(), 0), "contiguous"),
         ((X.reshape(8, 8).T, X.copy(), 0), "contiguous"),
         ((OnAnotherDevice(), X.copy(), 0), "not in the memory of"),
@@ -155,6 +157,7 @@ class OnAnotherDevice:
     ],
 )
 def test_refuses_arguments(add, arguments, cause):
+    add.launch(1, 1, X, X.copy(), 0)  # The compiled code now knows these types.
     with pytest.raises(libcp.InvalidArgument, match=cause):
         add.launch(1, 1, *arguments)
 

@@ -45,11 +45,7 @@ def test_follows_the_stream_of_torch(add):
         assert y.tolist() == [3] * 256
 
 
-def test_a_stream_may_be_destroyed_after_its_launches(add, monkeypatch):
-    calls = []
-    for name in ("cpQueueImportNative", "cpQueueRelease"):
-        function = getattr(libcp.c, name)
-        monkeypatch.setattr(libcp.c, name, lambda *words, f=function, n=name: (calls.append(n), f(*words))[1])
+def test_a_stream_may_be_destroyed_after_its_launches(add):
     x, y = cupy.ones(256, "float32"), cupy.zeros(256, "float32")
     cupy.cuda.Device().synchronize()
     for _ in range(20):
@@ -58,7 +54,6 @@ def test_a_stream_may_be_destroyed_after_its_launches(add, monkeypatch):
             stream.synchronize()
         del stream
         add.program.upload(numpy.zeros(4))  # Its free looks at every queue that is left.
-    assert calls == ["cpQueueImportNative", "cpQueueRelease"] * 20
     assert y.tolist() == [2] * 256
 
 
@@ -77,6 +72,55 @@ def test_orders_the_streams_of_two_libraries(add):
         add.launch(1, 256, z, x, 1)
         assert x.tolist() == [5] * 256
         libcp.synchronize()
+
+
+@pytest.mark.parametrize("library", ["torch", "cupy"])
+def test_known_arrays_follow_their_stream_without_python(add, library, monkeypatch):
+    x, y = torch.zeros(2, 256, device="cuda")
+    arrays = (x, y) if library == "torch" else (cupy.asarray(x), cupy.asarray(y))
+    add.launch(1, 256, *arrays, 0)
+    x.fill_(0)
+    torch.cuda.synchronize()
+    monkeypatch.delattr(libcp._arguments, "view_of")
+    other = cupy.cuda.Stream(non_blocking=True)
+    stream = torch.cuda.Stream() if library == "torch" else torch.cuda.ExternalStream(other.ptr)
+    with torch.cuda.stream(stream), other:
+        torch.cuda._sleep(LONG)
+        x.fill_(2)
+        add.launch(1, 256, *arrays, 1)
+        assert not stream.query()
+        assert y.tolist() == [3] * 256
+
+
+class Lent:
+    """An array that only DLPack reaches."""
+
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+def test_dlpack_is_ordered_against_its_librarys_stream(add):
+    x, y = torch.zeros(2, 256, device="cuda")
+    add.launch(1, 256, x, y, 0)
+    x.fill_(0)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(LONG)
+        x.fill_(2)
+        add.launch(1, 256, Lent(x), Lent(y), 1)
+        assert y.tolist() == [3] * 256
+
+
+def test_gives_a_raw_kernel_a_policy():
+    """As docs/python.md shows."""
+    raw = cupy.RawKernel(SOURCE.replace("extern __device__", "__device__"), "add")
+    program = libcp.build(raw.code, options=["-ftz=true", *raw.options], policies="add:x=stream")
+    x = cupy.asarray(numpy.geomspace(1e-42, 1e6, 1024).astype("float32"))
+    want, got = cupy.empty_like(x), cupy.empty_like(x)
+    raw((4,), (256,), (x, want, cupy.float32(0)))
+    program.kernel(raw.name).launch((4,), (256,), x, got, cupy.float32(0))
+    assert got.get().tobytes() == want.get().tobytes()
+    assert {one.outcome for one in program.report().accesses} == {"applied"}
 
 
 def test_keeps_arrays_alive_while_in_use(add):
@@ -127,6 +171,7 @@ def test_refuses_what_a_graph_would_leave_out(add):
 
 @pytest.mark.parametrize("zeros", [lambda *a: torch.zeros(*a, device="cuda"), lambda n: cupy.zeros(n, "f")])
 def test_refuses_arrays_that_do_not_fit(add, zeros):
+    add.launch(1, 256, zeros(256), zeros(256), 1)  # The compiled code now knows these types.
     with pytest.raises(libcp.InvalidArgument, match="contiguous"):
         add.launch(1, 256, zeros(512)[::2], zeros(256), 1)
     with pytest.raises(libcp.InvalidArgument, match=r"must be float32\*, not bool\*"):

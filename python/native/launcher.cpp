@@ -1,0 +1,148 @@
+#include "launcher.hpp"
+
+#include "pending.hpp"
+
+namespace cp::python {
+namespace {
+
+using Owner = Array::Owner;
+
+// As libcp.device.DEFAULT_STREAMS.
+bool is_default(void* stream) { return reinterpret_cast<uintptr_t>(stream) <= 2; }
+
+size_t slots_for(const Parameter& parameter) { return parameter.size() / sizeof(std::max_align_t) + 1; }
+
+bool read_count(PyObject* value, uint32_t& count) {
+  int overflow = 0;
+  const long long number = PyLong_AsLongLongAndOverflow(value, &overflow);
+  if (number == -1) PyErr_Clear();
+  count = static_cast<uint32_t>(number);
+  return count == number;
+}
+
+bool read_extent(PyObject* shape, cp_dim3_t& extent) {
+  extent = {1, 1, 1};
+  const bool tuple = PyTuple_CheckExact(shape);
+  if (!tuple && !PyList_CheckExact(shape)) return read_count(shape, extent.x);
+  const Object sizes = tuple ? Object::share(shape) : Object::adopt(PyList_AsTuple(shape));
+  const Py_ssize_t rank = PyTuple_Size(sizes.get());
+  const auto read = [&](Py_ssize_t axis, uint32_t& size) {
+    return axis >= rank || read_count(PyTuple_GetItem(sizes.get(), axis), size);
+  };
+  return rank >= 1 && rank <= 3 && read(0, extent.x) && read(1, extent.y) && read(2, extent.z);
+}
+
+// For PyArg_ParseTuple's "O&".
+template <class Handle>
+int to_handle(PyObject* number, void* handle) {
+  *static_cast<Handle*>(handle) = static_cast<Handle>(PyLong_AsVoidPtr(number));
+  return !PyErr_Occurred();
+}
+
+}  // namespace
+
+Launcher::Launcher(PyObject* arguments) {
+  PyObject *parameters = nullptr, *admit = nullptr, *lasting_queue = nullptr, *is_capturing = nullptr;
+  if (!PyArg_ParseTuple(arguments, "O&O&iO&O!ppOOO", to_handle<cp_context_handle_t>, &context_,
+                        to_handle<cp_device_handle_t>, &device_, &ordinal_, to_handle<cp_kernel_handle_t>,
+                        &kernel_, &PyList_Type, &parameters, &always_waits_, &reaches_host_, &admit,
+                        &lasting_queue, &is_capturing))
+    throw Raised();
+  admit_ = Object::share(admit);
+  find_lasting_queue_ = Object::share(lasting_queue);
+  torch_is_capturing_ = Object::share(is_capturing);
+  for (Py_ssize_t index = 0; index < PyList_Size(parameters); ++index) {
+    Py_ssize_t size = 0;
+    int written = 0, number_kind = 0;
+    if (!PyArg_ParseTuple(PyList_GetItem(parameters, index), "npC", &size, &written, &number_kind))
+      throw Raised();
+    slots_ += slots_for(parameters_.emplace_back(index, size, written, static_cast<char>(number_kind)));
+  }
+}
+
+bool Launcher::launch(PyObject* const* arguments) {
+  PyObject *const owner = arguments[0], *const values = arguments[3], *const cluster_size = arguments[5];
+  cp_launch_desc_t desc{.argument_count = static_cast<uint32_t>(parameters_.size())};
+  if (Object::share(arguments[6]).is_true()) desc.flags = CP_LAUNCH_COOPERATIVE;
+  cp_launch_cluster_t cluster{.type = CP_EXTENSION_LAUNCH_CLUSTER};
+  if (cluster_size != Py_None) desc.next = &cluster;
+  if (!PyTuple_CheckExact(values) || PyTuple_Size(values) != desc.argument_count ||
+      !read_extent(arguments[1], desc.grid) || !read_extent(arguments[2], desc.block) ||
+      !read_count(arguments[4], desc.shared_bytes) || (desc.next && !read_extent(cluster_size, cluster.size)))
+    return false;
+
+  std::vector<std::max_align_t> storage(slots_);
+  std::vector<const void*> pointers(parameters_.size());
+  Place place{.waits = always_waits_ != 0};
+  CupyStream cupy;
+  for (size_t index = 0, slot = 0; index < parameters_.size(); slot += slots_for(parameters_[index++])) {
+    auto* const bytes = reinterpret_cast<std::byte*>(&storage[slot]);
+    pointers[index] = bytes;
+    if (!add(parameters_[index].read(PyTuple_GetItem(values, index), bytes, cupy, admit_), place))
+      return false;
+  }
+  desc.arguments = pointers.data();
+
+  // Stream 0 cannot be captured.
+  if (!(place.in_torch && !*place.stream) && torch_is_capturing_().is_true()) return false;
+  enqueue(place, desc, owner, values);
+  return true;
+}
+
+bool Launcher::add(const Array& array, Place& place) const {
+  if (array.unusual) return false;
+  if (array.owner == Owner::none) return true;
+  if (array.owner == Owner::host) {
+    place.waits = true;
+    return reaches_host_;
+  }
+  if (array.ordinal < 0 || array.ordinal != ordinal_) {
+    cp_memory_info_t info{};
+    check(cpMemGetInfo(context_, array.address, &info));
+    const bool for_any_device = info.kind != CP_MEMORY_KIND_DEVICE && info.kind != CP_MEMORY_KIND_PAGEABLE;
+    if (!for_any_device && info.device != device_) return false;
+  }
+  const auto stream = array.owner == Owner::own ? std::nullopt : std::optional(array.stream);
+  if (place.chosen && place.stream != stream) return false;
+  place.stream = stream;
+  place.chosen = true;
+  place.in_torch |= array.owner == Owner::torch;
+  return true;
+}
+
+// Null for a stream that its library may destroy.
+cp_queue_handle_t Launcher::lasting_queue(const Place& place) {
+  if (const auto found = lasting_queues_.find(place.stream); found != lasting_queues_.end())
+    return found->second;
+  if (place.stream && !is_default(*place.stream) && !place.in_torch) return nullptr;
+  const Object stream =
+      place.stream ? Object::adopt(PyLong_FromVoidPtr(*place.stream)) : Object::share(Py_None);
+  const auto queue = static_cast<cp_queue_handle_t>(
+      Object::adopt(PyObject_CallFunctionObjArgs(find_lasting_queue_.get(), stream.get(), nullptr))
+          .address());
+  if (queue) lasting_queues_[place.stream] = queue;
+  return queue;
+}
+
+void Launcher::enqueue(const Place& place, const cp_launch_desc_t& desc, PyObject* owner, PyObject* values) {
+  cp_queue_handle_t queue = lasting_queue(place);
+  const bool lasting = queue != nullptr;
+  cp_event_handle_t event = nullptr;
+  Outcome outcome;
+  {
+    const WithoutGil unlocked;
+    if (lasting || outcome.note(cpQueueImportNative(context_, device_, *place.stream, &queue))) {
+      const cp_result_t result = cpEnqueueLaunch(queue, kernel_, &desc);
+      if (outcome.note(result) && !place.waits) outcome.note(cpEnqueueRecordEvent(queue, 0, &event));
+      // Any failure but a refusal may leave the kernel in the queue, with no event to hold its arrays by.
+      const bool refused = result == CP_RESULT_ERROR_INVALID_ARGUMENT ||
+                           result == CP_RESULT_ERROR_INVALID_LAUNCH || result == CP_RESULT_ERROR_UNSUPPORTED;
+      if (!event && !refused) outcome.note(cpQueueWait(queue));
+      if (!lasting) outcome.note(cpQueueRelease(queue));
+    }
+  }
+  if (event) hold(queue, lasting, event, {owner, values});
+  outcome.check();
+}
+
+}  // namespace cp::python

@@ -1,0 +1,45 @@
+// The usual launch: all arrays are on one device and in one stream, which no graph captures.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "arguments.hpp"
+
+namespace cp::python {
+
+class Launcher {
+ public:
+  // Both take the arguments that libcp/_native.pyi lists.
+  explicit Launcher(PyObject* arguments);
+  // Returns false, with nothing enqueued, for any other launch. Python then does it, or says what is wrong.
+  bool launch(PyObject* const* arguments);
+  static constexpr Py_ssize_t launch_argument_count = 7;
+
+ private:
+  // Where a launch's arrays want it to run.
+  struct Place {
+    std::optional<void*> stream;  // None for libcp's own queue.
+    bool chosen = false;          // An array on the device has decided the stream.
+    bool in_torch = false;        // It is PyTorch's current one.
+    bool waits = false;
+  };
+
+  bool add(const Array& array, Place& place) const;
+  cp_queue_handle_t lasting_queue(const Place& place);
+  void enqueue(const Place& place, const cp_launch_desc_t& desc, PyObject* owner, PyObject* values);
+
+  cp_context_handle_t context_{};
+  cp_device_handle_t device_{};
+  int ordinal_ = -1;
+  cp_kernel_handle_t kernel_{};
+  std::vector<Parameter> parameters_;
+  size_t slots_ = 0;  // Of std::max_align_t, which all the arguments take.
+  int always_waits_ = 0;
+  int reaches_host_ = 0;
+  Object admit_, find_lasting_queue_, torch_is_capturing_;
+  std::map<std::optional<void*>, cp_queue_handle_t> lasting_queues_;
+};
+
+}  // namespace cp::python
