@@ -42,22 +42,17 @@ def test_fetch_content(repository, tmp_path):
     assert not (folder / "build/compile_commands.json").exists()
 
 
-def pip(python, *arguments):
-    run(
-        sys.executable, "-m", "pip", "--python", python, *arguments, CMAKE_BUILD_PARALLEL_LEVEL=os.cpu_count()
-    )
-
-
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_pip(repository, tmp_path, source):
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
     python = tmp_path / "venv/bin/python"
+    install = (sys.executable, "-m", "pip", "--python", python, "install", "--no-compile")
     if source == "wheel":
-        pip(sys.executable, "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", tmp_path, repository)
-        (requirement,) = tmp_path.glob("libcp-*-py3-none-linux_*.whl")
+        run(repository / "scripts/wheel", tmp_path, CMAKE_BUILD_PARALLEL_LEVEL=os.cpu_count())
+        (wheel,) = tmp_path.glob("libcp-*-cp311-abi3-manylinux_*.whl")
+        run(*install, "--only-binary=:all:", wheel, PATH=tmp_path / "no-compiler")
     else:
-        requirement = f"git+{repository.as_uri()}"
-    pip(python, "install", "--no-compile", requirement)
+        run(*install, f"git+{repository.as_uri()}", CMAKE_BUILD_PARALLEL_LEVEL=os.cpu_count())
 
     example = shutil.copy(ROOT / "examples/python/weigh.py", tmp_path)
     assert "All 4096 results are right" in run(python, "-I", example, cwd=tmp_path)
