@@ -1,6 +1,6 @@
 # CP_TEST_PYTHON is an interpreter that has what scripts/setup.d/python.sh installs.
 function(cp_python_can_test result python)
-  execute_process(COMMAND ${python} -c "import numpy, pytest, scikit_build_core" RESULT_VARIABLE status
+  execute_process(COMMAND ${python} -c "import numpy, pytest, wrapt" RESULT_VARIABLE status
                   OUTPUT_QUIET ERROR_QUIET)
   if(NOT status EQUAL 0)
     set(${result} FALSE PARENT_SCOPE)

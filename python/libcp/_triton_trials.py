@@ -8,7 +8,8 @@ import torch
 
 from . import c
 from ._ffi import text
-from ._triton_code import Code, load_function
+from ._triton_code import Code
+from ._triton_internals import load_function
 from .arrays import View
 from .device import Device, devices, queue_over
 from .errors import NotFound

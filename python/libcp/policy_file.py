@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import c
 from .errors import InvalidPolicy, from_result
 
 
@@ -15,12 +16,23 @@ class PolicyFile:
     text: str
 
 
+def read(path: str | os.PathLike[str]) -> PolicyFile:
+    try:
+        return PolicyFile(os.fspath(path), Path(path).read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InvalidPolicy(f"{path} is not UTF-8 text") from None
+
+
+def require_valid(file: PolicyFile) -> PolicyFile:
+    """Raises InvalidPolicy for a mistake in the syntax, with no build."""
+    c.cpSelectPolicies(file.text, file.name, 1)
+    return file
+
+
 def deployed() -> list[PolicyFile]:
     """The file that CP_POLICY_FILE names, if any, for code whose arguments the C API cannot name."""
     path = os.environ.get("CP_POLICY_FILE")
     try:
-        return [PolicyFile(path, Path(path).read_text(encoding="utf-8"))] if path else []
+        return [read(path)] if path else []
     except OSError as error:
         raise from_result("CP_RESULT_ERROR_SYSTEM", f"CP_POLICY_FILE: {error}") from None
-    except UnicodeDecodeError:
-        raise InvalidPolicy(f"{path} is not UTF-8 text") from None

@@ -50,9 +50,10 @@ def _file(file: str | Path | PolicyFile) -> c.cp_policy_file_t:
 
 
 def _flags(mask: int) -> frozenset[str]:
-    bits = (1 << bit for bit in range(mask.bit_length()) if mask >> bit & 1)
-    names = (c.cpGetEnumName("cp_access_flags_t", bit) for bit in bits)
-    return frozenset(name.removeprefix("CP_ACCESS_").lower() for name in names)
+    """As a policy spells them. The bits from 16 on are the percentage of keep(N%)."""
+    bits = (1 << bit for bit in range(16) if mask >> bit & 1)
+    names = (c.cpGetEnumName("cp_access_flags_t", bit).removeprefix("CP_ACCESS_").lower() for bit in bits)
+    return frozenset(f"keep({mask >> 16}%)" if name == "keep_share" else name for name in names)
 
 
 def _listed(lines: str | Sequence[str]) -> list[str]:

@@ -73,19 +73,23 @@ def definition_promises(module: str, node: ast.FunctionDef | ast.ClassDef) -> It
     return class_promises(name, node) if isinstance(node, ast.ClassDef) else function_promises(name, node)
 
 
-def promises(tree: Tree) -> Iterator[Promise]:
-    package = tree.source / "python/libcp"
-    top = statements(package / "__init__.py")
+def module_promises(module: str, path: Path) -> Iterator[Promise]:
+    """Of the names in its `__all__`, which it defines or imports from beside it."""
+    top = statements(path)
     assigned = {ast.unparse(node.targets[0]): node.value for node in top if isinstance(node, ast.Assign)}
     homes = {alias.name: n.module for n in top if isinstance(n, ast.ImportFrom) for alias in n.names}
     for name in sorted(ast.literal_eval(assigned["__all__"])):
+        home = homes.get(name, path.stem)
         if name in assigned:
-            yield Promise(f"libcp.{name}", ast.unparse(assigned[name]))
-        elif homes[name] is None:
-            yield Promise(f"libcp.{name}", "module")
-        else:
-            yield from definition_promises("libcp", definitions(package / f"{homes[name]}.py")[name])
+            yield Promise(f"{module}.{name}", ast.unparse(assigned[name]))
+        elif home is None:
+            yield Promise(f"{module}.{name}", "module")
+        elif node := definitions(path.with_stem(home)).get(name):
+            yield from definition_promises(module, node)
+
+
+def promises(tree: Tree) -> Iterator[Promise]:
+    package = tree.source / "python/libcp"
+    yield from module_promises("libcp", package / "__init__.py")
     for module in SUBMODULES:
-        for name, node in sorted(definitions(package / f"{module}.py").items()):
-            if is_public(name):
-                yield from definition_promises(f"libcp.{module}", node)
+        yield from module_promises(f"libcp.{module}", package / f"{module}.py")

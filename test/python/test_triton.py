@@ -3,33 +3,21 @@
 import copy
 import pickle
 import runpy
-import subprocess
-import sys
+import types
 from pathlib import Path
 
 import libcp
 import libcp.triton
+import numpy
 import pytest
 import triton
 import triton.language as tl
-from triton.backends.compiler import GPUTarget
+from libcp import _triton_check
+from no_gpu import driver
+from triton.tools.tensor_descriptor import TensorDescriptor
 
 HINT = "ld.global.cs"
 POINTER = triton.runtime.jit.MockTensor(tl.float32)
-
-
-class NamedTarget:
-    def get_current_target(self):
-        return GPUTarget("cuda", 90, 32)
-
-    def get_current_device(self):
-        return 0
-
-    def get_current_stream(self, _device):
-        return 0
-
-
-triton.runtime.driver.set_active(NamedTarget())
 
 
 @triton.jit
@@ -84,7 +72,8 @@ def test_decorators_stack():
     ("policy", "error", "cause"),
     [
         ({"z": "stream"}, libcp.InvalidPolicy, "no argument z"),
-        ({"bias": "stream"}, libcp.InvalidPolicy, "bias .* specialised it away"),
+        ({"step": "stream"}, libcp.InvalidPolicy, "step .* no pointer .* the constant 1"),
+        ({"y": "stream\ny=keep"}, libcp.InvalidPolicy, "one line"),
         ({"BLOCK": "stream"}, libcp.InvalidPolicy, "BLOCK .* no pointer"),
         ({"unused": "stream"}, libcp.InvalidPolicy, "reaches no access"),
         ({"y": "straem"}, libcp.InvalidPolicy, "straem"),
@@ -101,10 +90,21 @@ def test_refuses_what_triton_does_not_compile():
         libcp.triton.policies(y="stream")(add.fn)
 
 
-def test_refuses_another_version():
-    script = "import triton; triton.__version__ = '3.5.1'; import libcp.triton"
-    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert "Unsupported: libcp works with Triton 3.6.x, and this is Triton 3.5.1" in result.stderr
+def test_a_newer_release_is_tried_and_an_older_one_refused(monkeypatch):
+    def decide(version):
+        monkeypatch.setattr(triton, "__version__", version)
+        _triton_check.require_usable.__wrapped__()
+
+    decide("4.0.0+git1234")
+    assert triton.runtime.driver.active is driver
+    with pytest.raises(libcp.Unsupported, match=r"needs Triton 3\.6 or later, and this is Triton 3\.5\.1"):
+        decide("3.5.1")
+    # As if a release had dropped one of the pointers that it appends.
+    monkeypatch.setattr(libcp._triton_internals, "SCRATCH_POINTERS", 3)
+    with pytest.raises(
+        libcp.Unsupported, match=r"self-check fails with Triton 3\.10\.0: .* parameters in PTX"
+    ):
+        decide("3.10.0")
 
 
 def test_example_compiles():
@@ -140,3 +140,127 @@ def test_a_kernel_is_copied_whole_and_never_pickled():
         assert compiled(duplicate(kernel)).kernel == compiled(kernel).kernel
     with pytest.raises(TypeError, match="cannot pickle"):
         pickle.dumps(kernel)
+
+
+@triton.jit
+def optional(x, bias, y, HAS_BIAS: tl.constexpr):
+    at = tl.arange(0, 128)
+    total = tl.load(x + at)
+    if HAS_BIAS:
+        total += tl.load(bias + at)
+    tl.store(y + at, total)
+
+
+@pytest.mark.parametrize("flags", ["stream", "stream,best_effort"])
+def test_an_optional_operand_has_its_policy_where_it_is_used(flags):
+    kernel = libcp.triton.policies(bias=flags, x="keep")(optional)
+    used = kernel.warmup(POINTER, POINTER, POINTER, True, grid=(1,))
+    assert (reached(used), used.report.unmatched) == (
+        {("0", "load", "applied"), ("1", "load", "applied")},
+        [],
+    )
+    for bias in (None, POINTER):
+        without = kernel.warmup(POINTER, bias, POINTER, False, grid=(1,))
+        assert reached(without) == {("0", "load", "applied")}
+        assert without.report.unmatched == [f"optional:bias={flags}"]
+
+
+@triton.jit
+def copy_tile(source, target, after):
+    target.store([0, 0], source.load([0, 0]))
+    tl.store(after, 1.0)
+
+
+@pytest.mark.parametrize("arch", [80, 90])
+def test_descriptors_with_and_without_a_tensor_map(arch, monkeypatch):
+    monkeypatch.setattr(driver, "arch", arch)
+    base = types.SimpleNamespace(dtype=numpy.dtype("float32"), data_ptr=lambda: 0, element_size=lambda: 4)
+    tile = TensorDescriptor(base, [64, 64], [64, 1], [8, 32])
+    kernel = libcp.triton.policies(source="stream", after="keep")(copy_tile)
+    result = kernel.warmup(tile, tile, POINTER, grid=(1,))
+    assert reached(result) == {
+        ("0", "load", "applied"),
+        (str(*result.original.positions["after"]), "store", "applied"),
+    }
+
+
+@triton.jit
+def copy_tile_of_own(a, b, n):
+    source = tl.make_tensor_descriptor(a, [n, n], [n, 1], [32, 32])
+    target = tl.make_tensor_descriptor(b, [n, n], [n, 1], [32, 32])
+    target.store([0, 0], source.load([0, 0]))
+
+
+def test_a_descriptor_that_the_kernel_makes_is_named_by_its_pointer():
+    kernel = libcp.triton.policies(a="stream")(copy_tile_of_own)
+    assert reached(kernel.warmup(POINTER, POINTER, 64, grid=(1,))) == {("0", "load", "applied")}
+
+
+def test_a_share_is_kept():
+    (access,) = compiled(libcp.triton.policies(y="keep(40%)")(add)).report.accesses
+    assert access.applied == {"keep(40%)"}
+
+
+def test_a_launch_runs_the_code_for_its_size():
+    kernel = libcp.triton.policies(x="stream for 8..15 blocks")(libcp.triton.policies(y="keep")(optional))
+    symbols = [
+        driver.launches_of(lambda grid=grid: kernel[grid](POINTER, None, POINTER, False))[0].symbol
+        for grid in [(7,), (2, 2, 2), (15,), (4, 4)]
+    ]
+    assert symbols[0] == symbols[3] == "optional" != symbols[1] == symbols[2]
+    ptx = kernel.warmup(POINTER, None, POINTER, False, grid=(1,)).asm["ptx"]
+    assert {body.split("(")[0] for body in ptx.split(".entry ") if HINT in body} == {symbols[1]}
+
+
+def test_it_stands_in_for_the_plain_kernel():
+    configs = [triton.Config({"HAS_BIAS": flag}) for flag in (True, False)]
+    plain = triton.autotune(configs, key=[])(optional)
+    above = libcp.triton.policies(x="stream")(plain)
+    below = triton.autotune(configs, key=[])(libcp.triton.policies(x="stream")(optional))
+    for kernel in (above, below):
+        assert HINT in kernel[(1,)](POINTER, POINTER, POINTER).asm["ptx"]
+        assert isinstance(kernel, triton.runtime.Autotuner)
+        assert isinstance(kernel.fn, triton.runtime.JITFunction)
+        assert (kernel.best_config, kernel.configs, len(kernel.cache)) == (configs[0], configs, 1)
+        assert (kernel.fn.__name__, kernel.base_fn) == ("optional", optional.fn)
+    assert (above.plain, plain.cache) == (plain, {})
+    again = libcp.triton.policies(y="keep")(below)
+    assert (again.rules, again.cache, again.plain.fn) == (["x=stream", "y=keep"], below.cache, optional)
+
+
+streaming = libcp.triton.policies(x="stream")(optional)
+
+
+@triton.jit
+def caller(x, y):
+    streaming(x, None, y, False)
+
+
+def test_no_other_kernel_inlines_it():
+    with pytest.raises(libcp.Unsupported, match="would lose its policies"):
+        caller.warmup(POINTER, POINTER, grid=(1,))
+
+
+def test_the_assembler_is_the_one_that_the_compiler_used(monkeypatch, tmp_path):
+    """As with a warm cache, this process's ptxas is not that of the one that compiled."""
+    tools = sorted(
+        (
+            triton.knobs.NvidiaTool.from_path(str(path))
+            for path in Path(triton.__file__).parent.rglob("bin/ptxas*")
+        ),
+        key=lambda tool: tool.version,
+    )
+    ptx = compiled(add).asm["ptx"]
+    used = triton.backends.nvidia.compiler.get_ptxas(90)
+    other = next(tool for tool in tools if tool.version != used.version)
+    for name in ("TRITON_PTXAS_PATH", "TRITON_PTXAS_BLACKWELL_PATH"):
+        monkeypatch.setenv(name, other.path)
+    code = libcp._triton_code.Code.of(compiled(add))
+    assert code.options == [f"--ptxas={used.path}"]
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
+    # The start of a cubin's header has the version of its format or of its assembler.
+    assert Path(code.assemble(ptx)[1]).read_bytes()[:32] == compiled(add).kernel[:32]
+    with pytest.raises(libcp.InvalidArgument, match="a file called ptxas"):
+        libcp.build(ptx, libcp.offline_device("sm_90a"), options=["--ptxas=/bin/true"])
+    with pytest.raises(libcp.Unsupported, match="--ptxas is for one unit"):
+        libcp.build([ptx, "__device__ int v;"], libcp.offline_device("sm_90a"), options=code.options)

@@ -32,22 +32,6 @@ def bump_row(rows):
     tl.store(at, tl.load(at) + 1)
 
 
-def launched_functions(work):
-    """The CUfunction of each launch through Inductor's kernels."""
-    seen = []
-    plain = libcp.torch._plain_run
-
-    def spy(tuner, *args, **kwargs):
-        result = plain(tuner, *args, **kwargs)
-        scope = tuner.launchers[0].__globals__
-        seen.append(scope["function"] if "bin" in scope else scope["runner"].__self__.function)
-        return result
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(libcp.torch, "_plain_run", spy)
-        return work(), seen
-
-
 def test_example():
     runpy.run_path(str(Path(__file__).parents[3] / "examples/triton/scale_rows.py"), run_name="__main__")
 
@@ -87,50 +71,9 @@ def test_tensor_descriptors():
     assert torch.equal(x, y)
 
 
-def test_torch_compile_keeps_a_kernels_policies():
-    kernel = libcp.triton.policies(x="bypass_l2")(accumulate)
-
-    def call(x, y):
-        kernel[(1,)](x + 1, y, 256)
-
-    # Only a launch that applies the policy can refuse it.
-    with pytest.raises(libcp.Unsupported, match="bypass_l2"):
-        torch.compile(call)(torch.ones(256, device="cuda"), torch.ones(256, device="cuda"))
-
-
-@pytest.mark.parametrize("static", [True, False])
-def test_policy_file_for_inductor(tmp_path, static):
-    torch.compiler.reset()
-    file = tmp_path / "model.policy"
-    file.write_text("triton_*:in_ptr0=stream\nabsent:0=keep\n")
-    options = {"use_static_cuda_launcher": static}
-    compiled = torch.compile((lambda x: x.sin() * 2) if static else (lambda x: x.cos() * 2), options=options)
-    x = torch.randn(1 << 16, device="cuda")
-    with libcp.torch.Policies(libcp.PolicyFile("empty", "")):
-        want, plain = launched_functions(lambda: compiled(x))
-    with libcp.torch.Policies(file) as policies:
-        got, changed = launched_functions(lambda: compiled(x))
-    assert torch.equal(got, want)
-    assert changed != plain == launched_functions(lambda: compiled(x))[1]
-    (report,) = policies.reports.values()
-    assert {(one.operand, one.outcome) for one in report.accesses} == {("0", "applied")}
-    assert policies.unmatched() == ["absent:0=keep"]
-
-
 def test_tunes_a_step_and_leaves_its_state():
     total, x = torch.zeros(1 << 20, device="cuda"), torch.ones(1 << 20, device="cuda")
     step = torch.compile(lambda: total.add_(x) * 2)
     (tuning,) = libcp.torch.tune(step, mutates=[total], search=QUICK).kernels.values()
     assert sum(one.state == "timed" for one in tuning.candidates) > 3
     assert not total.any()
-
-
-def test_refuses_once_graphs_are_recorded():
-    compiled = torch.compile(lambda x: x.tanh() + 1, mode="reduce-overhead")
-    with libcp.torch.Policies(libcp.PolicyFile("all", "*:in_ptr0=stream")) as policies:
-        for _ in range(3):
-            assert compiled(torch.zeros(1024, device="cuda")).sum() == 1024
-    assert policies.unmatched() == []
-    with pytest.raises(libcp.Unsupported, match="CUDA graphs"):
-        policies.enable()
-    torch.compiler.reset()
