@@ -79,7 +79,7 @@ def main() -> None:
     start = time.perf_counter()
     search = libcp.Search(min_gain=0.003, max_seconds=2, repeatable=True)
     tuning = libcp.torch.tune(step, mutates=caches, search=search)
-    print(f"Tuned {len(tuning.kernels)} kernels in {time.perf_counter() - start:.0f} s.")
+    print(f"Tuned in {time.perf_counter() - start:.0f} s.")
     print(tuning.policy_file.text)
     with libcp.torch.Policies(tuning.policy_file):
         graphs.append(captured(step))

@@ -1,2 +1,2 @@
 add_executable(cp-demo demo.cpp)
-target_link_libraries(cp-demo PRIVATE cp::loader)
+target_link_libraries(cp-demo PRIVATE cp::tune)

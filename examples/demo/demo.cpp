@@ -1,8 +1,8 @@
-// One kernel on the best device, with and without a policy. It reads `values` once and `weights` over and
-// over. Streaming the values stops them from pushing the weights out of the shared cache.
+// Lets the tuner find out whether a kernel gains from a policy on the best device. The kernel reads `values`
+// once and `weights` over and over. Streaming the values may stop them from pushing the weights out of the
+// shared cache; whether that pays depends on the device.
 #include <algorithm>
 #include <cp/cp.hpp>
-#include <cstdio>
 #include <iostream>
 
 namespace {
@@ -31,6 +31,7 @@ CP_KERNEL void weigh(const CP_GLOBAL Quad* values, const CP_GLOBAL Quad* weights
 constexpr uint32_t kBlock = 256;
 constexpr uint32_t kSteps = 4;
 constexpr uint32_t kQuad = 4;
+constexpr uint64_t kKiB = 1 << 10;
 constexpr uint64_t kMiB = 1 << 20;
 
 uint32_t bias = 42;  // Its address is the key to the device's instance.
@@ -64,11 +65,6 @@ struct Problem {
   std::vector<uint32_t> values, weights, sums;
 };
 
-double median(std::vector<double> samples) {
-  std::ranges::sort(samples);
-  return samples[samples.size() / 2];
-}
-
 void run() {
   const cp::Device device = cp::Device::best();
   const Problem problem(device);
@@ -77,10 +73,7 @@ void run() {
   const auto image = cp::Image::from_code(kSource, "weigh.cu");
   image.register_variable("bias", bias);
   const cp::Program program(context, image);
-  program.build({.devices = {device}, .variants = {{"streamed", {"weigh:0=stream", "weigh:2=stream"}}}});
-  const cp::Kernel kernels[] = {program.kernel("weigh"), program.kernel("weigh").variant("streamed")};
-  std::cout << "Device: " << device.name() << " (" << device.adapter() << ", " << device.target() << ")\n\n"
-            << program.output(device, CP_OUTPUT_REPORT) << '\n';
+  program.build({.devices = {device}, .flags = CP_BUILD_IGNORE_POLICY_ENVIRONMENT});
 
   const cp::Buffer<uint32_t> values(context, problem.values.size());
   const cp::Buffer<uint32_t> weights(context, problem.weights.size());
@@ -90,21 +83,49 @@ void run() {
   queue.write(weights, problem.weights);
   queue.write(program.variable_at(&bias), bias);
 
-  std::vector<double> seconds[2];
-  for (int turn = 0; turn < 22; ++turn) {
-    const auto launch = [&] {
-      queue.launch(kernels[turn % 2], {problem.blocks, kBlock}, values, weights, sums, problem.weight_count);
-    };
-    queue.fill(sums, 0);
-    launch();  // Leaves the cache as this kernel does, not as the other one did.
-    seconds[turn % 2].push_back(queue.time(launch));
-    if (queue.read(sums) != problem.sums) throw std::runtime_error("the result is wrong");
-  }
+  std::cout << "Device: " << device.name() << " (" << device.adapter() << ", " << device.target() << ")\n"
+            << "The kernel reads " << values.bytes() / kKiB << " KiB of values once, and "
+            << weights.bytes() / kKiB
+            << " KiB of weights over and over.\nThe tuner tries `stream` on each of its operands.\n"
+            << std::endl;
 
-  std::printf("Read %.0f MiB once, and %.1f MiB over and over. Both results equal the host's.\n",
-              double(values.bytes()) / kMiB, double(weights.bytes()) / kMiB);
-  std::printf("without the policy: %8.1f us\nwith the policy:    %8.1f us (%.2fx)\n",
-              median(seconds[0]) * 1e6, median(seconds[1]) * 1e6, median(seconds[0]) / median(seconds[1]));
+  const void* const pointers[] = {values.data(), weights.data(), sums.data()};
+  const void* const arguments[] = {&pointers[0], &pointers[1], &pointers[2], &problem.weight_count};
+  const cp_launch_desc_t launch{
+      .grid = {problem.blocks, 1, 1}, .block = {kBlock, 1, 1}, .argument_count = 4, .arguments = arguments};
+  const cp_tune_step_t step{"weigh", &launch};
+  const cp_tune_range_t written{sums.data(), sums.bytes()};
+  const cp_image_handle_t images[] = {image.get()};
+  const char* const choices[] = {"stream"};
+  queue.fill(sums, 0);
+  const cp::Tuning tuning({.context = context.get(),
+                           .queue = queue.get(),
+                           .image_count = 1,
+                           .images = images,
+                           .program = program.get(),
+                           .step_count = 1,
+                           .steps = &step,
+                           .range_count = 1,
+                           .ranges = &written,
+                           .choice_count = 1,
+                           .choices = choices,
+                           .max_seconds = 3,
+                           .flags = CP_TUNE_REPEATABLE});
+  std::cout << tuning.info().table << '\n';
+
+  const std::string chosen = tuning.info().policies;
+  if (chosen.empty()) {
+    std::cout << "No policy pays for this kernel on this device, so it runs as it was written.\n";
+  } else {
+    program.build({.devices = {device}, .policies = {chosen}});
+    std::cout << "It is built again with the tuner's choice:\n\n"
+              << program.output(device, CP_OUTPUT_REPORT) << '\n';
+  }
+  queue.write(program.variable_at(&bias), bias);
+  queue.launch(program.kernel("weigh"), {problem.blocks, kBlock}, values, weights, sums,
+               problem.weight_count);
+  if (queue.read(sums) != problem.sums) throw std::runtime_error("the result is wrong");
+  std::cout << "The result equals the host's.\n";
 }
 
 }  // namespace

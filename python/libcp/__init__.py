@@ -18,13 +18,14 @@ from .kernel import Kernel
 from .policy_file import PolicyFile
 from .program import Program
 from .report import Access, Operand, Report
-from .tuning import Candidate, Search, Tuning
+from .tuning import Candidate, Ratio, Search, Tuning, Verdict
 from .variable import Variable
 
 build = Program
 __version__ = c.cpGetVersion()
 __all__ = [
     "Access", "Buffer", "BuildFailed", "Candidate", "Device", "Error", "InvalidArgument", "InvalidLaunch",
-    "InvalidPolicy", "Kernel", "NotFound", "Operand", "PolicyFile", "PolicyRefused", "Program", "Report",
-    "Search", "Tuning", "Unsupported", "Variable", "build", "c", "devices", "offline_device", "synchronize",
+    "InvalidPolicy", "Kernel", "NotFound", "Operand", "PolicyFile", "PolicyRefused", "Program", "Ratio",
+    "Report", "Search", "Tuning", "Unsupported", "Variable", "Verdict", "build", "c", "devices",
+    "offline_device", "synchronize",
 ]  # fmt: skip

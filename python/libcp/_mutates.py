@@ -9,7 +9,7 @@ from typing import Any
 import numpy
 
 from ._reach import attributes_of, is_array, is_tensor, reach
-from ._saved import tensor_parts
+from ._saved import Saved, tensor_parts
 from .arrays import View, view_of
 from .errors import InvalidArgument
 
@@ -40,17 +40,20 @@ def views_in(value: Any, label: str) -> list[View]:
     views = []
     for array in filter(is_array, reach(value, label)):
         if is_tensor(array):
-            views += [view_of_storage(part.untyped_storage()) for part in tensor_parts(array)]
+            views += [_view_of_storage(part.untyped_storage(), part.dtype) for part in tensor_parts(array)]
         elif view := view_of(array, f"an array in {label}"):
             views.append(view)
     return list(dict.fromkeys(views))
 
 
-def view_of_storage(storage: Any) -> View:
-    """For what Saved calls a storage."""
-    return view_of(storage, "an array") or View(
-        storage.data_ptr(), storage.nbytes(), "uint8", storage.device.type == "cpu"
-    )
+def changed_views(saved: Saved) -> list[View]:
+    """The memory on a device that had to be put back so far."""
+    return [view_of(one, "an array") or _view_of_storage(one, dtype) for one, dtype in saved.written()]
+
+
+def _view_of_storage(storage: Any, dtype: Any) -> View:
+    name = str(dtype).removeprefix("torch.")
+    return View(storage.data_ptr(), storage.nbytes(), name, storage.device.type == "cpu")
 
 
 def _is_address(word: int) -> bool:

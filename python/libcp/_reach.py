@@ -47,7 +47,7 @@ def is_array(value: Any) -> bool:
     if isinstance(value, Buffer) or is_tensor(value):
         return True
     name = "__cuda_array_interface__"
-    return hasattr(type(value), name) or name in attributes_of(value)
+    return hasattr(type(value), name) or name in attributes_of(value) or hasattr(type(value), "__dlpack__")
 
 
 def attributes_of(value: Any) -> dict[str, Any]:

@@ -44,8 +44,8 @@ def tensor_parts(tensor: Any) -> list[Any]:
 class _Storage:
     """A whole storage of PyTorch's, since a kernel may reach past a view. The copy is in host memory."""
 
-    def __init__(self, storage: Any) -> None:
-        self.storage, self.on_host = storage, storage.device.type == "cpu"
+    def __init__(self, storage: Any, dtype: Any) -> None:
+        self.storage, self.dtype, self.on_host = storage, dtype, storage.device.type == "cpu"
         self._copy = self._bytes().to("cpu", copy=True)
 
     def _bytes(self) -> Any:
@@ -66,8 +66,8 @@ class _Storage:
 class _Array:
     """A NumPy array or a Buffer."""
 
-    def __init__(self, values: Any) -> None:
-        self.storage, self.on_host = values, isinstance(values, numpy.ndarray)
+    def __init__(self, values: Any, dtype: Any) -> None:
+        self.storage, self.dtype, self.on_host = values, dtype, isinstance(values, numpy.ndarray)
         self._copy = self._values().copy()
 
     def _values(self) -> Any:
@@ -221,10 +221,10 @@ class Saved(contextlib.AbstractContextManager["Saved"]):
         values = {id(value): value for label, root in self._roots.items() for value in reach(root, label)}
         wait_for_devices()
         for value in filter(is_array, values.values()):
-            for storage in storages_of(value):
+            for storage, dtype in storages_of(value):
                 if id(storage) not in self._contents:
                     kind = _Array if isinstance(storage, numpy.ndarray | Buffer) else _Storage
-                    self._contents[id(storage)] = kind(storage)
+                    self._contents[id(storage)] = kind(storage, dtype)
         return [
             *_undos_of_default_generators(),
             *(undo for one in values.values() for undo in _undos_of(one)),
@@ -251,9 +251,9 @@ class Saved(contextlib.AbstractContextManager["Saved"]):
         for undo in self._latest:
             undo()
 
-    def written(self) -> list[Any]:
-        """The storages on a device that had to be put back so far."""
-        return [one.storage for one in self._written.values() if not one.on_host]
+    def written(self) -> list[tuple[Any, Any]]:
+        """The storages on a device that had to be put back so far, each with its dtype."""
+        return [(one.storage, one.dtype) for one in self._written.values() if not one.on_host]
 
     def __exit__(self, *_exception: object) -> None:
         try:
@@ -263,10 +263,11 @@ class Saved(contextlib.AbstractContextManager["Saved"]):
                 undo()
 
 
-def storages_of(values: Any) -> list[Any]:
-    """What holds an array's memory: PyTorch's storages, or the NumPy array or Buffer itself."""
+def storages_of(values: Any) -> list[tuple[Any, Any]]:
+    """What holds an array's memory, with its dtype: PyTorch's storages, or a NumPy array or Buffer itself."""
     if isinstance(values, numpy.ndarray | Buffer):
-        return [values]
-    if not is_tensor(values):
-        values = sys.modules["torch"].as_tensor(values, device="cuda")  # CuPy's, say. It shares the memory.
-    return [part.untyped_storage() for part in tensor_parts(values)]
+        return [(values, values.dtype)]
+    if not is_tensor(values):  # CuPy's, say. The tensor shares its memory.
+        torch, on_gpu = sys.modules["torch"], hasattr(values, "__cuda_array_interface__")
+        values = torch.as_tensor(values, device="cuda") if on_gpu else torch.from_dlpack(values)
+    return [(part.untyped_storage(), part.dtype) for part in tensor_parts(values)]

@@ -1,39 +1,32 @@
 """The body of libcp.triton.tune."""
 
-import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import triton
+import torch
 
-from ._mutates import items_of, require_covered, views_in
+from . import _triton_internals as internals
+from ._mutates import changed_views, items_of, require_covered, views_in
 from ._reach import is_tensor
 from ._saved import Saved
+from ._search import validated
+from ._torch_outputs import tensors_in
+from ._torch_runs import own_stream
 from ._triton_code import Code
-from ._triton_trials import tensors_in, tune_function
+from ._triton_kernel import Kernel
+from ._triton_trials import Subject, tune_subjects
 from .errors import InvalidArgument
 from .report import Operand
-from .triton import Kernel, _innermost, _rewrapped
 from .tuning import Search
-
-
-def _first_code(trial: Kernel, grid: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Code:
-    """The code of every autotuner's first configuration. Nothing runs."""
-    stack = layer = _rewrapped(trial._kernel, _innermost(trial._kernel))
-    while layer is not _innermost(layer):
-        if isinstance(layer, triton.runtime.Autotuner):
-            layer.configs = layer.configs[:1]
-        layer = layer.fn
-    code: Code = stack.run(*args, grid=grid, warmup=True, **kwargs).original
-    return code
 
 
 def _require_direct_writes(code: Code, operands: Sequence[Operand]) -> None:
     arguments = {str(at) for positions in code.positions.values() for at in positions}
     for operand in operands:
         written = operand.stores + operand.atomics > operand.uncertain
-        if written and operand.path not in arguments and not code.is_scratch(operand.path):
+        argument = operand.path.removesuffix("+0")  # A descriptor is a struct that begins with its address.
+        if written and argument not in arguments and not code.is_scratch(operand.path):
             raise InvalidArgument(
                 f"{code.name} writes memory that is none of its tensors (operand {operand.path}), "
                 "which trials would corrupt: name its tensors in `mutates`"
@@ -45,36 +38,51 @@ def _contents(code: Code, by_name: Mapping[str, Any], root: str, _nested: bool) 
     for name, positions in code.positions.items():
         if [str(at) for at in positions] == [root] and is_tensor(by_name.get(name)):
             values = by_name[name].detach().cpu().contiguous().flatten()
-            return bytes(values.view(sys.modules["torch"].uint8).numpy())
+            return bytes(values.view(torch.uint8).numpy())
     return b""
 
 
 def tune(
-    kernel: Any, grid: Any, args: Sequence[Any], kwargs: dict[str, Any], search: Search | None, mutates: Any
+    kernel: Any,
+    grid: Any,
+    args: Sequence[Any],
+    kwargs: dict[str, Any],
+    search: Search | None,
+    mutates: Any,
+    within: Callable[[Any], Any] | None,
 ) -> Kernel:
-    trial, given, items = Kernel(kernel, []), tensors_in([args, kwargs]), items_of(mutates)
+    search, items = validated(search), items_of(mutates)
+    trial, given = Kernel(kernel, []), tensors_in([args, kwargs])
     for tensor in given:
         if not tensor.is_cuda:
             raise InvalidArgument(f"tuning takes tensors on the GPU, and one is on {tensor.device}")
     named = views_in(items, "`mutates`")
     kept = views_in(given, "an argument") + named
-    first = _first_code(trial, grid, args, kwargs)
+    first: Code = internals.first_configuration(trial, grid, args, kwargs).original
     operands = first.build(None).operands()
     if not named:
         _require_direct_writes(first, operands)
     by_name = dict(zip(trial.arg_names, args, strict=False), **kwargs)
     require_covered(first.name, operands, partial(_contents, first, by_name), kept)
 
-    with Saved({"an argument": given, "`mutates`": items}) as saved:
+    def launch() -> None:
+        trial[grid](*args, **kwargs)
+
+    work = partial(within, trial) if within else launch
+    with own_stream(), Saved({"an argument": given, "`mutates`": items, "`within`": within}) as saved:
         compiled = trial[grid](*args, **kwargs)  # This lets Triton's autotuner choose first.
         saved.rewind()
         code: Code = compiled.original
-
-        def work(function: int) -> None:
-            compiled.function = function
-            trial[grid](*args, **kwargs)
-
-        tuning = tune_function(code, work, kept, search, [f"{code.name}:{rule}" for rule in trial.rules])
-    # The policies were chosen for the configuration that the trial's autotuner picked.
-    settled = _rewrapped(trial._kernel, _innermost(trial.plain))
-    return Kernel(settled, trial.rules + [line.split(":", 1)[1] for line in tuning.policies], tuning)
+        subject = Subject(code, [f"{code.name}:{rule}" for rule in trial.rules])
+        internals.redirect(compiled, subject.function)
+        work()
+        saved.keep_objects()
+        if not subject.blocks:
+            raise InvalidArgument(
+                f"`within` must launch the kernel that it is given, as {code.name} is launched with these "
+                "arguments: with their types, constants and alignment"
+            )
+        written = [*kept, *changed_views(saved)]
+        tuning = tune_subjects([subject], work, saved, written, search, within is not None).tuning
+    # The policies were chosen for the configuration that the trial's autotuner picked, which this keeps.
+    return Kernel(trial, [line.split(":", 1)[1] for line in tuning.policies], tuning)

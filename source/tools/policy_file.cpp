@@ -1,21 +1,57 @@
 #include "tools/policy_file.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 #include <span>
 
 #include "policy/syntax/rule.hpp"
 #include "support/files.hpp"
 #include "support/limits.hpp"
+#include "support/text.hpp"
 
 namespace cp::tools {
 namespace {
 
-std::vector<policy::Rule> rules_tried(const cp_tuning_info_t& tuning) {
+using Rules = std::vector<policy::Rule>;
+
+// A rule for each kernel that was tuned, with the sizes that it was tuned on.
+Rules rules_tried(const cp_tuning_info_t& tuning, const Rules& winner,
+                  const std::vector<TunedKernel>& tuned) {
   std::string lines;
   for (const cp_tune_candidate_t& candidate : std::span(tuning.candidates, tuning.candidate_count))
     lines += candidate.policies;
-  return policy::parse_rules(lines, "the candidates");
+  Rules rules = winner;
+  for (const TunedKernel& kernel : tuned)
+    rules.push_back({.kernel = kernel.name, .blocks = {kernel.min_blocks, kernel.max_blocks}});
+  for (const policy::Rule& rule : policy::parse_rules(lines, "the candidates"))
+    if (!std::ranges::count(rules, rule.kernel, &policy::Rule::kernel)) rules.push_back(rule);
+  return rules;
+}
+
+bool replaces(const policy::Rule& fresh, const policy::Rule& old, bool underlay) {
+  if (fresh.kernel != old.kernel || fresh.blocks.max < old.blocks.min || old.blocks.max < fresh.blocks.min)
+    return false;
+  // A line for all sizes still holds beside the new one, which outranks it.
+  return !underlay || (fresh.path == old.path && (old.blocks.limited() || !fresh.blocks.limited()));
+}
+
+// Makes the file say that it is of that version, so that an older libcp asks for a newer one.
+void raise_version(std::string& text, uint64_t version) {
+  const size_t start = text.size() - without_bom(text).size();
+  for (size_t at = start; at < text.size();) {
+    const size_t end = std::min(text.find_first_of("\r\n", at), text.size());
+    const std::string_view whole = std::string_view(text).substr(at, end - at);
+    const std::string_view line = trim(whole.substr(0, whole.find('#')));
+    if (lower_case(line).starts_with("version") && line.find(':') == line.npos) {
+      if (parse_number(trim(line.substr(std::strlen("version")))) < version)
+        text.replace(line.data() - text.data(), line.size(), cat("version ", version));
+      return;
+    }
+    if (!line.empty()) break;
+    at = end + 1;
+  }
+  text.insert(start, cat("version ", version, '\n'));
 }
 
 // Nothing for a line that does not parse.
@@ -30,14 +66,15 @@ std::optional<std::vector<policy::Rule>> rules_of(std::string_view line) {
 }  // namespace
 
 std::string merged_policy_file(const std::string& path, const cp_tuning_info_t& tuning,
-                               std::string_view target, bool underlay) {
+                               std::string_view target, bool underlay,
+                               const std::vector<TunedKernel>& tuned) {
   if (!is_file(path) || std::filesystem::file_size(path) > policy_limit.bytes()) return tuning.policy_file;
   const std::string earlier = read_file(path, policy_limit);
-  const std::vector<policy::Rule> fresh =
-      underlay ? policy::parse_rules(tuning.policies, "the winner") : rules_tried(tuning);
+  const Rules winner = policy::parse_rules(tuning.policies, "the winner");
+  const Rules fresh = underlay ? winner : rules_tried(tuning, winner, tuned);
   const auto replaced = [&](const policy::Rule& old) {
     return old.target == target && std::ranges::any_of(fresh, [&](const policy::Rule& rule) {
-             return rule.kernel == old.kernel && (!underlay || rule.path == old.path);
+             return replaces(rule, old, underlay);
            });
   };
   std::string text;
@@ -56,6 +93,7 @@ std::string merged_policy_file(const std::string& path, const cp_tuning_info_t& 
   // A file with a mistake in one line is still a policy file, and worth keeping.
   if (trim(text).empty() || (has_other_text && !has_rules)) return tuning.policy_file;
   if (!text.ends_with('\n')) text += '\n';
+  if (const uint64_t version = policy::format_version(winner); version > 1) raise_version(text, version);
   const std::string_view added = tuning.policy_file;
   return cat(text,
              added.substr(added.find('\n') + 1));  // Without its version line, which only the first may be.

@@ -1,5 +1,6 @@
 # Apart from the entry points, so that tests can give the search a cost function.
-add_library(cp_tune_parts STATIC device_trials.cpp guard.cpp job.cpp outcome.cpp search.cpp space.cpp)
+add_library(cp_tune_parts STATIC bench.cpp device_runner.cpp findings.cpp guard.cpp job.cpp outcome.cpp plan.cpp proof.cpp
+            runner.cpp search.cpp space.cpp statistics.cpp tolerance.cpp)
 target_link_libraries(cp_tune_parts PUBLIC cp::loader cp_support)
 cp_show_headers(cp_tune_parts PUBLIC .)
 

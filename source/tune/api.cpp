@@ -1,11 +1,10 @@
 // The entry points of <cp/tune.h>.
 #include "support/error.hpp"
+#include "tune/device_runner.hpp"
 #include "tune/outcome.hpp"
 
 namespace cp::tune {
 namespace {
-
-constexpr double default_min_gain = 0.01;
 
 thread_local std::string last_error;
 
@@ -30,23 +29,26 @@ cp_result_t guarded(Function function) noexcept {
 }
 
 cp_tuning_handle_t tune(const cp_tune_desc_t& desc) {
-  const auto start = DeviceTrials::Clock::now();
+  const double start = steady_seconds();
   const Job job(desc);
-  const Space space(job);
-  DeviceTrials trials(job, space, start);
-  Verdict verdict;
+  DeviceRunner runner(job);
+  Findings findings;
   try {
-    verdict = search(space.choices(), trials, desc.min_gain > 0 ? desc.min_gain : default_min_gain,
-                     desc.flags & CP_TUNE_EXHAUSTIVE);
-    trials.finish();
+    findings = find_and_prove(job.plan, runner, start);
+    runner.finish();
   } catch (...) {
     // The first failure is the one to report, and no work may outlive the saved copies.
-    guarded([&] { trials.finish(); });
+    guarded([&] { runner.finish(); });
     cpQueueWait(job.queue.get());
     throw;
   }
-  const std::chrono::duration<double> elapsed = DeviceTrials::Clock::now() - start;
-  return new cp_tuning_s(job, space, trials, verdict, elapsed.count());
+  return new cp_tuning_s(job.plan, findings);
+}
+
+cp_tuning_handle_t tune(const cp_tune_work_t& work) {
+  const Plan plan(work);
+  CallbackRunner runner(work);
+  return new cp_tuning_s(plan, find_and_prove(plan, runner, runner.now()));
 }
 
 }  // namespace
@@ -63,11 +65,27 @@ cp_result_t cpTune(const cp_tune_desc_t* desc, cp_tuning_handle_t* tuning) {
   });
 }
 
+cp_result_t cpTuneWork(const cp_tune_work_t* work, cp_tuning_handle_t* tuning) {
+  return guarded([&] {
+    if (!work || !tuning) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "cpTuneWork: an argument is NULL");
+    *tuning = nullptr;
+    *tuning = cp::tune::tune(*work);
+  });
+}
+
 cp_result_t cpTuningGetInfo(cp_tuning_handle_t tuning, cp_tuning_info_t* info) {
   return guarded([&] {
     if (!tuning) fail(CP_RESULT_ERROR_INVALID_HANDLE, "cpTuningGetInfo: the handle is NULL");
     if (!info) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "cpTuningGetInfo: `info` is NULL");
     *info = tuning->info;
+  });
+}
+
+cp_result_t cpTuningGetVerdict(cp_tuning_handle_t tuning, cp_tuning_verdict_t* verdict) {
+  return guarded([&] {
+    if (!tuning) fail(CP_RESULT_ERROR_INVALID_HANDLE, "cpTuningGetVerdict: the handle is NULL");
+    if (!verdict) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "cpTuningGetVerdict: `verdict` is NULL");
+    *verdict = tuning->verdict;
   });
 }
 

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "support/error.hpp"
+#include "tune/tolerance.hpp"
 
 namespace cp::tune {
 namespace {
@@ -64,12 +65,17 @@ Guard::Guard(const Job& job) : job_(job) {
     if (range.size && memory_at(job, range.pointer).kind == CP_MEMORY_KIND_PAGEABLE &&
         !job.device.has(CP_FEATURE_PAGEABLE_ACCESS))
       fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "cpTune: kernels cannot reach the range at ", range.pointer);
-    add(range.pointer, range.size, "");
+    const size_t index = &range - job.ranges.data();
+    add(range.pointer, range.size, "",
+        job.tolerance ? job.tolerance->elements[index] : CP_TUNE_ELEMENT_EXACT);
   }
   // The home program's own instances are guarded too, since a pointer in an argument or in another variable
   // may lead there.
   for (const cp_variable_info_t& variable : job.home.variables(job.device))
-    add(variable.address, variable.size, variable.symbol);
+    add(variable.address, variable.size, variable.symbol, CP_TUNE_ELEMENT_EXACT);
+  for (const cp_operand_info_t& operand : job.plain.operands(job.device))
+    may_vary_ |=
+        operand.atomics && std::ranges::count(job.plan.kernels, operand.kernel, &Plan::Kernel::symbol);
   if (!job.desc.reset) require_cover();
   if (!regions_.empty()) {
     const Program program(job.context, Image::from_code(compare_source, "compare.cu", CP_FORMAT_SOURCE));
@@ -105,10 +111,10 @@ void Guard::require_cover() const {
   }
 }
 
-void Guard::add(void* address, size_t size, const char* symbol) {
+void Guard::add(void* address, size_t size, const char* symbol, cp_tune_element_t element) {
   if (size == 0) return;
   const auto saved = std::make_shared<Buffer<char>>(snapshot(address, size));
-  regions_.push_back({symbol, false, address, size, saved, {}});
+  regions_.push_back({symbol, false, address, size, saved, {}, element});
   if (*symbol) regions_.push_back({symbol, true, nullptr, size, saved, {}});
 }
 
@@ -167,11 +173,34 @@ void Guard::remember(const Instances& instances) {
     if (changed[index]) regions_[index].expected = snapshot(address(index, instances), regions_[index].size);
 }
 
-bool Guard::matches(const Instances& instances) {
+bool Guard::matches(const Instances& instances, bool unmodified) {
   const auto wrong = differences(instances, [](const Region& region) -> const auto& {
     return region.expected ? *region.expected : *region.saved;
   });
-  return !std::ranges::count(wrong, 1);
+  for (size_t index = 0; index < regions_.size(); ++index)
+    if (wrong[index] && !is_close(index, unmodified)) return false;
+  return true;
+}
+
+bool Guard::is_close(size_t index, bool unmodified) {
+  Region& region = regions_[index];
+  if (region.element == CP_TUNE_ELEMENT_EXACT) return false;
+  // The reference run may have left the range as it was by chance, if it already held an earlier result.
+  if (!region.expected) {
+    if (!unmodified && !may_vary_) return false;
+    region.expected = snapshot(region.saved->data(), region.size);
+  }
+  const auto read = [&](const void* address) {
+    std::string bytes(region.size, '\0');
+    job_.queue.wait_after(cpEnqueueCopy(job_.queue.get(), bytes.data(), address, region.size));
+    return bytes;
+  };
+  const double found = deviation(region.element, read(region.expected->data()), read(region.address));
+  if (job_.tolerance->tolerance > 0) return found <= job_.tolerance->tolerance;
+  if (!unmodified) return may_vary_ && found <= learnt_tolerance(region.element, region.spread);
+  may_vary_ = true;
+  region.spread = std::max(region.spread, found);
+  return found <= kMostSpread;
 }
 
 void Guard::restore(const Instances& instances) const {

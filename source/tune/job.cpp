@@ -12,17 +12,10 @@ void require(bool condition, const char* message) {
 }
 
 cp_tune_desc_t validated(const cp_tune_desc_t& desc) {
-  if (desc.next) fail(CP_RESULT_ERROR_UNSUPPORTED, "cpTune: this version knows no extension");
-  if (desc.flags & ~cp_tune_flags_t{CP_TUNE_EXHAUSTIVE | CP_TUNE_REPEATABLE})
-    fail(CP_RESULT_ERROR_UNSUPPORTED, "cpTune: this version does not know the flags ", hex(desc.flags));
   require(desc.context, "the context is NULL");
   require(desc.image_count && desc.images, "there is no image");
   require(desc.step_count && desc.steps, "there is no step");
   require(!desc.range_count || desc.ranges, "`ranges` is NULL");
-  require(!desc.choice_count || desc.choices, "`choices` is NULL");
-  require(desc.min_gain >= 0 && desc.max_seconds >= 0, "min_gain and max_seconds must be 0 or more");
-  require(!(desc.flags & CP_TUNE_EXHAUSTIVE) || desc.max_seconds == 0,
-          "an exhaustive search has no time limit");
   require(!desc.build || !(desc.build->device_count || desc.build->variant_count),
           "the build may list no devices and no variants: the tuner gives both");
   require(!desc.reset || desc.check || desc.range_count,
@@ -34,8 +27,20 @@ cp_tune_desc_t validated(const cp_tune_desc_t& desc) {
   }
   for (const cp_tune_range_t& range : std::span(desc.ranges, desc.range_count))
     require(range.pointer || !range.size, "a range's pointer is NULL");
-  for (const char* choice : std::span(desc.choices, desc.choice_count)) require(choice, "a choice is NULL");
   return desc;
+}
+
+const cp_tune_tolerance_t* tolerance_of(const cp_tune_desc_t& desc) {
+  if (!desc.next) return nullptr;
+  const auto* found = static_cast<const cp_tune_tolerance_t*>(desc.next);
+  if (found->type != CP_TUNE_EXTENSION_TOLERANCE || found->next)
+    fail(CP_RESULT_ERROR_UNSUPPORTED, "cpTune: this version knows no extension but one cp_tune_tolerance_t");
+  require(!desc.check, "the check callback judges the outputs, so a tolerance would have no effect");
+  require(found->tolerance >= 0, "the tolerance must be 0 or more");
+  require(found->elements || !desc.range_count, "`elements` is NULL");
+  for (const cp_tune_element_t element : std::span(found->elements, desc.range_count))
+    require(element <= CP_TUNE_ELEMENT_F64, "a range has an unknown kind of element");
+  return found;
 }
 
 Device device_of(const cp_tune_desc_t& desc) {
@@ -56,7 +61,10 @@ Device device_of(const cp_tune_desc_t& desc) {
 }  // namespace
 
 Job::Job(const cp_tune_desc_t& given)
-    : desc(validated(given)),
+    : plan("cpTune", given.choice_count, given.choices, given.min_gain, given.max_seconds,
+           given.flags | (given.step_count > 1 ? cp_tune_flags_t{CP_TUNE_AMONG_NEIGHBOURS} : 0)),
+      tolerance(tolerance_of(given)),
+      desc(validated(given)),
       steps(desc.steps, desc.step_count),
       ranges(desc.ranges, desc.range_count),
       context(retained<Context>(desc.context, cpContextRetain)),
@@ -69,6 +77,24 @@ Job::Job(const cp_tune_desc_t& given)
   plain = build({});
   if (!home) home = plain;
   for (const cp_tune_step_t& step : steps) kernels.push_back(plain.describe_kernel(device, step.kernel));
+  plan_kernels();
+}
+
+void Job::plan_kernels() {
+  plan.device = device;
+  plan.together = true;
+  for (size_t step = 0; step < steps.size(); ++step) {
+    const cp_launch_desc_t* launch = steps[step].launch;
+    const uint64_t blocks = launch ? uint64_t{launch->grid.x} * launch->grid.y * launch->grid.z : 0;
+    const std::string symbol = kernels[step].symbol;
+    const auto known = std::ranges::find(plan.kernels, symbol, &Plan::Kernel::symbol);
+    if (known == plan.kernels.end()) {
+      plan.kernels.push_back({symbol, kernels[step].name, symbol, plain, {}, 0, blocks, blocks});
+    } else {
+      known->min_blocks = std::min(known->min_blocks, blocks);
+      known->max_blocks = std::max(known->max_blocks, blocks);
+    }
+  }
 }
 
 Program Job::build(std::vector<BuildOptions::Variant> variants) const {

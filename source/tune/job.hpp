@@ -1,19 +1,11 @@
-// A caller's descriptor with its defaults filled in.
+// The descriptor of a call to cpTune, with its defaults filled in.
 #pragma once
 
-#include <cp/tune.h>
-
-#include <cp/cp.hpp>
 #include <span>
 
-namespace cp::tune {
+#include "tune/plan.hpp"
 
-// Another reference to the caller's handle.
-template <class Wrapper, class Handle>
-Wrapper retained(Handle handle, cp_result_t (*retain)(Handle)) {
-  check(retain(handle));
-  return Wrapper(handle);
-}
+namespace cp::tune {
 
 struct Job {
   // Fails with INVALID_ARGUMENT or UNSUPPORTED if this cannot be tuned.
@@ -22,6 +14,8 @@ struct Job {
   // A new program of the caller's images, options and policies, with these variants.
   Program build(std::vector<BuildOptions::Variant> variants) const;
 
+  Plan plan;
+  const cp_tune_tolerance_t* tolerance;  // Null without one.
   cp_tune_desc_t desc;
   std::span<const cp_tune_step_t> steps;
   std::span<const cp_tune_range_t> ranges;
@@ -33,6 +27,8 @@ struct Job {
   std::vector<cp_kernel_info_t> kernels;  // One for each step.
 
  private:
+  void plan_kernels();
+
   bool imports_ = false;
 };
 

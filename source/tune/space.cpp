@@ -1,12 +1,14 @@
 #include "tune/space.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "support/error.hpp"
 
 namespace cp::tune {
 namespace {
+
+// Where the search for a share starts: these fit operands of about 4, 2 and 1 times the cache's size.
+constexpr uint32_t kFirstShares[] = {10, 25, 50};
 
 // The flags that can reach each side of an operand on the device.
 struct Sides {
@@ -45,80 +47,56 @@ bool reaches(const std::string& choice, const cp_operand_info_t& operand) {
   });
 }
 
-std::string quoted_if_needed(const std::string& symbol) {
-  const auto plain = [](unsigned char c) { return std::isalnum(c) || c == '_'; };
-  return std::ranges::all_of(symbol, plain) ? symbol : cat('"', symbol, '"');
+// Only what is read again can gain from staying in the cache.
+bool takes_shares(const cp_operand_info_t& operand, Sides device) {
+  return operand.loads && (device.loads & CP_ACCESS_KEEP_SHARE) &&
+         (!operand.stores || (device.stores & CP_ACCESS_KEEP_SHARE));
 }
 
 }  // namespace
 
-Space::Space(const Job& job) {
-  std::map<std::string_view, const char*> names;
-  for (const cp_kernel_info_t& kernel : job.kernels) names[kernel.symbol] = kernel.name;
-  kernel_count_ = names.size();
+Space::Space(const Plan& plan, const std::vector<size_t>& kernels) : plan_(plan) {
   Sides device;
-  check(cpDeviceGetPolicies(job.device.get(), CP_POLICY_SITE_OPERAND, &device.loads, &device.stores));
-  supported_ = device.loads | device.stores | CP_ACCESS_BEST_EFFORT;
-  const std::vector<std::string> given(job.desc.choices, job.desc.choices + job.desc.choice_count);
-
-  const std::vector<cp_operand_info_t> found = job.plain.operands(job.device);
-  // A binary shows no operands either. It has no IR to give, and that failure says why it cannot be tuned.
-  if (found.empty()) job.plain.output(job.device, CP_OUTPUT_LOWERED);
-  for (const cp_operand_info_t& operand : found) {
-    const auto name = names.find(operand.kernel);
-    if (name == names.end() || operand.loads + operand.stores == 0) continue;
-    std::vector<uint32_t> own;
-    for (const std::string& choice : given.empty() ? default_choices(operand, device) : given)
-      if (reaches(choice, operand)) own.push_back(number_of(choice));
-    if (own.empty()) continue;
-    choices_.push_back(std::move(own));
-    operands_.push_back(
-        {operand.kernel, operand.path,
-         cat(names.size() > 1 ? cat(name->second, ':') : "", *operand.name ? operand.name : operand.path)});
-  }
-  for (const std::string& choice : given) {
-    if (!std::ranges::count(policies_, choice))
-      fail(CP_RESULT_ERROR_INVALID_POLICY, "cpTune: the choice '", choice, "' reaches no operand");
+  check(cpDeviceGetPolicies(plan.device.get(), CP_POLICY_SITE_OPERAND, &device.loads, &device.stores));
+  for (const size_t index : kernels) {
+    const Plan::Kernel& kernel = plan.kernels[index];
+    const std::vector<cp_operand_info_t> found = kernel.program.operands(plan.device);
+    // A binary shows no operands either. It has no IR to give, and that failure says why it cannot be tuned.
+    if (found.empty()) kernel.program.output(plan.device, CP_OUTPUT_LOWERED);
+    for (const cp_operand_info_t& operand : found) {
+      if (operand.kernel != kernel.symbol || operand.loads + operand.stores == 0) continue;
+      std::vector<uint32_t> own;
+      for (const std::string& choice : plan.choices.empty() ? default_choices(operand, device) : plan.choices)
+        if (reaches(choice, operand)) own.push_back(number_of(choice));
+      if (plan.choices.empty() && takes_shares(operand, device))
+        for (const uint32_t percent : kFirstShares) own.push_back(kShare + percent);
+      if (own.empty()) continue;
+      choices_.push_back(std::move(own));
+      operands_.push_back({index, operand.path, *operand.name ? operand.name : operand.path});
+    }
   }
 }
 
+bool Space::offers(const std::string& choice) const { return std::ranges::count(policies_, choice) > 0; }
+
 uint32_t Space::number_of(const std::string& policy) {
-  if (!std::ranges::count(policies_, policy)) policies_.push_back(policy);
+  if (!offers(policy)) policies_.push_back(policy);
   return std::ranges::find(policies_, policy) - policies_.begin();
 }
 
-std::vector<std::string> Space::policies(const Candidate& candidate, bool lenient) const {
-  std::vector<std::string> lines;
+std::string Space::policy(uint32_t choice) const {
+  return is_share(choice) ? cat("keep(", choice - kShare, "%)") : policies_[choice];
+}
+
+Lines Space::lines(const Candidate& candidate) const {
+  Lines lines;
   for (size_t index = 0; index < operands_.size(); ++index) {
     if (candidate[index] == 0) continue;
-    lines.push_back(cat(quoted_if_needed(operands_[index].symbol), ':', operands_[index].path, '=',
-                        policies_[candidate[index]], lenient ? ",best_effort" : ""));
+    const Operand& operand = operands_[index];
+    const std::string flags = policy(candidate[index]);
+    lines.push_back(plan_.line(operand.kernel, cat(operand.path, '=', flags), cat(operand.name, '=', flags)));
   }
   return lines;
-}
-
-std::string Space::label(const Candidate& candidate) const {
-  std::vector<std::string> words;
-  for (size_t index = 0; index < operands_.size(); ++index)
-    if (candidate[index]) words.push_back(cat(operands_[index].label, '=', policies_[candidate[index]]));
-  return words.empty() ? "(default)" : join(words, " ");
-}
-
-bool Space::changes(const Candidate& candidate, std::string_view symbol) const {
-  for (size_t index = 0; index < operands_.size(); ++index)
-    if (candidate[index] && operands_[index].symbol == symbol) return true;
-  return false;
-}
-
-void Space::require_supported(const Candidate& candidate, const cp_report_entry_t& entry) const {
-  if (!(entry.requested & ~supported_)) return;
-  for (size_t index = 0; index < operands_.size(); ++index) {
-    const std::string& choice = policies_[candidate[index]];
-    if (candidate[index] && operands_[index].symbol == entry.kernel &&
-        operands_[index].path == entry.operand && lower_case(choice).find("best_effort") == std::string::npos)
-      fail(CP_RESULT_ERROR_UNSUPPORTED, "cpTune: the device cannot honour the choice '", choice,
-           "': ", entry.reason);
-  }
 }
 
 }  // namespace cp::tune

@@ -7,7 +7,7 @@ elseif(NOT CP_TEST_PYTHON OR NOT TARGET cp_python)
 endif()
 
 set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python TRITON_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/triton)
-cp_add_pytest(python "test_c.py;test_host.py;test_launcher.py;test_copies.py;test_mutates.py;test_layout.py" ${environment} CP_ADAPTER=host
+cp_add_pytest(python "test_c.py;test_host.py;test_launcher.py;test_copies.py;test_mutates.py;test_tuning.py;test_layout.py" ${environment} CP_ADAPTER=host
               CP_HOST_DEVICES=2 CP_LAYERS=validate CC=${CMAKE_C_COMPILER})
 if(TARGET cpctl)
   cp_add_pytest(npy test_npy.py CP_ADAPTER=host CP_TEST_CPCTL=$<TARGET_FILE:cpctl>)

@@ -8,14 +8,15 @@ from pathlib import Path
 
 import libcp
 import pytest
-from libcp import _ffi, _libraries, c, tuning
+from libcp import _ffi, _libraries, _tune_api, c
 
 INCLUDE = Path(__file__).parents[2] / "include"
 
 
 def test_layouts_and_constants_are_the_compilers():
-    facts = [f"{name} == {value}" for name, value in vars(c).items() if name.startswith("CP_")]
-    for name, kind in (vars(c) | vars(tuning)).items():
+    declared = vars(c) | vars(_tune_api)
+    facts = [f"{name} == {value}" for name, value in declared.items() if name.startswith("CP_")]
+    for name, kind in declared.items():
         if name.startswith("cp_") and issubclass(kind, _ffi.Struct):
             facts.append(f"sizeof({name}) == {ctypes.sizeof(kind)}")
             facts += [f"offsetof({name}, {f}) == {getattr(kind, f).offset}" for f, _ in kind._fields_]

@@ -3,10 +3,9 @@
 #include <cp/cp.hpp>
 #include <cstdlib>
 #include <numeric>
+#include <thread>
 
 #include "catch.hpp"
-#include "support/files.hpp"
-#include "tune/outcome.hpp"
 
 namespace {
 
@@ -253,29 +252,62 @@ TEST_CASE_METHOD(Fixture, "what cannot be tuned safely is refused with its cause
     refused("missing");
     job.run = run;
     refused("either every step has a launch");
-    job.next = &job;
+    const cp_tune_tolerance_t unknown{};
+    job.next = &unknown;
     refused("knows no extension");
   }
   check_untouched();
 }
 
-TEST_CASE_METHOD(Fixture, "a winner's policy file changes a program that names no policy") {
-  const cp_tune_desc_t given = desc();
-  const cp::tune::Job job(given);
-  const cp::tune::Space space(job);
-  cp::tune::DeviceTrials trials(job, space, {});
-  const cp::tune::Candidate winner{0, 1};
-  trials.admit({{0, 0}, winner});
-  trials.finish();
-  const cp_tuning_s outcome(job, space, trials, {.winner = winner, .speedup = 1.5}, 1);
-  CHECK(std::string(outcome.info.policies) == "twice:1=store.stream\n");
+TEST_CASE_METHOD(Fixture, "the verdict says whether the kernel had its neighbours") {
+  cp_tune_desc_t job = desc();
+  job.step_count = GENERATE(1, 2);
+  job.flags = CP_TUNE_SEARCH_ONLY;
+  const cp::Tuning tuning(job);
+  CHECK(tuning.verdict().among_neighbours == (job.step_count == 2));
+  CHECK_THAT(tuning.info().policy_file, contains(job.step_count == 2 ? "real neighbours" : "Timed alone"));
+  CHECK(tuning.verdict().kernel_count == job.step_count);
+  CHECK(tuning.info().speedup == 1);
+}
 
-  const cp::TemporaryFolder folder;
-  cp::write_file(folder / "tuned.policy", outcome.info.policy_file);
-  const cp::Program deployed(context, image);
-  setenv("CP_POLICY_FILE", (folder / "tuned.policy").c_str(), 1);
-  CHECK_NOTHROW(deployed.build());
-  unsetenv("CP_POLICY_FILE");
-  CHECK_THAT(std::string(deployed.output(device, CP_OUTPUT_REPORT)),
-             contains("kernel twice") && contains("store stream applied"));
+TEST_CASE_METHOD(Fixture, "a gain on the device goes through the proof, warm and cold") {
+  // Plain code has a long wait beside it.
+  cp_tune_desc_t job = desc_with([](void* self, const cp_tune_trial_t* trial) {
+    cp_kernel_handle_t plain = nullptr;
+    cp::check(cpProgramGetKernel(trial->program, "twice", &plain));
+    const auto wait = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(1)); };
+    if (cp::Kernel(plain).get() == trial->kernels[0])
+      cp::check(cpEnqueueHostFunction(trial->queue, wait, nullptr));
+    return cpEnqueueLaunch(trial->queue, trial->kernels[0], &of(self).twice);
+  });
+  job.steps = &steps[1];
+  job.step_count = 1;
+  job.max_seconds = 0.001;
+  const cp::Tuning tuning(job);
+  const cp_tuning_verdict_t verdict = tuning.verdict();
+  // Whatever a busy machine did to the timings, the parts of the outcome agree.
+  CHECK(verdict.proved == (std::string(tuning.info().policies) == "twice:1=store.stream\n"));
+  CHECK(verdict.proved == (verdict.cold.value > 0));
+  CHECK(tuning.info().speedup == (verdict.proved ? verdict.gain.value : 1));
+  check_untouched();
+}
+
+TEST_CASE_METHOD(Fixture, "floats that vary are held to a tolerance, which is given or learnt") {
+  // `out` gets 1000 and a little, which differs in each run, and is 1 too large under a policy on `twice`.
+  cp_tune_desc_t job = desc_with([](void* self, const cp_tune_trial_t* trial) {
+    const float value = 1000 + 0.001F * float(++of(self).calls % 3) + float(has_policy(trial));
+    return cpEnqueueFill(trial->queue, of(self).out.data(), &value, sizeof value, of(self).out.bytes());
+  });
+  const cp_tune_element_t elements[] = {CP_TUNE_ELEMENT_EXACT, CP_TUNE_ELEMENT_F32};
+  cp_tune_tolerance_t tolerance{.type = CP_TUNE_EXTENSION_TOLERANCE, .elements = elements};
+  job.next = &tolerance;
+  job.flags = CP_TUNE_SEARCH_ONLY;
+  const auto [given, wrong] = GENERATE(std::pair{0.0, 2U}, std::pair{1e-4, 2U}, std::pair{1e-2, 0U});
+  tolerance.tolerance = given;
+  const cp::Tuning tuning(job);
+  CHECK(count(tuning, CP_CANDIDATE_STATE_WRONG) == wrong);
+  CHECK(count(tuning, CP_CANDIDATE_STATE_TIMED) == 4 - wrong);
+  tolerance.tolerance = 1e-9;
+  CHECK_THROWS_WITH(cp::Tuning(job), contains("two unmodified runs give different outputs"));
+  check_untouched();
 }

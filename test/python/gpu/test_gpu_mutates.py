@@ -59,9 +59,9 @@ def test_a_cache_that_replaces_its_tensors_and_counts_on_the_host():
 
 def test_random_generators_after_a_refusal():
     x, double = torch.ones(1024, device="cuda"), torch.compile(lambda x: x * 2)
-    before = [torch.get_rng_state(), torch.cuda.get_rng_state()]
-    with pytest.raises(libcp.InvalidArgument, match="different outputs"):
-        libcp.torch.tune(lambda: double(x) + torch.rand_like(x) + torch.rand(1).item(), search=QUICK)
+    before, never = [torch.get_rng_state(), torch.cuda.get_rng_state()], libcp.Search(check=lambda _: False)
+    with pytest.raises(libcp.InvalidArgument, match="rejects the unmodified run"):
+        libcp.torch.tune(lambda: double(x) + torch.rand_like(x) + torch.rand(1).item(), search=never)
     torch.testing.assert_close([torch.get_rng_state(), torch.cuda.get_rng_state()], before)
 
 
