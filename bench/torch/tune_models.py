@@ -1,4 +1,4 @@
-"""Tunes a model with random weights and default torch.compile, on a GPU. A second process checks the verdict."""
+"""Tunes a model with random weights and default torch.compile. A second process checks the verdict."""
 
 import argparse
 import statistics

@@ -68,7 +68,7 @@ class Recorder:
             self.obstacle = str(error).partition("\n")[0]
 
     def capture(self) -> tuple[Any, Any]:
-        """A new graph, and what the work returned. That has a replay's values until another graph's replay."""
+        """A new graph, and what the work returned. That is valid from its replay until another's."""
         graph = torch.cuda.CUDAGraph()
         graph.capture_begin(self._pool)
         failure: BaseException | None = None
@@ -82,7 +82,7 @@ class Recorder:
                 graph.capture_end()
         except RuntimeError as error:
             raise InvalidArgument(
-                f"the work does what a CUDA graph cannot capture, such as waiting for the device: {failure or error}"
+                f"the work broke a CUDA graph's capture, as a wait for the device does: {failure or error}"
             ) from failure or error
         self._rewind()
         if isinstance(failure, RuntimeError) and self._first is None:

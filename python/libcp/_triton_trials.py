@@ -189,8 +189,9 @@ class _Trials:
             raise InvalidArgument(
                 "`check` rejects the unmodified run"
                 if self._search.check
-                else "two unmodified runs give different outputs. Either written memory is not in `mutates`, or "
-                "the results vary and need Search(check=...), or for floats a `tolerance` that covers them"
+                else "two unmodified runs give different outputs. Either written memory is not in "
+                "`mutates`, or the results vary and need Search(check=...), or for floats a `tolerance` "
+                "that covers them"
             )
         self._runs = 1
         self._runs = max(1, min(int(_SAMPLE_SECONDS / self._sample(copy, cold=False)), _MOST_RUNS))

@@ -32,7 +32,10 @@ cp_tune_step_t = _struct(
 )
 cp_tune_range_t = _struct("cp_tune_range_t", Member("pointer", c_void_p), Member("size", c_size_t))
 cp_tune_progress_t = _struct(
-    "cp_tune_progress_t", Member("stage", c_char_p), *_all(c_uint32, "done total"), Member("speedup", c_double)
+    "cp_tune_progress_t",
+    Member("stage", c_char_p),
+    *_all(c_uint32, "done total"),
+    Member("speedup", c_double),
 )
 cp_tune_tolerance_t = _struct(
     "cp_tune_tolerance_t",

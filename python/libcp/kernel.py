@@ -18,10 +18,11 @@ from ._handles import ProcessLocal
 from ._launcher import make_launcher
 from ._mutates import items_of, require_covered, views_in
 from ._saved import wait_for_devices
+from ._search import tune_launch
 from .arrays import View, view_of
 from .device import Device
 from .errors import Error, InvalidArgument, InvalidLaunch, Unsupported
-from .tuning import Search, Tuning, run_search
+from .tuning import Search, Tuning
 from .variable import Variable
 
 
@@ -152,9 +153,9 @@ class Kernel(ProcessLocal):
             kept += [view for view in named if view.size and self._can_reach(arguments.device, view)]
             wait_for_devices()
             require_covered(self.name, self._operands, partial(self._contents, arguments, values), kept)
-            ranges = [(view.address, view.size) for view in dict.fromkeys(kept)]
+            ranges = list({(view.address, view.size): view for view in kept}.values())
             with arguments.in_use():
-                return run_search(
+                return tune_launch(
                     self.program, arguments.device, arguments.queue, self._symbol, desc, ranges, search
                 )
 

@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
-from . import _inductor, _triton_check
+from . import _inductor, _torch_tuning, _triton_check
 from ._handles import ProcessLocal
+from ._torch_tuning import StepTuning
 from ._triton_code import rules_in
 from ._triton_internals import Functions
 from .policy_file import PolicyFile, deployed, read, require_valid
 from .report import Report
-from .tuning import Search, Tuning
+from .tuning import Search
 
 __all__ = ["Policies", "StepTuning", "tune"]
 
@@ -55,19 +55,11 @@ class Policies(ProcessLocal):
         return functions
 
 
-@dataclass(frozen=True)
-class StepTuning:
-    policy_file: PolicyFile
-    kernels: dict[str, Tuning]  # Each speed-up is the whole step's, over the kernels before it.
-
-
 def tune(step: Callable[[], Any], mutates: Any = (), search: Search | None = None) -> StepTuning:
-    """Tunes each kernel that `step` runs through torch.compile, one after another, by the whole step's time.
+    """Tunes the kernels that `step` runs through torch.compile, the largest first, by the whole step's time.
 
-    `step` must be deterministic and fit in a CUDA graph. Whatever it leads to through its closure, its
-    globals and their attributes is left as it was, and so are the random generators. `mutates` has any other
-    tensors or objects that it changes. The tensors that it returns or changes are compared.
+    Whatever `step` leads to through its closure, its globals and their attributes is left as it was, and so
+    are the random generators. `mutates` has any other tensors or objects that it changes. The tensors that it
+    returns or changes are compared, as `search` says.
     """
-    from . import _torch_tuning  # It imports this module.
-
     return _torch_tuning.tune(step, mutates, search)

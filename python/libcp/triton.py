@@ -40,13 +40,17 @@ def tune(
     *args: Any,
     search: Search | None = None,
     mutates: Any = (),
+    within: Callable[[Any], Any] | None = None,
     **kwargs: Any,
 ) -> Kernel:
     """The kernel with the fastest policies for the launch `kernel[grid](*args, **kwargs)`.
 
     The tensors are left as they were. `mutates` has those that the kernel writes through addresses that it
-    loads or casts, or any objects that hold them. The result's `tuning` has the ranking.
+    loads or casts, or any objects that hold them. The result's `tuning` has the ranking and the verdict.
+
+    `within` takes a kernel, and launches it in this way among its real neighbours, such as a whole layer.
+    That is then timed. Without it the kernel is timed alone, and must gain from a cold cache too.
     """
     from . import _triton_tuning  # Only tuning needs PyTorch.
 
-    return _triton_tuning.tune(kernel, grid, args, kwargs, search, mutates)
+    return _triton_tuning.tune(kernel, grid, args, kwargs, search, mutates, within)

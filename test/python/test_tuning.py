@@ -80,7 +80,9 @@ def tune_model(program, model, search, among_neighbours):
 @pytest.mark.parametrize(("neighbours", "repeatable"), [(True, False), (False, True), (False, False)])
 def test_a_gain_from_a_warm_cache_counts_only_where_that_is_real(program, neighbours, repeatable):
     model, lines = Model(), []
-    tuning = tune_model(program, model, libcp.Search(repeatable=repeatable, progress=lines.append), neighbours)
+    tuning = tune_model(
+        program, model, libcp.Search(repeatable=repeatable, progress=lines.append), neighbours
+    )
     real = neighbours or repeatable
     assert tuning.policies == (["copy:0=stream for 8 blocks"] if real else [])
     assert tuning.speedup == pytest.approx(1.25 if real else 1)
