@@ -92,6 +92,38 @@ std::vector<double> Harness::compare(const Launch& launch, const std::vector<Ker
   return medians;
 }
 
+Tuning Harness::tune(const Case& work, cp_tune_flags_t flags) const {
+  const cp_image_handle_t image = work.image.get();
+  const cp_build_desc_t cold{.flags = CP_BUILD_NO_CACHE};
+  const cp_tune_step_t step{work.kernel, nullptr};
+  const cp_tune_range_t range{work.output.data(), work.output.bytes()};
+  Launch launch = work.launch;
+  const auto run = [](void* data, const cp_tune_trial_t* trial) {
+    try {
+      check(cpQueueRetain(trial->queue));
+      const Queue on(trial->queue);
+      check(cpKernelRetain(trial->kernels[0]));
+      (*static_cast<Launch*>(data))(on, Kernel(trial->kernels[0]));
+      return CP_RESULT_SUCCESS;
+    } catch (const Exception& error) {
+      return error.result();
+    }
+  };
+  queue.fill(work.output, 0);
+  return Tuning({.context = context.get(),
+                 .queue = queue.get(),
+                 .image_count = 1,
+                 .images = &image,
+                 .build = &cold,
+                 .step_count = 1,
+                 .steps = &step,
+                 .range_count = 1,
+                 .ranges = &range,
+                 .run = run,
+                 .data = &launch,
+                 .flags = flags});
+}
+
 void Harness::table(const std::string& name, const Json& rows) {
   results[name] = rows;
   std::vector<std::string> lines(rows.size() + 1);

@@ -15,6 +15,14 @@ constexpr uint64_t kMiB = 1 << 20;
 // Enqueues one run of a kernel on a benchmark's data.
 using Launch = std::function<void(const Queue&, const Kernel&)>;
 
+// One kernel to tune, with its data.
+struct Case {
+  const char* kernel;
+  Image image;
+  Launch launch;
+  const Words& output;
+};
+
 class Harness {
  public:
   // On an offline device a benchmark only builds its programs.
@@ -33,6 +41,9 @@ class Harness {
   std::vector<double> compare(const Launch& launch, const std::vector<Kernel>& kernels,
                               const Words& output) const;
 
+  // Searches with no help from the disk cache.
+  Tuning tune(const Case& work, cp_tune_flags_t flags) const;
+
   // Prints rows that have the same keys, and adds them to `results`.
   void table(const std::string& name, const Json& rows);
 
@@ -49,6 +60,7 @@ class Harness {
 // The benchmarks.
 void gain(Harness& harness);
 void matmul(Harness& harness);
+void share(Harness& harness);
 void tuner(Harness& harness);
 
 }  // namespace cp::bench

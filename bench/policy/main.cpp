@@ -1,4 +1,4 @@
-// cp-bench-policy gain|matmul|tuner [--json FILE] [--offline TARGET]
+// cp-bench-policy gain|matmul|share|tuner [--json FILE] [--offline TARGET]
 #include <iostream>
 #include <map>
 
@@ -8,11 +8,11 @@
 int main(int argc, char** argv) try {
   using namespace cp::bench;
   const std::map<std::string, void (*)(Harness&)> benchmarks{
-      {"gain", gain}, {"matmul", matmul}, {"tuner", tuner}};
+      {"gain", gain}, {"matmul", matmul}, {"share", share}, {"tuner", tuner}};
   std::map<std::string, std::string> options{{"--json", ""}, {"--offline", ""}};
   for (int index = 2; index + 1 < argc; index += 2) options[argv[index]] = argv[index + 1];
   if (argc % 2 != 0 || options.size() != 2 || !benchmarks.contains(argv[1])) {
-    std::cerr << "usage: cp-bench-policy gain|matmul|tuner [--json FILE] [--offline TARGET]\n"
+    std::cerr << "usage: cp-bench-policy gain|matmul|share|tuner [--json FILE] [--offline TARGET]\n"
                  "These need an NVIDIA GPU of sm_90; with --offline they only build.\n";
     return 2;
   }

@@ -11,48 +11,9 @@
 namespace cp::bench {
 namespace {
 
-struct Case {
-  const char* kernel;
-  Image image;
-  Launch launch;
-  const Words& output;
-};
-
-Tuning search(const Harness& harness, const Case& work, cp_tune_flags_t flags) {
-  const cp_image_handle_t image = work.image.get();
-  const cp_build_desc_t cold{.flags = CP_BUILD_NO_CACHE};
-  const cp_tune_step_t step{work.kernel, nullptr};
-  const cp_tune_range_t range{work.output.data(), work.output.bytes()};
-  Launch launch = work.launch;
-  const auto run = [](void* data, const cp_tune_trial_t* trial) {
-    try {
-      check(cpQueueRetain(trial->queue));
-      const Queue queue(trial->queue);
-      check(cpKernelRetain(trial->kernels[0]));
-      (*static_cast<Launch*>(data))(queue, Kernel(trial->kernels[0]));
-      return CP_RESULT_SUCCESS;
-    } catch (const Exception& error) {
-      return error.result();
-    }
-  };
-  harness.queue.fill(work.output, 0);
-  return Tuning({.context = harness.context.get(),
-                 .queue = harness.queue.get(),
-                 .image_count = 1,
-                 .images = &image,
-                 .build = &cold,
-                 .step_count = 1,
-                 .steps = &step,
-                 .range_count = 1,
-                 .ranges = &range,
-                 .run = run,
-                 .data = &launch,
-                 .flags = flags});
-}
-
 Json contest(const Harness& harness, const Case& work) {
-  const Tuning tuned = search(harness, work, 0);
-  const Tuning all = search(harness, work, CP_TUNE_EXHAUSTIVE | CP_TUNE_REPEATABLE);
+  const Tuning tuned = harness.tune(work, 0);
+  const Tuning all = harness.tune(work, CP_TUNE_EXHAUSTIVE | CP_TUNE_REPEATABLE);
   std::cout << '\n' << work.kernel << '\n' << tuned.info().table;
   const auto build = [&](const char* policies) {
     BuildOptions options;

@@ -194,3 +194,23 @@ TEST_CASE("A policy for another target is listed, and one for no real target is 
   CHECK_THAT(output(program, CP_OUTPUT_UNMATCHED_POLICIES), contains("sm_50 add:0"));
   CHECK_THAT(output(program, CP_OUTPUT_REPORT), contains("sm_50 add:0"));
 }
+
+TEST_CASE("A share is kept with exact results, or refused", "[policy]") {
+  NEEDS(policies());
+  cp_access_flags_t loads = 0;
+  cp_access_flags_t stores = 0;
+  ok(cpDeviceGetPolicies(device(), CP_POLICY_SITE_TRANSFER, &loads, &stores));
+  CHECK(((loads | stores) & CP_ACCESS_KEEP_SHARE) == 0);
+  ok(cpDeviceGetPolicies(device(), CP_POLICY_SITE_OPERAND, &loads, &stores));
+  const Program program = make_program({basic_image()});
+  const cp_result_t result = build(program, {.policies = {"add:0=keep(40%)"}});
+  if (loads & CP_ACCESS_KEEP_SHARE) {
+    ok(result);
+    check_applied(program, {"keep(40%)", CP_ACCESS_KIND_LOAD, CP_ACCESS_KEEP_SHARE | 40 << 16, true});
+  } else {
+    fails(result, CP_RESULT_ERROR_UNSUPPORTED, {"keep(40%)"});
+    ok(build(program, {.policies = {"add:0=keep(40%),best_effort", "add:1=keep(40%),best_effort"}}));
+    CHECK(operands_with(program, CP_OUTCOME_APPLIED).empty());
+  }
+  check_between_plain_kernels(get_kernel(program, "add"));
+}

@@ -12,7 +12,8 @@ namespace {
 
 // Stored bundles must keep opening: a change to any list of fields below, or to what an adapter expects of
 // stored code, needs a new version that is read beside this one. docs/compatibility.md has the steps.
-// Version 2 has the same fields, and may have policies of version 2. Only an entry that does is written as such.
+// Version 2 has the same fields, and may have policies of version 2. Only an entry that does is written as
+// such.
 constexpr uint64_t format_version = 2;
 
 // A job's instances are stored among its options, as --instance=SYMBOL=NAME.

@@ -121,6 +121,17 @@ Rewrite Assignment::doubt(const flow::Access& access, const flow::Attribution& f
   return rewrite;
 }
 
+// A tensor map that the kernel builds has two names: the pointer that it is made from, and the memory that it
+// lies in. A rule for the first wins.
+bool Assignment::is_named_by_map(const flow::Attribution& found) {
+  bool named = false;
+  for (const flow::OriginId map : found.maps)
+    for (const Claim& claim : claims_on(map)) named = claim.binding->reached = true;
+  return named && std::ranges::all_of(found.origins, [&](flow::OriginId origin) {
+           return std::ranges::count(found.maps, origin) || claims_on(origin).empty();
+         });
+}
+
 cp_access_flags_t Assignment::assign(uint32_t function, uint32_t index, const flow::Attribution& found) {
   const flow::Access& access = setting_.program.functions[function].accesses[index];
   wishes_.clear();
@@ -201,9 +212,12 @@ std::vector<std::vector<Body::Edit>> Assignment::run() {
   std::vector<std::vector<Body::Edit>> edits;
   for (const flow::Context& context : analysis_.contexts) {
     std::vector<Body::Edit>& own = edits.emplace_back();
-    for (uint32_t index = 0; index < context.accesses.size(); ++index)
-      if (const cp_access_flags_t flags = assign(context.function, index, context.accesses[index]))
-        own.push_back({index, flags});
+    for (uint32_t index = 0; index < context.accesses.size(); ++index) {
+      const flow::Attribution& found = context.accesses[index];
+      const cp_access_flags_t flags = is_named_by_map(found) ? assign(context.function, index, {found.maps})
+                                                             : assign(context.function, index, found);
+      if (flags) own.push_back({index, flags});
+    }
   }
   return edits;
 }

@@ -62,6 +62,7 @@ class Assignment {
   std::string operand_name(const Binding& binding, Path path) const;
   cp_access_flags_t collect(const std::vector<Claim>& claims, const flow::Access& access, bool& agreed);
   Rewrite doubt(const flow::Access& access, const flow::Attribution& found) const;
+  bool is_named_by_map(const flow::Attribution& found);
   cp_access_flags_t assign(uint32_t function, uint32_t index, const flow::Attribution& found);
   void record(uint32_t function, uint32_t index, const Rewrite& rewrite, bool refused);
 

@@ -119,8 +119,8 @@ class Planner {
     for (const auto& [binding, progress] : bound) progress->reached |= binding.reached;
   }
 
-  // A clone from an earlier lowering keeps the policy that it was made with. If it serves a range of launches,
-  // a new line for its kernel would miss those.
+  // A clone from an earlier lowering keeps the policy that it was made with. If it serves a range of
+  // launches, a new line for its kernel would miss those.
   void keep_clone(uint32_t index) {
     bodies_.keep(index);
     const auto [kernel, variant] = split_variant(program_.functions[index].symbol);
@@ -128,14 +128,15 @@ class Planner {
     const Name name(kernel);
     for (const Progress& progress : rules_) {
       if (name.specificity(progress.rule->kernel) == 0) continue;
-      refusals_.add(CP_RESULT_ERROR_POLICY_REFUSED,
-                    cat(prefix(*progress.rule), "kernel '", display_name(kernel),
-                        "' already has policies for ranges of launches; give the code as it was before them"));
+      refusals_.add(
+          CP_RESULT_ERROR_POLICY_REFUSED,
+          cat(prefix(*progress.rule), "kernel '", display_name(kernel),
+              "' already has policies for ranges of launches; give the code as it was before them"));
     }
   }
 
-  // The kernel or its variant takes the lines without a range. Each stretch of launch sizes in which more lines
-  // hold gets a clone.
+  // The kernel or its variant takes the lines without a range. Each stretch of launch sizes in which more
+  // lines hold gets a clone.
   void plan_ranges(const flow::Analysis& analysis, const std::vector<Binding*>& bindings,
                    std::string_view variant) {
     const auto add_body = [&](const BlockRange& launches) {

@@ -1,4 +1,4 @@
-cp_add_test(policy SOURCES syntax.cpp origins.cpp rules.cpp modules.cpp property.cpp LIBRARIES cp_policy)
+cp_add_test(policy SOURCES syntax.cpp origins.cpp rules.cpp ranges.cpp modules.cpp property.cpp LIBRARIES cp_policy)
 
 include(${PROJECT_SOURCE_DIR}/cmake/CudaTools.cmake)
 if(NOT CP_CUDA_TOOLS_FOUND)

@@ -93,6 +93,8 @@ std::vector<Policy> policies() {
     if (requests(flags) && attempt([&] { validate(policy); }).code == CP_RESULT_SUCCESS)
       all.push_back(policy);
   }
+  all.push_back(parse_policy("keep(40%)"));
+  all.push_back(parse_policy("keep(1%),volatile"));
   return all;
 }
 
@@ -115,7 +117,7 @@ TEST_CASE("Every policy on every instruction assembles for every target, or is r
           if (count(result.text, ".nc") > count(form.text, ".nc")) FAIL("a load became non-coherent");
         } else if (result.code == CP_RESULT_ERROR_UNSUPPORTED) {
           // Before sm_80, stream does not combine with the flags that need a cache operator.
-          if (!(policy.store & ~policy::ptx::supported(target).store) && target != "sm_75")
+          if (!(policy.store & ~share_bits & ~policy::ptx::supported(target).store) && target != "sm_75")
             FAIL("the target claims this");
         } else if (result.code == CP_RESULT_ERROR_POLICY_REFUSED) {
           if (count(form.text, "async") == 0) FAIL("only a copy may refuse a flag");
@@ -158,8 +160,35 @@ TEST_CASE("Hinted copies never take the form that traps") {
   CHECK(count(hinted, "cp.async.c") > 30);
   for (const char* target : {"sm_90", "sm_100", "sm_120"})
     CHECK_FALSE(std::regex_search(disassemble(hinted, target), trap));
+  std::string one_wide = copies;
+  one_wide.insert(one_wide.find('{', one_wide.find(".entry uniform")), ".reqntid 1\n");
+  CHECK_FALSE(std::regex_search(disassemble(lower(one_wide, "uniform:0=stream").text), trap));
   CHECK(count(disassemble(lower(copies, "tensor:1=stream").text), "UTMALDG.2D") == 2);
   CHECK(count(lower(copies, "tensor:1=stream").text, ".L2::cache_hint") == 1);
+}
+
+TEST_CASE("Hinted copies need no workaround before sm_90") {
+  const std::string text = header("sm_80") + ".shared .align 16 .b8 tile[64];\n" +
+                           entry("ld.param.u32 %r2, [s]; cp.async.cg.shared.global [%r2], [%a], 16;");
+  for (const char* target : {"sm_80", "sm_86", "sm_89"}) {
+    const std::string lowered = lower(text, "k:0=stream", target).text;
+    CHECK_THAT(lowered, contains(".L2::cache_hint") && !contains("prmt"));
+    CHECK_THAT(disassemble(lowered, target), contains("LDGSTS.E.BYPASS.128 [R"));
+  }
+}
+
+TEST_CASE("Hints on pipelined copies cost no registers") {
+  const auto registers = [](const std::string& text) {
+    const TemporaryFolder folder;
+    write_file(folder / "in.ptx", text);
+    const std::string log =
+        run({CP_PTXAS, "-v", "-arch=sm_90a", folder / "in.ptx", "-o", folder / "out.cubin"});
+    return std::stoi(log.substr(log.find("Used ") + 5));
+  };
+  const std::string plain = read_file("test/policy/inputs/paged_attention.ptx");
+  const std::string hinted = lower(plain, "paged:3=stream\npaged:4=stream", "sm_90a").text;
+  CHECK(count(hinted, ".L2::cache_hint") == 32);
+  CHECK(registers(hinted) <= registers(plain));
 }
 
 TEST_CASE("nvcc's output is traced, cloned and assembled, however it was compiled") {

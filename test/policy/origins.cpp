@@ -1,4 +1,5 @@
 #include "lowering.hpp"
+#include "support/files.hpp"
 
 using namespace cp;
 using namespace cp::policy::testing;
@@ -66,6 +67,68 @@ TEST_CASE("Pointers are followed through memory") {
   CHECK(origins(".local .b8 t[64]; mov.b64 %d1, s; mov.b64 %d2, t; L: ld.param.u32 %r2, [%d1];"
                 "st.local.u32 [%d2], %r2; add.s64 %d1, %d1, 4; add.s64 %d2, %d2, 4; @%p bra L;"
                 "ld.local.u64 %d0, [t+40];") == "3+40:l");
+}
+
+TEST_CASE("One variable in shared memory does not hold what is stored in another") {
+  const std::string stores =
+      ".shared .u64 t[32], u[32]; mov.u32 %r2, t; mad.lo.u32 %r3, %r0, 8, %r2; st.shared.u64 [%r3], %a;"
+      "mov.u32 %r4, u; add.u32 %r5, %r0, %r4; st.shared.v2.u64 [%r5], {%b, %b};";
+  CHECK(origins(stores + "ld.shared.u64 %d0, [t+8];") == "0:l");
+  CHECK(origins(stores + "ld.shared.u64 %d0, [%r4+8];") == "1:l");
+  CHECK(origins(stores + "cp.async.ca.shared.global [u], [%c], 8; ld.shared.u64 %d0, [t];") == "0:l 2:l");
+  for (const char* unsure :
+       {"selp.b32 %r6, %r2, %r4, %p; ld.shared.u64 %d0, [%r6];",
+        "ld.shared.u32 %r6, [t]; ld.shared.u64 %d0, [%r6];", "cvta.shared.u64 %d1, t; ld.u64 %d0, [%d1];",
+        "st.shared.u64 [%r0], %b; ld.shared.u64 %d0, [t];"}) {
+    CAPTURE(unsure);
+    CHECK(origins(stores + unsure) == "0:l? 1:l?");
+  }
+  CHECK(origins("st.shared.u64 [t], %a; st.shared.u64 [u], %b; ld.shared.u64 %d0, [t];",
+                ".extern .shared .u64 t[]; .extern .shared .u64 u[];") == "0:l? 1:l?");
+}
+
+TEST_CASE("Threads that exchange pointers read what was last stored, if all of them surely stored it") {
+  // Each thread stores %a in its slot and later %b, and loads its neighbour's.
+  const auto exchanged = [](std::string_view second, std::string_view block = ".reqntid 64") {
+    std::string text = kernel(cat("mov.b32 %r2, smem; mad.lo.s32 %r3, %r0, 8, %r2; xor.b32 %r4, %r3, 8;"
+                                  "st.shared.b64 [%r3], %a; bar.sync 0;",
+                                  second, "ld.shared.b64 %d0, [%r4]; ld.global.u32 %r1, [%d0];"),
+                              ".extern .shared .b8 smem[];");
+    return operands(text.insert(text.find(") {") + 1, block));
+  };
+  CHECK(exchanged("st.shared.b64 [%r3], %b; bar.sync 0;") == "1:l");
+  CHECK(exchanged("st.shared.b64 [%r3], %b; UNUSED: bar.sync 0;") == "1:l");
+  CHECK(exchanged("st.shared.b64 [%r3+512], %b; bar.sync 0;") == "0:l");
+  for (const char* unsure :
+       {"st.shared.b64 [%r3+504], %b; bar.sync 0;", "st.shared.b64 [%r3], %b;",
+        "st.shared.b64 [%r3], %b; bar.sync 1, 32;", "@%p st.shared.b64 [%r3], %b; bar.sync 0;",
+        "@%p bra L; st.shared.b64 [%r3], %b; L: bar.sync 0;",
+        "mov.u32 %r5, %ctaid.x; st.shared.b64 [%r5], %b; bar.sync 0;"}) {
+    CAPTURE(unsure);
+    CHECK(exchanged(unsure) == "0:l? 1:l?");
+  }
+  CHECK(exchanged("st.shared.b64 [%r3], %b; bar.sync 0;", "") == "0:l? 1:l?");
+  CHECK(lower(read_file("test/policy/inputs/pointers_in_shared.ptx"), "*:2=stream", "sm_90a").outcomes() ==
+        "applied applied applied applied");
+}
+
+TEST_CASE("A tensor map is followed from where the kernel builds it to where it is used") {
+  const auto used = [](std::string_view code) {
+    return operands(
+        kernel(cat(".shared .b8 draft[256];", code,
+                   "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%d0, {%r0}], [draft];")));
+  };
+  const std::string point = "tensormap.replace.tile.global_address.shared::cta.b1024.b64 ";
+  const std::string place =
+      "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned ";
+  const std::string two = cat("@%p bra L;", point, "[draft], %a;", point, "[draft+128], %b; L:", place,
+                              "[%c], [draft], 128;", place, "[%c+128], [draft+128], 128;");
+  CHECK(used("tensormap.replace.tile.global_address.global.b1024.b64 [%c], %b; mov.b64 %d0, %c;") == "1:s");
+  CHECK(used(two + "cvta.global.u64 %d0, %c;") == "0:s");
+  CHECK(used(two + "mov.b64 %d0, 0; add.s64 %d1, %c, 128; @%p mov.b64 %d0, %d1;") == "1:s");
+  CHECK(used(two + "add.s64 %d1, %c, 128; selp.b64 %d0, %c, %d1, %p;") == "0:s? 1:s?");
+  CHECK(used(two + "mad.wide.u32 %d0, %r0, 128, %c;") == "0:s? 1:s? 2:s?");
+  CHECK(used(two + "mov.b64 %d0, s;") == "3+0:s");
 }
 
 TEST_CASE("What is not understood counts against the operands that reach it") {

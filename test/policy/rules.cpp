@@ -161,3 +161,35 @@ TEST_CASE("A variant overlays the kernel's own rules") {
   CHECK(outline.kernels[1].symbol == variant_symbol("k", "plain"));
   CHECK(count(result.text, "ld.global.cs") == 2);
 }
+
+TEST_CASE("A share is a fractional hint, and needs L2 hints") {
+  const Lowered result = lower(copy(), "k:1=keep(5%)\nk:2=keep(40%),bypass_l1");
+  CHECK_THAT(result.text, contains("L2::evict_last.L2::evict_first.b64 %cp_keep_5, 0.05;") &&
+                              contains("%cp_keep_40, 0.40;") &&
+                              contains("ld.global.L2::cache_hint.u32 %r1, [%b], %cp_keep_5;") &&
+                              contains("st.global.cg.L2::cache_hint.u32 [%c], %r1, %cp_keep_40;"));
+  CHECK(result.report.entries.at(0).applied == (CP_ACCESS_KEEP_SHARE | 5 << 16));
+  CHECK_THAT(to_string(result.report), contains("load keep(5%) applied"));
+  CHECK(lower(kernel("selp.b64 %d0, %a, %b, %p; ld.global.u32 %r1, [%d0];"), "k:0=keep(5%)\nk:1=keep(6%)")
+            .code == CP_RESULT_ERROR_POLICY_REFUSED);
+
+  const std::string old = header("sm_75") + entry("ld.global.u32 %r1, [%a];");
+  const Lowered refused = lower(old, "k:0=keep(40%)", "sm_75");
+  CHECK(refused.code == CP_RESULT_ERROR_UNSUPPORTED);
+  CHECK_THAT(refused.message, contains("keep(40%)") && contains("sm_80"));
+  CHECK(lower(old, "k:0=keep(40%),best_effort", "sm_75").text == old);
+}
+
+TEST_CASE("A tensor map that the kernel builds is named by its pointer, or else by where it lies") {
+  const std::string text = read_file("test/policy/inputs/built_maps.ptx");
+  CHECK(operands(text) == "0:lll 1:lll 2:s");
+  CHECK(lower(text, "tmm:1=stream\ntmm:2=store.keep", "sm_90a").outcomes() ==
+        "applied applied applied applied");
+  const auto hints = [&](const char* policy) {
+    const Lowered result = lower(text, policy, "sm_90a");
+    REQUIRE(result.message.empty());
+    return std::pair(count(result.text, ", %cp_evict_first;"), count(result.text, ", %cp_evict_last;"));
+  };
+  CHECK(hints("tmm:6=stream") == std::pair<size_t, size_t>(7, 0));
+  CHECK(hints("tmm:6=stream\ntmm:0=keep") == std::pair<size_t, size_t>(4, 3));
+}

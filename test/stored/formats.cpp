@@ -3,6 +3,7 @@
 
 #include "build/disk_cache.hpp"
 #include "catch.hpp"
+#include "policy/syntax/names.hpp"
 #include "samples.hpp"
 #include "support/files.hpp"
 
@@ -83,6 +84,29 @@ TEST_CASE("A policy file of version 1 keeps its meaning, with or without its fir
                                           "k:3=volatile"};
   CHECK(texts(policy::parse_rules(text, "sample")) == meant);
   CHECK(texts(policy::parse_rules(text.substr(text.find('\n')), "sample")) == meant);
+}
+
+TEST_CASE("A policy file of version 2 keeps its meaning, with or without its first line") {
+  const std::string text = sample(2, "every_form.policy");
+  const std::vector<std::string> meant = {"gemv:0=keep(40%)",
+                                          "gemv:1=load.keep(6%),store.keep,best_effort",
+                                          "sm_90 gemm:1=stream for 64..4096 blocks",
+                                          "gemm:1=keep for ..63 blocks",
+                                          "gemm:1=none for 4097.. blocks",
+                                          "gemm:2=stream for 128 blocks"};
+  CHECK(texts(policy::parse_rules(text, "sample")) == meant);
+  CHECK(texts(policy::parse_rules(text.substr(text.find('\n')), "sample")) == meant);
+}
+
+TEST_CASE("A bundle is of version 2 only if its policies are, and keeps its ranges and shares") {
+  CHECK(build::write_bundle(every_field())[version_at] == 1);
+  const std::string bundle = sample(2, "ranges.bundle");
+  const build::Artifact read = build::read_bundle(bundle, "sample").at(0);
+  CHECK(bundle[version_at] == 2);
+  CHECK(build::write_bundle(read) == bundle);
+  CHECK(texts(read.job.rules) == std::vector<std::string>{"k:0=keep(40%) for 8..64 blocks"});
+  CHECK(policy::flags_to_string(read.report.entries.at(0).applied) == "keep(40%)");
+  CHECK(read.kernels.at(1).symbol == policy::variant_symbol("k", policy::range_variant("", {8, 64})));
 }
 
 TEST_CASE("A newer policy file is refused as that, before its lines are read") {

@@ -350,6 +350,14 @@ bool Code::has(const Instruction& instruction, std::string_view qualifier) const
   return std::ranges::find(all, qualifier) != all.end();
 }
 
+bool Code::always_follows(uint32_t at) const {
+  if (is_one_of(instructions[at - 1].name, {"bra", "brx", "ret", "exit", "trap"})) return false;
+  // A label starts a block even if only debug information refers to it.
+  for (uint32_t block = instructions[at].block; block > instructions[at - 1].block; --block)
+    if (predecessors[block].size() != 1 || predecessors[block][0] != block - 1) return false;
+  return true;
+}
+
 Code parse_code(const Unit& unit, const Function& function) { return Parser(unit, function).run(); }
 
 }  // namespace cp::ptx

@@ -60,6 +60,8 @@ struct Code {
   // The atoms that the instruction writes, if they are registers.
   std::span<const Atom> destination(const Instruction& instruction) const;
   bool has(const Instruction& instruction, std::string_view qualifier) const;
+  // Whether instruction `at` runs whenever the one before it does, and only then. Guards do not count.
+  bool always_follows(uint32_t at) const;
   // Whether the atom is a register that is wide enough for a pointer.
   bool is_wide(const Atom& atom) const {
     return atom.kind == Atom::Kind::reg && declarations[registers[atom.index]].bits >= 64;

@@ -104,8 +104,15 @@ Function parse_function(Lexer& lexer, uint32_t begin, Linkage linkage) {
   function.name = name.text;
   function.name_range = name.range;
   function.parameters = parse_parameters(lexer);
-  while (lexer.at(Kind::directive) || lexer.at(Kind::number) || lexer.peek().is(','))
-    if (lexer.take().text == ".pragma") lexer.skip_past(';');
+  while (lexer.at(Kind::directive) || lexer.at(Kind::number) || lexer.peek().is(',')) {
+    const std::string_view word = lexer.take().text;
+    if (word == ".pragma") lexer.skip_past(';');
+    if (word != ".reqntid") continue;
+    for (uint64_t& size : function.required_block) {
+      size = lexer.expect_count("a number of threads");
+      if (!lexer.accept(',')) break;
+    }
+  }
   if (!lexer.accept(';')) {
     function.body_line = lexer.peek().line;
     function.body.begin = lexer.peek().range.begin;

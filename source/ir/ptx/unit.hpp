@@ -1,6 +1,7 @@
 // A module's declarations. Function bodies are only delimited here; see code.hpp.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "ir/ptx/lexer.hpp"
@@ -46,6 +47,7 @@ struct Function {
   Range name_range;
   Range body;  // With its braces; empty for a prototype.
   uint32_t body_line = 0;
+  std::array<uint64_t, 3> required_block{};  // From .reqntid. Zero where it gives no size.
 
   bool defined() const { return body.end != 0; }
 };

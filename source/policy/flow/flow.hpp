@@ -28,7 +28,9 @@ enum class Op : uint8_t {
   parameter,  // The value of parameter `number`; for an aggregate, its address.
   variable,   // The address of Program::variables[number].
   slot,       // The address of a stack object of its own, one for each calling context.
-  shared,     // Some address in the work-group's shared memory.
+  shared,     // Some address in the work-group's shared memory. With a `number` other than 0, it is in the
+              // variable
+              // of that number, and may only be the address of a load or store.
   foreign,    // A pointer to memory that no operand names, such as malloc's result.
   result,     // Result `number` of the call whose index is the one "input".
   // Arithmetic.
@@ -83,6 +85,14 @@ struct Access {
   bool ordered = false;  // Atomic, ordered or volatile: reported, but never changed and never a refusal.
   uint32_t site = 0;     // For the front end, to find the instruction again.
   cp_access_flags_t requested = 0;  // The policy that the source gives it; see policy/source.hpp.
+  Value tensor =
+      integer_node;  // For a descriptor that the function surely built: the pointer that it is made from.
+};
+
+// A tensor map that a function builds. Accesses through it are those of the pointer that it is made from.
+struct TensorMap {
+  Value address = integer_node;
+  Value tensor = integer_node;
 };
 
 // A direct call of a function that the program defines. For any other call, add an `unknown` node of the
@@ -104,6 +114,7 @@ class Function {
   std::vector<Value> results;  // What it returns; merge the values of several returns.
   std::vector<Access> accesses;
   std::vector<Call> calls;
+  std::vector<TensorMap> tensor_maps;
 
   Value add(Op op, std::span<const Value> inputs, int64_t number = 0);
   Value add(Op op, std::initializer_list<Value> inputs = {}, int64_t number = 0) {

@@ -28,6 +28,11 @@ class Attributor {
       integers_hide_pointers_ |= evidence.scrambled && evidence.is_pointer();
     }
     for (uint32_t context = 0; context < solver_.contexts.size(); ++context) {
+      for (const TensorMap& map : function(context).tensor_maps)
+        for (const OriginId place : trace(context, map.address, Access::Form::descriptor).origins)
+          include(tensors_[place], trace(context, map.tensor, Access::Form::global));
+    }
+    for (uint32_t context = 0; context < solver_.contexts.size(); ++context) {
       std::vector<Attribution>& results = solver_.contexts[context].accesses;
       results.reserve(function(context).accesses.size());
       for (const Access& access : function(context).accesses) results.push_back(attribute(context, access));
@@ -78,9 +83,9 @@ class Attributor {
     }
   }
 
-  void add_origin(Attribution& result, const Access& access, OriginId origin, Offset offset) {
+  void add_origin(Attribution& result, Access::Form form, OriginId origin, Offset offset) {
     const Origin found = algebra_.origins[origin];
-    const bool descriptor = access.form == Access::Form::descriptor;
+    const bool descriptor = form == Access::Form::descriptor;
     const bool uncovered =
         found.kind == Origin::Kind::variable && !links_.program.variables[found.index].global;
     if (origin == unknown_origin) {
@@ -89,23 +94,44 @@ class Attributor {
       result.origins.push_back(algebra_.loaded(origin, offset));
     } else if (found.nameable() && found.kind != Origin::Kind::aggregate && (descriptor || !uncovered)) {
       result.origins.push_back(origin);
-    } else if (origin == foreign_origin || access.form == Access::Form::generic) {
+    } else if (origin == foreign_origin || form == Access::Form::generic) {
       result.elsewhere = true;
       result.foreign |= origin == foreign_origin;
     }
   }
 
   Attribution attribute(uint32_t context, const Access& access) {
-    Attribution result;
     if (access.form == Access::Form::opaque) return {.untraceable = true};
-    const Terms& terms = solver_.terms(context, access.address);
+    Attribution address = trace(context, access.address, access.form);
+    if (access.form != Access::Form::descriptor) return address;
+    Attribution result =
+        access.tensor == integer_node ? address : trace(context, access.tensor, Access::Form::global);
+    // Any map that was built in the same memory may be this one.
+    for (const OriginId place : address.origins) {
+      const auto built = tensors_.find(place);
+      if (built == tensors_.end()) continue;
+      if (access.tensor == integer_node) include(result, built->second);
+      result.maps = address.origins;
+    }
+    return result;
+  }
+
+  void include(Attribution& result, const Attribution& other) const {
+    result.origins.insert(result.origins.end(), other.origins.begin(), other.origins.end());
+    simplify(result.origins);
+    result.untraceable |= other.untraceable;
+    result.elsewhere |= other.elsewhere;
+  }
+
+  Attribution trace(uint32_t context, Value address, Access::Form form) {
+    Attribution result;
+    const Terms& terms = solver_.terms(context, address);
     for (const Term& term : terms) {
       const Sum& sum = algebra_.sum(term);
       if (sum.single()) {
-        add_origin(result, access, sum.parts[0].first, term.offset);
+        add_origin(result, form, sum.parts[0].first, term.offset);
       } else if (term.sum != no_origin) {
-        for (const OriginId origin : algebra_.pointers(sum))
-          add_origin(result, access, origin, Offset::any());
+        for (const OriginId origin : algebra_.pointers(sum)) add_origin(result, form, origin, Offset::any());
       } else if (term.offset.stride != 0) {
         result.untraceable |= integers_hide_pointers_;
       }
@@ -134,6 +160,7 @@ class Attributor {
   Links& links_;
   Solver solver_;
   Algebra& algebra_ = solver_.algebra;
+  std::map<OriginId, Attribution> tensors_;  // Of the maps that the kernel builds, by where they lie.
   bool integers_hide_pointers_ = false;
   bool calls_unknown_code_ = false;
 };

@@ -66,6 +66,7 @@ struct Attribution {
   bool untraceable = false;       // Or anything that escaped.
   bool elsewhere = false;         // Or the stack, shared memory or other memory that no operand names.
   bool foreign = false;           // Some of that is global all the same, as what malloc returns is.
+  std::vector<OriginId> maps;  // Where its tensor map lies, if the kernel may have built that from `origins`.
 };
 
 // A function in one calling context.

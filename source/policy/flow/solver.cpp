@@ -18,6 +18,9 @@ constexpr size_t steps_per_node = 256;
 
 const Term any_integer{no_origin, Offset::any()};
 
+// In shared memory an offset is the number of a variable, all of which is one cell.
+Offset moved(OriginId origin, Offset at, Offset by) { return origin == shared_origin ? at : at + by; }
+
 template <class Visit>
 void each_use(const Function& function, Visit visit) {
   uint32_t user = 0;
@@ -190,7 +193,7 @@ void Solver::evaluate(Place place) {
     case Op::slot:
       return give(algebra.term(algebra.add_origin({Origin::Kind::slot}), true));
     case Op::shared:
-      return give(algebra.term(shared_origin, true, Offset::any()));
+      return give(algebra.term(shared_origin, true, index == 0 ? Offset::any() : number));
     case Op::foreign:
       return give(algebra.term(foreign_origin, true, Offset::any()));
     case Op::result: {
@@ -238,8 +241,8 @@ void Solver::evaluate(Place place) {
       for (const Term& address : input(0)) {
         if (address.sum == no_origin && address.offset.stride != 0)
           write(unknown_origin, Offset::any(), input(1));
-        algebra.each_object(address,
-                            [&](OriginId origin, Offset at) { write(origin, at + number, input(1)); });
+        algebra.each_object(
+            address, [&](OriginId origin, Offset at) { write(origin, moved(origin, at, number), input(1)); });
       }
       return;
     case Op::number:
@@ -270,7 +273,8 @@ void Solver::evaluate_load(Place place, const Terms& addresses, Offset offset) {
   for (const Term& address : addresses) {
     if (address.sum == no_origin && address.offset.stride != 0)
       result_.push_back(algebra.term(unknown_origin, false));
-    algebra.each_object(address, [&](OriginId origin, Offset at) { read(place, origin, at + offset); });
+    algebra.each_object(address,
+                        [&](OriginId origin, Offset at) { read(place, origin, moved(origin, at, offset)); });
   }
   if (result_.empty() && !addresses.empty()) starved_.push_back(place);
 }
@@ -297,7 +301,6 @@ void Solver::read(Place reader, OriginId origin, Offset at) {
 }
 
 void Solver::write(OriginId origin, Offset at, const Terms& terms) {
-  if (origin == shared_origin) at = Offset::any();
   Object& object = objects_[origin];
   Cell& own = at.stride == 0 ? object.exact[at.value] : object.spread[at];
   bool changed = false;

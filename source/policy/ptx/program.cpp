@@ -33,11 +33,15 @@ uint32_t Program::add_variable(const Declaration& declaration) {
   return static_cast<uint32_t>(flow.variables.size() - 1);
 }
 
+uint32_t Program::add_shared(const Declaration& declaration) {
+  return declaration.linkage == Linkage::internal && declaration.size != 0 ? ++shared_count_ : 0;
+}
+
 void Program::declare(uint32_t unit) {
   for (const Declaration& variable : units[unit].variables) {
     if (variable.space != Space::global && variable.space != Space::constant) {
-      own_[unit][variable.name] = {variable.space == Space::shared ? Symbol::Kind::shared
-                                                                   : Symbol::Kind::other};
+      own_[unit][variable.name] =
+          variable.space == Space::shared ? Symbol{Symbol::Kind::shared, add_shared(variable)} : Symbol{};
       continue;
     }
     Symbols& table = variable.linkage == Linkage::internal ? own_[unit] : linked_;

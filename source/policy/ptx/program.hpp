@@ -21,6 +21,7 @@ struct Site {
   uint32_t line = 0;
   Form form = Form::fixed;
   bool shared_in_register = false;  // Whether cp.async's destination is based on a register.
+  int32_t shared_offset = 0;        // The constant that went into that register last.
   Range marker;                     // What stands before it to give it a policy, and must go.
 };
 
@@ -35,7 +36,7 @@ struct Source {
 struct Symbol {
   enum class Kind : uint8_t { function, variable, shared, other };
   Kind kind = Kind::other;
-  uint32_t index = 0;  // In Program::flow.
+  uint32_t index = 0;  // In Program::flow. For a shared variable, what add_shared() gave.
 };
 
 class Program {
@@ -54,6 +55,8 @@ class Program {
   // Notes a use of a name other than in a direct call, and returns what it means.
   Symbol mention(uint32_t unit, std::string_view name);
   uint32_t add_variable(const Declaration& declaration);
+  // A number of its own for a variable in shared memory. Zero if it may have other names too.
+  uint32_t add_shared(const Declaration& declaration);
 
  private:
   void declare(uint32_t unit);
@@ -61,6 +64,7 @@ class Program {
   using Symbols = std::unordered_map<std::string_view, Symbol>;
   std::vector<Symbols> own_;
   Symbols linked_;
+  uint32_t shared_count_ = 0;
 };
 
 // Fills in the graph, accesses and calls of one function.

@@ -91,7 +91,8 @@ class Lowering {
     if (!rewrite.reason.empty()) rewrite.outcome = flags_ ? CP_OUTCOME_APPROXIMATED : CP_OUTCOME_UNSUPPORTED;
     if (flags_ == 0) return std::move(result_);
     rewrite.applied = flags_;
-    const bool traps = site_.form == Site::Form::async && statement_.has(hint_qualifier);
+    const bool traps =
+        site_.form == Site::Form::async && statement_.has(hint_qualifier) && !dialect_.varying.empty();
     const std::string preamble = traps ? hide_shared_address() : "";
     rewrite.after = statement_.text();
     result_.text = traps ? cat("{ ", preamble, rewrite.after, "; }") : rewrite.after + ';';
@@ -185,20 +186,27 @@ class Lowering {
     if (flags_ & (priority_flags | CP_ACCESS_CACHED)) set_hint();
   }
 
-  // Given a hint and a shared address that is uniform, or has a uniform addend, ptxas 13.0 emits an illegal
-  // instruction. A permutation that picks nothing from the lane's number makes the address look like the
-  // thread's own. Returns the instructions that must come first.
+  // Given a hint and a shared address that is uniform, or has a uniform addend, ptxas can emit an illegal
+  // instruction. A permutation that picks nothing from a varying register makes the address look like the
+  // thread's own. It leaves out the constant part, so that ptxas sees the same permutation in neighbouring
+  // copies, and they go on sharing one register. Returns the instructions that must come first.
   std::string hide_shared_address() {
     std::string& operand = statement_.operands[0];
     const size_t end = std::min(operand.find_first_of("+-]"), operand.size());
     const size_t begin = std::min<size_t>(1, end);
     const std::string copy = dialect_.prefix + "shared";
-    const std::string lane = dialect_.prefix + "lane";
-    std::string preamble = cat(".reg .b32 ", copy, ", ", lane, "; mov.u32 ", lane, ", %laneid; ");
+    const std::string own = dialect_.prefix + "own";
+    const auto move_by = [&](std::string_view operation) {
+      return site_.shared_offset == 0 ? ""
+                                      : cat(operation, copy, ", ", copy, ", ", site_.shared_offset, "; ");
+    };
+    std::string preamble =
+        cat(".reg .b32 ", copy, ", ", own, "; mov.u32 ", own, ", ", dialect_.varying, "; ");
     // cvt also takes a register of 64 bits.
     preamble += cat(site_.shared_in_register ? "cvt.u32.u32 " : "mov.u32 ", copy, ", ",
                     trim(std::string_view(operand).substr(begin, end - begin)), "; ");
-    preamble += cat("prmt.b32 ", copy, ", ", copy, ", ", lane, ", 0x3210; ");
+    preamble +=
+        cat(move_by("sub.s32 "), "prmt.b32 ", copy, ", ", copy, ", ", own, ", 0x3210; ", move_by("add.s32 "));
     operand = cat('[', copy, operand.substr(end));
     return preamble;
   }
@@ -235,6 +243,11 @@ Dialect::Dialect(const Unit& unit, std::string_view target) : prefix("%cp_") {
     no_hints =
         cat("L2 eviction priorities need a .target of sm_70 or later, and ", unit.name, " has ", unit.target);
   }
+  // Before sm_90, ptxas gives a copy no uniform address. Most kernels hold %tid.x anyway, so it costs no
+  // register, but ptxas knows that it is zero in a block that must be one thread wide.
+  const auto is_one_wide = [](const Function& function) { return function.required_block[0] == 1; };
+  if (architecture(target) >= 90)
+    varying = std::ranges::any_of(unit.functions, is_one_wide) ? "%laneid" : "%tid.x";
   // Lowered text may be lowered again.
   if (unit.text.find(prefix) != std::string_view::npos) prefix = cat("%cp", unit.text.size(), '_');
 }
@@ -243,9 +256,9 @@ std::string hint_definition(const Dialect& dialect, Hint hint) {
   const std::string reg = cat(dialect.prefix, name_of(hint));
   const uint32_t percent = hint.kept_percent;
   const bool whole = percent == 0 || percent == 100;
-  return cat(" .reg .b64 ", reg, "; createpolicy.fractional.L2::",
-             whole ? name_of(hint) : "evict_last.L2::evict_first", ".b64 ", reg, ", ",
-             whole ? "1.0" : cat("0.", percent / 10, percent % 10), ';');
+  return cat(" .reg .b64 ", reg,
+             "; createpolicy.fractional.L2::", whole ? name_of(hint) : "evict_last.L2::evict_first", ".b64 ",
+             reg, ", ", whole ? "1.0" : cat("0.", percent / 10, percent % 10), ';');
 }
 
 Lowered lower_access(const Unit& unit, const Dialect& dialect, const Site& site, cp_access_flags_t flags) {

@@ -4,6 +4,7 @@
 
 #include "policy/marker.hpp"
 #include "policy/ptx/struct_copy.hpp"
+#include "policy/ptx/tensor_maps.hpp"
 #include "policy/ptx/values.hpp"
 
 namespace cp::policy::ptx {
@@ -46,7 +47,8 @@ class Translator {
         source_(program.sources[function]),
         graph_(program.flow.functions[function]),
         code_(parse_code(program.units[source_.unit], *source_.function)),
-        values_(program, function, code_) {}
+        values_(program, function, code_),
+        tensor_maps_(code_, values_, graph_) {}
 
   void run() {
     for (const Declaration& declaration :
@@ -140,9 +142,21 @@ class Translator {
     add_access(address, loads ? CP_ACCESS_KIND_LOAD : CP_ACCESS_KIND_STORE,
                has(".tensor") ? Form::descriptor : Form::global,
                has(".bulk") ? Site::Form::bulk : Site::Form::async);
-    source_.sites.back().shared_in_register = !operand(0).empty() && operand(0)[0].kind == Atom::Kind::reg;
+    if (has(".tensor")) {
+      const std::span<const Atom> map = operand(global_first ? 0 : 1);
+      if (!map.empty()) graph_.accesses.back().tensor = tensor_maps_.tensor_of(map[0]);
+      return;
+    }
+    if (!loads || prefetch || operand(0).empty()) return;
+    if (const Atom& shared = operand(0)[0]; shared.kind == Atom::Kind::reg) {
+      Site& site = source_.sites.back();
+      site.shared_in_register = true;
+      site.shared_offset =
+          static_cast<int32_t>(values_.base_of({.kind = shared.kind, .index = shared.index}).number);
+    }
     // A table of pointers may be staged in shared memory.
-    if (loads && !prefetch && !has(".tensor")) graph_.copy(values_.shared(), address, std::nullopt);
+    const Value copied = graph_.add(Op::load, {graph_.add(Op::align, {address})});
+    graph_.add(Op::store, {values_.address(at_, 0, Space::shared), copied});
   }
 
   void translate_return() {
@@ -231,6 +245,7 @@ class Translator {
   flow::Function& graph_;
   Code code_;
   Values values_;
+  TensorMaps tensor_maps_;
   uint32_t at_ = 0;
 };
 

@@ -38,6 +38,7 @@ Shape::Shape(const Code& code, const Instruction& instruction) {
 
 Values::Values(Program& program, uint32_t function, const Code& code)
     : program_(program),
+      function_(function),
       unit_(program.sources[function].unit),
       graph_(program.flow.functions[function]),
       code_(code),
@@ -96,10 +97,29 @@ Value Values::of_operand(uint32_t at, size_t operand) {
 }
 
 Value Values::address(uint32_t at, size_t operand, Space space) {
-  if (space == Space::shared) return shared();
   const std::span<const Atom> atoms = code_.operand(code_.instructions[at], operand);
+  if (space == Space::shared) {
+    if (!shared_variables_) shared_variables_.emplace(program_, unit_, code_);
+    const uint32_t variable = atoms.empty() ? 0 : shared_variables_->of(atoms[0]);
+    return variable == 0 ? shared() : graph_.add(Op::shared, {}, variable);
+  }
   // An absolute address is no null pointer.
   return atoms.empty() || atoms[0].kind == Atom::Kind::constant ? integer_node : of(atoms[0], at);
+}
+
+Atom Values::base_of(Atom atom) const {
+  constexpr int most_steps = 64;
+  for (int step = 0; step < most_steps && writers(atom).size() == 1; ++step) {
+    const Instruction& writer = code_.instructions[writers(atom)[0].instruction];
+    const std::span<const Atom> atoms = code_.atoms(writer);
+    const bool copies = atoms.size() == 2 && is_one_of(writer.name, {"mov", "cvt", "cvta"});
+    const bool adds = atoms.size() == 3 && writer.name == "add" && atoms[2].kind == Atom::Kind::constant;
+    if (!copies && !adds) break;
+    const int64_t added = wrapping_sum(atom.number, adds ? atoms[2].number : 0);
+    atom = atoms[1];
+    atom.number = wrapping_sum(atom.number, added);
+  }
+  return atom;
 }
 
 void Values::finish() {
@@ -140,6 +160,18 @@ bool Values::define_move(const Definition& definition) {
   return give(Op::align, {of(from.back(), at)});
 }
 
+// A load from shared memory whose stores are known.
+bool Values::define_exchange(const Definition& definition) {
+  if (!exchanges_) exchanges_ = find_exchanges(program_, program_.sources[function_], code_, definitions_);
+  const auto found = exchanges_->find({definition.instruction, definition.lane});
+  if (found == exchanges_->end()) return false;
+  std::vector<Value> stored;
+  for (const auto [at, index] : found->second)
+    stored.push_back(of(code_.operand(code_.instructions[at], 1)[index], at));
+  graph_.define(definition.value, Op::merge, stored);
+  return true;
+}
+
 void Values::define_load(const Definition& definition, const Shape& shape) {
   const uint32_t at = definition.instruction;
   const Instruction& instruction = code_.instructions[at];
@@ -156,6 +188,7 @@ void Values::define_load(const Definition& definition, const Shape& shape) {
       graph_.parameters[from[0].index].kind != flow::Parameter::Kind::aggregate)
     return graph_.define(definition.value, Op::parameter, {}, from[0].index);
 
+  if (shape.space == Space::shared && to.size() == shape.words() && define_exchange(definition)) return;
   const Value base = address(at, 1, shape.space);
   if (to.size() == shape.words())
     return graph_.define(definition.value, Op::load, {base}, 8 * definition.lane);

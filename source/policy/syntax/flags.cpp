@@ -70,7 +70,8 @@ cp_access_flags_t parse_flag(std::string_view word) {
 }
 
 void validate_side(cp_access_flags_t flags, std::string_view side) {
-  const bool has_share = (flags & CP_ACCESS_KEEP_SHARE) && kept_percent(flags) > 0 && kept_percent(flags) < 100;
+  const bool has_share =
+      (flags & CP_ACCESS_KEEP_SHARE) && kept_percent(flags) > 0 && kept_percent(flags) < 100;
   cp_access_flags_t unknown = has_share ? flags & ~share_bits : flags;
   for (const Spelling& spelling : flag_spellings) unknown &= ~spelling.flag;
   if (unknown) fail(CP_RESULT_ERROR_INVALID_POLICY, "unknown flags ", hex(unknown), " for ", side);
@@ -91,8 +92,8 @@ struct Side {
 
   void add(cp_access_flags_t flag) {
     if ((flags & flag & CP_ACCESS_KEEP_SHARE) && kept_percent(flags) != kept_percent(flag))
-      fail(CP_RESULT_ERROR_INVALID_POLICY, "'", share_to_string(flags), "' contradicts '", share_to_string(flag),
-           "'; drop one, or give each its side with 'load.' and 'store.'");
+      fail(CP_RESULT_ERROR_INVALID_POLICY, "'", share_to_string(flags), "' contradicts '",
+           share_to_string(flag), "'; drop one, or give each its side with 'load.' and 'store.'");
     flags |= flag;
     none |= flag == 0;
     if (none && requests(flags))

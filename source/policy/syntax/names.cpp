@@ -241,7 +241,8 @@ void validate_variant_name(std::string_view variant) {
   if (split_variant(variant_symbol("k", variant)).second != variant)
     fail(CP_RESULT_ERROR_INVALID_POLICY, "the variant name '", variant, "' holds the reserved 'cp_variant_'");
   if (variant.find(range_mark) != nowhere)
-    fail(CP_RESULT_ERROR_INVALID_POLICY, "the variant name '", variant, "' holds the reserved '", range_mark, "'");
+    fail(CP_RESULT_ERROR_INVALID_POLICY, "the variant name '", variant, "' holds the reserved '", range_mark,
+         "'");
 }
 
 std::string variant_symbol(std::string_view kernel, std::string_view variant) {

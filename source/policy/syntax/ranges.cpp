@@ -18,7 +18,8 @@ BlockRange parse_range(std::string_view text) {
   const std::string_view last = dots == sizes.npos ? first : trim(sizes.substr(dots + 2));
   const auto min = first.empty() ? 0 : parse_number(first);
   const auto max = last.empty() ? UINT64_MAX : parse_number(last);
-  if (!min || !max || (first.empty() && last.empty()) || !is_one_of(lower.substr(unit), {"blocks", "block"})) {
+  if (!min || !max || (first.empty() && last.empty()) ||
+      !is_one_of(lower.substr(unit), {"blocks", "block"})) {
     fail(CP_RESULT_ERROR_INVALID_POLICY, "'", trim(cat("for ", text)),
          "' is no range of launches; write 'for 64..4096 blocks', 'for 64.. blocks' or 'for ..4096 blocks'");
   }

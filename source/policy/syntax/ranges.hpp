@@ -35,7 +35,8 @@ std::string range_variant(std::string_view variant, const BlockRange& range);
 // The way back: {variant, range}.
 std::pair<std::string_view, BlockRange> split_range(std::string_view name);
 
-// The ranges that have a clone among `kernels`, by kernel and then rising. They point into `kernels`' strings.
+// The ranges that have a clone among `kernels`, by kernel and then rising. They point into `kernels`'
+// strings.
 std::vector<cp_launch_range_t> launch_ranges(std::span<const cp_kernel_info_t> kernels);
 
 }  // namespace cp::policy

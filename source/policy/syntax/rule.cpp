@@ -10,8 +10,8 @@
 namespace cp::policy {
 namespace {
 
-// Version 2 adds keep(40%) and ranges, which were errors before, so it is read whatever the version line says.
-// Text with no version line must keep its meaning for good: users' files and bundles' rules have none.
+// Version 2 adds keep(40%) and ranges, which were errors before, so it is read whatever the version line
+// says. Text with no version line must keep its meaning for good: users' files and bundles' rules have none.
 constexpr uint64_t newest_version = 2;
 constexpr size_t longest_name = 16384;  // A glob's cost is its length times the symbol's.
 constexpr size_t most_steps = 64;

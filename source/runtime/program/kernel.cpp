@@ -125,7 +125,8 @@ uint64_t property_of(const Function& function, cp_kernel_property_t property) {
                         property == CP_KERNEL_PROPERTY_MAX_DYNAMIC_SHARED_BYTES;
   uint64_t worst = function.property(property);
   for (const auto& [range, clone] : function.ranges)
-    worst = is_limit ? std::min(worst, clone->property(property)) : std::max(worst, clone->property(property));
+    worst =
+        is_limit ? std::min(worst, clone->property(property)) : std::max(worst, clone->property(property));
   return worst;
 }
 

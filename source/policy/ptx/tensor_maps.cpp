@@ -1,0 +1,93 @@
+#include "policy/ptx/tensor_maps.hpp"
+
+#include <set>
+
+namespace cp::policy::ptx {
+namespace {
+
+using flow::Op;
+using flow::Value;
+
+// Adds an alternative to a value that may not have one yet.
+void include(flow::Function& graph, Value& value, Value alternative) {
+  value = value == flow::integer_node ? alternative : graph.add(Op::merge, {value, alternative});
+}
+
+}  // namespace
+
+TensorMaps::TensorMaps(const Code& code, Values& values, flow::Function& graph)
+    : code_(code), values_(values), graph_(graph) {
+  const auto is = [&](uint32_t at, std::string_view qualifier) {
+    const Instruction& instruction = code.instructions[at];
+    return instruction.name == "tensormap" && code.has(instruction, qualifier) &&
+           code.operand(instruction, 0).size() == 1 && code.operand(instruction, 1).size() == 1;
+  };
+  const auto place_in = [&](uint32_t at, size_t operand) {
+    return place_of(code.operand(code.instructions[at], operand)[0]);
+  };
+  // Every pointer that each draft is given, and that any is.
+  std::map<Place, Value> drafts;
+  Value any_draft = flow::integer_node;
+  std::map<uint32_t, Value> given;  // By instruction.
+  for (uint32_t at = 1; at < code.instructions.size(); ++at) {
+    if (!is(at, ".global_address")) continue;
+    const Value tensor = given[at] = graph.add(Op::pointer, {values.of_operand(at, 1)});
+    include(graph, drafts[place_in(at, 0)], tensor);
+    const Space space = Shape(code, code.instructions[at]).space;
+    if (space != Space::global) include(graph, any_draft, tensor);
+    if (space != Space::shared) add(at, tensor);
+  }
+  if (any_draft == flow::integer_node) return;
+  // One draft may serve several maps in turn. Between branches, it has the last pointer that it was given.
+  std::map<Place, Value> latest;
+  for (uint32_t at = 1; at < code.instructions.size(); ++at) {
+    if (!code.always_follows(at)) latest.clear();
+    if (is(at, ".global_address")) latest[place_in(at, 0)] = given[at];
+    if (!is(at, ".cp_fenceproxy")) continue;
+    const Place draft = place_in(at, 1);
+    add(at, latest.contains(draft) ? latest[draft] : drafts.contains(draft) ? drafts[draft] : any_draft);
+  }
+}
+
+TensorMaps::Place TensorMaps::place_of(const Atom& address) const {
+  const Atom base = values_.base_of(address);
+  if (base.kind == Atom::Kind::outer) return {base.kind, 0, code_.names[base.index], base.number};
+  return {base.kind, base.index, "", base.number};
+}
+
+// The instruction writes a map of `tensor` to the address that is its first operand.
+void TensorMaps::add(uint32_t at, Value tensor) {
+  include(graph_, built_[place_of(code_.operand(code_.instructions[at], 0)[0])], tensor);
+  graph_.tensor_maps.push_back({values_.address(at, 0, Space::global), tensor});
+}
+
+Value TensorMaps::tensor_of(const Atom& address) {
+  constexpr size_t most_places = 64;
+  if (built_.empty()) return flow::integer_node;
+  Value tensor = flow::integer_node;
+  // A pipelined loop hands a map's address from one register to the next.
+  std::set<Place> seen;
+  for (std::vector<Atom> open{address}; !open.empty();) {
+    const Atom base = values_.base_of(open.back());
+    open.pop_back();
+    const Place place = place_of(base);
+    if (base.kind == Atom::Kind::constant || !seen.insert(place).second) continue;
+    if (const auto found = built_.find(place); found != built_.end()) {
+      include(graph_, tensor, found->second);
+      continue;
+    }
+    if (base.kind != Atom::Kind::reg || seen.size() + values_.writers(base).size() > most_places)
+      return flow::integer_node;
+    for (const Definitions::Definition& writer : values_.writers(base)) {
+      const Instruction& copy = code_.instructions[writer.instruction];
+      if (!is_one_of(copy.name, {"mov", "cvta", "selp"})) return flow::integer_node;
+      for (Atom source : code_.atoms(copy)) {
+        source.number = wrapping_sum(source.number, base.number);
+        if (source.operand == 1 || source.operand == 2) open.push_back(source);
+      }
+    }
+  }
+  return tensor;
+}
+
+}  // namespace cp::policy::ptx
