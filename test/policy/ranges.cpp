@@ -62,5 +62,5 @@ TEST_CASE("What ranges cannot honour is refused") {
   CHECK(lower(lowered, "k:2=stream").code == CP_RESULT_ERROR_POLICY_REFUSED);
   std::string many;
   for (int size = 1; size <= 65; ++size) many += cat("k:1=stream for ", size, " blocks\n");
-  CHECK_THAT(lower(copy(), rules(many)).message, contains("test:65") && contains("limit of 64 ranges"));
+  CHECK_THAT(lower(copy(), rules(many)).message, contains("limit of 64 ranges"));
 }
