@@ -11,6 +11,7 @@ import table
 RECORDING = Path(__file__).with_name("nvidia.npz")
 FLUSHING = "flushing "  # Starts the name of a row that was recorded with --ftz=true.
 BLOCK = 64
+ONLY_NVRTC = "-DONLY_NVRTC"  # Without this option, libcp gives source that NVRTC rejects to clang.
 
 
 def key(name):
@@ -94,6 +95,9 @@ def cases(row):
 
 
 PRELUDE = r"""
+#if defined(ONLY_NVRTC) && defined(__clang__)
+#error NVRTC rejected a row
+#endif
 typedef unsigned long long Word;
 template <class To, class From> __device__ To as(From x) { To to; memcpy(&to, &x, sizeof to); return to; }
 template <class T> __device__ Word bits(T x) { Word word = 0; memcpy(&word, &x, sizeof x); return word; }
@@ -147,8 +151,8 @@ def main():
     device = libcp.devices()[0]
     if device.adapter != "cuda":
         raise SystemExit(f"the recording must come from an NVIDIA GPU, not from {device.name}")
-    results = evaluate(table.ROWS, device)
-    flushed = evaluate(table.FLUSHING, device, ["--ftz=true"])
+    results = evaluate(table.ROWS, device, [ONLY_NVRTC])
+    flushed = evaluate(table.FLUSHING, device, [ONLY_NVRTC, "--ftz=true"])
     results |= {FLUSHING + name: values for name, values in flushed.items()}
     numpy.savez_compressed(RECORDING, **{key(name): values for name, values in results.items()})
     print(f"recorded {len(results)} rows on {device.name}")

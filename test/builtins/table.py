@@ -202,7 +202,7 @@ def vectors():
         )
         yield row(layout, "bool")
         yield row(f"make_{name}4(1, 2, a, 4).z", LL)
-        if "long" in name or name == D:
+        if "longlong" in name or name == D:
             yield row(" | ".join(f"layout(make_{name}4_{n}a(a, a, a, a)) << {n}" for n in (16, 32)), "bool")
 
 

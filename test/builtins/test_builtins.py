@@ -72,12 +72,17 @@ def test_unoptimised_code_does_too():
 
 
 def test_a_gpu_computes_what_was_recorded():
-    check(device_of("cuda"))
+    check(device_of("cuda"), [evaluate.ONLY_NVRTC])
+
+
+def is_real(row):
+    return table.F in row.types or table.D in row.types
 
 
 def test_a_gpu_does_too_with_libcps_headers():
-    # A whole file raises to an int's power as nvcc does, and not as NVRTC does.
-    rows = [row for row in table.ROWS if not (row.expression == "pow(a, b)" and row.types[1] == table.INT)]
+    # In a whole file, as with nvcc, C++'s own overloads take the calls that mix an int with a real.
+    mixed = {*table.mixed_arguments(), *(table.call("pow", real, table.INT) for real, _ in table.REALS)}
+    rows = [row for row in table.ROWS if not (row in mixed and table.INT in row.types and is_real(row))]
     check(device_of("cuda"), ["--language=cuda"], rows)
 
 
@@ -101,4 +106,5 @@ def test_the_table_has_every_built_in():
     used = set(re.findall(r"\w+", " ".join(row.expression for row in table.ROWS)))
     # These are libcp's own, belong to the indices, or have no value that a GPU could confirm.
     without_row = r"__cp_\w+|__[xyz]|uint3|dim3|__syncthreads\w*|__threadfence\w*|__trap|__nanosleep|clock64"
+    without_row += r"|make_u?long4_\d+a"  # NVRTC lacks these.
     assert sorted(name for name in defined - used if not re.fullmatch(without_row, name)) == []

@@ -2,6 +2,7 @@
 
 import os
 import re
+import string
 import subprocess
 from pathlib import Path
 
@@ -84,8 +85,9 @@ def test_macros_may_have_plain_names(build, target):
 
 
 def test_libcps_own_language_takes_them_as_options_too(build):
-    names = "T N R A B C a b c d i n p s t v value mask lane width size count type result sum high low bits scope order"
-    assert "kernel k" in build("__global__ void k() {}", "host", *(f"-D{name}=@" for name in names.split()))
+    words = "value mask lane width size count type result sum high low bits scope order builtin mode name"
+    names = [*sorted(set(string.ascii_letters) - set("xyzw")), *words.split()]
+    assert "kernel go" in build("__global__ void go() {}", "host", *(f"-D{name}=@" for name in names))
 
 
 @on_every_target

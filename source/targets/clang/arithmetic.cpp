@@ -94,4 +94,16 @@ void define_arithmetic(llvm::Module& module, SaturatingCalls calls) {
   }
 }
 
+void widen_narrow_conversions(llvm::Module& module) {
+  for (llvm::Function& function : module.functions) {
+    Rewriter::rewrite(function, "widened", [](const llvm::Instruction& cast, Rewriter& out) {
+      if (!is_one_of(cast.opcode, {"fptosi", "fptoui"}) || bits_of(cast.type) >= 32) return out.keep(cast);
+      const auto& [from, value] = cast.operands.at(0);
+      const std::string wide = out.like(from, "i32");
+      const std::string converted = out.add(cast.opcode, ' ', from, ' ', value, " to ", wide);
+      out.finish("trunc ", wide, ' ', converted, " to ", cast.type);
+    });
+  }
+}
+
 }  // namespace cp::clang

@@ -16,4 +16,7 @@ enum class SaturatingCalls { are_casts, are_llvm };
 // adds is compares and selects, which vectorise, and which fold away where an operand's range is known.
 void define_arithmetic(llvm::Module& module, SaturatingCalls calls);
 
+// For NVIDIA's GPUs, whose own instructions do the rest: a conversion to 8 or 16 bits goes through 32.
+void widen_narrow_conversions(llvm::Module& module);
+
 }  // namespace cp::clang

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "targets/clang/arithmetic.hpp"
 #include "targets/clang/cuda_headers.hpp"
 #include "targets/clang/driver.hpp"
 #include "targets/clang/math_options.hpp"
@@ -21,11 +22,10 @@ std::string known_to_clang(Target target) {
 }
 
 // Libdevice asks whether square roots must be exact. LLVM answers its other questions, and this one with no.
-std::string with_roots_chosen(const std::string& ir, const std::string& name, bool exact) {
-  constexpr std::string_view question = R"(c"__CUDA_PREC_SQRT\00")";
-  if (!exact || ir.find(question) == std::string::npos) return ir;
-  llvm::Module module = llvm::parse(name, ir);
-  const std::string asked = std::ranges::find(module.globals, question, &llvm::Global::value)->name + ')';
+void choose_exact_roots(llvm::Module& module) {
+  const auto question = std::ranges::find(module.globals, R"(c"__CUDA_PREC_SQRT\00")", &llvm::Global::value);
+  if (question == module.globals.end()) return;
+  const std::string asked = question->name + ')';
   for (llvm::Function& function : module.functions) {
     Rewriter::rewrite(function, "exact", [&](const llvm::Instruction& instruction, Rewriter& out) {
       if (!instruction.is_call("@__nvvm_reflect") || instruction.text.find(asked) == std::string::npos)
@@ -33,7 +33,6 @@ std::string with_roots_chosen(const std::string& ir, const std::string& name, bo
       out.finish("add i32 0, 1");
     });
   }
-  return print(module);
 }
 
 // Clang's options for the two steps: from source to IR, and from IR to PTX.
@@ -82,9 +81,12 @@ std::string compile_whole_file(const Toolkit& toolkit, const build::Unit& source
                           "-Xclang", "-mlink-builtin-bitcode", "-Xclang", toolkit.libdevice().path()};
   std::string ir = run_clang(folder, named_source(source.name, source.code),
                              common + front_end + dialect.for_clang(source, folder, "__CP_NVIDIA__") + steps.source, log);
-  ir = with_roots_chosen(dialect.with_final_symbols(without_file_name(std::move(ir)), source.name), source.name, steps.exact_roots);
+  ir = dialect.with_final_symbols(without_file_name(std::move(ir)), source.name);
+  llvm::Module module = llvm::parse(source.name, ir);
+  if (steps.exact_roots) choose_exact_roots(module);
+  widen_narrow_conversions(module);
   const Strings back_end{"-x", "ir", "--target=nvptx64-nvidia-cuda", "-march=" + chip, "-nogpulib", "-Wno-pass-failed", "-Xclang", "-target-feature", "-Xclang", "+ptx80"};
-  return run_clang(folder, ir, common + back_end + steps.generator, log);
+  return run_clang(folder, print(module), common + back_end + steps.generator, log);
 }
 
 }  // namespace cp::nvidia

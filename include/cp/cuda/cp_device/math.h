@@ -52,12 +52,10 @@ __CP_UNARY_AS(long long, long long, llrint, rint(x), rint(x));
 __CP_UNARY_AS(long long, long long, llround, round(x), round(x));
 
 // NVIDIA orders -0 below +0. Of two zeros, the sum is the greater.
-#define __CP_LEAST(f) \
-  __CP_NVIDIA_OR(__builtin_fmin##f(x, y), (x == 0) & (y == 0) ? -(-x - y) : __builtin_fmin##f(x, y))
-#define __CP_GREATEST(f) \
-  __CP_NVIDIA_OR(__builtin_fmax##f(x, y), (x == 0) & (y == 0) ? x + y : __builtin_fmax##f(x, y))
-__CP_BINARY_AS(fmin, __CP_LEAST(f), __CP_LEAST());
-__CP_BINARY_AS(fmax, __CP_GREATEST(f), __CP_GREATEST());
+#define __CP_LEAST(builtin) __CP_NVIDIA_OR(builtin(x, y), (x == 0) & (y == 0) ? -(-x - y) : builtin(x, y))
+#define __CP_GREATEST(builtin) __CP_NVIDIA_OR(builtin(x, y), (x == 0) & (y == 0) ? x + y : builtin(x, y))
+__CP_BINARY_AS(fmin, __CP_LEAST(__builtin_fminf), __CP_LEAST(__builtin_fmin));
+__CP_BINARY_AS(fmax, __CP_GREATEST(__builtin_fmaxf), __CP_GREATEST(__builtin_fmax));
 
 // The functions with other parameters. `f` is the suffix of their names, and `Of` finds the target's own.
 #define __CP_OTHERS(T, f, Of)                                                                      \
@@ -120,8 +118,8 @@ __CP_INLINE double pow(float x, int __n) { return pow(double(x), __n); }
 // nvcc gives host code min and max too.
 #define __CP_REAL(T, f)                                           \
   __CP_INLINE T abs(T x) { return fabs(x); }                      \
-  __CP_ALSO_ON_HOST(T min(T x, T y) { return __CP_LEAST(f); })    \
-  __CP_ALSO_ON_HOST(T max(T x, T y) { return __CP_GREATEST(f); }) \
+  __CP_ALSO_ON_HOST(T min(T x, T y) { return __CP_LEAST(__builtin_fmin##f); })    \
+  __CP_ALSO_ON_HOST(T max(T x, T y) { return __CP_GREATEST(__builtin_fmax##f); }) \
   __CP_INLINE T nan##f(const char*) { return __builtin_nan##f(""); }
 __CP_REAL(float, f);
 __CP_REAL(double, );
