@@ -99,7 +99,7 @@ def test_the_table_has_every_built_in():
     ]
     defined = set()
     for part in re.split(r'^# \d+ "', subprocess.check_output(command, text=True), flags=re.MULTILINE):
-        # Warp functions and ordered atomics need several threads. They and the add-ons have tests of their own.
+        # Warp functions and ordered atomics need several threads. They and the add-ons have their own tests.
         if not re.search(r"warp\.h|ordered_atomics\.h|cp_library/", part.partition("\n")[0]):
             defined |= set(re.findall(r"always_inline\)\)[^({;]*?\b(\w+)\(", part))
     assert len(defined) > 300

@@ -1,4 +1,4 @@
-"""Source as people save it builds for every target: with standard headers, host code and macros of plain names."""
+"""Source builds for every target as people save it: with standard headers, host code and plain macros."""
 
 import os
 import re
@@ -108,7 +108,8 @@ def test_bare_code_is_not_blamed_for_the_standard_headers(build, target):
 
 @on_every_target
 def test_textures_are_nvidias_alone(build, target):
-    text = "#include <cmath>\n__global__ void k(float4* out, unsigned long long t) { *out = tex2D<float4>(t, 1, 2); }"
+    text = """#include <cmath>
+    __global__ void k(float4* out, unsigned long long t) { *out = tex2D<float4>(t, 1, 2); }"""
     message = build(text, target, "--option=--language=cuda", fails=target != "sm_90")
     assert re.search("kernel k" if target == "sm_90" else r"k\.cu:2:\d+: error: 'tex2D.*only NVIDIA", message)
 
@@ -124,7 +125,8 @@ def test_the_host_has_the_rare_mathematics(tmp_path):
     (tmp_path / "k.cu").write_text("""#include <cmath>
     __global__ void k(double* out, float two) {
       const float sides[] = {1, two, two};
-      out[0] = normf(3, sides), out[1] = round(100 * j0f(two)), out[2] = round(100 * yn(2, two)), out[3] = __isnanf(two);
+      out[0] = normf(3, sides), out[1] = round(100 * j0f(two));
+      out[2] = round(100 * yn(2, two)), out[3] = __isnanf(two);
     }""")
     arguments = ["--block", "1", "--arg", "f64[4]", "--arg", "f32:2", "--print", "0"]
     said = run(BIN / "cpctl", "run", tmp_path / "k.cu", *arguments, CP_ADAPTER="host").stdout

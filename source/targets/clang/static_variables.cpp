@@ -7,8 +7,7 @@
 
 namespace cp::clang {
 
-std::string with_single_statics(std::string ir, const std::string& unit_name,
-                                       std::string_view mark) {
+std::string with_single_statics(std::string ir, const std::string& unit_name, std::string_view mark) {
   if (ir.find(mark) == std::string::npos) return ir;
   llvm::Module module = llvm::parse(unit_name, ir);
   llvm::Renaming renaming;

@@ -32,9 +32,11 @@ Strings statements_of(std::string_view text) {
 void declare_registers(std::string_view text, Assembly& out) {
   text = trim(text);
   const std::string kind(text.substr(0, text.find(' ')));
-  if (kind != ".pred" && !(kind.size() == 4 && is_one_of(kind.substr(2), {"16", "32", "64"}))) throw Untranslated();
+  if (kind != ".pred" && !(kind.size() == 4 && is_one_of(kind.substr(2), {"16", "32", "64"})))
+    throw Untranslated();
   for (const std::string_view name : llvm::split_list(text.substr(kind.size()))) {
-    if (!out.registers.try_emplace(std::string(name), kind == ".pred" ? "i1" : 'i' + kind.substr(2), "0").second)
+    if (!out.registers.try_emplace(std::string(name), kind == ".pred" ? "i1" : 'i' + kind.substr(2), "0")
+             .second)
       throw Untranslated();
   }
 }
@@ -49,7 +51,8 @@ void run_statement(std::string_view text, Assembly& out) {
   out.predicate = text.starts_with('@') ? out.read(std::string(take_word().substr(1)), "i1") : "";
   const auto words = split(take_word(), '.');
   const auto operands = llvm::split_list(text);
-  translate({std::string(words[0]), {words.begin() + 1, words.end()}, {operands.begin(), operands.end()}}, out);
+  translate({std::string(words[0]), {words.begin() + 1, words.end()}, {operands.begin(), operands.end()}},
+            out);
 }
 
 // Runs the call's statements. Its operands are $0, $1 and so on: first the outputs, then the inputs.
@@ -89,7 +92,8 @@ std::string run_call(const llvm::Instruction& call, const llvm::Module& module, 
 
 size_t end_of_literal(std::string_view source, size_t at) {
   const char quote = source[at];
-  for (++at; at < source.size() && source[at] != quote && source[at] != '\n'; ++at) at += source[at] == '\\' ? 1 : 0;
+  for (++at; at < source.size() && source[at] != quote && source[at] != '\n'; ++at)
+    at += source[at] == '\\' ? 1 : 0;
   return std::min(at + 1, source.size());
 }
 
@@ -98,7 +102,8 @@ size_t end_of_literal(std::string_view source, size_t at) {
 void translate_inline_ptx(llvm::Module& module) {
   std::set<std::string> declarations;
   for (llvm::Function& function : module.functions) {
-    if (!any_instruction(function, [](const llvm::Instruction& each) { return each.callee == "asm"; })) continue;
+    if (!any_instruction(function, [](const llvm::Instruction& each) { return each.callee == "asm"; }))
+      continue;
     Carry carry;
     size_t calls = 0;
     clang::Rewriter::rewrite(function, "ptx", [&](const llvm::Instruction& each, clang::Rewriter& rewriter) {
@@ -132,7 +137,8 @@ bool complains_of_registers(std::string_view messages) {
 
 std::string with_escaped_registers(std::string_view source) {
   std::string mended;
-  std::vector<size_t> signs;  // Where `mended` has a lone % before a letter, in the current asm statement's text.
+  std::vector<size_t>
+      signs;  // Where `mended` has a lone % before a letter, in the current asm statement's text.
   bool in_text = false;
   for (size_t at = 0, end = 0; at < source.size(); at = end) {
     end = source[at] == '"' || source[at] == '\'' ? end_of_literal(source, at) : at + 1;

@@ -102,7 +102,8 @@ void mark_constants(llvm::Module& unit) {
 
 class Merger {
  public:
-  Merger(const std::vector<llvm::Module>& units, bool keeps_long_names) : keeps_long_names_(keeps_long_names) {
+  Merger(const std::vector<llvm::Module>& units, bool keeps_long_names)
+      : keeps_long_names_(keeps_long_names) {
     for (const llvm::Module& unit : units) {
       for_each_symbol(unit, [&](const auto& symbol) {
         if (!is_local(symbol.prefix)) taken_.insert(symbol.name);

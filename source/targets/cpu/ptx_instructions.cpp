@@ -1,4 +1,5 @@
-// The PTX instructions that the host translates. Shifts by any amount are safe here: define_arithmetic() follows.
+// The PTX instructions that the host translates. Shifts by any amount are safe here: define_arithmetic()
+// follows.
 #include <algorithm>
 
 #include "targets/cpu/pauses.hpp"
@@ -11,10 +12,13 @@ class Instruction {
  public:
   Instruction(Statement& statement, Assembly& out) : statement_(statement), name_(statement.name), out_(out) {
     for (int more_types = is_video_shift() ? 2 : 0; more_types > 0; --more_types) require(has("u32"));
-    const std::string kind = statement.take({"b8", "b16", "b32", "b64", "u8", "u16", "u32", "u64", "s16", "s32",
-                                             "s64", "f32", "f64", "pred"});
+    const std::string kind = statement.take(
+        {"b8", "b16", "b32", "b64", "u8", "u16", "u32", "u64", "s16", "s32", "s64", "f32", "f64", "pred"});
     is_signed_ = kind.starts_with('s');
-    type_ = kind == "f32" ? "float" : kind == "f64" ? "double" : kind == "pred" || kind.empty() ? "i1" : 'i' + kind.substr(1);
+    type_ = kind == "f32"                    ? "float"
+            : kind == "f64"                  ? "double"
+            : kind == "pred" || kind.empty() ? "i1"
+                                             : 'i' + kind.substr(1);
     bits_ = bits_of(type_);
     wide_ = cat('i', 2 * bits_);
   }
@@ -28,7 +32,8 @@ class Instruction {
     if (name_ == "setp") return compare();
     if (is_one_of(name_, {"add", "addc", "sub", "subc", "mul", "mad", "madc"})) return arithmetic();
     if (name_ == "popc") return give(out_.call(type_, "@llvm.ctpop." + type_, {{type_, in(1)}}));
-    if (name_ == "clz") return give(out_.call(type_, "@llvm.ctlz." + type_, {{type_, in(1)}, {"i1", "false"}}));
+    if (name_ == "clz")
+      return give(out_.call(type_, "@llvm.ctlz." + type_, {{type_, in(1)}, {"i1", "false"}}));
     give(bitwise());
   }
 
@@ -76,7 +81,8 @@ class Instruction {
       whole = op("or", whole, op("shl", part, cat(i * bits)));
     }
     for (size_t i = 0, bits = bits_ / to.size(); i < to.size(); ++i)
-      out_.write(to[i], {cat('i', bits), out_.convert({type_, op("lshr", whole, cat(i * bits))}, cat('i', bits))});
+      out_.write(to[i],
+                 {cat('i', bits), out_.convert({type_, op("lshr", whole, cat(i * bits))}, cat('i', bits))});
   }
 
   // As with __ldcg and its like, a hint for a GPU's caches changes only whether the access must be repeated.
@@ -89,18 +95,20 @@ class Instruction {
     const std::string hint = statement_.take({"ca", "cg", "cs", "lu", "cv", "wb", "wt"});
     const std::string order = statement_.take({"volatile", "relaxed", "acquire", "release"});
     if (!order.empty()) statement_.take({"cta", "gpu", "sys"});
-    const bool repeated = !order.empty() || (loads && !read_only && (out_.is_volatile || hint == "cg" || hint == "cv"));
+    const bool repeated =
+        !order.empty() || (loads && !read_only && (out_.is_volatile || hint == "cg" || hint == "cv"));
     const std::string start = cat(loads ? "load " : "store ", repeated ? "volatile " : "", type_);
     const std::string base = out_.address(statement_[loads ? 1 : 0]);
     const Strings values = elements(statement_[loads ? 0 : 1]);
     if (order == "release") out_.lines.emplace_back("fence release");
     for (size_t i = 0; i < values.size(); ++i) {
-      const std::string place =
-          cat(", ptr ", out_.add("getelementptr ", type_, ", ptr ", base, ", i64 ", i), ", align ", bits_ / 8);
+      const std::string place = cat(", ptr ", out_.add("getelementptr ", type_, ", ptr ", base, ", i64 ", i),
+                                    ", align ", bits_ / 8);
       if (loads) {
         const std::string value = out_.add(start, place);
-        out_.write(values[i], is_signed_ ? llvm::Value{"i128", out_.add("sext ", type_, ' ', value, " to i128")}
-                                         : llvm::Value{type_, value});
+        out_.write(values[i], is_signed_
+                                  ? llvm::Value{"i128", out_.add("sext ", type_, ' ', value, " to i128")}
+                                  : llvm::Value{type_, value});
       } else {
         out_.lines.push_back(cat(start, ' ', out_.read(values[i], type_), place));
       }
@@ -123,7 +131,8 @@ class Instruction {
     }
   }
 
-  // The third source holds the last lane of a segment, and from bit 8 on the lane bits that choose the segment.
+  // The third source holds the last lane of a segment, and from bit 8 on the lane bits that choose the
+  // segment.
   void shuffle() {
     const std::string way = statement_.take({"up", "down", "bfly", "idx"});
     require(has("sync") && type_ == "i32" && !way.empty());
@@ -134,10 +143,13 @@ class Instruction {
     const std::string bound = op("or", first, op("and", in(3), within));
     const std::string amount = op("and", in(2), "31");
     const std::string wanted = way == "idx" ? op("or", first, op("and", amount, within))
-                                            : op(way == "up" ? "sub" : way == "down" ? "add" : "xor", lane, amount);
+                                            : op(way == "up"     ? "sub"
+                                                 : way == "down" ? "add"
+                                                                 : "xor",
+                                                 lane, amount);
     const std::string valid = op(way == "up" ? "icmp sge" : "icmp sle", wanted, bound);
-    const std::string value =
-        out_.call("i32", "@__cp_warp_shuffle", {{"i32", in(4)}, {"i32", in(1)}, {"i32", choose(valid, wanted, lane)}});
+    const std::string value = out_.call(
+        "i32", "@__cp_warp_shuffle", {{"i32", in(4)}, {"i32", in(1)}, {"i32", choose(valid, wanted, lane)}});
     const auto results = split(statement_[0], '|');
     out_.write(std::string(trim(results[0])), {type_, value});
     if (results.size() > 1) out_.write(std::string(trim(results[1])), {"i1", valid});
@@ -180,7 +192,9 @@ class Instruction {
   }
 
   std::string bitwise() {
-    const auto amount = [&](size_t index) { return out_.convert({"i32", out_.read(statement_[index], "i32")}, type_); };
+    const auto amount = [&](size_t index) {
+      return out_.convert({"i32", out_.read(statement_[index], "i32")}, type_);
+    };
     const auto byte = [&](size_t index) { return op("and", amount(index), "255"); };
     const auto ones = [&](const std::string& count) { return op("xor", op("shl", "-1", count), "-1"); };
     if (is_one_of(name_, {"and", "or", "xor"})) return op(name_, in(1), in(2));
@@ -249,8 +263,10 @@ class Instruction {
     };
     const auto source = [&](size_t index) { return llvm::Value{type_, flushed(in(index))}; };
     statement_.take({"rn", "approx"});
-    if (is_one_of(name_, {"add", "sub", "mul"})) return flushed(op('f' + name_, source(1).text, source(2).text));
-    if (name_ == "fma") return flushed(out_.call(type_, "@llvm.fma" + suffix, {source(1), source(2), source(3)}));
+    if (is_one_of(name_, {"add", "sub", "mul"}))
+      return flushed(op('f' + name_, source(1).text, source(2).text));
+    if (name_ == "fma")
+      return flushed(out_.call(type_, "@llvm.fma" + suffix, {source(1), source(2), source(3)}));
     if (name_ == "rcp") return flushed(op("fdiv", "1.0", source(1).text));
     if (name_ == "rsqrt") return op("fdiv", "1.0", out_.call(type_, "@llvm.sqrt" + suffix, {source(1)}));
     if (name_ == "tanh" && type_ == "float") return out_.call(type_, "@tanhf", {source(1)});

@@ -14,20 +14,26 @@ std::optional<llvm::Value> literal(std::string_view text) {
   text = trim(text.substr(negative ? 1 : 0));
   if (text.ends_with('U')) text.remove_suffix(1);
   const std::string start = lower_case(text.substr(0, 2));
-  const int base = is_one_of(start, {"0x", "0f", "0d"}) ? 16 : start == "0b" ? 2 : text.starts_with('0') ? 8 : 10;
+  const int base = is_one_of(start, {"0x", "0f", "0d"}) ? 16
+                   : start == "0b"                      ? 2
+                   : text.starts_with('0')              ? 8
+                                                        : 10;
   if (base == 16 || base == 2) text.remove_prefix(2);
   uint64_t number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
   const bool real = start == "0f" || start == "0d";
   if (error != std::errc() || end != text.data() + text.size() || (real && negative)) return {};
-  return llvm::Value{start == "0f" ? "float" : real ? "double" : "i64",
+  return llvm::Value{start == "0f" ? "float"
+                     : real        ? "double"
+                                   : "i64",
                      cat(static_cast<int64_t>(negative ? -number : number))};
 }
 
 }  // namespace
 
 std::string Statement::take(std::initializer_list<std::string_view> words) {
-  const auto found = std::ranges::find_if(modifiers, [&](const auto& each) { return is_one_of(each, words); });
+  const auto found =
+      std::ranges::find_if(modifiers, [&](const auto& each) { return is_one_of(each, words); });
   if (found == modifiers.end()) return {};
   std::string word = *found;
   modifiers.erase(found);
@@ -67,7 +73,8 @@ std::string Assembly::convert(const llvm::Value& value, const std::string& type)
   if (value.type == type) return value.text;
   const unsigned from = bits_of(value.type);
   const unsigned to = bits_of(type);
-  std::string bits = add(value.type == "ptr" ? "ptrtoint " : "bitcast ", value.type, ' ', value.text, " to i", from);
+  std::string bits =
+      add(value.type == "ptr" ? "ptrtoint " : "bitcast ", value.type, ' ', value.text, " to i", from);
   if (from != to) bits = add(from < to ? "zext i" : "trunc i", from, ' ', bits, " to i", to);
   return add(type == "ptr" ? "inttoptr i" : "bitcast i", to, ' ', bits, " to ", type);
 }
@@ -77,7 +84,8 @@ std::string Assembly::lane() {
     const std::string scaled = add("mul i32 ", special_register(size), ", ", outer);
     return add("add i32 ", special_register(index), ", ", scaled);
   };
-  const std::string thread = plus_scaled("tid.x", "ntid.x", plus_scaled("tid.y", "ntid.y", special_register("tid.z")));
+  const std::string thread =
+      plus_scaled("tid.x", "ntid.x", plus_scaled("tid.y", "ntid.y", special_register("tid.z")));
   return add("and i32 ", thread, ", 31");
 }
 
@@ -98,8 +106,10 @@ std::string Assembly::special_register(std::string_view name) {
 }
 
 std::string Assembly::read(const std::string& operand, const std::string& type) {
-  if (const auto found = registers.find(operand); found != registers.end()) return convert(found->second, type);
-  if (operand.starts_with('!') && type == "i1") return add("xor i1 ", read(operand.substr(1), type), ", true");
+  if (const auto found = registers.find(operand); found != registers.end())
+    return convert(found->second, type);
+  if (operand.starts_with('!') && type == "i1")
+    return add("xor i1 ", read(operand.substr(1), type), ", true");
   if (is_one_of(operand, {"%clock", "%clock64", "%globaltimer"}))
     return convert({"i64", call("i64", "@__cp_clock", {})}, type);
   if (operand.starts_with('%')) return convert({"i32", special_register(operand.substr(1))}, type);
@@ -115,7 +125,8 @@ void Assembly::write(const std::string& operand, const llvm::Value& value) {
   if (found == registers.end()) throw Untranslated();
   auto& [type, text] = found->second;
   const std::string given = convert(value, type);
-  text = predicate.empty() ? given : add("select i1 ", predicate, ", ", type, ' ', given, ", ", type, ' ', text);
+  text =
+      predicate.empty() ? given : add("select i1 ", predicate, ", ", type, ' ', given, ", ", type, ' ', text);
 }
 
 std::string Assembly::address(const std::string& operand) {

@@ -43,7 +43,8 @@ class Assembly {
     return result;
   }
   // Adds and declares a call. It returns nothing if `type` is "void".
-  std::string call(std::string_view type, std::string_view function, const std::vector<llvm::Value>& arguments);
+  std::string call(std::string_view type, std::string_view function,
+                   const std::vector<llvm::Value>& arguments);
 
   // The bits of a value as another type, cut short or extended with zeros.
   std::string convert(const llvm::Value& value, const std::string& type);

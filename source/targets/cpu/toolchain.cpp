@@ -84,7 +84,8 @@ std::string make_binary(HostCode code, const Clang& clang, Clang::Passes passes)
 llvm::Module merge_units(const build::Job& job) {
   std::vector<llvm::Module> modules;
   std::ranges::transform(job.units, std::back_inserter(modules), parse_device_ir);
-  // Host code that was compiled with the same -cuid registers its static kernels and variables by those names.
+  // Host code that was compiled with the same -cuid registers its static kernels and variables by those
+  // names.
   const auto is_cuid = [](const std::string& option) { return option.starts_with("-cuid="); };
   return merge(std::move(modules), std::ranges::any_of(job.options, is_cuid));
 }

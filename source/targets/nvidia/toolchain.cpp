@@ -282,7 +282,8 @@ class Toolchain final : public build::Toolchain {
   // PTX for an older GPU assembles for a newer one.
   bool can_rebuild(const Job& earlier, const std::string& target) const override {
     const auto written = Target::parse(earlier.target);
-    return earlier.target == target || (written && target_for_ptx(*written, *Target::parse(target)) && std::ranges::all_of(earlier.units, is_ptx));
+    return earlier.target == target || (written && target_for_ptx(*written, *Target::parse(target)) &&
+                                        std::ranges::all_of(earlier.units, is_ptx));
   }
 
  private:

@@ -43,11 +43,15 @@ struct Steps {
 
   explicit Steps(const Strings& options) {
     const MathOptions math(options);
-    const bool fast = std::ranges::any_of(math.given, [](const auto& each) { return each.ends_with("fast_math"); });
+    const bool fast =
+        std::ranges::any_of(math.given, [](const auto& each) { return each.ends_with("fast_math"); });
     const std::string contraction = math.fuse ? "-ffp-contract=fast" : "-ffp-contract=off";
     source = {contraction};
-    generator = {contraction, "-mllvm", cat("-nvptx-prec-divf32=", math.exact_division ? 2 : fast ? 0 : 1), "-mllvm",
-                 cat("-nvptx-prec-sqrtf32=", math.exact_root ? 1 : 0)};
+    generator = {contraction, "-mllvm",
+                 cat("-nvptx-prec-divf32=", math.exact_division ? 2
+                                            : fast              ? 0
+                                                                : 1),
+                 "-mllvm", cat("-nvptx-prec-sqrtf32=", math.exact_root ? 1 : 0)};
     exact_roots = math.exact_root;
     if (math.flush) source.emplace_back("-fgpu-flush-denormals-to-zero");
     if (fast) source.emplace_back("-D__CP_FAST_MATH__");
@@ -70,22 +74,41 @@ std::string whole_file_identity(const Toolkit& toolkit) {
   return identity(cuda_headers()) + toolkit.libdevice().identity();
 }
 
-std::string compile_whole_file(const Toolkit& toolkit, const build::Unit& source, const Dialect& dialect, Target target,
-                               std::string& log) {
+std::string compile_whole_file(const Toolkit& toolkit, const build::Unit& source, const Dialect& dialect,
+                               Target target, std::string& log) {
   const TemporaryFolder folder;
   const Steps steps(dialect.other_options());
   const std::string chip = known_to_clang(target);
   // CUDA 12.0 has this version of PTX.
-  const Strings common{"-O3", "-S", "--cuda-feature=+ptx80", "-Wno-unknown-cuda-version", "--cuda-path=" + folder.path()};
-  const Strings front_end{"-x", "cuda", "--cuda-gpu-arch=" + chip, "-emit-llvm", "-Xclang", "-disable-llvm-passes",
-                          "-Xclang", "-mlink-builtin-bitcode", "-Xclang", toolkit.libdevice().path()};
-  std::string ir = run_clang(folder, named_source(source.name, source.code),
-                             common + front_end + dialect.for_clang(source, folder, "__CP_NVIDIA__") + steps.source, log);
+  const Strings common{"-O3", "-S", "--cuda-feature=+ptx80", "-Wno-unknown-cuda-version",
+                       "--cuda-path=" + folder.path()};
+  const Strings front_end{"-x",
+                          "cuda",
+                          "--cuda-gpu-arch=" + chip,
+                          "-emit-llvm",
+                          "-Xclang",
+                          "-disable-llvm-passes",
+                          "-Xclang",
+                          "-mlink-builtin-bitcode",
+                          "-Xclang",
+                          toolkit.libdevice().path()};
+  std::string ir =
+      run_clang(folder, named_source(source.name, source.code),
+                common + front_end + dialect.for_clang(source, folder, "__CP_NVIDIA__") + steps.source, log);
   ir = dialect.with_final_symbols(without_file_name(std::move(ir)), source.name);
   llvm::Module module = llvm::parse(source.name, ir);
   if (steps.exact_roots) choose_exact_roots(module);
   widen_narrow_conversions(module);
-  const Strings back_end{"-x", "ir", "--target=nvptx64-nvidia-cuda", "-march=" + chip, "-nogpulib", "-Wno-pass-failed", "-Xclang", "-target-feature", "-Xclang", "+ptx80"};
+  const Strings back_end{"-x",
+                         "ir",
+                         "--target=nvptx64-nvidia-cuda",
+                         "-march=" + chip,
+                         "-nogpulib",
+                         "-Wno-pass-failed",
+                         "-Xclang",
+                         "-target-feature",
+                         "-Xclang",
+                         "+ptx80"};
   return run_clang(folder, print(module), common + back_end + steps.generator, log);
 }
 

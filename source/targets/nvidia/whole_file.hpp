@@ -1,4 +1,5 @@
-// Source with host code or standard headers, which NVRTC refuses. Clang compiles it, with libcp's own headers.
+// Source with host code or standard headers, which NVRTC refuses. Clang compiles it, with libcp's own
+// headers.
 #pragma once
 
 #include "targets/clang/dialect.hpp"
@@ -11,7 +12,7 @@ namespace cp::nvidia {
 std::string whole_file_identity(const Toolkit& toolkit);
 
 // Returns PTX for `target`, or for the newest older one that every supported clang knows. Adds to `log`.
-std::string compile_whole_file(const Toolkit& toolkit, const build::Unit& source, const clang::Dialect& dialect,
-                               Target target, std::string& log);
+std::string compile_whole_file(const Toolkit& toolkit, const build::Unit& source,
+                               const clang::Dialect& dialect, Target target, std::string& log);
 
 }  // namespace cp::nvidia

@@ -28,7 +28,8 @@ std::vector<bool> divergent_blocks(const llvm::Function& kernel, const llvm::Con
   std::set<std::string, std::less<>> varying;
   for (const llvm::Function::Parameter& parameter : kernel.parameters) {
     // Each thread has its own copy of a struct, and may change it.
-    if (!value_type(parameter).empty() && !llvm::has_word(parameter.attributes, "readonly")) varying.insert(parameter.name);
+    if (!value_type(parameter).empty() && !llvm::has_word(parameter.attributes, "readonly"))
+      varying.insert(parameter.name);
   }
   const auto uses_varying = [&](const llvm::Instruction& instruction) {
     bool found = false;
@@ -53,7 +54,8 @@ std::vector<bool> divergent_blocks(const llvm::Function& kernel, const llvm::Con
       forked[block] = changed = true;
       const size_t join = flow.join[block];
       merges[join] = true;
-      for (const size_t inner : flow.reach(flow.successors[block], [&](size_t other) { return other == join; }))
+      for (const size_t inner :
+           flow.reach(flow.successors[block], [&](size_t other) { return other == join; }))
         divergent[inner] = true;
     }
   }

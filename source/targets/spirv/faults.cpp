@@ -23,10 +23,12 @@ void report_faults(llvm::Function& kernel, llvm::Module& module) {
     auto& instructions = block.instructions;
     const auto fault = std::ranges::find_if(instructions, is_fault);
     if (fault == instructions.end()) continue;
-    const std::string arguments =
-        fault->operands.empty() ? "ptr addrspace(4) null, ptr addrspace(4) null, i32 0" : join(fault->arguments(), ", ");
-    *fault = llvm::Instruction(cat("call spir_func void @__cp_report_fault(ptr addrspace(4) addrspacecast (ptr addrspace(1) ",
-                                   name, " to ptr addrspace(4)), ", arguments, ')'));
+    const std::string arguments = fault->operands.empty()
+                                      ? "ptr addrspace(4) null, ptr addrspace(4) null, i32 0"
+                                      : join(fault->arguments(), ", ");
+    *fault = llvm::Instruction(
+        cat("call spir_func void @__cp_report_fault(ptr addrspace(4) addrspacecast (ptr addrspace(1) ", name,
+            " to ptr addrspace(4)), ", arguments, ')'));
     if (instructions.back().opcode == "unreachable") instructions.back() = llvm::Instruction("ret void");
   }
 }

@@ -1,5 +1,6 @@
-// Markers carry facts about a variable or kernel that SPIR-V cannot state. A marker is an exported byte, named by
-// one of these prefixes and the symbol. Unlike a decoration, it survives every translator and linker.
+// Markers carry facts about a variable or kernel that SPIR-V cannot state. A marker is an exported byte,
+// named by one of these prefixes and the symbol. Unlike a decoration, it survives every translator and
+// linker.
 #pragma once
 
 #include <string_view>

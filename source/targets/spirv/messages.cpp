@@ -77,7 +77,8 @@ bool Messages::read() {
   }
   if (mailbox.overflowed) {
     mailbox.overflowed = 0;
-    std::fprintf(stderr, "libcp: some output of printf is lost, since kernels filled its %zu MiB between two waits\n",
+    std::fprintf(stderr,
+                 "libcp: some output of printf is lost, since kernels filled its %zu MiB between two waits\n",
                  sizeof mailbox.ring >> 20);
   }
   if (fault_.empty()) {

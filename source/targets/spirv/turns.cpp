@@ -21,8 +21,8 @@ Effects conflicts_of(Effects effects) {
          (effects & reads_volatile ? writes | writes_volatile : 0) | (effects & writes_volatile ? ~0U : 0);
 }
 
-// The arrays through which lanes pass values: shared ones with any volatile access, and others with a volatile load
-// and store at different places.
+// The arrays through which lanes pass values: shared ones with any volatile access, and others with a
+// volatile load and store at different places.
 class Exchanges {
  public:
   Exchanges(const llvm::Function& kernel, const llvm::Module& module) : definitions_(kernel) {
@@ -95,8 +95,8 @@ void mark_turns(llvm::Function& kernel, const llvm::Module& module) {
   if (exchanges.empty()) return;
   const llvm::ControlFlow flow(kernel);
   std::vector<std::set<size_t>> turns(flow.exit);
-  // For each block, the effects since the last barrier. A turn orders them only for the rest of its own block, since
-  // other lanes may go round that.
+  // For each block, the effects since the last barrier. A turn orders them only for the rest of its own
+  // block, since other lanes may go round that.
   std::vector<Effects> on_entering(flow.exit + 1);
   for (bool changed = true; changed;) {
     changed = false;

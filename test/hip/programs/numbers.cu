@@ -16,9 +16,20 @@ constexpr int functions = 16;
 template <class T>
 __host__ __device__ void evaluate(T x, T* out) {
   int exponent = 0, quotient = 0;
-  const T all[functions - 2] = {std::sin(x), std::cos(x), std::exp(x), std::log(x), std::sqrt(x), std::pow(x, T(1.5)), std::tanh(x),
-                                std::erf(x), std::cbrt(x), std::atan2(x, T(2)), std::fmod(x, T(0.7)), std::frexp(x, &exponent),
-                                std::remquo(x, T(0.5), &quotient), T(__builtin_sin(x))};
+  const T all[functions - 2] = {std::sin(x),
+                                std::cos(x),
+                                std::exp(x),
+                                std::log(x),
+                                std::sqrt(x),
+                                std::pow(x, T(1.5)),
+                                std::tanh(x),
+                                std::erf(x),
+                                std::cbrt(x),
+                                std::atan2(x, T(2)),
+                                std::fmod(x, T(0.7)),
+                                std::frexp(x, &exponent),
+                                std::remquo(x, T(0.5), &quotient),
+                                T(__builtin_sin(x))};
   for (int i = 0; i < functions - 2; ++i) out[i] = all[i];
   out[functions - 2] = 10 * exponent + quotient % 8 + std::modf(x, &out[functions - 1]);
 }

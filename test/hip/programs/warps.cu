@@ -4,7 +4,23 @@
 #include "check.h"
 
 constexpr int threads = 112;
-enum { ballot, active, indexed, up, down, butterfly, wide, whole_sum, tile_sum, least, match, vote, exchanged, counted, rows };
+enum {
+  ballot,
+  active,
+  indexed,
+  up,
+  down,
+  butterfly,
+  wide,
+  whole_sum,
+  tile_sum,
+  least,
+  match,
+  vote,
+  exchanged,
+  counted,
+  rows
+};
 
 __global__ void __launch_bounds__(threads, 2) use_warps(unsigned long long (*out)[threads]) {
   const int t = threadIdx.x + blockDim.x * threadIdx.y, lane = t % warpSize;

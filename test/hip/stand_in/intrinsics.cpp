@@ -9,7 +9,8 @@ namespace {
 
 constexpr std::string_view theirs = "@llvm.amdgcn.";
 
-// Computes %lane, the thread's place in its wavefront, %own, that in its warp of 32, and %half, their difference.
+// Computes %lane, the thread's place in its wavefront, %own, that in its warp of 32, and %half, their
+// difference.
 std::string lane_numbers(unsigned lanes) {
   std::string lines;
   for (const char* index : {"tid.x", "tid.y", "tid.z", "ntid.x", "ntid.y"})
@@ -18,19 +19,22 @@ std::string lane_numbers(unsigned lanes) {
 %row = add i32 %rows, %tid.y
 %before = mul i32 %row, %ntid.x
 %thread = add i32 %before, %tid.x
-%lane = urem i32 %thread, )", lanes, R"(
+%lane = urem i32 %thread, )",
+             lanes, R"(
 %own = and i32 %lane, 31
 %half = and i32 %lane, 32
 )");
 }
 
-// Only a warp of 32 meets on the host. So a wavefront's other half shows as noise, which code that ignores it never sees.
+// Only a warp of 32 meets on the host. So a wavefront's other half shows as noise, which code that ignores it
+// never sees.
 std::string across_lanes(std::string_view name, unsigned lanes) {
   if (name.starts_with("mbcnt.")) {
     return cat(lane_numbers(lanes), R"(%wide = zext i32 %lane to i64
 %bit = shl i64 1, %wide
 %lower = sub i64 %bit, 1
-%part = lshr i64 %lower, )", name.ends_with("hi") ? 32 : 0, R"(
+%part = lshr i64 %lower, )",
+               name.ends_with("hi") ? 32 : 0, R"(
 %narrow = trunc i64 %part to i32
 %counted = and i32 %narrow, %a
 %count = call i32 @llvm.ctpop.i32(i32 %counted)
@@ -67,21 +71,25 @@ std::string mathematics(std::string_view name, const std::string& type, llvm::Mo
   };
   if (name.starts_with("rcp.")) return cat("%result = fdiv ", type, " 1.0, %a");
   if (name.starts_with("sqrt.")) return "%result = " + of("sqrt", "%a");
-  if (name.starts_with("rsq.")) return cat("%root = ", of("sqrt", "%a"), "\n%result = fdiv ", type, " 1.0, %root");
+  if (name.starts_with("rsq."))
+    return cat("%root = ", of("sqrt", "%a"), "\n%result = fdiv ", type, " 1.0, %root");
   if (name.starts_with("exp2.")) return "%result = " + of("exp2", "%a");
   if (name.starts_with("log.")) return "%result = " + of("log2", "%a");
-  if (name.starts_with("fract.")) return cat("%whole = ", of("floor", "%a"), "\n%result = fsub ", type, " %a, %whole");
+  if (name.starts_with("fract."))
+    return cat("%whole = ", of("floor", "%a"), "\n%result = fsub ", type, " %a, %whole");
   if (!name.starts_with("frexp.")) return "";
   const std::string pair = cat("{ ", type, ", i32 }");
   const std::string frexp = cat(pair, " @llvm.frexp", suffix, ".i32(", type);
   declarations.declare(cat("declare ", frexp, ')'));
-  return cat("%pair = call ", frexp, " %a)\n%result = extractvalue ", pair, " %pair, ", name.starts_with("frexp.exp") ? 1 : 0);
+  return cat("%pair = call ", frexp, " %a)\n%result = extractvalue ", pair, " %pair, ",
+             name.starts_with("frexp.exp") ? 1 : 0);
 }
 
 std::string fault(const std::string& name, llvm::Module& module) {
   const std::string message = cat("the stand-in cannot run ", name.substr(1));
   const std::string global = cat("@stand_in.lacks.", name.substr(theirs.size()));
-  module.globals.push_back({global, "private", "constant", cat('[', message.size() + 1, " x i8]"), cat("c\"", message, "\\00\"")});
+  module.globals.push_back(
+      {global, "private", "constant", cat('[', message.size() + 1, " x i8]"), cat("c\"", message, "\\00\"")});
   return cat("call void @__cp_fault(ptr ", global, ", ptr ", global, ", i32 0)\nunreachable");
 }
 
@@ -105,14 +113,16 @@ void define_intrinsics(llvm::Module& module, unsigned lanes) {
       parameters.push_back(cat(operand.type, " %", static_cast<char>('a' + parameters.size())));
     std::string body = across_lanes(name, lanes);
     if (body.empty() && !call.operands.empty()) body = mathematics(name, call.operands[0].type, module);
-    body = body.empty() ? fault(callee, module) : cat(body, "\nret ", call.type, call.type == "void" ? "" : " %result");
-    module.functions.push_back(llvm::parse_function(cat("define internal ", call.type, " @stand_in.", name, '(', join(parameters),
-                                                        ") alwaysinline convergent nounwind {\nentry:\n", body, "\n}\n")));
+    body = body.empty() ? fault(callee, module)
+                        : cat(body, "\nret ", call.type, call.type == "void" ? "" : " %result");
+    module.functions.push_back(
+        llvm::parse_function(cat("define internal ", call.type, " @stand_in.", name, '(', join(parameters),
+                                 ") alwaysinline convergent nounwind {\nentry:\n", body, "\n}\n")));
   }
   for (const char* declaration :
-       {"i32 @__cp_warp_active() convergent", "void @__cp_warp_sync(i32) convergent", "i32 @__cp_warp_or(i32, i32) convergent",
-        "i32 @__cp_warp_shuffle(i32, i32, i32) convergent", "void @__cp_fault(ptr, ptr, i32)", "i32 @llvm.ctpop.i32(i32)",
-        "i64 @llvm.fshl.i64(i64, i64, i64)"})
+       {"i32 @__cp_warp_active() convergent", "void @__cp_warp_sync(i32) convergent",
+        "i32 @__cp_warp_or(i32, i32) convergent", "i32 @__cp_warp_shuffle(i32, i32, i32) convergent",
+        "void @__cp_fault(ptr, ptr, i32)", "i32 @llvm.ctpop.i32(i32)", "i64 @llvm.fshl.i64(i64, i64, i64)"})
     module.declare(cat("declare ", declaration));
 }
 

@@ -1,9 +1,11 @@
 /* Which kind of compile this is, and CUDA's keywords for it.
  *
- * libcp's toolchains define one target macro: __CP_HOST__, __CP_NVIDIA__, __CP_AMD__ or __CP_SPIRV__. For a whole
- * file, with its host code, they and cpcc also define __CP_LANGUAGE_CUDA__ or __CP_LANGUAGE_HIP__. From those follow:
+ * libcp's toolchains define one target macro: __CP_HOST__, __CP_NVIDIA__, __CP_AMD__ or __CP_SPIRV__. For a
+ * whole file, with its host code, they and cpcc also define __CP_LANGUAGE_CUDA__ or __CP_LANGUAGE_HIP__. From
+ * those follow:
  *
- *   __CP_KERNELS__      the file may have kernels. Otherwise it is plain C or C++, and the keywords mean nothing.
+ *   __CP_KERNELS__      the file may have kernels. Otherwise it is plain C or C++, and the keywords mean
+ * nothing.
  *   __CP_DEVICE_PASS__  the kernels are being compiled. Otherwise they are only parsed.
  *   __CP_BARE__         the file is device code alone, and gets no header of the C or C++ library unasked. */
 #ifndef __CP_KEYWORDS_H__
@@ -13,7 +15,8 @@
 #define __CP_DEVICE_PASS__ 1
 #endif
 
-/* Clang's own mode is CUDA for some passes and HIP for others. The program sees the language that it is written in. */
+/* Clang's own mode is CUDA for some passes and HIP for others. The program sees the language that it is
+ * written in. */
 #if defined(__CP_LANGUAGE_CUDA__)
 #undef __HIP__
 #undef __HIPCC__

@@ -116,8 +116,8 @@ __CP_INLINE double pow(float x, int __n) { return pow(double(x), __n); }
 #endif
 
 // nvcc gives host code min and max too.
-#define __CP_REAL(T, f)                                           \
-  __CP_INLINE T abs(T x) { return fabs(x); }                      \
+#define __CP_REAL(T, f)                                                           \
+  __CP_INLINE T abs(T x) { return fabs(x); }                                      \
   __CP_ALSO_ON_HOST(T min(T x, T y) { return __CP_LEAST(__builtin_fmin##f); })    \
   __CP_ALSO_ON_HOST(T max(T x, T y) { return __CP_GREATEST(__builtin_fmax##f); }) \
   __CP_INLINE T nan##f(const char*) { return __builtin_nan##f(""); }

@@ -32,16 +32,18 @@ inline constexpr unsigned long block_runs = 1UL << 33;
 // string ends with a NUL and fills its last word.
 using Word = unsigned long;
 enum MessageField : unsigned {
-  message_check,  // It covers the position and all later words, so the host never takes half a message.
-  message_size,   // In words.
-  message_count,  // Of arguments.
+  message_check,    // It covers the position and all later words, so the host never takes half a message.
+  message_size,     // In words.
+  message_count,    // Of arguments.
   message_floats,   // A bit for each argument that is a float, and not a double.
   message_strings,  // A bit for each argument whose string follows.
   message_arguments
 };
 inline constexpr unsigned most_arguments = 64;
 
-constexpr Word with_word(Word check, Word word) { return ((check ^ word) * 0x9e3779b97f4a7c15UL >> 7) + check + 1; }
+constexpr Word with_word(Word check, Word word) {
+  return ((check ^ word) * 0x9e3779b97f4a7c15UL >> 7) + check + 1;
+}
 
 // In device memory, since not every GPU has atomics on the host's.
 struct MessageCounts {

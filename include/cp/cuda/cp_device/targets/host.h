@@ -1,4 +1,5 @@
-// The primitives on the host. Clang compiles them as CUDA device code, and source/targets/cpu takes over from there.
+// The primitives on the host. Clang compiles them as CUDA device code, and source/targets/cpu takes over from
+// there.
 #pragma once
 #pragma clang system_header
 
@@ -46,7 +47,9 @@ __CP_INLINE _T __cp_compare_exchange(_T* __p, _T __expected, _T __value) {
 }
 
 template <__cp_update _Update, __cp_scope, class _T>
-__CP_INLINE _T __cp_atomic(_T* __p, _T __value) { return __cp_builtin_atomic<_Update>(__p, __value); }
+__CP_INLINE _T __cp_atomic(_T* __p, _T __value) {
+  return __cp_builtin_atomic<_Update>(__p, __value);
+}
 
 // The C library
 

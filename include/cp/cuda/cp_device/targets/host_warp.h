@@ -1,5 +1,5 @@
-// Warps on the host. The functions declared first are defined nowhere: the adapter turns each call into a pause,
-// during which it computes the result for the lanes that met.
+// Warps on the host. The functions declared first are defined nowhere: the adapter turns each call into a
+// pause, during which it computes the result for the lanes that met.
 #pragma once
 #pragma clang system_header
 

@@ -27,7 +27,8 @@ __CP_ATOMICS_OF(unsigned long long, U)
 template <__cp_scope _Scope, class _T>
 __CP_INLINE _T __cp_compare_exchange(_T* __p, _T __expected, _T __value) {
   if constexpr (sizeof(_T) >= 4) {
-    return __spirv_AtomicCompareExchange(__p, __CP_SPIRV_SCOPE, __cp_relaxed, __cp_relaxed, __value, __expected);
+    return __spirv_AtomicCompareExchange(__p, __CP_SPIRV_SCOPE, __cp_relaxed, __cp_relaxed, __value,
+                                         __expected);
   } else {  // On the word that holds it.
     const unsigned __offset = (unsigned long)__p % 4, __shift = 8 * __offset;
     const unsigned __field = ((1u << 8 * sizeof(_T)) - 1) << __shift;
@@ -53,7 +54,8 @@ __CP_INLINE _T __cp_atomic_loop(_T* __p, _T __value) {
     if constexpr (_Update == __cp_min) __after = __value < __before ? __value : __before;
     if constexpr (_Update == __cp_max) __after = __value > __before ? __value : __before;
     if constexpr (_Update >= __cp_increment) __after = __cp_wrapped<_Update>(__before, __value);
-    const _Bits __seen = __cp_compare_exchange<_Scope>((_Bits*)__p, __old, __builtin_bit_cast(_Bits, __after));
+    const _Bits __seen =
+        __cp_compare_exchange<_Scope>((_Bits*)__p, __old, __builtin_bit_cast(_Bits, __after));
     if (__seen == __old) return __before;
     __old = __seen;
   }

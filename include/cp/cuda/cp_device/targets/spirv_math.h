@@ -25,14 +25,13 @@ __CP_OF_TWO(copysign) __CP_OF_TWO(fdim) __CP_OF_TWO(nextafter)
 #undef __CP_OF_TWO
 
 // The functions with other parameters. OpenCL has no nearbyint, and leaves ilogb of 0 and of NaN open.
-#define __CP_OTHERS_OF(T)                                                                  \
-  __CP_PURE T __spirv_ocl_fma(T, T, T);                                                    \
-  __CP_PURE T __spirv_ocl_ldexp(T, int);                                                   \
-  __CP_INLINE T __spirv_ocl_nearbyint(T x) { return __spirv_ocl_rint(x); }                 \
+#define __CP_OTHERS_OF(T)                                                                                 \
+  __CP_PURE T __spirv_ocl_fma(T, T, T);                                                                   \
+  __CP_PURE T __spirv_ocl_ldexp(T, int);                                                                  \
+  __CP_INLINE T __spirv_ocl_nearbyint(T x) { return __spirv_ocl_rint(x); }                                \
   __CP_INLINE int __spirv_ocl_ilogb(T x) { return x == x ? int(__spirv_ocl_logb(x)) : -__INT_MAX__ - 1; } \
-  __device__ T __spirv_ocl_modf(T, T*); \
-  __device__ T __spirv_ocl_frexp(T, int*); \
+  __device__ T __spirv_ocl_modf(T, T*);                                                                   \
+  __device__ T __spirv_ocl_frexp(T, int*);                                                                \
   __device__ T __spirv_ocl_remquo(T, T, int*);
-__CP_OTHERS_OF(float)
-__CP_OTHERS_OF(double)
+                                    __CP_OTHERS_OF(float) __CP_OTHERS_OF(double)
 #undef __CP_OTHERS_OF
