@@ -124,8 +124,8 @@ class Parser {
       if (function.blocks.empty()) function.blocks.push_back({entry});
       const uint32_t number = line_number();
       std::string whole(line);
-      while (whole.starts_with("switch ") && !line.empty() && !line.starts_with(']') &&
-             !line.ends_with(']')) {
+      // A switch's cases may take a line each, and metadata may follow them.
+      while (whole.starts_with("switch ") && !line.empty() && line.find(']') == std::string_view::npos) {
         line = next_line();
         whole += cat(' ', line);
       }
