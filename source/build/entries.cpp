@@ -17,6 +17,21 @@ bool is_ready(const Toolchain& toolchain, const Artifact& entry, const std::stri
   return !entry.binary.empty() && runs_on(toolchain, entry, target);
 }
 
+// An option such as -arch=sm_80 only confirmed the target of the earlier build, and would contradict another.
+Job for_target(Job earlier, const std::string& target) {
+  if (earlier.target == target) return earlier;
+  const Strings options = std::exchange(earlier.options, {});
+  for (size_t at = 0; at < options.size(); ++at) {
+    const std::string name = options[at].substr(0, options[at].find('='));
+    if (!is_one_of(name, {"-arch", "--gpu-architecture", "--offload-arch"})) {
+      earlier.options.push_back(options[at]);
+    } else if (name == options[at]) {
+      ++at;  // Its value is the next word.
+    }
+  }
+  return earlier;
+}
+
 }  // namespace
 
 Artifact pick_entry(const Toolchain& toolchain, const Unit& bundle, const std::string& target) {
@@ -49,7 +64,7 @@ Artifact pick_entry(const Toolchain& toolchain, const Unit& bundle, const std::s
 Job with_bundles_opened(const Toolchain& toolchain, Job job) {
   for (Unit& unit : std::exchange(job.units, {})) {
     if (unit.format == CP_FORMAT_BUNDLE) {
-      add_translated(job, pick_entry(toolchain, unit, job.target).job);
+      add_translated(job, for_target(pick_entry(toolchain, unit, job.target).job, job.target));
     } else {
       job.units.push_back(std::move(unit));
     }

@@ -21,6 +21,11 @@ class OfflineTargets(ProgramTest):
         result = self.cpctl("run all --arg i32[]:3 --arg i32[1] --print 1", CP_ADAPTER="host")
         self.assertEqual(result.stdout, "1: 6\n")
 
+    def test_a_bundle_that_named_its_architecture_is_rebuilt_for_a_later_one(self) -> None:
+        for option in ["--option=-arch=sm_80", "--option=--gpu-architecture --option=sm_80"]:
+            self.cpctl(f"build axpy.cu --target sm_80 {option} --emit bundle -o old")
+            self.assertIn("target sm_90: built", self.cpctl("build old --target sm_90").stdout)
+
     def test_one_refusal_fails_the_build_and_every_target_reports(self) -> None:
         result = self.cpctl("build axpy.cu --target sm_90,host --policy axpy:1=store.bypass_l2 --json", 3)
         results = [target["result"] for target in json.loads(result.stdout)["targets"]]
