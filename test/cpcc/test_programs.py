@@ -32,6 +32,15 @@ def test_hip_for_every_target_in_a_shared_library(project):
     assert project.cpcc("-ccbin", "g++", "start.cpp", "./libhip.so", "-run") == "HIP: 7\n"
 
 
+def test_the_link_takes_options_for_nvidias_assembler(project):
+    if "sm_90" not in project.targets:
+        pytest.skip("nothing here builds for sm_90")
+    (project / "first.so.cu").write_text("__global__ void store(int* out) { *out = 1; }")
+    project.cpcc("--target=sm_90", "-dc", "-maxrregcount=64", "first.so.cu")
+    assert "registers" not in project.cpcc("-dlink", "first.so.o")
+    assert "registers" in project.cpcc("-dlink", "-Xptxas=-v", "-maxrregcount=32", "first.so.o")
+
+
 def test_separate_compilation(project):
     # Only device code needs twice.o, and only twice.o needs offset.o. Nothing needs broken.o.
     project.cpcc("-dc", "caller.cu", "twice.cu", "offset.cu", "broken.cu")

@@ -166,7 +166,8 @@ std::string DeviceCompiler::link(const std::vector<Image>& parts, const std::str
   steps_.perform(cat("device link for ", target), [&] {
     const Device device = Device::offline(target);
     const Program program(Context(device), parts);
-    build(program, device, {}, true);
+    // Machine code is generated only now, so the options of NVIDIA's assembler still apply.
+    build(program, device, Target{target, device}.is_nvidia() ? command_.nvidia_options : Strings(), true);
     bytes = program.output(device, CP_OUTPUT_BUNDLE);
   });
   return bytes;

@@ -58,7 +58,9 @@ Strings with_vendor_headers_last(Strings options) {
 
 bool is_shared_library(const std::string& path) {
   const std::string name = fs::path(path).filename();
-  return name.ends_with(".so") || name.find(".so.") != std::string::npos;
+  const size_t suffix = name.rfind(".so.");
+  const bool has_version = suffix != name.npos && parse_number(name.substr(suffix + 4, 1));
+  return has_version || name.ends_with(".so");
 }
 
 bool is_vendor_runtime(std::string_view name_or_path) {
