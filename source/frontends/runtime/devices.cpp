@@ -89,6 +89,7 @@ cudaError_t cudaDeviceReset() {
     reset_streams(device);
     reset_modules(device);
     reset_memory(device);
+    reset_arrays(device);
     device.lasting_error = cudaSuccess;
     device.flags = 0;
     Peers& peers = global<Peers>();

@@ -29,6 +29,17 @@ class Handles {
     return std::move(table().live.extract(entry_of(handle)).mapped());
   }
 
+  template <class Condition>
+  static std::vector<std::shared_ptr<Object>> remove_if(Condition holds) {
+    std::vector<std::shared_ptr<Object>> removed;
+    const std::scoped_lock lock(table().mutex);
+    for (const auto& [handle, object] : table().live) {
+      if (holds(*object)) removed.push_back(object);
+    }
+    for (const auto& object : removed) table().live.erase(reinterpret_cast<Handle>(object.get()));
+    return removed;
+  }
+
  private:
   struct Table {
     std::mutex mutex;

@@ -52,6 +52,7 @@ void clear(const Device& device, cp_memory_kind_t kind, void* pointer, size_t si
 void allocate(void** pointer, size_t size, cp_memory_kind_t kind, unsigned flags = 0) {
   at(pointer) = nullptr;
   const Device& device = current_device();
+  release_closed_libraries();
   const cp_memory_desc_t desc{.kind = kind, .device = kind == CP_MEMORY_KIND_DEVICE ? device.get() : nullptr};
   void* made = fetch<void*>(cpMemAlloc, context(), size, &desc);
   if (!made) return;
@@ -217,6 +218,7 @@ cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
 cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
   return answer([&] {
     const Device& device = current_device();
+    release_closed_libraries();
     const size_t total = device.property(CP_DEVICE_PROPERTY_MEMORY_BYTES);
     const auto pool = fetch<cp_pool_info_t>(cpMemGetPoolInfo, context(), device.get());
     uint64_t free = 0;

@@ -29,6 +29,9 @@ inline cp_memory_kind_t kind_of(const void* pointer) {
   return fetch<cp_memory_info_t>(cpMemGetInfo, context(), pointer).kind;
 }
 
+// In textures.cpp. Frees the device's arrays.
+void reset_arrays(const Device& device);
+
 // In pools.cpp.
 void note_freed(const Allocation& allocation);
 // The memory of a captured allocation at this address, while any graph has it. Otherwise null.

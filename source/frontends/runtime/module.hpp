@@ -101,6 +101,8 @@ Symbol symbol_at(const void* host_address, const Device& device);
 // Of the module that is quickest to load. Empty if there is none.
 Image smallest_image();
 bool has_code_from(Embedded::Maker maker);
+// Frees the code and variables of the libraries that dlclose has unloaded.
+void release_closed_libraries();
 void reset_modules(const Device& device);
 
 }  // namespace cp::runtime_api

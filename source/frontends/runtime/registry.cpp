@@ -22,9 +22,11 @@ struct File {
   };
 
   std::shared_ptr<Module> module;
-  bool in_library = false;
-  // Exit unregisters a file before its last static destructors run, and those may still use it. So it stays
-  // until another file is registered, which could be at the same addresses.
+  const void* wrapper = nullptr;
+  std::string library;  // Empty for the executable.
+  // A file is unregistered before its last static destructors run, and those may still use it. So it stays
+  // until its library is seen to be gone, or another file is registered, which could be at the same
+  // addresses.
   bool unregistered = false;
   std::deque<Name> kernels;
   std::deque<Name> variables;
@@ -35,13 +37,14 @@ struct Registry {
   using Place = std::pair<File*, const File::Name*>;
   using Index = std::unordered_map<const void*, Place>;
 
-  void drop_unregistered(std::vector<std::unique_ptr<File>>& dropped);
+  void drop_unregistered(std::vector<std::unique_ptr<File>>& dropped, const File* only = nullptr);
   void update_indexes();
 
   std::mutex mutex;
   std::vector<std::unique_ptr<File>> files;
   std::unordered_map<uint64_t, std::weak_ptr<Module>> linked_by_id;
   std::vector<std::shared_ptr<Module>> unclaimed_links;  // No file of theirs is registered yet.
+  std::atomic<bool> has_unregistered = false;
   bool indexed = false;
   Index kernel_index;
   Index variable_index;
@@ -55,9 +58,9 @@ void forget(Kernel& kernel) {
   kernel.shared_bytes_allowed = kernel.carveout = -1;
 }
 
-void Registry::drop_unregistered(std::vector<std::unique_ptr<File>>& dropped) {
+void Registry::drop_unregistered(std::vector<std::unique_ptr<File>>& dropped, const File* only) {
   for (auto& file : files) {
-    if (!file->unregistered) continue;
+    if (!file->unregistered || (only && file.get() != only)) continue;
     for (const File::Name& name : file->kernels) {
       for (auto kernel = kernels.lower_bound({name.host_address, 0});
            kernel != kernels.end() && kernel->first.first == name.host_address; ++kernel) {
@@ -68,6 +71,7 @@ void Registry::drop_unregistered(std::vector<std::unique_ptr<File>>& dropped) {
     indexed = false;
   }
   std::erase(files, nullptr);
+  has_unregistered = std::ranges::any_of(files, &File::unregistered);
 }
 
 // Several files register an instance of a template. The first one's serves.
@@ -222,7 +226,25 @@ bool has_code_from(Embedded::Maker maker) {
                              [&](const auto& module) { return module->code().maker == maker; });
 }
 
+void release_closed_libraries() {
+  Registry& registry = global<Registry>();
+  if (!registry.has_unregistered) return;
+  std::vector<std::tuple<const File*, const void*, std::string>> unregistered;
+  std::unique_lock lock(registry.mutex);
+  for (const auto& file : registry.files) {
+    if (file->unregistered) unregistered.emplace_back(file.get(), file->wrapper, file->library);
+  }
+  lock.unlock();  // library_at() waits for the dynamic loader, which may be registering a file.
+  for (const auto& [file, wrapper, library] : unregistered) {
+    if (library_at(wrapper) == library) continue;
+    std::vector<std::unique_ptr<File>> dropped;
+    const std::scoped_lock dropping(registry.mutex);
+    registry.drop_unregistered(dropped, file);
+  }
+}
+
 void reset_modules(const Device& device) {
+  release_closed_libraries();
   for (const auto& module : all_modules()) module->forget(device);
   std::vector<cp::Kernel> released_after_the_lock;
   Registry& registry = global<Registry>();
@@ -262,7 +284,7 @@ CP_EXPORT void** __cudaRegisterFatBinary(void* wrapper) {
       module = registry.linked_by_id[code.header->id].lock();
     std::erase(registry.unclaimed_links, module);
     if (!module) module = new_module(code, library);
-    file = registry.files.emplace_back(new File{module, !library.empty()}).get();
+    file = registry.files.emplace_back(new File{module, wrapper, library}).get();
   });
   return reinterpret_cast<void**>(file);
 }
@@ -272,11 +294,11 @@ CP_EXPORT void __cudaRegisterFatBinaryEnd(void** /*handle*/) {}
 CP_EXPORT void __cudaUnregisterFatBinary(void** handle) {
   answer([&] {
     File& file = file_of(handle);
-    if (!file.in_library) return;
+    if (file.library.empty()) return;
     // Its kernels may be using the library's memory.
     if (file.module->is_built()) finish_all_work();
     const std::scoped_lock lock(global<Registry>().mutex);
-    file.unregistered = true;
+    global<Registry>().has_unregistered = file.unregistered = true;
   });
 }
 

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "handles.hpp"
+#include "memory.hpp"
 #include "nvidia_driver.hpp"
 #include "stream.hpp"
 #include "texture_layouts.hpp"
@@ -84,7 +85,17 @@ void copy_to_array(cudaArray_t to, size_t x, size_t y, const void* from, size_t 
              stream);
 }
 
+void destroy(const Array& array) {
+  const NvidiaDriver driver(array.device, subject);
+  NvidiaDriver::call("cuArrayDestroy", array.native);
+}
+
 }  // namespace
+
+void reset_arrays(const Device& device) {
+  for (const auto& array : Arrays::remove_if([&](const Array& each) { return &each.device == &device; }))
+    destroy(*array);
+}
 
 // With an array, widths are in its elements.
 void copy_with_array(const cudaMemcpy3DParms& given, cudaStream_t stream) {
@@ -127,8 +138,7 @@ cudaError_t cudaFreeArray(cudaArray_t handle) {
     if (!handle) return;
     const std::shared_ptr<Array> array = Arrays::remove(handle);
     wait_for(array->device);
-    const NvidiaDriver driver(array->device, subject);
-    NvidiaDriver::call("cuArrayDestroy", array->native);
+    destroy(*array);
   });
 }
 

@@ -35,11 +35,16 @@ int main(int, char** arguments) {
     void* library = dlopen(arguments[1], RTLD_NOW);
     if (!library) return std::puts(dlerror());
     const auto launch = reinterpret_cast<void (*)(int*)>(dlsym(library, "launch_count"));
+    const void* symbol = reinterpret_cast<const void* (*)()>(dlsym(library, "symbol"))();
     launch(early.word);
     delay(0);
     launch(early.word);
     dlclose(library);
     CHECK(read(early.word) == 42);  // Its variable starts anew each time.
+    if (round == 0) continue;       // The next dlopen frees the library's code, and so does an allocation.
+    OK(cudaFree(new_word()));
+    size_t size = 0;
+    FAILS(cudaErrorInvalidSymbol, cudaGetSymbolSize(&size, symbol));
   }
 
   say<<<1, 1>>>(1);
