@@ -87,9 +87,11 @@ class Queue final : public runtime::Queue {
         list_(*owner_),
         transfers_(runtime, context.memory(), list_) {}
 
-  // The list waits for its commands when it ends, but the default list may outlive this queue.
   ~Queue() override {
-    if (owner_.use_count() > 1) runtime::finish("releasing a queue", [&] { list_.wait(); });
+    runtime::finish("releasing a queue", [&] {
+      if (!list_.is_done()) list_.wait();
+    });
+    runtime_.messages().print();
   }
 
   // The driver checks few of a launch's limits.

@@ -1,5 +1,9 @@
 #include "level_zero/runtime.hpp"
 
+#include <algorithm>
+
+#include "targets/spirv/device/protocol.h"
+
 namespace cp::level_zero {
 
 CommandList& Runtime::service_list(const Device& where) {
@@ -93,11 +97,12 @@ bool Runtime::is_pinned_managed(const void* pointer) const {
   return driver.placement() == Placement::host && driver.managed.contains(pointer);
 }
 
+// OpenCL C prints into the driver's buffer, and CUDA and HIP into libcp's.
 uint64_t Runtime::limit(cp_limit_t which) {
   if (which != CP_LIMIT_PRINTF_BYTES) return UINT64_MAX;
   ze_device_module_properties_t properties{ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
   check(ze.DeviceGetModuleProperties(device_.handle(), &properties), "asking for properties");
-  return properties.printfBufferSize;
+  return std::min<uint64_t>(properties.printfBufferSize, sizeof spirv::Mailbox::ring);
 }
 
 cp_memory_info_t Runtime::describe(const void* pointer) {

@@ -1,5 +1,9 @@
 #include "opencl/runtime.hpp"
 
+#include <algorithm>
+
+#include "targets/spirv/device/protocol.h"
+
 namespace cp::opencl {
 
 void* Runtime::allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t /*policy*/) {
@@ -8,9 +12,11 @@ void* Runtime::allocate(cp_memory_kind_t kind, size_t size, cp_access_flags_t /*
 
 void Runtime::free(cp_memory_kind_t /*kind*/, void* pointer, size_t /*size*/) { heap_->free(pointer); }
 
+// OpenCL C prints into the driver's buffer, and CUDA and HIP into libcp's.
 uint64_t Runtime::limit(cp_limit_t which) {
-  return which == CP_LIMIT_PRINTF_BYTES ? device_info<size_t>(device_.id(), CL_DEVICE_PRINTF_BUFFER_SIZE)
-                                        : UINT64_MAX;
+  if (which != CP_LIMIT_PRINTF_BYTES) return UINT64_MAX;
+  return std::min(device_info<size_t>(device_.id(), CL_DEVICE_PRINTF_BUFFER_SIZE),
+                  sizeof spirv::Mailbox::ring);
 }
 
 cp_memory_info_t Runtime::describe(const void* pointer) {

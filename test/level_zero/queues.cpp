@@ -1,9 +1,13 @@
 // Queues on a device whose lists share one engine, lists that the application uses too, and the time of
 // events.
+#include <unistd.h>
+
+#include <cstdio>
 #include <thread>
 
 #include "gate.hpp"
 #include "rig.hpp"
+#include "support/files.hpp"
 
 namespace {
 
@@ -172,4 +176,19 @@ TEST_CASE_METHOD(Rig, "The time of an imported event holds past the counter's pe
   const NativeEvent unseen(*this);
   unseen.signal();
   CHECK_FAILS(seconds(start, unseen.import()), CP_RESULT_ERROR_UNSUPPORTED, "before it completes");
+}
+
+TEST_CASE("Releasing a queue prints what its kernels have printed") {
+  const Rig rig;
+  const cp::Program program(
+      rig.context, cp::Image::from_code(R"(__global__ void say() { printf("last words"); })", "say.cu"));
+  program.build();
+  const cp::TemporaryFolder folder;
+  std::fflush(stdout);
+  const int original = dup(STDOUT_FILENO);
+  REQUIRE(std::freopen((folder / "printed").c_str(), "w", stdout));
+  cp::Queue(rig.context).launch(program.kernel("say"), {1, 1});
+  dup2(original, STDOUT_FILENO);
+  close(original);
+  CHECK(cp::read_file(folder / "printed") == "last words");
 }

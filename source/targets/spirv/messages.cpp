@@ -68,6 +68,10 @@ bool Messages::read() {
   for (;;) {
     std::vector<Word> message = message_at(mailbox.ring, Mailbox::ring_words, mailbox.consumed);
     if (message.empty()) break;
+    // After the ring has gone round, an old word could pass for the size of a message that each wait reads.
+    for (Word at = 0; at < message.size(); ++at)
+      mailbox.ring[(mailbox.consumed + at) % Mailbox::ring_words] = 0;
+    std::atomic_thread_fence(std::memory_order_release);
     mailbox.consumed = mailbox.consumed + message.size();
     text += text_of(std::move(message));
   }
