@@ -137,11 +137,7 @@ std::string survey(const Target& target) {
     text +=
         cat("kernel ", kernel.name, mangled ? cat(" (", kernel.symbol, ')') : "", '\n', lines[kernel.symbol]);
   }
-  if (!text.empty()) return text;
-  // The log, which was just printed, then says more.
-  const std::string_view log = target.program.build_info(target.device).log;
-  return log.find("has only templates") == log.npos ? "no kernels\n"
-                                                    : "only templates, of which none is instantiated\n";
+  return text.empty() ? "no kernel is defined or instantiated\n" : text;
 }
 
 void print_text(const Target& target, std::string_view error, std::ostream& out) {

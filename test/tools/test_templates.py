@@ -99,7 +99,7 @@ class Templates(ProgramTest):
 
     def test_a_file_of_templates_says_how_to_name_one(self) -> None:
         built = self.cpctl("build t.cu --target host")
-        self.assertNotIn("no kernels", built.stdout)
+        self.assertIn("no kernel is defined or instantiated", built.stdout)
         self.assertRegex(built.stderr, r"only templates.*deep::add, fill, twice.*--kernel")
         self.assertIn("--kernel", self.cpctl("run t.cu", status=1, CP_ADAPTER="host").stderr)
 
