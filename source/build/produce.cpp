@@ -35,7 +35,6 @@ std::string key_of(const Toolchain& toolchain, const Job& job, Stage stage) {
 
 bool produce(const Toolchain& toolchain, const Job& job, Stage stage, const std::string& key,
              Artifact& artifact) {
-  if (stage == Stage::link && take_from_bundle(toolchain, job, artifact)) return false;
   const auto cache = key.empty() ? std::nullopt : std::optional<DiskCache>(std::in_place);
   if (auto found = cache ? cache->find(key) : std::nullopt) {
     artifact = std::move(*found);

@@ -1,4 +1,4 @@
-// From a job to its artifact: out of a bundle, out of the disk cache, or through the toolchain.
+// From a job to its artifact: out of the disk cache, or through the toolchain.
 #pragma once
 
 #include "build/toolchain.hpp"

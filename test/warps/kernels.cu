@@ -78,6 +78,27 @@ extern "C" __global__ void plain_sum(int* out) {
   out[t] = s[t - lane];
 }
 
+// Each group of 8 lanes writes columns and reads rows, with no barrier in the kernel.
+extern "C" __global__ void plain_transpose(int* out) {
+  __shared__ int s[8][65];
+  const int t = threadIdx.x;
+  for (int row = 0; row < 8; ++row) s[row][t] = out[t] + row * t;
+  for (int column = 0; column < 8; ++column) out[t] += s[t % 8][t - t % 8 + column];
+}
+
+// The second sum stores to `partial` with no barrier after the first has read it.
+__device__ int block_sum(int value) {
+  __shared__ int partial[2];
+  for (int distance = 16; distance > 0; distance /= 2) value += __shfl_xor_sync(~0u, value, distance);
+  if (threadIdx.x % 32 == 0) partial[threadIdx.x / 32] = value;
+  __syncthreads();
+  return partial[0] + partial[1];
+}
+extern "C" __global__ void two_block_sums(int* out) {
+  const int first = block_sum(threadIdx.x + out[threadIdx.x]);
+  out[threadIdx.x] = first + block_sum(first);
+}
+
 // The lanes that skip the branch must wait for the store, although the branch goes on after it.
 extern "C" __global__ void store_in_branch(int* out) {
   __shared__ volatile int s[2];

@@ -32,6 +32,8 @@ std::vector<Case> cases() {
       {"volatile_sum", [](int) { return 64; }, 0, 1},
       {"volatile_scan", [](int t) { return (t % 32 < 20 ? t % 32 + 1 : 1) * 100 + 20; }},
       {"plain_sum", [](int t) { return t < 32 ? 496 : 1520; }},
+      {"plain_transpose", [](int t) { return t % 8 * (t / 8 * 64 + 28); }},
+      {"two_block_sums", [](int) { return 2016 * 65; }},
       {"store_in_branch", [](int t) { return (t < 32 ? 107 : 139) * (t % 32 == 7 ? 2 : 1); }},
       {"uneven_rounds", [](int) { return 997; }, 0, threads, true},
       {"sum_after_wait", [](int) { return 32; }},

@@ -133,7 +133,7 @@ def test_the_host_has_the_rare_mathematics(tmp_path):
     assert re.search(r"3\s+22\s+-62\s+0", said), said
 
 
-@pytest.mark.parametrize("target", [target for target in TARGETS if target != "sm_90"])
+@on_every_target
 def test_a_long_shift_is_mended_quietly_and_beside_pragmas(build, target):
     text = """#include <iostream>
     #define ROUNDS 4
@@ -168,6 +168,29 @@ def test_nvidia_gets_the_arithmetic_that_nvcc_gives(build, options, instructions
     given = [f"--option={option}" for option in ["--language=cuda", *options]]
     code = build(text, "sm_90", *given, "--emit", "lowered", "-o", "-")
     assert [instruction for instruction in instructions.split() if instruction not in code] == []
+
+
+@on_nvidia
+@pytest.mark.parametrize(
+    ("statement", "instruction"),
+    [
+        ("out[0] = __int2float_rz(n);", "cvt.rz.f32.s32"),
+        ("*(double*)out = __ull2double_rz(n);", "cvt.rz.f64.u64"),
+        ("*(short*)out = in->x;", "cvt.rzi.s32.f32"),
+        ("out[0] = product(in[n]);", "ld.global.v2"),
+        ('asm("mov.u32 %0, %laneid;" : "=r"(n)); out[n] = 1;', "%laneid"),
+    ],
+)
+def test_nvidia_gets_the_instruction_that_nvcc_gives(build, statement, instruction):
+    text = f"""__device__ float product(float2 pair) {{ return pair.x * pair.y; }}
+    __global__ void k(float* out, const float2* in, int n) {{ {statement} }}"""
+    assert instruction in build(text, "sm_90", "--option=--language=cuda", "--emit", "lowered", "-o", "-")
+
+
+@on_every_target
+def test_host_code_may_launch_another_files_kernel(build, target):
+    text = "__global__ void other();\n__global__ void k() {}\nint main() { other<<<1, 1>>>(); }"
+    assert "kernel k" in build(text, target)
 
 
 @on_nvidia

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "build/bundle.hpp"
+#include "build/entries.hpp"
 #include "build/inputs.hpp"
 #include "build/instances.hpp"
 #include "build/produce.hpp"
@@ -101,6 +102,7 @@ struct DeviceJob {
   bool use_cache = false;
   Strings options;                     // As they were given.
   Strings passed_over;                 // The policy lines that are for other targets.
+  std::string fingerprint;             // Of `job` alone.
   const DeviceJob* done_by = nullptr;  // The first that is equal to this one. Only that has the fields below.
   std::string key;
   std::shared_ptr<const build::Artifact> artifact;
@@ -156,8 +158,8 @@ class Builder {
         add_image(job, device.toolchain(),
                   {image->name, image->format, {static_cast<const char*>(image->data), image->size}});
     });
-    const std::string same = added.failure ? cat(index) : fingerprint(job, {cat(int{use_cache})});
-    added.done_by = distinct_.try_emplace(same, &added).first->second;
+    added.fingerprint = added.failure ? cat(index) : fingerprint(job, {});
+    added.done_by = distinct_.try_emplace({added.fingerprint, use_cache}, &added).first->second;
   }
 
   void produce(DeviceJob& own) const {
@@ -166,7 +168,9 @@ class Builder {
     if (own.failure) return;
     own.failure = failure_of([&] {
       const build::Toolchain& toolchain = context_.device(own.device).toolchain();
-      own.key = key_of(toolchain, own.job, stage_);
+      // A bundle's ready binary depends on no compiler, and looking for the compilers takes milliseconds.
+      const bool ready = stage_ == build::Stage::link && take_from_bundle(toolchain, own.job, *artifact);
+      own.key = ready ? own.fingerprint : key_of(toolchain, own.job, stage_);
       for (uint32_t device = 0; device < context_.size(); ++device) {
         const std::shared_ptr<Build> build = program_.snapshot(device).build;
         if (build && !own.key.empty() && build->key() == own.key) {
@@ -175,7 +179,8 @@ class Builder {
           return;
         }
       }
-      own.cached = build::produce(toolchain, own.job, stage_, own.use_cache ? own.key : "", *artifact);
+      if (!ready)
+        own.cached = build::produce(toolchain, own.job, stage_, own.use_cache ? own.key : "", *artifact);
       // With no key for the inputs, the output tells whether this repeats the build that is in place, whose
       // variables then keep their values.
       if (own.key.empty()) own.key = fingerprint(artifact->job, {artifact->binary});
@@ -247,7 +252,7 @@ class Builder {
   Action action_;
   build::Stage stage_;
   std::deque<DeviceJob> jobs_;
-  std::map<std::string, const DeviceJob*> distinct_;  // By fingerprint.
+  std::map<std::pair<std::string, bool>, const DeviceJob*> distinct_;  // By fingerprint and use_cache.
 };
 
 }  // namespace

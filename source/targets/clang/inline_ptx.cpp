@@ -83,32 +83,75 @@ std::string shown(std::string text) {
   return std::string(trim(std::regex_replace(text, gaps, " ")));
 }
 
-}  // namespace
+struct Statement {
+  std::string place;
+  std::string_view whole;  // From the keyword to the closing bracket.
+  std::vector<std::string_view> literals;
+  bool has_operands = false;
+};
 
-std::string with_ptx_marked(std::string_view source) {
-  std::string marked;
-  const char* copied = source.data();
+std::vector<Statement> asm_statements(std::string_view source) {
+  std::vector<Statement> statements;
   Tokens tokens(source);
   for (std::string_view keyword = tokens.next(); !keyword.empty(); keyword = tokens.next()) {
     if (!is_one_of(keyword, {"asm", "__asm", "__asm__"})) continue;
-    const std::string place = tokens.place();
+    Statement statement{.place = tokens.place()};
     std::string_view token = tokens.next();
     while (!token.empty() && is_in_word(token[0])) token = tokens.next();  // volatile
     if (token != "(") continue;
-    std::string text;
     for (token = tokens.next(); token.size() > 1 && token.ends_with('"'); token = tokens.next())
-      text += token.substr(token.find('"') + 1, token.size() - token.find('"') - 2);
+      statement.literals.push_back(token);
+    statement.has_operands = token == ":";
     for (int depth = 1; !token.empty(); token = tokens.next()) {
       depth += (token == "(") - (token == ")");
       if (depth == 0) break;
     }
-    if (token.empty() || !is_ptx(text)) continue;
-    marked.append(copied, keyword.data());
-    copied = token.data() + 1;
-    marked += cat("__asm__(\"", refusal_marker, "inline PTX at ", place, ": ", shown(text), "\")");
-    marked.append(std::count(keyword.data(), copied, '\n'), '\n');
+    if (token.empty()) break;
+    statement.whole = {keyword.begin(), token.end()};
+    statements.push_back(std::move(statement));
   }
-  return marked.append(copied, source.data() + source.size());
+  return statements;
+}
+
+std::string with_escaped_registers(std::string_view source) {
+  std::string mended;
+  const char* copied = source.begin();
+  for (const Statement& statement : asm_statements(source)) {
+    if (!statement.has_operands) continue;  // Clang takes its text as it is.
+    for (const std::string_view literal : statement.literals) {
+      for (size_t at = literal.find('%'); at != literal.npos; at = literal.find('%', at + 2)) {
+        if (!std::isalpha(static_cast<unsigned char>(literal[at + 1]))) continue;
+        mended.append(copied, &literal[at]) += '%';
+        copied = &literal[at];
+      }
+    }
+  }
+  return mended.append(copied, source.end());
+}
+
+}  // namespace
+
+Mending lone_percents() {
+  const auto complains = [](std::string_view messages) {
+    return messages.find("invalid % escape in inline assembly") != messages.npos;
+  };
+  return {.needed_for_error = complains, .apply = with_escaped_registers};
+}
+
+std::string with_ptx_marked(std::string_view source) {
+  std::string marked;
+  const char* copied = source.begin();
+  for (const Statement& statement : asm_statements(source)) {
+    std::string text;
+    for (const std::string_view literal : statement.literals)
+      text += literal.substr(literal.find('"') + 1, literal.size() - literal.find('"') - 2);
+    if (!is_ptx(text)) continue;
+    marked.append(copied, statement.whole.begin());
+    copied = statement.whole.end();
+    marked += cat("__asm__(\"", refusal_marker, "inline PTX at ", statement.place, ": ", shown(text), "\")");
+    marked.append(std::ranges::count(statement.whole, '\n'), '\n');
+  }
+  return marked.append(copied, source.end());
 }
 
 void refuse_marked_code(const llvm::Module& module, std::string_view target) {

@@ -41,7 +41,8 @@ std::string without_kept_constants(const std::string& text, const std::string& n
   llvm::Module module = llvm::parse(name, text);
   llvm::Global* const list = kept_list(module);
   if (!list) return text;
-  std::set<std::string_view> constants;
+  // Clang's own list names the kernels and variables of other files that host code uses.
+  std::set<std::string_view> constants{"@__clang_gpu_used_external"};
   for (const llvm::Global& global : module.globals) {
     if (global.kind != "constant") continue;
     if (llvm::has_word(global.prefix, "linkonce_odr") || (is_static(global) && !host_may_write(global)))

@@ -4,8 +4,7 @@
 #include "targets/clang/cuda_headers.hpp"
 #include "targets/clang/dialect.hpp"
 #include "targets/clang/driver.hpp"
-#include "targets/clang/mending.hpp"
-#include "targets/cpu/inline_ptx.hpp"
+#include "targets/clang/inline_ptx.hpp"
 
 namespace cp::cpu {
 namespace {
@@ -25,10 +24,9 @@ std::string compile(const build::Unit& unit, const Dialect& dialect, const std::
                                  "-Xclang",
                                  "-disable-llvm-passes"} +
                          device_options(level);
-  const Mending lone_percents{.needed_for_error = complains_of_registers, .apply = with_escaped_registers};
   return compile_mended(folder, named_source(unit.name, unit.code),
                         target + dialect.for_clang(unit, folder, "__CP_HOST__") + dialect.other_options(),
-                        lone_percents, log);
+                        lone_percents(), log);
 }
 
 }  // namespace

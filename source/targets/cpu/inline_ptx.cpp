@@ -1,7 +1,6 @@
 #include "targets/cpu/inline_ptx.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <utility>
 
 #include "ir/llvm/metadata.hpp"
@@ -12,8 +11,6 @@ namespace cp::cpu {
 namespace {
 
 using namespace ptx;
-
-bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
 // The statements of an asm call's text, without comments and the braces of scopes.
 Strings statements_of(std::string_view text) {
@@ -90,13 +87,6 @@ std::string run_call(const llvm::Instruction& call, const llvm::Module& module, 
   return all;
 }
 
-size_t end_of_literal(std::string_view source, size_t at) {
-  const char quote = source[at];
-  for (++at; at < source.size() && source[at] != quote && source[at] != '\n'; ++at)
-    at += source[at] == '\\' ? 1 : 0;
-  return std::min(at + 1, source.size());
-}
-
 }  // namespace
 
 void translate_inline_ptx(llvm::Module& module) {
@@ -129,33 +119,6 @@ void translate_inline_ptx(llvm::Module& module) {
     });
   }
   for (const std::string& declaration : declarations) module.declare(declaration);
-}
-
-bool complains_of_registers(std::string_view messages) {
-  return messages.find("invalid % escape in inline assembly") != std::string_view::npos;
-}
-
-std::string with_escaped_registers(std::string_view source) {
-  std::string mended;
-  std::vector<size_t>
-      signs;  // Where `mended` has a lone % before a letter, in the current asm statement's text.
-  bool in_text = false;
-  for (size_t at = 0, end = 0; at < source.size(); at = end) {
-    end = source[at] == '"' || source[at] == '\'' ? end_of_literal(source, at) : at + 1;
-    while (is_word_character(source[at]) && end < source.size() && is_word_character(source[end])) ++end;
-    const std::string_view token = source.substr(at, end - at);
-    for (size_t i = 0; in_text && i + 1 < token.size(); ++i) {
-      if (token[i] != '%') continue;
-      if (std::isalpha(static_cast<unsigned char>(token[++i])) != 0) signs.push_back(mended.size() + i);
-    }
-    mended += token;
-    // A statement with no colon has no operands, and its text is taken as it is.
-    for (; token == ":" && !signs.empty(); signs.pop_back()) mended.insert(signs.back(), "%");
-    if (token == ":" || token == ")") in_text = false;
-    if (!in_text) signs.clear();
-    in_text = in_text || is_one_of(token, {"asm", "__asm", "__asm__"});
-  }
-  return mended;
 }
 
 }  // namespace cp::cpu

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <functional>
 
 #include "targets/cpu/context.hpp"
 #include "targets/cpu/control_flow.hpp"
@@ -103,7 +104,7 @@ int direction(const Sum& load, const Sum& store) {
   return distance.terms.empty() && bytes % stride == 0 && lanes > -32 && lanes < 32 ? lanes : 0;
 }
 
-// The addresses in shared memory that a thread has used since its last barrier or warp function.
+// The addresses in shared memory that a thread has used lately.
 struct Recent {
   std::set<const Sum*> loads;
   std::set<const Sum*> stores;
@@ -121,40 +122,65 @@ const std::string* pointer_of(const llvm::Instruction& instruction) {
   return is_one_of(instruction.opcode, {"load", "store"}) ? &instruction.operands.back().text : nullptr;
 }
 
-}  // namespace
-
-std::set<std::string> pointers_shared_by_neighbours(const llvm::Function& kernel,
-                                                    const llvm::Module& module) {
+// Calls `visit` for each load and store of shared memory, with its address and the accesses that may have
+// come since an instruction that `separates`.
+void for_each_access(const llvm::Function& kernel, Sums& sums, bool (*separates)(const llvm::Instruction&),
+                     const std::function<void(const Sum&, bool loads, const Recent&)>& visit) {
   const ControlFlow flow(kernel);
-  Sums sums(kernel, module);
-  std::set<std::string> variables;
-  const auto visit = [&](const llvm::Instruction& instruction, Recent& recent) {
-    if (is_pause(instruction)) recent = {};
-    const std::string* pointer = pointer_of(instruction);
-    if (pointer == nullptr) return;
-    const Sum& address = sums.of(*pointer);
-    if (address.variable.empty() || address.lane_stride == 0) return;
-    const bool loads = instruction.opcode == "load";
-    // Threads run in rising order, so a load from a later lane's element already precedes that lane's store.
-    const auto conflicts = [&](const Sum* earlier) {
-      return loads ? direction(address, *earlier) != 0 : direction(*earlier, address) < 0;
-    };
-    if (std::ranges::any_of(loads ? recent.stores : recent.loads, conflicts))
-      variables.insert(address.variable);
-    (loads ? recent.loads : recent.stores).insert(&address);
-  };
-
   std::vector<Recent> on_entering(flow.exit + 1);
   for (bool changed = true; changed;) {
     changed = false;
     for (size_t block = 0; block < flow.exit; ++block) {
       Recent recent = on_entering[block];
-      for (const llvm::Instruction& instruction : kernel.blocks[block].instructions)
-        visit(instruction, recent);
+      for (const llvm::Instruction& instruction : kernel.blocks[block].instructions) {
+        if (separates(instruction)) recent = {};
+        const std::string* pointer = pointer_of(instruction);
+        if (pointer == nullptr || sums.of(*pointer).variable.empty()) continue;
+        const bool loads = instruction.opcode == "load";
+        visit(sums.of(*pointer), loads, recent);
+        (loads ? recent.loads : recent.stores).insert(&sums.of(*pointer));
+      }
       for (const size_t next : flow.successors[block])
         changed |= on_entering[next].merge(recent) && next <= block;
     }
   }
+}
+
+bool is_barrier(const llvm::Instruction& instruction) {
+  return is_pause(instruction) && pause_of(instruction).wait == Wait::barrier;
+}
+
+}  // namespace
+
+bool warps_overwrite_shared_results(const llvm::Function& kernel, const llvm::Module& module) {
+  Sums sums(kernel, module);
+  bool found = false;
+  for_each_access(kernel, sums, is_barrier, [&](const Sum& address, bool loads, const Recent& recent) {
+    if (loads || address.terms.empty() || address.lane_stride != 0) return;
+    found |= std::ranges::any_of(recent.loads, [&](const Sum* load) {
+      const bool by_lane_alone = load->terms.size() == 1 && load->lane_stride != 0;
+      return load->variable == address.variable && (load->terms.empty() || by_lane_alone);
+    });
+  });
+  return found;
+}
+
+std::set<std::string> pointers_shared_by_neighbours(const llvm::Function& kernel,
+                                                    const llvm::Module& module) {
+  Sums sums(kernel, module);
+  const bool never_pauses = !any_instruction(kernel, is_pause);
+  std::set<std::string> variables;
+  for_each_access(kernel, sums, is_pause, [&](const Sum& address, bool loads, const Recent& recent) {
+    const auto conflicts = [&](const Sum* earlier) {
+      // Threads run in rising order, so a load from a later lane's element already precedes its store.
+      if (!loads) return direction(*earlier, address) < 0;
+      const bool crosses = earlier->variable == address.variable && earlier->lane_stride != 0 &&
+                           earlier->lane_stride != address.lane_stride;
+      return direction(address, *earlier) != 0 || (never_pauses && crosses);
+    };
+    if (std::ranges::any_of(loads ? recent.stores : recent.loads, conflicts))
+      variables.insert(address.variable);
+  });
 
   std::set<std::string> pointers;
   any_instruction(kernel, [&](const llvm::Instruction& instruction) {

@@ -6,6 +6,7 @@
 #include "targets/cpu/code.hpp"
 #include "targets/cpu/lockstep/estimates.hpp"
 #include "targets/cpu/lockstep/lockstep.hpp"
+#include "targets/cpu/neighbours.hpp"
 #include "targets/cpu/regions.hpp"
 #include "targets/cpu/shared_atomics.hpp"
 #include "targets/cpu/vectoriser_guards.hpp"
@@ -68,6 +69,7 @@ class LoopWriter {
   // Cuts a kernel with warp functions so that it runs a warp at a time, if it can.
   bool cut_for_warps() {
     if (!allows_lockstep() || !any_instruction(kernel_, is_warp_function)) return false;
+    if (warps_overwrite_shared_results(kernel_, module_)) return false;
     std::optional<Regions> regions = cut_for_lockstep(kernel_, module_);
     if (!regions) return false;
     regions_ = std::move(*regions);

@@ -5,8 +5,9 @@
 #include "targets/clang/arithmetic.hpp"
 #include "targets/clang/cuda_headers.hpp"
 #include "targets/clang/driver.hpp"
+#include "targets/clang/inline_ptx.hpp"
 #include "targets/clang/math_options.hpp"
-#include "targets/clang/rewriter.hpp"
+#include "targets/nvidia/adjustments.hpp"
 
 namespace cp::nvidia {
 namespace {
@@ -21,20 +22,6 @@ std::string known_to_clang(Target target) {
   return "sm_50";
 }
 
-// Libdevice asks whether square roots must be exact. LLVM answers its other questions, and this one with no.
-void choose_exact_roots(llvm::Module& module) {
-  const auto question = std::ranges::find(module.globals, R"(c"__CUDA_PREC_SQRT\00")", &llvm::Global::value);
-  if (question == module.globals.end()) return;
-  const std::string asked = question->name + ')';
-  for (llvm::Function& function : module.functions) {
-    Rewriter::rewrite(function, "exact", [&](const llvm::Instruction& instruction, Rewriter& out) {
-      if (!instruction.is_call("@__nvvm_reflect") || instruction.text.find(asked) == std::string::npos)
-        return out.keep(instruction);
-      out.finish("add i32 0, 1");
-    });
-  }
-}
-
 // Clang's options for the two steps: from source to IR, and from IR to PTX.
 struct Steps {
   Strings source;
@@ -47,11 +34,15 @@ struct Steps {
         std::ranges::any_of(math.given, [](const auto& each) { return each.ends_with("fast_math"); });
     const std::string contraction = math.fuse ? "-ffp-contract=fast" : "-ffp-contract=off";
     source = {contraction};
-    generator = {contraction, "-mllvm",
-                 cat("-nvptx-prec-divf32=", math.exact_division ? 2
-                                            : fast              ? 0
-                                                                : 1),
-                 "-mllvm", cat("-nvptx-prec-sqrtf32=", math.exact_root ? 1 : 0)};
+    generator = {contraction};
+    const int inexact_division = fast ? 0 : 1;
+    // The thresholds make LLVM unroll loops about as far as nvcc does.
+    for (const std::string& setting :
+         Strings{cat("-nvptx-prec-divf32=", math.exact_division ? 2 : inexact_division),
+                 cat("-nvptx-prec-sqrtf32=", math.exact_root ? 1 : 0), "-unroll-threshold=600",
+                 "-unroll-partial-threshold=300"}) {
+      generator = generator + Strings{"-mllvm", setting};
+    }
     exact_roots = math.exact_root;
     if (math.flush) source.emplace_back("-fgpu-flush-denormals-to-zero");
     if (fast) source.emplace_back("-D__CP_FAST_MATH__");
@@ -93,12 +84,15 @@ std::string compile_whole_file(const Toolkit& toolkit, const build::Unit& source
                           "-Xclang",
                           toolkit.libdevice().path()};
   std::string ir =
-      run_clang(folder, named_source(source.name, source.code),
-                common + front_end + dialect.for_clang(source, folder, "__CP_NVIDIA__") + steps.source, log);
+      compile_mended(folder, named_source(source.name, source.code),
+                     common + front_end + dialect.for_clang(source, folder, "__CP_NVIDIA__") + steps.source,
+                     lone_percents(), log);
   ir = dialect.with_final_symbols(without_file_name(std::move(ir)), source.name);
   llvm::Module module = llvm::parse(source.name, ir);
   if (steps.exact_roots) choose_exact_roots(module);
   widen_narrow_conversions(module);
+  protect_roundings(module);
+  copy_pairs_as_vectors(module);
   const Strings back_end{"-x",
                          "ir",
                          "--target=nvptx64-nvidia-cuda",

@@ -42,9 +42,11 @@ void properties() {
   char bus[32] = "";
   OK(cudaDeviceGetPCIBusId(bus, sizeof bus, 0));
   CHECK(std::strchr(bus, ':') != nullptr);
+#ifdef __clang__  // nvcc's objects do not link with it, since CUDA 12 and 13 give one symbol two layouts.
   int chosen = -1;
   OK(cudaChooseDevice(&chosen, &device));
   CHECK(chosen == 0);
+#endif
   int version = 0;
   OK(cudaRuntimeGetVersion(&version));
   CHECK(version >= 12000);

@@ -138,5 +138,6 @@ __CP_INLINE size_t __cvta_generic_to_shared(const void* __p) {
 __CP_DOTS(int, ".s32.s32");
 __CP_DOTS(unsigned, ".u32.u32");
 
+#include <cp_device/targets/long_shifts.h>
 #include <cp_device/targets/nvidia_memory.h>
 #include <cp_device/targets/nvidia_warp.h>
