@@ -73,6 +73,10 @@ __global__ void values() {
   asm("sub.cc.u32 %0, %0, %2; subc.u32 %1, %1, %3;" : "+r"(low), "+r"(high) : "r"(b), "r"(c));
   if (low != a || high != b) wrong[__LINE__] = 1;
 
+  u64 less;
+  asm("add.s64 %0, %1, %2;" : "=l"(less) : "l"(both), "n"(-4));
+  if (less != both - 4) wrong[__LINE__] = 1;
+
   u32 sum = 1;  // A scan, in which the shuffle's predicate says whether its source lane exists.
   for (int distance = 1; distance < 32; distance *= 2) {
     asm volatile(

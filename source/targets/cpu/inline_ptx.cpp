@@ -73,7 +73,9 @@ std::string run_call(const llvm::Instruction& call, const llvm::Module& module, 
       out.registers[cat('$', outputs++)] = {type, "zeroinitializer"};
       continue;
     }
-    const llvm::Value& value = call.operands.at(inputs);
+    llvm::Value value = call.operands.at(inputs);
+    // A constant is pasted into the text as a signed number, so it has no width of its own.
+    if (is_one_of(constraint, {"n", "i"}) && is_one_of(value.type, {"i8", "i16", "i32"})) value.type = "i64";
     out.registers[cat('$', outputs + inputs++)] = value;
     if (parse_number(constraint)) out.write(cat('$', constraint), value);  // It is an output too.
   }
@@ -98,7 +100,8 @@ void translate_inline_ptx(llvm::Module& module) {
     size_t calls = 0;
     clang::Rewriter::rewrite(function, "ptx", [&](const llvm::Instruction& each, clang::Rewriter& rewriter) {
       // The carry flag is followed from one asm statement to the next only in straight code with no calls.
-      const bool breaks = !each.labels.empty() || (!each.callee.empty() && !each.is_call("@llvm."));
+      const bool breaks = is_one_of(each.opcode, {"br", "switch", "ret", "unreachable"}) ||
+                          (!each.callee.empty() && !each.is_call("@llvm."));
       const Carry before = breaks ? std::exchange(carry, {}) : carry;
       if (each.callee != "asm") return rewriter.keep(each);
       Assembly out(cat("%cp.asm.", calls++, '.'), before, llvm::has_word(each.text, "sideeffect"));
