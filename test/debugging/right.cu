@@ -1,5 +1,6 @@
 // Right kernels whose threads depend on each other. Each mode of the host must give these results.
 #include <cstdio>
+#include <initializer_list>
 
 constexpr int threads = 96;
 __managed__ int out[threads];
@@ -81,6 +82,22 @@ __global__ void narrow_reals() {
                      int(_Float16(2049 + above));
 }
 
+template <class Key>
+__global__ void choice() {
+  int value = 0;
+  switch (Key(threadIdx.x) << (8 * sizeof(Key) - 8) | blockIdx.x) {
+    case Key(1) << (8 * sizeof(Key) - 8):
+      value = atomicAdd(&flag, 0) + 10;
+      break;
+    case Key(7) << (8 * sizeof(Key) - 8):
+      value = atomicOr(&lock, 0) + 20;
+      break;
+    case 3:
+      value = atomicExch(&flag, 9);
+  }
+  out[threadIdx.x] = __shfl_xor_sync(~0u, value, 1);
+}
+
 #ifdef FIBERS  // The host's usual code refuses these.
 __device__ int deep(int value, int depth) { return depth == 0 ? value : rotated(deep(value, depth - 1)); }
 __device__ int (*chosen)(int, int) = deep;
@@ -112,6 +129,8 @@ int main() {
   check("lock_and_wait", lock_and_wait, 4, [](int) { return threads; });
   check("objects", objects, 1, [](int t) { return t % 2 ? 1000 / t : t; });
   check("narrow_reals", narrow_reals, 1, [](int) { return 258 + 258 + 2050; });
+  for (const auto kernel : {choice<unsigned>, choice<unsigned __int128>})
+    check("choice", kernel, 1, [](int t) { return t == 0 ? 11 : t == 6 ? 20 : 0; });
 #ifdef FIBERS
   check("barriers_in_calls", barriers_in_calls, 1, [](int t) { return (t + 5) % threads; });
 #endif

@@ -94,4 +94,19 @@ TEST_CASE("Threads in lockstep give each thread's own results, in blocks of any 
   }
 }
 
+TEST_CASE("A long kernel with a warp function is not compiled in lockstep, which would take minutes") {
+  const Program program(job_for({R"(
+    extern "C" __global__ void chase(const unsigned* next, unsigned* out) {
+      unsigned at = threadIdx.x;
+    #pragma unroll
+      for (int i = 0; i < 700; ++i) at = next[at];
+      out[threadIdx.x] = __shfl_xor_sync(~0u, at, 1);
+    })"}));
+  CHECK_THAT(machine_code(program.artifact, "chase"), !contains("tzcnt"));  // It starts each loop over lanes.
+  const auto next = table(32, [](int i) { return (i + 1) % 32; });
+  std::vector<int> out(32);
+  program.run("chase", line_of(1, 32), next.data(), out.data());
+  CHECK(out == table(32, [](int i) { return ((i ^ 1) + 700) % 32; }));
+}
+
 }  // namespace cp::test

@@ -13,8 +13,8 @@ struct Variable {
   std::string global;  // Its name in the IR.
   std::string name;    // In the source, with quotes.
   std::string type;    // A node.
-  bool everywhere =
-      false;  // It is declared outside any function, so functions that do not use it show it too.
+  // It is declared outside any function, so functions that do not use it show it too.
+  bool everywhere = false;
 };
 
 class Describer {
@@ -155,8 +155,8 @@ class Describer {
   bool has_records_;
   std::vector<Variable> variables_;
   std::string index_type_;
-  std::set<std::string>
-      own_names_;  // Of the current function's parameters and locals, which hide the others.
+  // The names of the current function's parameters and locals, which hide other variables.
+  std::set<std::string> own_names_;
 };
 
 }  // namespace

@@ -102,8 +102,8 @@ std::map<std::string, std::string> values_of_loads(llvm::Function& function, con
 // variables are their values, and a call of one of `in_step` stands between two volatile stores.
 void add_turns(llvm::Function& function, const llvm::Module& module, const Calls& calls, const Names& in_step,
                const Names& indexing) {
-  const llvm::Instruction stand_in("store volatile i8 0, ptr " +
-                                   thread_id.value(0));  // To a place for each lane.
+  // Its address differs for each lane.
+  const llvm::Instruction stand_in("store volatile i8 0, ptr " + thread_id.value(0));
   const auto values = values_of_loads(function, indexing);
   std::map<std::string, llvm::Instruction> loads;
   Rewriter::rewrite(function, "turns", [&](const llvm::Instruction& each, Rewriter& out) {

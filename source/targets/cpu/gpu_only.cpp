@@ -24,6 +24,7 @@ std::string assembly_of(const llvm::Instruction& call) {
 bool is_gpu_only(const llvm::Instruction& call) {
   // An empty asm statement is allowed, since it only restrains the compiler.
   if (call.callee == "asm") return !assembly_of(call).empty();
+  // Of NVIDIA's intrinsics, the host has the x, y and z of the indices. It lacks their fourth part, w.
   return call.is_call("@llvm.nvvm.") && std::ranges::none_of(indices, [&](const Index& index) {
            return call.is_call(cat(index_intrinsic, index.name, '.')) && !call.callee.ends_with('w');
          });

@@ -45,7 +45,8 @@ class Forms {
     Strings variants;
     for (const int lanes : {2, 4, 8, 16, 32}) {
       const std::string head = cat(type(lanes), ' ', vector(lanes), '(', list(type(lanes), "%x"), ") ", pure);
-      // One that is hidden lasts until the vectoriser runs. Only code in lockstep has 32 lanes.
+      // LLVM would delete an unused internal form before its vectoriser could call it. It never calls the one
+      // for 32 lanes, which is for code in lockstep.
       const char* linkage = lanes == 32 ? "internal" : "hidden";
       module.functions.push_back(llvm::parse_function(
           lanes == native_lanes

@@ -41,8 +41,8 @@ inline constexpr std::string_view turn_mark = "@cp.turn";
 inline constexpr std::string_view round_mark = "@cp.round";  // A turn resumed after the rest of its loop.
 inline constexpr std::string_view poll_mark = "@cp.poll";
 inline constexpr std::string_view active_lanes_mark = "@__cp_warp_active";
-// No pause: in lockstep, it gives true if the lanes need not stop at one. It takes the lanes that they wait
-// for.
+// This call is not a pause. Code in lockstep makes it before one, with the mask of the lanes that the pause
+// waits for, and gets true if it may go on without stopping.
 inline constexpr std::string_view passing_mark = "@cp.passes";
 
 llvm::Instruction call_of(std::string_view mark);

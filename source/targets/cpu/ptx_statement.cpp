@@ -89,7 +89,7 @@ std::string Assembly::lane() {
   return add("and i32 ", thread, ", 31");
 }
 
-// Those of 32 bits.
+// Reads a special register of 32 bits. `name` has no % sign.
 std::string Assembly::special_register(std::string_view name) {
   for (const Index& index : indices) {
     for (const char axis : {'x', 'y', 'z'}) {
@@ -100,6 +100,7 @@ std::string Assembly::special_register(std::string_view name) {
   if (!is_one_of(name, {"lanemask_eq", "lanemask_lt", "lanemask_le", "lanemask_gt", "lanemask_ge"}))
     throw Untranslated();
   if (name.ends_with("eq")) return add("shl i32 1, ", lane());
+  // lt is the complement of ge, and le of gt.
   const bool with_own = name.ends_with("ge") || name.ends_with("lt");
   const std::string above = add("shl i32 ", with_own ? "-1, " : "-2, ", lane());
   return name.ends_with("ge") || name.ends_with("gt") ? above : add("xor i32 ", above, ", -1");
@@ -114,7 +115,7 @@ std::string Assembly::read(const std::string& operand, const std::string& type) 
     return convert({"i64", call("i64", "@__cp_clock", {})}, type);
   if (operand.starts_with('%')) return convert({"i32", special_register(operand.substr(1))}, type);
   const auto number = literal(operand == "WARP_SZ" ? "32" : operand);
-  // PTX would convert the number, and not take its bits.
+  // Where a real of another type is wanted, PTX converts the number. Taking its bits would be wrong.
   if (!number || (!type.starts_with('i') && number->type != type)) throw Untranslated();
   return convert({"i64", number->text}, type);
 }

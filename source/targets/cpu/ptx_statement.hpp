@@ -18,7 +18,8 @@ struct Statement {
   Strings modifiers;
   Strings operands;
 
-  // Removes the first modifier that is one of these, and returns it. None may be left in the end.
+  // Removes the first modifier that is one of these, and returns it. A statement with one
+  // left over is not translated.
   std::string take(std::initializer_list<std::string_view> words);
   const std::string& operator[](size_t index) const;
 };

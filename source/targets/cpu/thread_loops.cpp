@@ -19,6 +19,9 @@ constexpr uint64_t stack_bytes = 1 << 20;
 // LLVM's time grows faster than a function's size, so a kernel with more regions than this calls them.
 constexpr size_t most_inlined_regions = 24;
 
+// Without lockstep, each warp function starts a region, which adds about this much work_to_compile().
+constexpr size_t work_for_a_region = 30;
+
 constexpr int narrowest_row_in_lockstep = 6;  // In threads. With fewer, too many lanes would be idle.
 // Without this, LLVM spills vectors to addresses that straddle two cache lines.
 constexpr std::string_view aligned_stack = "alignstack(64) ";
@@ -66,19 +69,25 @@ class LoopWriter {
  private:
   bool allows_lockstep() const { return level_ >= lockstep::lowest_level && !shares_state_; }
 
-  // Cuts a kernel with warp functions so that it runs a warp at a time, if it can.
+  // Cuts a kernel with warp functions so that it runs a warp at a time, if it can and is not too long.
   bool cut_for_warps() {
-    if (!allows_lockstep() || !any_instruction(kernel_, is_warp_function)) return false;
+    size_t warp_functions = 0;
+    for (const llvm::Block& block : kernel_.blocks)
+      warp_functions += std::ranges::count_if(block.instructions, is_warp_function);
+    if (!allows_lockstep() || warp_functions == 0) return false;
     if (warps_overwrite_shared_results(kernel_, module_)) return false;
+    const size_t most_work = lockstep::most_work_to_compile + warp_functions * work_for_a_region;
     std::optional<Regions> regions = cut_for_lockstep(kernel_, module_);
     if (!regions) return false;
     regions_ = std::move(*regions);
     std::map<size_t, std::string> warps;
+    size_t work = 0;
     for (size_t index = 0; index < regions_.list.size(); ++index) {
       if (!pause(index).starts_lockstep()) continue;
       const llvm::Function thread = lockstep::as_function(regions_.list[index].body.text);
       const lockstep::Shapes shapes(thread, module_, lockstep::Group::warp);
-      if (!shapes.can_run_in_step()) return false;
+      work += lockstep::work_to_compile(shapes, module_);
+      if (!shapes.can_run_in_step() || work > most_work) return false;
       warps[index] = lockstep::for_one_group(shapes, module_, level_, selection(index));
     }
     warps_ = std::move(warps);

@@ -9,7 +9,6 @@ namespace {
 
 // Lanes that leave a loop early stand idle, so the estimate must promise this much.
 constexpr double least_gain = 2.5;
-constexpr size_t most_instructions = 4000;  // Compiling more as vectors takes too long.
 
 bool holds_everywhere(const Shapes& shapes,
                       const std::function<bool(const llvm::Instruction&, size_t)>& test) {
@@ -23,8 +22,7 @@ bool holds_everywhere(const Shapes& shapes,
 bool is_simple(const llvm::Instruction& instruction, size_t block, const Shapes& shapes,
                const llvm::Module& module) {
   return shapes.depth(block) == 0 &&
-         (is_lane_wise(instruction, module) || is_plain_access(instruction) ||
-          instruction.is_call("@llvm.assume") || instruction.is_call("@llvm.experimental.noalias.") ||
+         (is_lane_wise(instruction, module) || is_plain_access(instruction) || is_hint(instruction) ||
           is_one_of(instruction.opcode, {"phi", "br", "ret", "alloca"}));
 }
 
@@ -33,6 +31,10 @@ bool is_side_by_side(const llvm::Instruction& access, const Shapes& shapes, cons
   const std::string& type = access.opcode == "load" ? access.type : access.operands[0].type;
   const auto stride = shapes.stride(access.operands.back().text);
   return is_element(type) && stride && fits_one_access(*stride, module.layout(type).size);
+}
+
+bool is_control(const llvm::Instruction& instruction) {
+  return is_one_of(instruction.opcode, {"phi", "br", "ret", "switch", "unreachable", "alloca"});
 }
 
 // In instructions, roughly.
@@ -46,8 +48,8 @@ double scalar_cost(const llvm::Instruction& instruction) {
 
 }  // namespace
 
-// Under a mask, it reads an address that all lanes share with a gather. And it keeps the mask when all lanes
-// are active, which on AMD's processors makes reading from main memory several times as slow.
+// Under a mask, LLVM's vectoriser reads an address that all lanes share with a gather. And it keeps the mask
+// when all lanes are active, which on AMD's processors makes reading from main memory several times as slow.
 bool suits_vectoriser(const Shapes& shapes, const llvm::Module& module, bool masked) {
   return holds_everywhere(shapes, [&](const llvm::Instruction& each, size_t block) {
     const bool is_slow = (masked || block != 0) && each.opcode == "load" &&
@@ -57,29 +59,45 @@ bool suits_vectoriser(const Shapes& shapes, const llvm::Module& module, bool mas
   });
 }
 
+size_t work_to_compile(const Shapes& shapes, const llvm::Module& module) {
+  constexpr size_t loop_over_lanes = 6;  // Most accesses have one too, for addresses that turn out scattered.
+  size_t work = 0;
+  for (size_t block = 0; block < shapes.flow.exit; ++block) {
+    for (const llvm::Instruction& each : shapes.thread.blocks[block].instructions) {
+      const bool is_short = is_lane_wise(each, module) || is_control(each) || is_hint(each) ||
+                            (!each.result.empty() && shapes.is_uniform(each.result, block)) ||
+                            (is_plain_access(each) && shapes.is_cell(each.operands.back().text));
+      work += is_short ? 1 : loop_over_lanes;
+    }
+  }
+  return work;
+}
+
 bool gains_much(const Shapes& shapes, const llvm::Module& module, int level) {
+  if (work_to_compile(shapes, module) > most_work_to_compile) return false;
   const int lanes = lanes_in(Group::piece_of_row);
   const double registers = level >= 4 ? 1.5 : 3;  // For each vector, with some of 64-bit lanes.
   double scalar = 0;
   double vector = 0;
-  size_t count = 0;
-  const bool is_short = holds_everywhere(shapes, [&](const llvm::Instruction& each, size_t block) {
-    const double once = scalar_cost(each);
-    double all = 30 + lanes * (once + 3);  // A lane at a time.
-    if (!each.result.empty() && shapes.is_uniform(each.result, block))
-      all = once;
-    else if (is_lane_wise(each, module))
-      all = once * registers;
-    else if (is_one_of(each.opcode, {"phi", "br", "ret", "switch", "unreachable", "alloca"}))
-      all = 2 * registers;
-    else if (is_plain_access(each) && is_side_by_side(each, shapes, module))
-      all = 2 + registers;
+  for (size_t block = 0; block < shapes.flow.exit; ++block) {
+    if (!shapes.flow.returns[block]) continue;  // What ends in a trap hardly ever runs.
     const double rounds = 1 << 3 * std::min<size_t>(shapes.depth(block), 4);
-    // What ends in a trap, as a failed assertion does, hardly ever runs.
-    if (shapes.flow.returns[block]) scalar += rounds * lanes * once, vector += rounds * all;
-    return ++count <= most_instructions;
-  });
-  return is_short && scalar >= least_gain * vector;
+    for (const llvm::Instruction& each : shapes.thread.blocks[block].instructions) {
+      const double once = scalar_cost(each);
+      double all = 30 + lanes * (once + 3);  // A lane at a time.
+      if (!each.result.empty() && shapes.is_uniform(each.result, block))
+        all = once;
+      else if (is_lane_wise(each, module))
+        all = once * registers;
+      else if (is_control(each))
+        all = 2 * registers;
+      else if (is_plain_access(each) && is_side_by_side(each, shapes, module))
+        all = 2 + registers;
+      scalar += rounds * lanes * once;
+      vector += rounds * all;
+    }
+  }
+  return scalar >= least_gain * vector;
 }
 
 bool streams(const Shapes& shapes, const llvm::Module& module) {

@@ -34,8 +34,7 @@ void remove_constant_cells(llvm::Function& thread) {
 
 // Whether an instruction has no effect on lanes that run in step.
 bool can_be_left_out(const llvm::Instruction& instruction) {
-  return instruction.is_call("@llvm.assume") || instruction.is_call("@llvm.experimental.noalias.") ||
-         (is_pause(instruction) && instruction.result.empty());
+  return is_hint(instruction) || (is_pause(instruction) && instruction.result.empty());
 }
 
 // Each basic block has a variable with the lanes that have been sent to it, and is skipped if there are none.
@@ -80,6 +79,8 @@ class GroupWriter {
   }
 
  private:
+  // The lanes whose state in `before` says that they run this region. It also notes what the others are
+  // doing.
   std::string find_due(const std::string& all, const std::string& before) {
     out_.write(states_, before, all);
     const std::string states = out_.read(states_);
@@ -156,8 +157,7 @@ class GroupWriter {
     return {};
   }
 
-  // Lanes pass a pause if all those that they wait for are with them, and none has been left to the
-  // scheduler.
+  // Lanes pass a pause if all those that they wait for are with them, and no lane has stopped at another.
   std::string may_pass(const llvm::Value& awaited) {
     const std::string elsewhere = out_.without(out_.read(live_), values_.mask);
     const std::string missing =

@@ -21,7 +21,8 @@ std::string Memory::both(const std::string& first, const std::string& second) {
   return out_.add("select i1 ", first, ", i1 ", second, ", i1 false");
 }
 
-// The value must have a stride. Sums and products are done on scalars, and cost no work on vectors.
+// The value must have a stride. Where it can, this follows sums and products on lane 0 alone, which is
+// cheaper than comparing the vector.
 Series Memory::series_of(const llvm::Value& value, int depth) {
   if (values_.is_uniform(value.text)) return {value.text, "true"};
   if (const auto given = given_.find(value.text); given != given_.end()) return given->second;

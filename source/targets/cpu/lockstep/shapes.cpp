@@ -70,6 +70,10 @@ bool is_plain_access(const llvm::Instruction& instruction) {
          !llvm::has_word(instruction.text, "atomic");
 }
 
+bool is_hint(const llvm::Instruction& instruction) {
+  return instruction.is_call("@llvm.assume") || instruction.is_call("@llvm.experimental.noalias.");
+}
+
 bool Shapes::stops(size_t block) const {
   const llvm::Instruction& last = thread.blocks[block].instructions.back();
   return group == Group::warp && last.opcode == "ret" &&
@@ -93,6 +97,7 @@ Shapes::Shapes(const llvm::Function& thread, const llvm::Module& module, Group g
     for (const llvm::Instruction& each : thread.blocks[block].instructions) {
       if (!each.result.empty()) block_of_[each.result] = block;
       if (is_one_of(each.opcode, {"phi", "alloca"}) && !is_element(each.type)) can_run_in_step_ = false;
+      if (each.opcode == "switch" && !is_element(each.operands[0].type)) can_run_in_step_ = false;
       if (each.opcode == "alloca" && !each.result.starts_with(cell_prefix)) can_run_in_step_ = false;
     }
   }
@@ -126,7 +131,8 @@ void Shapes::nest() {
   for (const size_t block : flow.forward_order()) {
     if (block == 0) continue;
     size_t outer = dominators[block];
-    // The other lanes must know at once that some have stopped, so that block counts as part of the last.
+    // The other lanes must know at once that some have stopped. So a block where they stop runs straight
+    // after the one before it, even if that is in a loop.
     if (stops(block)) {
       loop_of_[block] = loop_of_[outer];
       nested_[outer].insert(nested_[outer].begin(), block);
@@ -182,6 +188,7 @@ bool Shapes::stays_uniform(const llvm::Instruction& instruction, size_t block) c
   if (is_pause(instruction)) {
     const WarpOperation operation = pause_of(instruction).operation;
     if (operation == WarpOperation::active) return true;
+    // A shuffle's lanes agree if they read one source lane, and a reduction's if they give one mask.
     return operation != WarpOperation::match && uniform(operands[operands.size() > 2 ? 2 : 0]);
   }
   // The lanes in a loop with one way in and one way round have all taken the same ways.
@@ -203,7 +210,8 @@ std::optional<int64_t> Shapes::guess_stride(const llvm::Instruction& instruction
   if (opcode == "getelementptr") return address_stride(instruction);
   const auto of = [&](size_t operand) { return stride(operands[operand].text); };
   if (opcode == "load" && is_cell(operands[0].text)) return of(0);
-  // What comes round a loop has no guess yet, and counts as 0.
+  // Take the first operand that has a stride. One from a loop's previous round has no guess yet, so counts as
+  // 0.
   if (is_one_of(opcode, {"phi", "select"}) || instruction.is_call("@llvm.")) {
     for (size_t i = opcode == "select"; i < operands.size(); ++i) {
       if (of(i) != 0) return of(i);

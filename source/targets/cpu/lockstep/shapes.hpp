@@ -16,13 +16,16 @@ constexpr int lanes_in(Group group) { return group == Group::warp ? 32 : 16; }
 bool is_lane_wise(const llvm::Instruction& instruction, const llvm::Module& module);
 // Whether it is a load or a store that is neither volatile nor atomic.
 bool is_plain_access(const llvm::Instruction& instruction);
+// Whether it only tells the optimiser something about one thread.
+bool is_hint(const llvm::Instruction& instruction);
 
-// It points into the function.
+// The analysis of one region. The function and the module must outlive it.
 class Shapes {
  public:
   Shapes(const llvm::Function& thread, const llvm::Module& module, Group group);
 
-  // False if a loop has two entries, ways meet with a value that cannot be a vector, or it has local arrays.
+  // False if the code has local arrays, a loop with two entries, or a phi, cell or switch whose type cannot
+  // be a vector's element.
   bool can_run_in_step() const { return can_run_in_step_; }
 
   // The blocks that only lanes which have been in `block` can reach, each after those that lead to it. What
@@ -34,13 +37,13 @@ class Shapes {
   size_t depth(size_t block) const { return loops_.place(block).size() - 1; }  // The loops around it.
   // Whether a warp's lanes stop in the block at a pause other than a barrier, for the scheduler to take over.
   bool stops(size_t block) const;
-  // Whether `block` is in the innermost loop around `other`, or there is no such loop.
+  // Whether `block` is inside the innermost loop around `other`. True if `other` is in no loop.
   bool is_in_loop_of(size_t other, size_t block) const;
 
   // Whether `block` is outside the loop that defines the value, which each lane may have left in another
   // round.
   bool is_left_behind(std::string_view value, size_t block) const;
-  // Whether a block that uses the value is so.
+  // Whether the value is used outside the loop that defines it.
   bool outlives_loop(std::string_view value) const { return outliving_.contains(value); }
   // Whether the value is certain to be the same in all lanes that run `block` together.
   bool is_uniform(std::string_view value, size_t block) const {

@@ -54,9 +54,9 @@ std::string Values::run_as_vector(const llvm::Instruction& instruction) {
   std::vector<llvm::Value> operands;
   Strings typed;
   for (const llvm::Value& operand : instruction.operands) {
-    // An address takes scalars among its vectors. So does an intrinsic its switches, as llvm.abs does.
-    const bool is_switch = opcode == "call" && operand.type != instruction.operands[0].type;
-    const bool stays = is_switch || (opcode == "getelementptr" && is_uniform(operand.text));
+    // Two kinds of operand stay scalars: an address's uniform parts, and an intrinsic's flag, as in llvm.abs.
+    const bool is_flag = opcode == "call" && operand.type != instruction.operands[0].type;
+    const bool stays = is_flag || (opcode == "getelementptr" && is_uniform(operand.text));
     operands.push_back(stays ? operand : llvm::Value{out.vector_of(operand.type), vector(operand)});
     if ((divides || instruction.is_call(math_prefix)) && operand.text.starts_with('%'))
       operands.back().text = out.frozen(operand.type, operands.back().text);
