@@ -4,6 +4,14 @@ __device__ int thread() { return threadIdx.x + blockDim.x * (threadIdx.y + block
 
 // Warp functions
 
+// Only one lane gives `ticket` a value.
+extern "C" __global__ void unset_in_other_lanes(int* out) {
+  int t = thread(), ticket;
+  if (t % 32 == 0) ticket = atomicAdd(out + 64 + t, 5);
+  ticket = __shfl_sync(~0u, ticket, 0);
+  out[t] = ticket + out[64 + t];
+}
+
 extern "C" __global__ void two_call_sites(unsigned* out) {
   int t = thread();
   if (t & 1) {

@@ -24,6 +24,7 @@ int sum_of_thirds(int t) {
 
 std::vector<Case> cases() {
   return {
+      {"unset_in_other_lanes", [](int t) { return t % 32 == 0 ? 5 : 0; }},
       {"two_call_sites", [](int) { return 0xAAAAAAAF; }},
       {"half_warps", [](int t) { return ((t ^ 16) & ~15) + (t + (t & 16 ? 1 : 3)) % 16; }},
       {"some_lanes", [](int t) { return t % 3 != 0 ? 0 : sum_of_thirds(t) * 1000 - (t < 32 ? 30 : 63) + 1; }},

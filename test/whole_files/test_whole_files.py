@@ -179,6 +179,7 @@ def test_nvidia_gets_the_arithmetic_that_nvcc_gives(build, options, instructions
         ("*(short*)out = in->x;", "cvt.rzi.s32.f32"),
         ("out[0] = product(in[n]);", "ld.global.v2"),
         ('asm("mov.u32 %0, %laneid;" : "=r"(n)); out[n] = 1;', "%laneid"),
+        ("float v; if (threadIdx.x == 0) v = atomicAdd(out, 1); out[n] = __shfl_sync(~0u, v, 0);", "@%p"),
     ],
 )
 def test_nvidia_gets_the_instruction_that_nvcc_gives(build, statement, instruction):

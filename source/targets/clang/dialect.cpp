@@ -124,6 +124,9 @@ Strings Dialect::for_clang(const build::Unit& unit, const TemporaryFolder& folde
                   parent_folder(unit.name),
                   "-include",
                   folder / (language_ == "hip" ? "include/hip/hip_runtime.h" : "include/cuda_runtime.h")};
+  // In `if (lane == 0) v = f(); __shfl_sync(~0u, v, 0)` most lanes pass a variable that has no value. Clang
+  // would conclude that those lanes do not exist, and remove the `if`.
+  options = options + Strings{"-Xclang", "-no-enable-noundef-analysis"};
   if (relocatable_ || !given_) options.emplace_back("-fgpu-rdc");
   if (!given_) options.emplace_back("-fkeep-persistent-storage-variables");
   if (bare()) return options;
