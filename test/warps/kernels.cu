@@ -107,6 +107,14 @@ extern "C" __global__ void two_block_sums(int* out) {
   out[threadIdx.x] = first + block_sum(first);
 }
 
+// After the fence, lane 0 counts on the stores of its whole warp.
+extern "C" __global__ void fence_for_the_warp(int* out) {
+  const int t = thread();
+  out[t] = 7;
+  __threadfence();
+  if (t % 32 == 0) atomicAdd(out + t + 31, 1);
+}
+
 // The lanes that skip the branch must wait for the store, although the branch goes on after it.
 extern "C" __global__ void store_in_branch(int* out) {
   __shared__ volatile int s[2];

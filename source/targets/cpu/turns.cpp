@@ -11,6 +11,8 @@
 namespace cp::cpu {
 namespace {
 
+constexpr Effects stores_by_lane = 2 * writes_volatile;  // To an address that may differ between lanes.
+
 // The earlier effects of other lanes that must be over before an instruction with these starts.
 Effects conflicts_of(Effects effects) {
   return (effects & reads ? writes_volatile : 0) | (effects & writes ? reads_volatile | writes_volatile : 0) |
@@ -78,16 +80,18 @@ std::vector<std::set<size_t>> find_turns(const llvm::Function& kernel, const Acc
       bool after_common_store = false;
       for (size_t at = 0; at < instructions.size(); ++at) {
         const Effects effects = accesses.effects(instructions[at]);
+        const bool stores = effects != 0 && instructions[at].opcode == "store";
+        const bool by_lane =
+            stores && !is_common_to_block(instructions[at].operands.back().text, accesses.definitions());
         // Two stores in a row that each go to one address for all lanes leave the same values in any order of
         // the lanes. A turn would only delay the second, and another block may count on seeing it at once.
-        const bool common_store =
-            effects == writes_volatile && instructions[at].opcode == "store" &&
-            is_common_to_block(instructions[at].operands.back().text, accesses.definitions());
-        const bool conflicts = (seen & conflicts_of(effects)) != 0 && !(common_store && after_common_store);
+        const bool common_store = stores && !by_lane && effects == writes_volatile;
+        const Effects awaited = instructions[at].opcode == "fence" ? stores_by_lane : conflicts_of(effects);
+        const bool conflicts = (seen & awaited) != 0 && !(common_store && after_common_store);
         if (effects != 0) after_common_store = common_store;
         if (conflicts || instructions[at].callee == active_lanes_mark) turns[block].insert(at);
         if (turns[block].contains(at) || joins_whole_warp(instructions[at])) seen = 0;
-        seen |= effects;
+        seen |= effects | (by_lane ? stores_by_lane : 0);
       }
       for (const size_t next : flow.successors[block]) {
         changed |= (seen & ~on_entering[next]) != 0 && next <= block;
