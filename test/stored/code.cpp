@@ -107,7 +107,7 @@ TEST_CASE("A stored binary runs", "[binary]") {
 TEST_CASE("Stored host code with warp functions runs, from its binary and from its IR", "[warps]") {
   const Device device = Device::all().back();
   REQUIRE(std::string_view(device.adapter()) == "host");
-  const std::string path = cat("test/stored/", GENERATE(1, 2), "/warps.bundle");
+  const std::string path = cat("test/stored/", GENERATE(1, 2, 3), "/warps.bundle");
   build::Artifact entry = build::read_bundle(read_file(path), path).at(0);
   entry.target = GENERATE("host", "elsewhere");
   CAPTURE(path, entry.target);
