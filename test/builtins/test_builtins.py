@@ -72,12 +72,17 @@ def test_unoptimised_code_does_too():
 
 
 def test_a_gpu_computes_what_was_recorded():
-    check(device_of("cuda"))
+    check(device_of("cuda"), [evaluate.ONLY_NVRTC])
+
+
+def is_real(row):
+    return table.F in row.types or table.D in row.types
 
 
 def test_a_gpu_does_too_with_libcps_headers():
-    # A whole file raises to an int's power as nvcc does, and not as NVRTC does.
-    rows = [row for row in table.ROWS if not (row.expression == "pow(a, b)" and row.types[1] == table.INT)]
+    # In a whole file, as with nvcc, C++'s own overloads take the calls that mix an int with a real.
+    mixed = {*table.mixed_arguments(), *(table.call("pow", real, table.INT) for real, _ in table.REALS)}
+    rows = [row for row in table.ROWS if not (row in mixed and table.INT in row.types and is_real(row))]
     check(device_of("cuda"), ["--language=cuda"], rows)
 
 
@@ -94,11 +99,12 @@ def test_the_table_has_every_built_in():
     ]
     defined = set()
     for part in re.split(r'^# \d+ "', subprocess.check_output(command, text=True), flags=re.MULTILINE):
-        # Warp functions and ordered atomics need several threads. They and the add-ons have tests of their own.
+        # Warp functions and ordered atomics need several threads. They and the add-ons have their own tests.
         if not re.search(r"warp\.h|ordered_atomics\.h|cp_library/", part.partition("\n")[0]):
             defined |= set(re.findall(r"always_inline\)\)[^({;]*?\b(\w+)\(", part))
     assert len(defined) > 300
     used = set(re.findall(r"\w+", " ".join(row.expression for row in table.ROWS)))
     # These are libcp's own, belong to the indices, or have no value that a GPU could confirm.
     without_row = r"__cp_\w+|__[xyz]|uint3|dim3|__syncthreads\w*|__threadfence\w*|__trap|__nanosleep|clock64"
+    without_row += r"|make_u?long4_\d+a"  # NVRTC lacks these.
     assert sorted(name for name in defined - used if not re.fullmatch(without_row, name)) == []

@@ -24,6 +24,7 @@ int sum_of_thirds(int t) {
 
 std::vector<Case> cases() {
   return {
+      {"unset_in_other_lanes", [](int t) { return t % 32 == 0 ? 5 : 0; }},
       {"two_call_sites", [](int) { return 0xAAAAAAAF; }},
       {"half_warps", [](int t) { return ((t ^ 16) & ~15) + (t + (t & 16 ? 1 : 3)) % 16; }},
       {"some_lanes", [](int t) { return t % 3 != 0 ? 0 : sum_of_thirds(t) * 1000 - (t < 32 ? 30 : 63) + 1; }},
@@ -32,6 +33,9 @@ std::vector<Case> cases() {
       {"volatile_sum", [](int) { return 64; }, 0, 1},
       {"volatile_scan", [](int t) { return (t % 32 < 20 ? t % 32 + 1 : 1) * 100 + 20; }},
       {"plain_sum", [](int t) { return t < 32 ? 496 : 1520; }},
+      {"plain_transpose", [](int t) { return t % 8 * (t / 8 * 64 + 28); }},
+      {"two_block_sums", [](int) { return 2016 * 65; }},
+      {"fence_for_the_warp", [](int t) { return t % 32 == 31 ? 8 : 7; }},
       {"store_in_branch", [](int t) { return (t < 32 ? 107 : 139) * (t % 32 == 7 ? 2 : 1); }},
       {"uneven_rounds", [](int) { return 997; }, 0, threads, true},
       {"sum_after_wait", [](int) { return 32; }},

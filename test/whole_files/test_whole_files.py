@@ -1,7 +1,8 @@
-"""Source as people save it builds for every target: with standard headers, host code and macros of plain names."""
+"""Source builds for every target as people save it: with standard headers, host code and plain macros."""
 
 import os
 import re
+import string
 import subprocess
 from pathlib import Path
 
@@ -84,8 +85,9 @@ def test_macros_may_have_plain_names(build, target):
 
 
 def test_libcps_own_language_takes_them_as_options_too(build):
-    names = "T N R A B C a b c d i n p s t v value mask lane width size count type result sum high low bits scope order"
-    assert "kernel k" in build("__global__ void k() {}", "host", *(f"-D{name}=@" for name in names.split()))
+    words = "value mask lane width size count type result sum high low bits scope order builtin mode name"
+    names = [*sorted(set(string.ascii_letters) - set("xyzw")), *words.split()]
+    assert "kernel go" in build("__global__ void go() {}", "host", *(f"-D{name}=@" for name in names))
 
 
 @on_every_target
@@ -106,7 +108,8 @@ def test_bare_code_is_not_blamed_for_the_standard_headers(build, target):
 
 @on_every_target
 def test_textures_are_nvidias_alone(build, target):
-    text = "#include <cmath>\n__global__ void k(float4* out, unsigned long long t) { *out = tex2D<float4>(t, 1, 2); }"
+    text = """#include <cmath>
+    __global__ void k(float4* out, unsigned long long t) { *out = tex2D<float4>(t, 1, 2); }"""
     message = build(text, target, "--option=--language=cuda", fails=target != "sm_90")
     assert re.search("kernel k" if target == "sm_90" else r"k\.cu:2:\d+: error: 'tex2D.*only NVIDIA", message)
 
@@ -122,14 +125,15 @@ def test_the_host_has_the_rare_mathematics(tmp_path):
     (tmp_path / "k.cu").write_text("""#include <cmath>
     __global__ void k(double* out, float two) {
       const float sides[] = {1, two, two};
-      out[0] = normf(3, sides), out[1] = round(100 * j0f(two)), out[2] = round(100 * yn(2, two)), out[3] = __isnanf(two);
+      out[0] = normf(3, sides), out[1] = round(100 * j0f(two));
+      out[2] = round(100 * yn(2, two)), out[3] = __isnanf(two);
     }""")
     arguments = ["--block", "1", "--arg", "f64[4]", "--arg", "f32:2", "--print", "0"]
     said = run(BIN / "cpctl", "run", tmp_path / "k.cu", *arguments, CP_ADAPTER="host").stdout
     assert re.search(r"3\s+22\s+-62\s+0", said), said
 
 
-@pytest.mark.parametrize("target", [target for target in TARGETS if target != "sm_90"])
+@on_every_target
 def test_a_long_shift_is_mended_quietly_and_beside_pragmas(build, target):
     text = """#include <iostream>
     #define ROUNDS 4
@@ -164,6 +168,30 @@ def test_nvidia_gets_the_arithmetic_that_nvcc_gives(build, options, instructions
     given = [f"--option={option}" for option in ["--language=cuda", *options]]
     code = build(text, "sm_90", *given, "--emit", "lowered", "-o", "-")
     assert [instruction for instruction in instructions.split() if instruction not in code] == []
+
+
+@on_nvidia
+@pytest.mark.parametrize(
+    ("statement", "instruction"),
+    [
+        ("out[0] = __int2float_rz(n);", "cvt.rz.f32.s32"),
+        ("*(double*)out = __ull2double_rz(n);", "cvt.rz.f64.u64"),
+        ("*(short*)out = in->x;", "cvt.rzi.s32.f32"),
+        ("out[0] = product(in[n]);", "ld.global.v2"),
+        ('asm("mov.u32 %0, %laneid;" : "=r"(n)); out[n] = 1;', "%laneid"),
+        ("float v; if (threadIdx.x == 0) v = atomicAdd(out, 1); out[n] = __shfl_sync(~0u, v, 0);", "@%p"),
+    ],
+)
+def test_nvidia_gets_the_instruction_that_nvcc_gives(build, statement, instruction):
+    text = f"""__device__ float product(float2 pair) {{ return pair.x * pair.y; }}
+    __global__ void k(float* out, const float2* in, int n) {{ {statement} }}"""
+    assert instruction in build(text, "sm_90", "--option=--language=cuda", "--emit", "lowered", "-o", "-")
+
+
+@on_every_target
+def test_host_code_may_launch_another_files_kernel(build, target):
+    text = "__global__ void other();\n__global__ void k() {}\nint main() { other<<<1, 1>>>(); }"
+    assert "kernel k" in build(text, target)
 
 
 @on_nvidia

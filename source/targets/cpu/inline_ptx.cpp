@@ -1,7 +1,6 @@
 #include "targets/cpu/inline_ptx.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <utility>
 
 #include "ir/llvm/metadata.hpp"
@@ -12,8 +11,6 @@ namespace cp::cpu {
 namespace {
 
 using namespace ptx;
-
-bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
 // The statements of an asm call's text, without comments and the braces of scopes.
 Strings statements_of(std::string_view text) {
@@ -32,9 +29,11 @@ Strings statements_of(std::string_view text) {
 void declare_registers(std::string_view text, Assembly& out) {
   text = trim(text);
   const std::string kind(text.substr(0, text.find(' ')));
-  if (kind != ".pred" && !(kind.size() == 4 && is_one_of(kind.substr(2), {"16", "32", "64"}))) throw Untranslated();
+  if (kind != ".pred" && !(kind.size() == 4 && is_one_of(kind.substr(2), {"16", "32", "64"})))
+    throw Untranslated();
   for (const std::string_view name : llvm::split_list(text.substr(kind.size()))) {
-    if (!out.registers.try_emplace(std::string(name), kind == ".pred" ? "i1" : 'i' + kind.substr(2), "0").second)
+    if (!out.registers.try_emplace(std::string(name), kind == ".pred" ? "i1" : 'i' + kind.substr(2), "0")
+             .second)
       throw Untranslated();
   }
 }
@@ -49,7 +48,8 @@ void run_statement(std::string_view text, Assembly& out) {
   out.predicate = text.starts_with('@') ? out.read(std::string(take_word().substr(1)), "i1") : "";
   const auto words = split(take_word(), '.');
   const auto operands = llvm::split_list(text);
-  translate({std::string(words[0]), {words.begin() + 1, words.end()}, {operands.begin(), operands.end()}}, out);
+  translate({std::string(words[0]), {words.begin() + 1, words.end()}, {operands.begin(), operands.end()}},
+            out);
 }
 
 // Runs the call's statements. Its operands are $0, $1 and so on: first the outputs, then the inputs.
@@ -73,7 +73,9 @@ std::string run_call(const llvm::Instruction& call, const llvm::Module& module, 
       out.registers[cat('$', outputs++)] = {type, "zeroinitializer"};
       continue;
     }
-    const llvm::Value& value = call.operands.at(inputs);
+    llvm::Value value = call.operands.at(inputs);
+    // A constant is pasted into the text as a signed number, so it has no width of its own.
+    if (is_one_of(constraint, {"n", "i"}) && is_one_of(value.type, {"i8", "i16", "i32"})) value.type = "i64";
     out.registers[cat('$', outputs + inputs++)] = value;
     if (parse_number(constraint)) out.write(cat('$', constraint), value);  // It is an output too.
   }
@@ -87,23 +89,19 @@ std::string run_call(const llvm::Instruction& call, const llvm::Module& module, 
   return all;
 }
 
-size_t end_of_literal(std::string_view source, size_t at) {
-  const char quote = source[at];
-  for (++at; at < source.size() && source[at] != quote && source[at] != '\n'; ++at) at += source[at] == '\\' ? 1 : 0;
-  return std::min(at + 1, source.size());
-}
-
 }  // namespace
 
 void translate_inline_ptx(llvm::Module& module) {
   std::set<std::string> declarations;
   for (llvm::Function& function : module.functions) {
-    if (!any_instruction(function, [](const llvm::Instruction& each) { return each.callee == "asm"; })) continue;
+    if (!any_instruction(function, [](const llvm::Instruction& each) { return each.callee == "asm"; }))
+      continue;
     Carry carry;
     size_t calls = 0;
     clang::Rewriter::rewrite(function, "ptx", [&](const llvm::Instruction& each, clang::Rewriter& rewriter) {
       // The carry flag is followed from one asm statement to the next only in straight code with no calls.
-      const bool breaks = !each.labels.empty() || (!each.callee.empty() && !each.is_call("@llvm."));
+      const bool breaks = is_one_of(each.opcode, {"br", "switch", "ret", "unreachable"}) ||
+                          (!each.callee.empty() && !each.is_call("@llvm."));
       const Carry before = breaks ? std::exchange(carry, {}) : carry;
       if (each.callee != "asm") return rewriter.keep(each);
       Assembly out(cat("%cp.asm.", calls++, '.'), before, llvm::has_word(each.text, "sideeffect"));
@@ -124,32 +122,6 @@ void translate_inline_ptx(llvm::Module& module) {
     });
   }
   for (const std::string& declaration : declarations) module.declare(declaration);
-}
-
-bool complains_of_registers(std::string_view messages) {
-  return messages.find("invalid % escape in inline assembly") != std::string_view::npos;
-}
-
-std::string with_escaped_registers(std::string_view source) {
-  std::string mended;
-  std::vector<size_t> signs;  // Where `mended` has a lone % before a letter, in the current asm statement's text.
-  bool in_text = false;
-  for (size_t at = 0, end = 0; at < source.size(); at = end) {
-    end = source[at] == '"' || source[at] == '\'' ? end_of_literal(source, at) : at + 1;
-    while (is_word_character(source[at]) && end < source.size() && is_word_character(source[end])) ++end;
-    const std::string_view token = source.substr(at, end - at);
-    for (size_t i = 0; in_text && i + 1 < token.size(); ++i) {
-      if (token[i] != '%') continue;
-      if (std::isalpha(static_cast<unsigned char>(token[++i])) != 0) signs.push_back(mended.size() + i);
-    }
-    mended += token;
-    // A statement with no colon has no operands, and its text is taken as it is.
-    for (; token == ":" && !signs.empty(); signs.pop_back()) mended.insert(signs.back(), "%");
-    if (token == ":" || token == ")") in_text = false;
-    if (!in_text) signs.clear();
-    in_text = in_text || is_one_of(token, {"asm", "__asm", "__asm__"});
-  }
-  return mended;
 }
 
 }  // namespace cp::cpu

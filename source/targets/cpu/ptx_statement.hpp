@@ -18,7 +18,8 @@ struct Statement {
   Strings modifiers;
   Strings operands;
 
-  // Removes the first modifier that is one of these, and returns it. None may be left in the end.
+  // Removes the first modifier that is one of these, and returns it. A statement with one
+  // left over is not translated.
   std::string take(std::initializer_list<std::string_view> words);
   const std::string& operator[](size_t index) const;
 };
@@ -43,7 +44,8 @@ class Assembly {
     return result;
   }
   // Adds and declares a call. It returns nothing if `type` is "void".
-  std::string call(std::string_view type, std::string_view function, const std::vector<llvm::Value>& arguments);
+  std::string call(std::string_view type, std::string_view function,
+                   const std::vector<llvm::Value>& arguments);
 
   // The bits of a value as another type, cut short or extended with zeros.
   std::string convert(const llvm::Value& value, const std::string& type);

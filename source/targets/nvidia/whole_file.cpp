@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "targets/clang/arithmetic.hpp"
 #include "targets/clang/cuda_headers.hpp"
 #include "targets/clang/driver.hpp"
+#include "targets/clang/inline_ptx.hpp"
 #include "targets/clang/math_options.hpp"
-#include "targets/clang/rewriter.hpp"
+#include "targets/nvidia/adjustments.hpp"
 
 namespace cp::nvidia {
 namespace {
@@ -20,22 +22,6 @@ std::string known_to_clang(Target target) {
   return "sm_50";
 }
 
-// Libdevice asks whether square roots must be exact. LLVM answers its other questions, and this one with no.
-std::string with_roots_chosen(const std::string& ir, const std::string& name, bool exact) {
-  constexpr std::string_view question = R"(c"__CUDA_PREC_SQRT\00")";
-  if (!exact || ir.find(question) == std::string::npos) return ir;
-  llvm::Module module = llvm::parse(name, ir);
-  const std::string asked = std::ranges::find(module.globals, question, &llvm::Global::value)->name + ')';
-  for (llvm::Function& function : module.functions) {
-    Rewriter::rewrite(function, "exact", [&](const llvm::Instruction& instruction, Rewriter& out) {
-      if (!instruction.is_call("@__nvvm_reflect") || instruction.text.find(asked) == std::string::npos)
-        return out.keep(instruction);
-      out.finish("add i32 0, 1");
-    });
-  }
-  return print(module);
-}
-
 // Clang's options for the two steps: from source to IR, and from IR to PTX.
 struct Steps {
   Strings source;
@@ -44,11 +30,19 @@ struct Steps {
 
   explicit Steps(const Strings& options) {
     const MathOptions math(options);
-    const bool fast = std::ranges::any_of(math.given, [](const auto& each) { return each.ends_with("fast_math"); });
+    const bool fast =
+        std::ranges::any_of(math.given, [](const auto& each) { return each.ends_with("fast_math"); });
     const std::string contraction = math.fuse ? "-ffp-contract=fast" : "-ffp-contract=off";
     source = {contraction};
-    generator = {contraction, "-mllvm", cat("-nvptx-prec-divf32=", math.exact_division ? 2 : fast ? 0 : 1), "-mllvm",
-                 cat("-nvptx-prec-sqrtf32=", math.exact_root ? 1 : 0)};
+    generator = {contraction};
+    const int inexact_division = fast ? 0 : 1;
+    // The thresholds make LLVM unroll loops about as far as nvcc does.
+    for (const std::string& setting :
+         Strings{cat("-nvptx-prec-divf32=", math.exact_division ? 2 : inexact_division),
+                 cat("-nvptx-prec-sqrtf32=", math.exact_root ? 1 : 0), "-unroll-threshold=600",
+                 "-unroll-partial-threshold=300"}) {
+      generator = generator + Strings{"-mllvm", setting};
+    }
     exact_roots = math.exact_root;
     if (math.flush) source.emplace_back("-fgpu-flush-denormals-to-zero");
     if (fast) source.emplace_back("-D__CP_FAST_MATH__");
@@ -71,20 +65,45 @@ std::string whole_file_identity(const Toolkit& toolkit) {
   return identity(cuda_headers()) + toolkit.libdevice().identity();
 }
 
-std::string compile_whole_file(const Toolkit& toolkit, const build::Unit& source, const Dialect& dialect, Target target,
-                               std::string& log) {
+std::string compile_whole_file(const Toolkit& toolkit, const build::Unit& source, const Dialect& dialect,
+                               Target target, std::string& log) {
   const TemporaryFolder folder;
   const Steps steps(dialect.other_options());
   const std::string chip = known_to_clang(target);
   // CUDA 12.0 has this version of PTX.
-  const Strings common{"-O3", "-S", "--cuda-feature=+ptx80", "-Wno-unknown-cuda-version", "--cuda-path=" + folder.path()};
-  const Strings front_end{"-x", "cuda", "--cuda-gpu-arch=" + chip, "-emit-llvm", "-Xclang", "-disable-llvm-passes",
-                          "-Xclang", "-mlink-builtin-bitcode", "-Xclang", toolkit.libdevice().path()};
-  std::string ir = run_clang(folder, named_source(source.name, source.code),
-                             common + front_end + dialect.for_clang(source, folder, "__CP_NVIDIA__") + steps.source, log);
-  ir = with_roots_chosen(dialect.with_final_symbols(without_file_name(std::move(ir)), source.name), source.name, steps.exact_roots);
-  const Strings back_end{"-x", "ir", "--target=nvptx64-nvidia-cuda", "-march=" + chip, "-nogpulib", "-Wno-pass-failed", "-Xclang", "-target-feature", "-Xclang", "+ptx80"};
-  return run_clang(folder, ir, common + back_end + steps.generator, log);
+  const Strings common{"-O3", "-S", "--cuda-feature=+ptx80", "-Wno-unknown-cuda-version",
+                       "--cuda-path=" + folder.path()};
+  const Strings front_end{"-x",
+                          "cuda",
+                          "--cuda-gpu-arch=" + chip,
+                          "-emit-llvm",
+                          "-Xclang",
+                          "-disable-llvm-passes",
+                          "-Xclang",
+                          "-mlink-builtin-bitcode",
+                          "-Xclang",
+                          toolkit.libdevice().path()};
+  std::string ir =
+      compile_mended(folder, named_source(source.name, source.code),
+                     common + front_end + dialect.for_clang(source, folder, "__CP_NVIDIA__") + steps.source,
+                     lone_percents(), log);
+  ir = dialect.with_final_symbols(without_file_name(std::move(ir)), source.name);
+  llvm::Module module = llvm::parse(source.name, ir);
+  if (steps.exact_roots) choose_exact_roots(module);
+  widen_narrow_conversions(module);
+  protect_roundings(module);
+  copy_pairs_as_vectors(module);
+  const Strings back_end{"-x",
+                         "ir",
+                         "--target=nvptx64-nvidia-cuda",
+                         "-march=" + chip,
+                         "-nogpulib",
+                         "-Wno-pass-failed",
+                         "-Xclang",
+                         "-target-feature",
+                         "-Xclang",
+                         "+ptx80"};
+  return run_clang(folder, print(module), common + back_end + steps.generator, log);
 }
 
 }  // namespace cp::nvidia
