@@ -242,6 +242,9 @@ void Values::define(const Definition& definition) {
     return graph_.define(value, Op::integer);
   if (name == "cvta" || name == "mapa") {
     if (name == "mapa" || shape.space == Space::shared) return graph_.define(value, Op::shared);
+    // Newer LLVM takes a parameter's address in 32 bits and widens it, which would make it an integer here.
+    if (const auto from = code_.operand(instruction, 1); shape.space == Space::param && !from.empty())
+      return graph_.define(value, Op::pointer, {of(base_of(from[0]), at)});
     return graph_.define(value, Op::pointer, {of_operand(at, 1)});
   }
   if (name == "cvt")
