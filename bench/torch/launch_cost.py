@@ -54,9 +54,8 @@ def main() -> None:
         for name, samples in times.items():
             ratios = [own / baseline for own, baseline in zip(samples, times["RawKernel"], strict=True)]
             low, middle, high = statistics.quantiles(ratios)
-            print(
-                f"{place:20}{name:22}{statistics.median(samples):6.2f} us  {middle:.2f}x ({low:.2f} to {high:.2f})"
-            )
+            cost = statistics.median(samples)
+            print(f"{place:20}{name:22}{cost:6.2f} us  {middle:.2f}x ({low:.2f} to {high:.2f})")
     each = 2 * 2 * ROUNDS * LAUNCHES
     if (float(c[0]), z[0].item()) != (1 + 2 * each, 1 + each):
         sys.exit("a launch was lost")

@@ -19,7 +19,8 @@ _DLPACK_STREAMS = {2: _LEGACY_STREAM, 13: _LEGACY_STREAM, 10: 0}
 # The names of its kinds of element, by their code. Those without "{}" have one size only.
 _DLPACK_TYPES = (
     "int{}", "uint{}", "float{}", "void{}", "bfloat{}", "complex{}", "bool", "float8_e3m4", "float8_e4m3",
-    "float8_e4m3b11fnuz", "float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz", "float8_e8m0fnu",
+    "float8_e4m3b11fnuz", "float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz",
+    "float8_e8m0fnu",
 )  # fmt: skip
 
 

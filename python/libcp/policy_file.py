@@ -29,6 +29,11 @@ def require_valid(file: PolicyFile) -> PolicyFile:
     return file
 
 
+def holds(line: str, blocks: int) -> bool:
+    """Whether a line is for launches of that size."""
+    return bool(c.cpSelectPolicies(line, "a line", blocks).policies)
+
+
 def deployed() -> list[PolicyFile]:
     """The file that CP_POLICY_FILE names, if any, for code whose arguments the C API cannot name."""
     path = os.environ.get("CP_POLICY_FILE")

@@ -9,7 +9,7 @@ from ._handles import ProcessLocal
 from ._torch_tuning import StepTuning
 from ._triton_code import rules_in
 from ._triton_internals import Functions
-from .policy_file import PolicyFile, deployed, read, require_valid
+from .policy_file import PolicyFile, deployed, holds, read, require_valid
 from .report import Report
 from .tuning import Search
 
@@ -28,7 +28,8 @@ class Policies(ProcessLocal):
         self.reports: dict[str, Report] = {}
         self._labels: dict[str, str] = {}  # Of the first kernel with each name.
         self._files = [self.file, *deployed()]
-        self._taken: set[int] = set()
+        # For each kernel, the numbers of its lines, and if one has a range, the sizes at which it has run.
+        self._taken: list[tuple[set[int], set[int] | None]] = []
         self._selection = _inductor.Selection(self._functions_of)
         self._outer: list[_inductor.Selection | None] = []
 
@@ -44,15 +45,28 @@ class Policies(ProcessLocal):
         _inductor.activate(self._outer.pop())
 
     def unmatched(self) -> list[str]:
-        """The lines that no kernel has taken so far."""
-        return [line for number, line in rules_in(self.file).items() if number not in self._taken]
+        """The lines that no kernel has taken so far, or in whose range of sizes none has run."""
+
+        def is_taken(number: int, line: str) -> bool:
+            runs = (sizes for numbers, sizes in self._taken if number in numbers)
+            return any(sizes is None or any(holds(line, blocks) for blocks in list(sizes)) for sizes in runs)
+
+        return [line for number, line in rules_in(self.file).items() if not is_taken(number, line)]
 
     def _functions_of(self, kernel: _inductor.Kernel) -> Functions | None:
         code, (lowered, functions) = kernel.code, kernel.with_files(self._files)
         is_first = self._labels.setdefault(code.name, code.label) == code.label
         self.reports[code.name if is_first else code.label] = lowered.report
-        self._taken |= code.lines_taken(self.file, lowered.report)
-        return functions
+        sizes: set[int] = set()
+        self._taken.append((code.lines_taken(self.file, lowered.report), sizes if lowered.ranges else None))
+        if not functions or not lowered.ranges:
+            return functions
+
+        def noting_size(blocks: int) -> int | None:
+            sizes.add(blocks)
+            return functions(blocks)
+
+        return noting_size
 
 
 def tune(step: Callable[[], Any], mutates: Any = (), search: Search | None = None) -> StepTuning:

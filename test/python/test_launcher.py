@@ -1,4 +1,4 @@
-"""The compiled launch path, on the host: it gives kernels what the checks in Python would, or leaves it to them."""
+"""The compiled launch path, on the host. It must pass and refuse what the checks in Python do."""
 
 import ctypes
 import gc

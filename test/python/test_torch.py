@@ -1,4 +1,4 @@
-"""PyTorch without a GPU. Its own tracers and launchers run, over a driver that notes what they would launch."""
+"""PyTorch without a GPU. Its tracers and launchers run over a driver that notes what they would launch."""
 
 import contextlib
 import copy
@@ -31,7 +31,7 @@ from torch._inductor.runtime.hints import DeviceProperties
     filename=__file__,
     triton_meta={{
         "signature": {{"in_ptr0": "*fp32", "out_ptr0": "*fp32", "xnumel": "i32", "XBLOCK": "constexpr"}},
-        "device": DeviceProperties(type="cuda", index=0, multi_processor_count=132, cc=90, major=9, warp_size=32),
+        "device": DeviceProperties(type="cuda", index=0, multi_processor_count=132, cc=90, warp_size=32),
         "constants": {{}},
         "configs": [{{}}],
     }},
@@ -120,8 +120,11 @@ def test_a_file_holds_within_its_with(make_tuner):
 
 def test_a_launch_runs_the_code_for_its_size(make_tuner):
     tuner = make_tuner()
-    with policies("scale:in_ptr0=stream for 1000.. blocks"):
-        assert launched(tuner).symbol == "scale" != launched(tuner, 1 << 24).symbol
+    with policies("scale:in_ptr0=stream for 1000.. blocks\nscale:out_ptr0=keep") as applied:
+        assert launched(tuner).symbol == "scale"
+        assert applied.unmatched() == ["scale:in_ptr0=stream for 1000.. blocks"]
+        assert launched(tuner, 1 << 24).symbol != "scale"
+    assert applied.unmatched() == []
 
 
 def test_a_label_tells_kernels_of_one_name_apart(make_tuner):

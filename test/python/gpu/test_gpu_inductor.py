@@ -94,6 +94,11 @@ def test_recorded_graphs_follow_the_policies():
     assert changed_in_a_replay() == 0
     manager = torch._inductor.cudagraph_trees.get_manager(0)
     assert len(list(manager.get_roots())) == 2
+    x = torch.zeros(1024, device="cuda")
+    assert libcp.torch.tune(
+        lambda: compiled(x), search=libcp.Search(choices=["stream"], max_seconds=0.1)
+    ).kernels
+    assert changed_in_a_replay() == 0
 
 
 def test_generate_of_transformers():
