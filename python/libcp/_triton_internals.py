@@ -55,7 +55,7 @@ def _mixed(mixin: type, base: type) -> type:
 
 def shallow_copy(value: Any, mixin: type = object, /, **changes: Any) -> Any:
     """Unlike copy.copy, it asks nothing of the value's class. The mixin's methods go before that class's."""
-    duplicate: Any = object.__new__(_mixed(mixin, type(value)))
+    duplicate: Any = object.__new__(_mixed(mixin, value.__class__))
     vars(duplicate).update(vars(value), **changes)
     return duplicate
 
@@ -268,7 +268,7 @@ def redirect(compiled: Any, functions: Functions) -> None:
     """From now on, each launch of the CompiledKernel asks `functions` first what to run."""
     earlier = compiled.functions if isinstance(compiled, _Redirected) else lambda _blocks: None
     compiled.functions = lambda blocks: functions(blocks) or earlier(blocks)
-    compiled.__class__ = _mixed(_Redirected, type(compiled))
+    compiled.__class__ = _mixed(_Redirected, compiled.__class__)
 
 
 def with_binary(compiled: Any, ptx: str, key: str, cubin: bytes) -> Any:
