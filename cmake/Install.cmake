@@ -25,6 +25,11 @@ if(SKBUILD)
   return()
 endif()
 
+# cpctl finds it beside the loader.
+if(TARGET cp_preload)
+  install(TARGETS cp_preload DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+
 set_target_properties(cp_loader PROPERTIES EXPORT_NAME loader)
 set_target_properties(cp_tune PROPERTIES EXPORT_NAME tune)
 install(TARGETS cp_loader cp_tune EXPORT cp INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -22,22 +22,13 @@
 namespace cp {
 namespace {
 
-constexpr std::array stopping_signals = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
+constexpr std::array stopping_signals = {SIGHUP,  SIGINT,  SIGQUIT, SIGPIPE,
+                                         SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
 constexpr const char* cleaner_name = "libcp-cleaning-up";
 
 // For each of stopping_signals, the cleaner's arguments: its name, the signal, the children to spare, and the
 // folders that may hold half-written files.
 std::array<const char* const*, stopping_signals.size()> cleaner_arguments;
-
-[[noreturn]] void end_by(int signal) {
-  std::signal(signal, SIG_DFL);
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, signal);
-  sigprocmask(SIG_UNBLOCK, &only, nullptr);
-  raise(signal);
-  _exit(128 + signal);  // A container's first process is not ended by its own signal.
-}
 
 void start_cleaner(int signal) {
   const char* const* arguments =
@@ -73,7 +64,17 @@ void end_children(const std::vector<std::string_view>& spared) {
 
 }  // namespace
 
-void clean_up_on_signals(const std::vector<std::string>& outputs) {
+void end_by(int signal) {
+  std::signal(signal, SIG_DFL);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  raise(signal);
+  _exit(128 + signal);  // A container's first process is not ended by its own signal.
+}
+
+void clean_up_on_signals(const std::vector<std::string>& outputs, bool (*intercept)(const siginfo_t&)) {
   // A shell may have left children to this process, as for `cpctl ... > >(tee log)`.
   std::vector<std::string> words{cleaner_name, "", join(children(), ",")};
   for (const std::string& output : outputs) {
@@ -104,9 +105,11 @@ void clean_up_on_signals(const std::vector<std::string>& outputs) {
   // NVRTC installs handlers of its own for a moment, so every thread blocks the signals, and one waits for
   // them. That does not work for SIGPIPE, which goes to the thread that writes.
   pthread_sigmask(SIG_BLOCK, &awaited, nullptr);
-  std::thread([awaited] {
-    int signal = 0;
-    if (sigwait(&awaited, &signal) == 0) start_cleaner(signal);
+  std::thread([awaited, intercept] {
+    for (siginfo_t signal{};;) {
+      if (sigwaitinfo(&awaited, &signal) > 0 && !(intercept && intercept(signal)))
+        start_cleaner(signal.si_signo);
+    }
   }).detach();
 }
 

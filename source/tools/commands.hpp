@@ -68,10 +68,19 @@ struct TuneCommand {
   bool json = false;
 };
 
+struct ExecCommand {
+  std::vector<std::string> policies;
+  std::vector<std::string> policy_files;
+  std::string report;
+};
+
 void list_devices(bool json);
 void build(const BuildCommand& command);
 void run(const RunCommand& command);
 void tune(const TuneCommand& command);
+// `program` is a command line. exec returns its exit status, or ends by the signal that ended it.
+void tune_program(const TuneCommand& command, const std::vector<std::string>& program);
+int exec(const ExecCommand& command, const std::vector<std::string>& program);
 void show_cache(bool json);
 void clear_cache();
 

@@ -6,11 +6,10 @@
 #include "support/error.hpp"
 #include "support/signals.hpp"
 #include "tools/commands.hpp"
+#include "tools/status.hpp"
 
 namespace cp::tools {
 namespace {
-
-enum Status { exit_done = 0, exit_failed = 1, exit_bad_usage = 2, exit_refused = 3 };
 
 // An option that may be repeated and takes one value each time, so that files can follow it.
 CLI::Option* add_list(CLI::App& app, const std::string& name, std::vector<std::string>& values,
@@ -76,18 +75,29 @@ void add_run(CLI::App& cpctl, RunCommand& command) {
   app.callback([&] { run(command); });
 }
 
-void add_tune(CLI::App& cpctl, TuneCommand& command) {
-  CLI::App& app = *cpctl.add_subcommand("tune", "Search one kernel's operand policies for the fastest");
-  add_workload(app, command.workload);
+// The options that both forms of `tune` have. Returns that of the time limit.
+CLI::Option* add_search(CLI::App& app, TuneCommand& command, const std::string& limit_help) {
   const CLI::Validator positive = CLI::Range(1e-6, 1e6).description("");
   app.add_option("-o,--output", command.output, "Write a policy file, or add to one")->type_name("FILE");
   add_list(app, "--choice", command.choices, "FLAGS", "What to try on each operand, in place of the usual");
   app.add_option("--min-gain", command.min_gain_percent, "The least gain worth a policy; 1 if left out")
       ->check(positive)
       ->type_name("PERCENT");
-  CLI::Option* limit =
-      app.add_option("--max-seconds", command.max_seconds, "Try nothing new after this long; 6 if left out")
-          ->check(positive);
+  return app.add_option("--max-seconds", command.max_seconds, limit_help)->check(positive);
+}
+
+void add_tune(CLI::App& cpctl, TuneCommand& command) {
+  CLI::App& app =
+      *cpctl.add_subcommand("tune", "Search for the fastest policies of a kernel, or of a program");
+  add_workload(app, command.workload);
+  app.footer(app.get_footer() + "\n\nFor an NVIDIA program that is already built, see: cpctl tune --help --");
+  CLI::Option* limit = add_search(app, command, "Try nothing new after this long; 6 if left out");
+  app.add_option("--tolerance", command.tolerance,
+                 "How far a float may be from the unmodified run's, as a fraction of its buffer's largest; "
+                 "learnt from unmodified runs if left out")
+      ->check(CLI::NonNegativeNumber.description(""))
+      ->type_name("FRACTION");
+  app.add_flag("--cold", command.cold, "Keep only policies that also gain from a cold cache");
   app.add_flag("--exhaustive", command.exhaustive, "Try every combination")->excludes(limit);
   app.add_flag("--repeatable", command.repeatable,
                "The kernel may run on its own output: time it back to back");
@@ -96,7 +106,43 @@ void add_tune(CLI::App& cpctl, TuneCommand& command) {
   app.callback([&] { tune(command); });
 }
 
-Status dispatch(int argc, char** argv) {
+void require_program(const std::string& subcommand, const Strings& program) {
+  if (program.empty())
+    throw UsageError(cat("name the program after --, as in: cpctl ", subcommand, " -- ./app"));
+}
+
+void add_tune_program(CLI::App& cpctl, TuneCommand& command, const Strings& program) {
+  CLI::App& app = *cpctl.add_subcommand("tune", "Search for the fastest policies of an NVIDIA program");
+  add_search(app, command, "Take about this long at most; 55, or as long as 25 runs, if left out");
+  app.footer("The program and its arguments follow --. It is run several times.");
+  app.callback([&] {
+    require_program("tune", program);
+    tune_program(command, program);
+  });
+}
+
+void add_exec(CLI::App& cpctl, ExecCommand& command, const Strings& program, int& status) {
+  CLI::App& app = *cpctl.add_subcommand("exec", "Run an NVIDIA program, as it was built, with policies");
+  add_list(app, "--policy", command.policies, "SPEC", "A policy, such as gemm:1=stream");
+  add_list(app, "--policy-file", command.policy_files, "FILE", "A file of policies, one a line");
+  app.add_option("--report", command.report,
+                 "Write what was applied and what matched nothing; - is standard error")
+      ->type_name("FILE");
+  app.footer("The program and its arguments follow --.");
+  app.callback([&] {
+    require_program("exec", program);
+    status = exec(command, program);
+  });
+}
+
+int dispatch(int argc, char** argv) {
+  // For `exec` and `tune`, what follows -- is a program's command line.
+  char** const end = argv + argc;
+  char** const dashes =
+      argc > 1 && is_one_of(argv[1], {"exec", "tune"}) ? std::find(argv, end, std::string_view("--")) : end;
+  const Strings program(dashes == end ? end : dashes + 1, end);
+  int status = exit_done;
+
   CLI::App cpctl("Builds, runs and tunes kernels through libcp.", "cpctl");
   cpctl.require_subcommand(0, 1);
   const char* version = nullptr;
@@ -112,7 +158,9 @@ Status dispatch(int argc, char** argv) {
   RunCommand run_command;
   add_run(cpctl, run_command);
   TuneCommand tune_command;
-  add_tune(cpctl, tune_command);
+  dashes == end ? add_tune(cpctl, tune_command) : add_tune_program(cpctl, tune_command, program);
+  ExecCommand exec_command;
+  add_exec(cpctl, exec_command, program, status);
   CLI::App& cache = *cpctl.add_subcommand("cache", "Show or clear the disk cache")->require_subcommand(1);
   cache.add_subcommand("info", "Show where it is and how full")
       ->callback([&] { show_cache(json); })
@@ -120,7 +168,7 @@ Status dispatch(int argc, char** argv) {
   cache.add_subcommand("clear", "Remove its entries")->callback(clear_cache);
 
   try {
-    cpctl.parse(argc, argv);
+    cpctl.parse(static_cast<int>(dashes - argv), argv);
   } catch (const CLI::ParseError& error) {
     return cpctl.exit(error) == 0 ? exit_done : exit_bad_usage;
   }
@@ -129,11 +177,6 @@ Status dispatch(int argc, char** argv) {
     return exit_bad_usage;
   }
   if (!std::cout.flush()) fail(CP_RESULT_ERROR_SYSTEM, "cannot write to standard output");
-  return exit_done;
-}
-
-Status complain(const char* message, Status status) {
-  std::cerr << "cpctl: " << trim(message) << '\n';
   return status;
 }
 
@@ -141,19 +184,10 @@ Status complain(const char* message, Status status) {
 }  // namespace cp::tools
 
 int main(int argc, char** argv) {
-  using namespace cp::tools;
   try {
     cp::finish_if_signalled(argc, argv);
-    return dispatch(argc, argv);
-  } catch (const UsageError& error) {
-    return complain(error.what(), exit_bad_usage);
-  } catch (const cp::Exception& error) {
-    const bool refused =
-        error.result() == CP_RESULT_ERROR_UNSUPPORTED || error.result() == CP_RESULT_ERROR_POLICY_REFUSED;
-    return complain(error.what(), refused ? exit_refused : exit_failed);
-  } catch (const std::bad_alloc&) {
-    return complain("out of host memory", exit_failed);
-  } catch (const std::exception& error) {
-    return complain(error.what(), exit_failed);
+    return cp::tools::dispatch(argc, argv);
+  } catch (const std::exception&) {
+    return cp::tools::complain();
   }
 }

@@ -73,6 +73,13 @@ def test_tools_find_the_installed_adapters(prefix, libraries):
     assert str(libraries / "libcp_adapter_host.so") in run(prefix / "bin/cpctl", "devices", "--json")
 
 
+def test_exec_finds_the_installed_library(prefix, libraries):
+    if "libcp_adapter_cuda.so" not in ADAPTERS:
+        pytest.skip("cpctl exec is built with the cuda adapter")
+    loaded = run(prefix / "bin/cpctl", "exec", "--", "cat", "/proc/self/maps")
+    assert str(libraries / "libcp_preload.so") in loaded
+
+
 def test_adapter_kit(prefix, tmp_path):
     kit = prefix / "share/cp/adapter-kit"
     run("cmake", "-G", "Ninja", "-S", kit, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")

@@ -57,6 +57,10 @@ class Live {
     *handle = reinterpret_cast<Handle*>(object.get());
     return *object.release();
   }
+  static bool has(void* handle) {
+    const std::scoped_lock lock(mutex);
+    return objects().contains(handle);
+  }
   static Object& get(void* handle) {
     const std::scoped_lock lock(mutex);
     rule(objects().contains(handle), error::invalid_handle, "a handle was destroyed, or never made");

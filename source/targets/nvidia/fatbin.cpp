@@ -1,38 +1,17 @@
-// NVIDIA does not document this layout; tests hold it to nvcc's output. The driver could load a fatbin
-// itself, but policies need its PTX, and reflection its cubin.
+// The driver could load a fatbin itself, but policies need its PTX, and reflection its cubin.
 #include "targets/nvidia/fatbin.hpp"
 
 #include <lz4.h>
 #include <zstd.h>
 
 #include "build/host_files.hpp"
+#include "frontends/embedding/fatbin_layout.hpp"
 #include "support/limits.hpp"
 
 namespace cp::nvidia {
 namespace {
 
-struct Entry {
-  uint16_t kind;
-  uint16_t version;
-  uint32_t header_size;
-  uint64_t padded_size;
-  uint32_t compressed_size;
-  uint32_t options_offset;
-  uint32_t code_version;
-  uint32_t architecture;
-  uint64_t name;
-  uint64_t flags;
-  uint64_t reserved;
-  uint64_t original_size;
-};
-static_assert(sizeof(Entry) == 64);
-
-constexpr uint16_t ptx_kind = 1;
-constexpr uint16_t cubin_kind = 2;
-constexpr uint64_t lz4_flag = 0x2000;
-constexpr uint64_t zstd_flag = 0x8000;
-constexpr uint64_t specific_flag = 0x100000;
-constexpr uint64_t family_flag = 0x200000;
+using namespace fatbin;
 
 Target target_of(const Entry& entry) {
   return {entry.architecture, entry.flags & specific_flag ? 'a' : entry.flags & family_flag ? 'f' : '\0'};

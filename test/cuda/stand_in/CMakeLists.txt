@@ -9,13 +9,15 @@ target_include_directories(cuda_stand_in_machine SYSTEM PRIVATE ${CP_CUDA_INCLUD
 target_link_libraries(cuda_stand_in_machine PRIVATE stand_in_core)
 
 # It has the driver's SONAME, so a program that links it gives it to the adapter. It is kept out of lib/.
-add_library(cuda_stand_in SHARED calls.cpp devices.cpp graphs.cpp memory.cpp modules.cpp sharing.cpp streams.cpp
-                                 ptx/body.cpp ptx/program.cpp)
+add_library(cuda_stand_in SHARED calls.cpp devices.cpp graph_nodes.cpp graphs.cpp libraries.cpp look_up.cpp
+                                 memory.cpp modules.cpp sharing.cpp streams.cpp ptx/body.cpp ptx/program.cpp)
 set_target_properties(cuda_stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${folder})
 target_include_directories(cuda_stand_in PUBLIC . ../..)
 target_include_directories(cuda_stand_in SYSTEM PUBLIC ${CP_CUDA_INCLUDE})
 target_compile_options(cuda_stand_in PRIVATE -O0)
-target_link_libraries(cuda_stand_in PRIVATE cuda_stand_in_machine stand_in_core cp_ir)
+target_link_libraries(cuda_stand_in PRIVATE cuda_stand_in_machine stand_in_core cp_ir cp_preload_protocol)
+# As in the driver, one function's call of another is not seen by a preloaded library.
+target_link_options(cuda_stand_in PRIVATE "LINKER:-Bsymbolic-functions")
 
 add_library(cuda_stand_in_nvjitlink MODULE tools/nvjitlink.cpp)
 target_link_libraries(cuda_stand_in_nvjitlink PRIVATE -Wl,--no-as-needed ${CP_NVJITLINK} ${CMAKE_DL_LIBS})

@@ -2,11 +2,14 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <fstream>
 
+#include "frontends/preload/protocol/fatbin_entries.hpp"
+#include "modules.hpp"
 #include "ptx/program.hpp"
 #include "stand_in/kernels.hpp"
-#include "state.hpp"
 #include "support/elf.hpp"
+#include "support/files.hpp"
 #include "tools/attached_ptx.hpp"
 
 using namespace stand_in;
@@ -22,6 +25,7 @@ struct Kernel;
 struct Module {
   int device;
   std::set<std::string, std::less<>> symbols;  // That the cubin defines.
+  std::string text;                            // All its PTX.
   ptx::Program program;
   std::map<std::string, Kernel*> kernels;
   std::shared_ptr<ModuleUse> use = std::make_shared<ModuleUse>();
@@ -42,17 +46,8 @@ struct Kernel {
   std::atomic<bool> large_clusters = false;
 };
 
-// The bytes of a cubin. The driver is given no size, but one of the two tables of headers comes last.
-std::string_view extent_of(const void* image) {
-  expect(std::memcmp(image, ELFMAG, SELFMAG) == 0, CUDA_ERROR_INVALID_IMAGE);
-  Elf64_Ehdr header;
-  std::memcpy(&header, image, sizeof header);
-  return {static_cast<const char*>(image), std::max(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
-                                                    header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr))};
-}
-
-std::unique_ptr<Module> load(const void* image, Call& entry) {
-  const cp::Elf file(cp::Bytes(extent_of(image), "the cubin"));
+std::vector<cp::ptx::Module> ptx_of_cubin(std::string_view cubin, Module& module, Call& entry) {
+  const cp::Elf file(cp::Bytes(cubin, "the cubin"));
   const Elf64_Ehdr& header = file.header();
   const unsigned architecture =
       (header.e_ident[EI_ABIVERSION] >= 8 ? header.e_flags >> 8 : header.e_flags) & 0xff;
@@ -67,15 +62,61 @@ std::unique_ptr<Module> load(const void* image, Call& entry) {
   if (sources.empty())
     cp::fail(CP_RESULT_ERROR_UNSUPPORTED,
              "no PTX is attached; CUDA_HOME must start with the stand-in's folder");
+  for (const cp::Elf::Symbol& symbol : file.symbols(SHT_SYMTAB)) {
+    if (symbol.entry.st_shndx != SHN_UNDEF) module.symbols.emplace(symbol.name);
+  }
+  return sources;
+}
+
+// Of PTX text, or of a fatbin that is not compressed.
+std::vector<cp::ptx::Module> ptx_in(std::string_view image) {
+  const size_t start = image.find(".version ");
+  expect(start != image.npos, CUDA_ERROR_INVALID_IMAGE);
+  return {{"the PTX", std::string(image.substr(start, image.find('\0', start) - start))}};
+}
+
+std::unique_ptr<Module> load(std::string_view image, Call& entry) {
   auto module = std::make_unique<Module>();
   module->device = entry.device;
+  const bool is_cubin = image.starts_with(ELFMAG);
+  const std::vector<cp::ptx::Module> sources = is_cubin ? ptx_of_cubin(image, *module, entry) : ptx_in(image);
   module->program.load(sources, entry.device);
-  for (const cp::Elf::Symbol& symbol : file.symbols(SHT_SYMTAB)) {
-    if (symbol.entry.st_shndx != SHN_UNDEF) module->symbols.emplace(symbol.name);
+  for (const cp::ptx::Module& source : sources) module->text += source.text;
+  if (!is_cubin) {
+    for (const auto& [name, code] : module->program.kernels) module->symbols.insert(name);
+    for (const auto& [name, span] : module->program.variables) module->symbols.insert(name);
   }
   for (const auto& [name, code] : module->program.kernels)
     Live<Kernel>::add(&module->kernels[name], std::unique_ptr<Kernel>(new Kernel{*module, name, *code}));
   return module;
+}
+
+// The kernel of a handle that a correct caller may have taken for a CUfunction.
+const Kernel& probed(CUfunction handle) {
+  expect(Live<Kernel>::has(handle), CUDA_ERROR_INVALID_HANDLE);
+  return Live<Kernel>::get(handle);
+}
+
+// What CUDA_STAND_IN_FASTER and CUDA_STAND_IN_KERNELS ask for when a kernel runs. Empty if neither is set.
+std::function<void()> observer(const Kernel& kernel, uint64_t blocks) {
+  const std::string faster = cp::environment("CUDA_STAND_IN_FASTER");
+  const std::string log = cp::environment("CUDA_STAND_IN_KERNELS");
+  if (faster.empty() && log.empty()) return {};
+  std::string_view text = kernel.module.text;
+  text.remove_prefix(text.find(cp::cat(".entry ", kernel.name, '(')));
+  text = text.substr(0, text.find("\n}"));
+  std::string line = cp::cat(kernel.name, ' ', blocks);
+  for (std::string_view statement : cp::split(text, '\n')) {
+    statement = cp::trim(statement);
+    statement = statement.substr(0, statement.find_first_of(" \t"));
+    if (statement.starts_with("ld.global") || statement.starts_with("st.global"))
+      line += cp::cat(' ', statement);
+  }
+  const uint64_t nanoseconds = blocks * (!faster.empty() && text.find(faster) != text.npos ? 800 : 1000);
+  return [=] {
+    simulated_nanoseconds += static_cast<int64_t>(nanoseconds);
+    if (!log.empty()) std::ofstream(log, std::ios::app) << line + '\n';
+  };
 }
 
 Module& module_of(int device, CUmodule handle) {
@@ -117,10 +158,23 @@ void apply(const CUlaunchAttribute& attribute, ptx::Grid& grid) {
 }
 
 void launch(Call& entry, CUfunction handle, const CUlaunchConfig& config, void** values) {
-  const Kernel& kernel = Live<Kernel>::get(handle);
-  entry.detail = cp::cat(kernel.name, " grid ", config.gridDimX, " block ", config.blockDimX);
   Stream& stream = working_stream(config.hStream, entry);
-  rule(stream.device == kernel.module.device, CUDA_ERROR_INVALID_HANDLE,
+  const KernelNode node(handle, config, values, stream.device, entry.detail);
+  submit(stream, entry, node);
+}
+
+[[gnu::noinline]] CUresult launch_plainly(CUfunction function, const CUlaunchConfig& config, void** values) {
+  return call("cuLaunchKernel", plain, [&](Call& entry) { launch(entry, function, config, values); });
+}
+
+}  // namespace
+
+KernelNode::KernelNode(CUfunction handle, const CUlaunchConfig& config, void** given, int device,
+                       std::string& detail) {
+  CUfunction function = function_for(handle);
+  const Kernel& kernel = Live<Kernel>::get(function);
+  detail = cp::cat(kernel.name, " grid ", config.gridDimX, " block ", config.blockDimX);
+  rule(device == kernel.module.device, CUDA_ERROR_INVALID_HANDLE,
        "the kernel is not of the stream's context");
   const auto arguments = std::make_shared<Arguments>();
   ptx::Grid grid{.kernel = &kernel.code,
@@ -130,29 +184,77 @@ void launch(Call& entry, CUfunction handle, const CUlaunchConfig& config, void**
                  .static_shared_bytes = kernel.module.program.shared_bytes,
                  .dynamic_shared_bytes = config.sharedMemBytes,
                  .arguments = arguments->data(),
-                 .device = stream.device,
-                 .reaches_pageable = is_hopper(stream.device)};
+                 .device = device,
+                 .reaches_pageable = is_hopper(device)};
   for (unsigned i = 0; i < config.numAttrs; ++i) {
-    entry.detail += cp::cat(" attribute ", config.attrs[i].id);
+    detail += cp::cat(" attribute ", config.attrs[i].id);
     if (config.attrs[i].id == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW)
-      entry.detail +=
+      detail +=
           cp::cat(" keeping ", std::lround(100 * config.attrs[i].value.accessPolicyWindow.hitRatio), '%');
     apply(config.attrs[i], grid);
   }
   require_fit(kernel, grid);
-  for (const ptx::Place& parameter : kernel.code.parameters)
-    arguments->put(parameter.offset, *values++, parameter.size);
-  submit(stream, entry,
-         kernel_node({kernel.module.use, arguments, volume(grid.blocks),
-                      kernel.blocks_per_unit(volume(grid.threads), config.sharedMemBytes), grid.cooperative,
-                      [grid](uint64_t first, uint64_t end) { run_blocks(grid, first, end); }}));
+  values = std::make_shared<std::vector<void*>>();
+  for (const ptx::Place& parameter : kernel.code.parameters) {
+    arguments->put(parameter.offset, *given++, parameter.size);
+    values->push_back(const_cast<char*>(arguments->data()) + parameter.offset);
+  }
+  parameters = {function,         config.gridDimX,  config.gridDimY,       config.gridDimZ, config.blockDimX,
+                config.blockDimY, config.blockDimZ, config.sharedMemBytes, values->data()};
+  run = [blocks = kernel_node({kernel.module.use, arguments, volume(grid.blocks),
+                               kernel.blocks_per_unit(volume(grid.threads), config.sharedMemBytes),
+                               grid.cooperative,
+                               [grid](uint64_t first, uint64_t end) { run_blocks(grid, first, end); }}),
+         observe = observer(kernel, volume(grid.blocks))](Stream& stream) {
+    blocks(stream);
+    if (observe) stream.enqueue(observe);
+  };
 }
 
-[[gnu::noinline]] CUresult launch_plainly(CUfunction function, const CUlaunchConfig& config, void** values) {
-  return call("cuLaunchKernel", plain, [&](Call& entry) { launch(entry, function, config, values); });
+bool stand_in::is_time_simulated() {
+  static const bool simulated = !cp::environment("CUDA_STAND_IN_FASTER").empty();
+  return simulated;
 }
 
-}  // namespace
+std::string_view stand_in::extent_of(const void* image) {
+  const char* start = static_cast<const char*>(image);
+  // The CUDA runtime wraps a fatbin: a mark, a version and its address.
+  if (std::strncmp(start, "\xB1\x43\x62\x46", 4) == 0) start = static_cast<const char* const*>(image)[1];
+  if (std::strncmp(start, cp::preload::fatbin_magic.data(), cp::preload::fatbin_magic.size()) == 0) {
+    cp::fatbin::Header header{};
+    std::memcpy(&header, start, sizeof header);
+    return {start, header.header_size + header.entries_size};
+  }
+  if (std::strncmp(start, ELFMAG, SELFMAG) != 0) return start;
+  // One of a cubin's two tables of headers comes last.
+  Elf64_Ehdr header;
+  std::memcpy(&header, start, sizeof header);
+  return {start, std::max(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
+                          header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr))};
+}
+
+CUmodule stand_in::load_module(std::string_view image, Call& entry) {
+  CUmodule module = nullptr;
+  try {
+    Live<Module>::add(&module, load(image, entry));
+  } catch (const cp::Error& error) {
+    rule(false, CUDA_ERROR_NOT_SUPPORTED, cp::cat("the stand-in cannot run a cubin: ", error.what()));
+  }
+  return module;
+}
+
+CUfunction stand_in::function_in(CUmodule handle, const char* name) {
+  const Module& module = Live<Module>::get(handle);
+  expect(module.symbols.contains(name) && module.kernels.contains(name), CUDA_ERROR_NOT_FOUND);
+  return reinterpret_cast<CUfunction>(module.kernels.at(name));
+}
+
+void stand_in::unload_module(CUmodule handle) {
+  const Module& module = Live<Module>::get(handle);
+  module.use->unload();
+  for (const auto& [name, kernel] : module.kernels) Live<Kernel>::take(kernel);
+  Live<Module>::take(handle);
+}
 
 size_t stand_in_loaded_modules() { return Live<Module>::count(); }
 
@@ -160,29 +262,37 @@ CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned option
                             void**) {
   return call("cuModuleLoadDataEx", needs_context, [&](Call& entry) {
     rule(option_count == 0, CUDA_ERROR_NOT_SUPPORTED, "the stand-in binds no symbols of a relocatable cubin");
-    try {
-      Live<Module>::add(module, load(image, entry));
-    } catch (const cp::Error& error) {
-      rule(false, CUDA_ERROR_NOT_SUPPORTED, cp::cat("the stand-in cannot run a cubin: ", error.what()));
-    }
+    *module = load_module(extent_of(image), entry);
   });
+}
+CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+  return cuModuleLoadDataEx(module, image, 0, nullptr, nullptr);
+}
+CUresult cuModuleLoad(CUmodule* module, const char* path) {
+  return cp::is_file(path) ? cuModuleLoadData(module, cp::read_file(path).c_str())
+                           : CUDA_ERROR_FILE_NOT_FOUND;
 }
 
 CUresult cuModuleUnload(CUmodule handle) {
   return call("cuModuleUnload", needs_context | gives_back | unsafe, [&](Call& entry) {
-    const Module& module = module_of(entry.device, handle);
-    module.use->unload();
-    for (const auto& [name, kernel] : module.kernels) Live<Kernel>::take(kernel);
-    Live<Module>::take(handle);
+    module_of(entry.device, handle);
+    unload_module(handle);
   });
 }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule handle, const char* name) {
   return call("cuModuleGetFunction", needs_context, [&](Call& entry) {
-    const Module& module = module_of(entry.device, handle);
-    expect(module.symbols.contains(name) && module.kernels.contains(name), CUDA_ERROR_NOT_FOUND);
-    *function = reinterpret_cast<CUfunction>(module.kernels.at(name));
+    module_of(entry.device, handle);
+    *function = function_in(handle, name);
   });
+}
+
+CUresult cuFuncGetModule(CUmodule* module, CUfunction function) {
+  return call("cuFuncGetModule", plain,
+              [&](Call&) { *module = reinterpret_cast<CUmodule>(&probed(function).module); });
+}
+CUresult cuFuncGetName(const char** name, CUfunction function) {
+  return call("cuFuncGetName", plain, [&](Call&) { *name = probed(function).name.c_str(); });
 }
 
 CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* size, CUmodule handle, const char* name) {
@@ -197,7 +307,10 @@ CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* size, CUmodule handle, 
 
 CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {
   return call("cuFuncGetAttribute", plain, [&](Call&) {
+    const std::string& text = Live<Kernel>::get(function).module.text;
     const std::map<CUfunction_attribute, int> values{
+        {CU_FUNC_ATTRIBUTE_PTX_VERSION,
+         std::stoi(text.substr(text.find("sm_", text.find(".target")) + 3, 4))},
         {CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, most_threads},
         {CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, Live<Kernel>::get(function).static_shared_bytes},
         {CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 0},

@@ -1,5 +1,5 @@
 // CUDA's calls about streams and events.
-#include "state.hpp"
+#include "modules.hpp"
 
 using namespace stand_in;
 
@@ -14,12 +14,20 @@ const Event& recorded(CUevent handle) {
   return event;
 }
 
+void record_simulated_time(Event& event, Stream& stream) {
+  const auto reached = std::make_shared<std::promise<Event::Clock::time_point>>();
+  event.last = reached->get_future();
+  stream.enqueue([reached] {
+    reached->set_value(Event::Clock::time_point(std::chrono::nanoseconds(simulated_nanoseconds)));
+  });
+}
+
 [[gnu::noinline]] CUresult record(CUevent handle, CUstream on) {
   return call("cuEventRecord", plain, [&](Call& entry) {
     Event& event = Live<Event>::get(handle);
     Stream& stream = working_stream(on, entry);
     event.captured = stream.capture != nullptr;
-    if (!event.captured) event.record(stream);
+    if (!event.captured) is_time_simulated() ? record_simulated_time(event, stream) : event.record(stream);
   });
 }
 

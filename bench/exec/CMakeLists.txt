@@ -1,0 +1,8 @@
+if(NOT TARGET cp_preload)
+  return()
+endif()
+add_executable(cp-bench-exec main.cpp program.cpp)
+target_include_directories(cp-bench-exec PRIVATE ..)
+target_include_directories(cp-bench-exec SYSTEM PRIVATE ${CP_CUDA_INCLUDE})
+target_link_libraries(cp-bench-exec PRIVATE cp_support)
+add_dependencies(cp-bench-exec cpctl)

@@ -1,0 +1,61 @@
+// What is known of the program's kernels, by their handles. A handle is a CUfunction or a CUkernel: the
+// driver launches both.
+#pragma once
+
+#include <array>
+#include <atomic>
+
+#include "frontends/preload/protocol/messages.hpp"
+
+namespace cp::preload {
+
+struct Image {
+  uint64_t number = unseen_image;
+  bool rebuilt = false;
+  uint32_t ptx_version = 0;
+};
+
+// The program has loaded this module or library.
+void note_image(const void* handle, const Image& image);
+
+// It is never changed or freed, so any thread may use it.
+struct Kernel {
+  void* handle_for(uint64_t key) const {
+    for (size_t index = 0; index < clones.size(); ++index) {
+      if (facts->clones[index].first_key <= key && key <= facts->clones[index].last_key) return clones[index];
+    }
+    return handle;
+  }
+  auto operator<=>(const Kernel&) const = default;
+
+  void* handle;
+  bool in_library;  // The handle is a CUkernel.
+  const std::string* symbol;
+  const KernelRequest::Reply* facts;
+  std::vector<void*> clones;  // One for each of the facts'.
+};
+
+// The kernels that were used last, so that a launch takes no lock.
+inline constexpr int recent_bits = 12;
+inline constinit std::array<std::atomic<const Kernel*>, 1 << recent_bits> recent_kernels{};
+
+inline std::atomic<const Kernel*>& recent_slot(const void* handle) {
+  return recent_kernels[reinterpret_cast<uintptr_t>(handle) * 0x9E3779B97F4A7C15 >> (64 - recent_bits)];
+}
+
+const Kernel* find_kernel(void* handle);
+
+// Null if the handle is not a kernel's. The first use of a kernel that cannot have its policies stops the
+// program.
+inline const Kernel* kernel_of(void* handle) {
+  const Kernel* const recent = recent_slot(handle).load(std::memory_order_acquire);
+  return recent && recent->handle == handle ? recent : find_kernel(handle);
+}
+
+// The program's own handle for a clone's. Any other stays as it is.
+void* original_of(void* handle);
+
+// For when code is unloaded, after which the driver may give its handles to other kernels.
+void forget_kernels();
+
+}  // namespace cp::preload

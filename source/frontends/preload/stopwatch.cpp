@@ -1,0 +1,199 @@
+#include "frontends/preload/stopwatch.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "frontends/preload/ask.hpp"
+
+namespace cp::preload {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// A kernel may wait for something that the program has yet to do, so no wait here is without end.
+constexpr std::chrono::seconds patience{10};
+// A process that ends with _exit loses the times that it has not sent.
+constexpr std::chrono::milliseconds sending_interval{20};
+constexpr size_t most_unread = 256;
+
+// Lets this thread query events while another captures a graph.
+class RelaxedCapture {
+ public:
+  RelaxedCapture() { CP_DRIVER(cuThreadExchangeStreamCaptureMode)(&mode_); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() { CP_DRIVER(cuThreadExchangeStreamCaptureMode)(&mode_); }
+
+ private:
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+const Turns& turns() {
+  static const Turns& given = *new Turns(ask(TurnsRequest()));
+  return given;
+}
+
+// One launch between two events.
+struct Span {
+  Timing timing{};
+  CUcontext context = nullptr;
+  CUevent start = nullptr;
+  CUevent end = nullptr;
+};
+
+// Its mutex is not held during a launch, which can block.
+class Stopwatch {
+ public:
+  // Returns the launch's key. The span has events if the launch is to be timed.
+  uint64_t begin(bool paces, Span& span) {
+    const std::scoped_lock lock(mutex_);
+    const Turns& plan = turns();
+    uint64_t key = plain_key;
+    if (!plan.candidates.empty()) {
+      paced_ += paces;
+      if (paced_ == 0) return key;
+      const uint64_t turn = (paced_ - 1) / (plan.warm + plan.timed);
+      const uint64_t place = (paced_ - 1) % (plan.warm + plan.timed);
+      if (turn >= plan.candidates.size()) return key;
+      key = plan.candidates[turn];
+      span.timing.turn = turn;
+      if (paces && place == 0) change_turn();
+      if (place < plan.warm) return key;
+    }
+    CP_DRIVER(cuCtxGetCurrent)(&span.context);
+    span.start = take_event(span.context);
+    span.end = take_event(span.context);
+    return key;
+  }
+
+  void end(const Span& span, bool timed) {
+    const std::scoped_lock lock(mutex_);
+    if (timed) {
+      unread_.push_back(span);
+    } else {
+      give_back(span);
+      if (span.timing.seconds < 0) timings_.push_back(span.timing);
+    }
+    // While candidates take turns, each change of turn does this.
+    const bool due = turns().candidates.empty() && Clock::now() > sent_ + sending_interval;
+    if (due || unread_.size() > most_unread) read_events(false);
+    if (due) send();
+  }
+
+  void finish() {
+    if (getpid() != process_) return;  // A forked child has no driver.
+    const std::scoped_lock lock(mutex_);
+    read_events(true);
+    unread_.clear();
+    send();
+    for (const auto& [context, events] : spare_)
+      for (CUevent event : events) CP_DRIVER(cuEventDestroy_v2)(event);
+    spare_.clear();
+  }
+
+ private:
+  // Lines that a candidate kept in L2 would outlast its turn, and help or harm the next.
+  void change_turn() {
+    read_events(true);
+    if (Clock::now() > sent_ + sending_interval) send();
+    const RelaxedCapture relaxed;
+    if (unread_.empty()) CP_DRIVER(cuCtxResetPersistingL2Cache)();
+  }
+
+  void read_events(bool wait) {
+    if (unread_.empty()) return;
+    const RelaxedCapture relaxed;
+    for (auto deadline = Clock::now() + patience; !unread_.empty();) {
+      Span& span = unread_.front();
+      if (CP_DRIVER(cuEventQuery)(span.end) == CUDA_ERROR_NOT_READY) {
+        if (!wait || !patient_) return;
+        patient_ = Clock::now() < deadline;
+        std::this_thread::yield();
+        continue;
+      }
+      float milliseconds = 0;
+      if (CP_DRIVER(cuEventElapsedTime)(&milliseconds, span.start, span.end) == CUDA_SUCCESS) {
+        span.timing.seconds = milliseconds / 1e3;
+        timings_.push_back(span.timing);
+      }
+      give_back(span);
+      unread_.pop_front();
+      deadline = Clock::now() + patience;
+    }
+  }
+
+  void send() {
+    if (!timings_.empty()) ask(TimingsRequest{process_, std::move(timings_)});
+    timings_.clear();
+    sent_ = Clock::now();
+  }
+
+  CUevent take_event(CUcontext context) {
+    std::vector<CUevent>& events = spare_[context];
+    CUevent event = nullptr;
+    if (events.empty()) return CP_DRIVER(cuEventCreate)(&event, 0) == CUDA_SUCCESS ? event : nullptr;
+    event = events.back();
+    events.pop_back();
+    return event;
+  }
+
+  void give_back(const Span& span) {
+    for (CUevent event : {span.start, span.end})
+      if (event) spare_[span.context].push_back(event);
+  }
+
+  std::mutex mutex_;
+  pid_t process_ = getpid();
+  uint64_t paced_ = 0;
+  bool patient_ = true;
+  Clock::time_point sent_ = Clock::now();
+  std::deque<Span> unread_;
+  std::vector<Timing> timings_;
+  std::map<CUcontext, std::vector<CUevent>> spare_;
+};
+
+constinit std::atomic<Stopwatch*> started = nullptr;
+
+Stopwatch& stopwatch() {
+  // The driver has registered its exit handlers by now, so this one runs before them.
+  static Stopwatch& only = *(std::atexit(finish_timing), started = new Stopwatch);
+  return only;
+}
+
+}  // namespace
+
+CUresult launch_in_turn(const Timed& timed, uint64_t blocks, CUstream stream, const Work& work) {
+  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+  if (CP_DRIVER(cuStreamIsCapturing)(stream, &capture) != CUDA_SUCCESS ||
+      capture != CU_STREAM_CAPTURE_STATUS_NONE)
+    return work.launch(plain_key);
+
+  Span span{.timing = {.unit = timed.unit, .blocks = blocks}};
+  const uint64_t key = stopwatch().begin(timed.paces, span);
+  work.prepare(key);
+  const auto record = [&](CUevent event) {
+    return event && CP_DRIVER(cuEventRecord)(event, stream) == CUDA_SUCCESS;
+  };
+  const bool begun = record(span.start);
+  CUresult result = work.launch(key);
+  const bool ended = begun && result == CUDA_SUCCESS && record(span.end);
+  if (result != CUDA_SUCCESS && key != plain_key) {
+    result = work.launch(plain_key);
+    if (result == CUDA_SUCCESS) span.timing.seconds = -1;
+  }
+  stopwatch().end(span, ended);
+  return result;
+}
+
+bool is_tuning() { return turns().timed != 0; }
+
+void finish_timing() {
+  if (Stopwatch* const running = started) running->finish();
+}
+
+}  // namespace cp::preload

@@ -1,0 +1,59 @@
+// What `cpctl exec` answers: it applies policy lines to a program's code, and keeps account of each line.
+#pragma once
+
+#include <set>
+
+#include "policy/syntax/rule.hpp"
+#include "tools/program/images.hpp"
+#include "tools/program/server.hpp"
+
+namespace cp::tools {
+
+class Deployment : public Service {
+ public:
+  // Fails if a file cannot be read, or a line does not parse.
+  Deployment(const Strings& policies, const Strings& files);
+
+  preload::LoadRequest::Reply load(const preload::LoadRequest& request) override;
+  preload::KernelRequest::Reply kernel(const preload::KernelRequest& request) override;
+
+  std::string report() const;
+  // What to say if there is no report. Empty if every line for this GPU met its kernel.
+  std::string warning() const;
+
+ private:
+  struct Line {
+    std::string text() const { return cat(rule.source, ": ", to_string(rule)); }
+
+    policy::Rule rule;
+    bool exact =
+        false;  // It is from --policy and has no wildcard, so a kernel that it names must have its operand.
+    bool matched = false;
+  };
+  struct File {
+    std::string name;
+    std::string text;
+  };
+  // What became of an image.
+  struct Outcome {
+    Program built;                  // Empty if it is loaded as it is.
+    std::set<std::string> changed;  // Kernels' symbols.
+    std::string report;
+  };
+
+  Outcome apply(const ShownImage& image);
+  Program build(const ShownImage& image, const std::vector<Line*>& naming) const;
+  void refuse_lines(const preload::KernelRequest& request, const std::string& obstacle);
+  void give_up(Line& line, const std::string& what, const std::string& cause);
+  bool is_for_a_gpu_seen(const Line& line) const;
+
+  std::vector<File> files_;
+  std::vector<Line> lines_;
+  Images images_;
+  std::map<uint64_t, Outcome> outcomes_;
+  std::set<uint32_t> architectures_;
+  std::set<std::string> symbols_;   // Of the kernels that the program has used.
+  std::set<std::string> failures_;  // The report's lines about what was not applied.
+};
+
+}  // namespace cp::tools

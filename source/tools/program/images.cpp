@@ -1,0 +1,108 @@
+#include "tools/program/images.hpp"
+
+#include <algorithm>
+
+#include "frontends/preload/protocol/fatbin_entries.hpp"
+
+namespace cp::tools {
+namespace {
+
+using namespace preload;
+
+// The newest entry of a kind that the GPU can use.
+const FatbinEntry* newest(const std::vector<FatbinEntry>& entries, uint16_t kind, uint32_t architecture) {
+  const FatbinEntry* best = nullptr;
+  for (const FatbinEntry& entry : entries) {
+    const bool same_major = entry.architecture / 10 == architecture / 10;
+    const bool fits = entry.flags & fatbin::specific_flag ? entry.architecture == architecture
+                      : kind == fatbin::cubin_kind || entry.flags & fatbin::family_flag
+                          ? same_major && entry.architecture <= architecture
+                          : entry.architecture <= architecture;
+    if (entry.kind == kind && fits &&
+        (!best || entry.architecture > best->architecture ||
+         (entry.architecture == best->architecture && entry.flags & fatbin::specific_flag)))
+      best = &entry;
+  }
+  return best;
+}
+
+// Returns the obstacle.
+std::string examine(const LoadRequest& request, ShownImage& shown) {
+  if (request.architecture == 0)
+    return "it is loaded for GPUs of several kinds; choose those of one with CUDA_VISIBLE_DEVICES";
+  const std::string target = cat("sm_", request.architecture);
+  const std::vector<FatbinEntry> entries = entries_of(request.code);
+  const FatbinEntry* const ptx = newest(entries, fatbin::ptx_kind, request.architecture);
+  const FatbinEntry* const cubin = newest(entries, fatbin::cubin_kind, request.architecture);
+  if (!entries.empty() && !ptx) return "it has no PTX for " + target;
+  // The host code may rely on what __CUDA_ARCH__ was for the code that runs.
+  const auto rank = [](const FatbinEntry* entry) {
+    return std::pair(entry->architecture, entry->flags & fatbin::specific_flag);
+  };
+  if (cubin && rank(cubin) > rank(ptx)) {
+    return cat("its PTX is for sm_", ptx->architecture,
+               ", and so may differ from the machine code that runs; build it with -arch=", target,
+               cubin->flags & fatbin::specific_flag ? "a" : "");
+  }
+  if (ptx) {
+    shown.ptx_version = ptx->architecture;
+    for (const std::string_view word : split(ptx->options, ' '))
+      if (!word.empty()) shown.assembler_options.emplace_back(word);
+  }
+  shown.assembler_options = shown.assembler_options + request.options;
+  try {
+    shown.device = Device::offline(target);
+    shown.context = Context(shown.device);
+    shown.image = Image::from_code(request.code, request.origin.substr(request.origin.rfind('/') + 1),
+                                   ptx ? CP_FORMAT_BINARY : CP_FORMAT_PTX);
+    shown.plain = Program(shown.context, shown.image);
+    // With a cubin at hand, there is nothing to assemble and so nothing worth caching.
+    shown.plain.build(
+        {.flags = CP_BUILD_IGNORE_POLICY_ENVIRONMENT | (cubin ? uint32_t{CP_BUILD_NO_CACHE} : 0)});
+  } catch (const Exception& error) {
+    return cat("its code cannot be built: ", trim(error.what()));
+  }
+  for (const cp_variable_info_t& variable : shown.plain.variables(shown.device))
+    if (variable.imported)
+      return cat("its code uses the variable '", variable.name, "', which other code defines");
+  return {};
+}
+
+}  // namespace
+
+Program ShownImage::build(BuildOptions options, std::span<const cp_policy_file_t> files) const {
+  for (const std::string& option : assembler_options) options.options.push_back("-Xptxas=" + option);
+  options.flags |= CP_BUILD_IGNORE_POLICY_ENVIRONMENT;
+  const BuildDesc lists(std::move(options));
+  cp_build_desc_t desc = *lists.get();
+  desc.policy_file_count = files.size();
+  desc.policy_files = files.data();
+  Program program(context, image);
+  check(cpProgramBuild(program.get(), 1, &desc));
+  return program;
+}
+
+LoadRequest::Reply ShownImage::reply(const Program& built) const {
+  return {number, built ? std::string(built.output(device, CP_OUTPUT_BINARY)) : "", ptx_version};
+}
+
+ShownImage& Images::add(const LoadRequest& request) {
+  const auto key = std::tie(request.architecture, request.options, request.code);
+  if (const auto found = by_request_.find(key); found != by_request_.end()) return *found->second;
+  ShownImage shown{.number = first_shown_image + images_.size(), .origin = request.origin};
+  shown.obstacle = examine(request, shown);
+  return *by_request_.emplace(key, &images_.emplace_back(std::move(shown))).first->second;
+}
+
+const ShownImage* Images::find(uint64_t number) const {
+  return number - first_shown_image < images_.size() ? &images_[number - first_shown_image] : nullptr;
+}
+
+std::string Images::obstacle(uint64_t number) const {
+  if (const ShownImage* shown = find(number)) return shown->obstacle;
+  if (number == image_without_ptx) return "it is machine code with no PTX for this GPU";
+  if (number == vendor_image) return "it is in one of NVIDIA's libraries, which are left alone";
+  return "its code was loaded out of sight, as CUDA runtimes before 12.0 do";
+}
+
+}  // namespace cp::tools

@@ -1,0 +1,46 @@
+// The code that a program has shown cpctl, and builds of it.
+#pragma once
+
+#include <cp/cp.hpp>
+#include <deque>
+#include <map>
+#include <span>
+
+#include "frontends/preload/protocol/messages.hpp"
+#include "support/text.hpp"
+
+namespace cp::tools {
+
+// One PTX module or fatbin, for one kind of GPU.
+struct ShownImage {
+  // Builds its PTX with the assembler's options that it came with, and these. Fails as a build does.
+  Program build(BuildOptions options, std::span<const cp_policy_file_t> files = {}) const;
+  // The answer that has the program load `built`, or with no build its own code.
+  preload::LoadRequest::Reply reply(const Program& built = {}) const;
+
+  uint64_t number = 0;
+  std::string origin;
+  std::string obstacle;  // Why its kernels can take no policy. If it is empty, all that follows is set.
+  Device device;
+  Context context;
+  Image image;
+  Strings assembler_options;
+  uint32_t ptx_version = 0;
+  Program plain;  // Tells its kernels and operands, and is never loaded.
+};
+
+class Images {
+ public:
+  // The same request, from any process, gives the same image.
+  ShownImage& add(const preload::LoadRequest& request);
+  // Null for the images that were not shown.
+  const ShownImage* find(uint64_t number) const;
+  // Why an image's kernels can take no policy, such as "it has no PTX". Empty if they can.
+  std::string obstacle(uint64_t number) const;
+
+ private:
+  std::deque<ShownImage> images_;
+  std::map<std::tuple<uint32_t, Strings, std::string>, ShownImage*, std::less<>> by_request_;
+};
+
+}  // namespace cp::tools

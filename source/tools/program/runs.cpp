@@ -1,0 +1,212 @@
+#include "tools/program/runs.hpp"
+
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "policy/syntax/names.hpp"
+#include "tools/program/child.hpp"
+#include "tools/status.hpp"
+
+namespace cp::tools {
+namespace {
+
+using namespace preload;
+
+// A launch this long fills the cache many times over, so a turn need not start with untimed ones.
+constexpr double long_launch_seconds = 2e-3;
+constexpr uint64_t most_warm_cycles = 8;
+constexpr uint64_t most_timed_cycles = 32;
+constexpr uint64_t turns_for_a_sample = 10;
+constexpr size_t shown_output_bytes = 2000;
+
+std::string variant_name(const std::set<std::string>& distinct, const std::string& rules) {
+  return cat("tune", std::distance(distinct.begin(), distinct.find(rules)));
+}
+
+std::string end_of_output(const FileDescriptor& output) {
+  lseek(output.get(), std::max<off_t>(0, lseek(output.get(), 0, SEEK_END) - off_t{shown_output_bytes}),
+        SEEK_SET);
+  const std::string text = output.read_all("the program's output");
+  return text.empty() ? "" : "; its output ended with:\n" + text;
+}
+
+}  // namespace
+
+Runs::Runs(Strings program) : program_(std::move(program)) {
+  run();
+  processes_ = std::max<size_t>(senders_.size(), 1);
+  profile_.measure(timings_);
+  note_obstacles();
+}
+
+void Runs::run() {
+  const Clock::time_point start = Clock::now();
+  if (start >= deadline) throw OutOfTime();
+  timings_.clear();
+  const bool first = count_++ == 0;
+  const FileDescriptor output(memfd_create("libcp-output", MFD_CLOEXEC));
+  Server server(*this);
+  int status = 0;
+  input_.with([&](int input) {
+    status = run_program(program_, server.name(),
+                         first ? Streams{input} : Streams{input, output.get(), output.get()});
+  });
+  if (const int stopped = server.finish())
+    throw Failure(stopped, "the program was stopped, so nothing was tuned");
+  seconds_ = std::chrono::duration<double>(Clock::now() - start).count();
+  if (status == 0) return;
+  const std::string how = WIFEXITED(status)
+                              ? cat("with status ", WEXITSTATUS(status))
+                              : cat("by signal ", WTERMSIG(status), " (", strsignal(WTERMSIG(status)), ')');
+  throw Failure(exit_failed, cat("run ", count_, " of the program ended ", how, ", so nothing was tuned",
+                                 end_of_output(output)));
+}
+
+// A line names a kernel in every image, so each must be able to take it.
+void Runs::note_obstacles() {
+  std::map<uint64_t, std::set<std::string>> with_operands;
+  for (const KernelUse& use : profile_.uses()) {
+    Unit& unit = profile_[use.unit];
+    for (const uint64_t number : unit.images) {
+      if (unit.obstacle.empty()) unit.obstacle = images_.obstacle(number);
+      if (!unit.obstacle.empty()) break;
+      const auto [entry, added] = with_operands.try_emplace(number);
+      const ShownImage& image = *images_.find(number);
+      try {
+        for (const cp_operand_info_t& operand :
+             added ? image.plain.operands(image.device) : std::vector<cp_operand_info_t>())
+          if (operand.loads + operand.stores > 0) entry->second.emplace(operand.kernel);
+      } catch (const Exception& error) {
+        unit.obstacle = error.what();
+        break;
+      }
+      if (!entry->second.contains(unit.symbol))
+        unit.obstacle = "it has no load or store that a policy could name";
+    }
+  }
+}
+
+LoadRequest::Reply Runs::load(const LoadRequest& request) {
+  const ShownImage& image = images_.add(request);
+  if (const auto built = builds_.find(image.number); built != builds_.end())
+    return image.reply(built->second);
+  if (!image.obstacle.empty()) return image.reply();
+  // By the kernels that it has, not by its number: a program that generates code may vary it from run to run.
+  std::map<std::string, Strings> variants;
+  for (const cp_kernel_info_t& kernel : image.plain.kernels(image.device)) {
+    for (const auto& [unit, clones] : clones_) {
+      if (profile_[unit].symbol != kernel.symbol) continue;
+      for (const std::string& rules : clones.distinct) {
+        for (const std::string_view rule : split(trim(rules), '\n'))
+          variants[variant_name(clones.distinct, rules)].push_back(
+              cat('"', kernel.symbol, "\":", rule, ",best_effort"));
+      }
+    }
+  }
+  if (variants.empty()) return image.reply();
+  BuildOptions options{.flags = quickly_ ? uint32_t{CP_BUILD_NO_CACHE} : 0};
+  if (quickly_) options.options = {"-Xptxas=--split-compile=0"};
+  for (auto& [name, policies] : variants) options.variants.push_back({name, std::move(policies)});
+  return image.reply(builds_.emplace(image.number, image.build(std::move(options))).first->second);
+}
+
+KernelRequest::Reply Runs::kernel(const KernelRequest& request) {
+  const uint32_t unit = profile_.kernel(request.symbol);
+  if (count_ == 1) profile_[unit].images.insert(request.image);
+  KernelRequest::Reply reply{.timed = {unit, paces(unit)}};
+  const auto clones = clones_.find(unit);
+  if (clones == clones_.end() || !builds_.contains(request.image)) return reply;
+  for (size_t candidate = 0; candidate < clones->second.rules.size(); ++candidate) {
+    const std::string& rules = clones->second.rules[candidate];
+    if (rules.empty()) continue;
+    reply.clones.push_back(
+        {policy::variant_symbol(request.symbol, variant_name(clones->second.distinct, rules)), candidate,
+         candidate});
+  }
+  return reply;
+}
+
+Timed Runs::graph(const GraphRequest& request) {
+  const uint32_t unit = profile_.graph(request.nodes);
+  return {unit, paces(unit)};
+}
+
+void Runs::take(const TimingsRequest& request) {
+  senders_.insert(request.process);
+  timings_.insert(timings_.end(), request.timings.begin(), request.timings.end());
+}
+
+// A cycle is as many launches as it takes to meet each needed unit. A turn is some whole cycles: as many as
+// still give the `wanted` turns in one run.
+void Runs::size_turns(const std::set<uint32_t>& needed, size_t wanted) {
+  uint64_t launches = 0;
+  uint64_t cycles = UINT64_MAX;
+  double seconds = 0;
+  for (const uint32_t unit : needed) {
+    launches += profile_[unit].launches;
+    seconds += profile_[unit].seconds;
+    cycles = std::min(cycles, profile_[unit].launches);
+  }
+  const uint64_t cycle = (launches + cycles - 1) / cycles;
+  const uint64_t own_cycles = cycles / processes_;
+  const uint64_t room = own_cycles / wanted;
+  const bool needs_warming = seconds / double(launches) < long_launch_seconds && own_cycles > 1;
+  const uint64_t warm = needs_warming ? std::clamp<uint64_t>(room / 2, 1, most_warm_cycles) : 0;
+  uint64_t timed = std::clamp<uint64_t>(room - std::min(room, warm), 1, most_timed_cycles);
+  if (timed > 1) timed -= timed % 2;  // Many programs swap two buffers at each step.
+  turns_.warm = warm * cycle;
+  turns_.timed = timed * cycle;
+  turns_.candidates.resize(launches / (turns_.warm + turns_.timed) + 1);
+}
+
+std::vector<std::vector<double>> Runs::compare(const std::vector<KernelUse>& kernels,
+                                               const std::vector<Candidate>& candidates, size_t most_rounds,
+                                               bool quickly) {
+  clones_.clear();
+  builds_.clear();
+  pacing_.clear();
+  quickly_ = quickly;
+  for (size_t index = 0; index < kernels.size(); ++index) {
+    Clones& clones = clones_[kernels[index].unit];
+    for (const Candidate& candidate : candidates) clones.rules.push_back(candidate[index]);
+    clones.distinct = {clones.rules.begin(), clones.rules.end()};
+    if (clones.distinct.size() > 1) pacing_.insert(kernels[index].main_unit);
+    clones.distinct.erase("");
+  }
+  if (pacing_.empty()) pacing_.insert(kernels.front().main_unit);
+  size_turns(pacing_, candidates.size() * std::max(most_rounds, turns_for_a_sample));
+
+  Samples samples(profile_, candidates.size(), pacing_);
+  std::vector<uint32_t> deck;  // The turns to come: every candidate once, in shuffled order, again and again.
+  while (samples.rounds_possible() == 0) {
+    while (deck.size() < turns_.candidates.size()) {
+      deck.resize(deck.size() + candidates.size());
+      const auto added = deck.end() - std::ssize(candidates);
+      std::iota(added, deck.end(), 0);
+      std::shuffle(added, deck.end(), random_);
+    }
+    std::copy_n(deck.begin(), turns_.candidates.size(), turns_.candidates.begin());
+    run();
+    if (std::ranges::none_of(timings_, [&](const Timing& timing) { return paces(timing.unit); })) {
+      throw Failure(exit_failed, cat("run ", count_,
+                                     " of the program did not launch the kernels that the first did; "
+                                     "it must do the same work each time"));
+    }
+    samples.add(timings_, turns_.candidates);
+    deck.erase(deck.begin(), deck.begin() + std::ranges::max(timings_, {}, &Timing::turn).turn + 1);
+  }
+  auto rounds = samples.rounds(std::min(samples.rounds_possible(), most_rounds));
+  const auto plain = std::ranges::find(candidates, Candidate(kernels.size()));
+  if (!quickly && plain != candidates.end()) plain_seconds_.push_back(rounds[0][plain - candidates.begin()]);
+  return rounds;
+}
+
+double Runs::slowdown_by_assembling() const {
+  return plain_seconds_.empty() ? 1 : std::ranges::min(plain_seconds_) / profile_.seconds();
+}
+
+}  // namespace cp::tools

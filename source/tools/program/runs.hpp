@@ -1,0 +1,85 @@
+// The runs of a program that `cpctl tune` makes. Candidates are clones of a kernel in the program's own
+// module, and take turns at the program's own launches. Each run goes to its end.
+#pragma once
+
+#include <chrono>
+#include <random>
+
+#include "tools/program/images.hpp"
+#include "tools/program/same_input.hpp"
+#include "tools/program/samples.hpp"
+#include "tools/program/server.hpp"
+
+namespace cp::tools {
+
+using Clock = std::chrono::steady_clock;
+
+// For each kernel that is being tuned, its rules, such as "1=stream\n". Empty for plain code.
+using Candidate = Strings;
+
+// Thrown in place of a run that would start after the deadline.
+struct OutOfTime : std::exception {};
+
+class Runs : private Service {
+ public:
+  // Makes the first run, which is plain and shows the program's output.
+  explicit Runs(Strings program);
+
+  const Profile& profile() const { return profile_; }
+  const Images& images() const { return images_; }
+  size_t count() const { return count_; }
+  // Of the latest run, with its builds.
+  double seconds() const { return seconds_; }
+
+  // Runs the program until each candidate has had a turn, and gives at most `most_rounds` rounds of samples.
+  // With `quickly`, the code is assembled on all cores, which may change it slightly.
+  std::vector<std::vector<double>> compare(const std::vector<KernelUse>& kernels,
+                                           const std::vector<Candidate>& candidates, size_t most_rounds,
+                                           bool quickly);
+
+  // How much longer plain code took in comparisons that were not made `quickly` than in the first run.
+  double slowdown_by_assembling() const;
+
+  Clock::time_point deadline = Clock::time_point::max();
+
+ private:
+  // A kernel in one comparison.
+  struct Clones {
+    std::vector<std::string> rules;  // For each candidate.
+    std::set<std::string> distinct;  // Of those, but for plain code.
+  };
+
+  preload::LoadRequest::Reply load(const preload::LoadRequest& request) override;
+  preload::KernelRequest::Reply kernel(const preload::KernelRequest& request) override;
+  preload::Timed graph(const preload::GraphRequest& request) override;
+  preload::Turns turns() override { return turns_; }
+  void take(const preload::TimingsRequest& request) override;
+
+  void run();
+  void note_obstacles();
+  void size_turns(const std::set<uint32_t>& needed, size_t wanted);
+  bool paces(uint32_t unit) const { return pacing_.contains(unit); }
+
+  Strings program_;
+  SameInput input_;
+  Images images_;
+  Profile profile_;
+  size_t count_ = 0;
+  double seconds_ = 0;
+  size_t processes_ = 1;  // That launch kernels.
+  std::mt19937 random_;
+  std::vector<double> plain_seconds_;  // For slowdown_by_assembling().
+
+  // The comparison at hand.
+  std::map<uint32_t, Clones> clones_;   // By unit.
+  std::map<uint64_t, Program> builds_;  // By image.
+  std::set<uint32_t> pacing_;
+  bool quickly_ = false;
+
+  // The run at hand.
+  preload::Turns turns_{.timed = 1};
+  std::vector<preload::Timing> timings_;
+  std::set<int32_t> senders_;
+};
+
+}  // namespace cp::tools

@@ -1,0 +1,81 @@
+#include "tools/program/samples.hpp"
+
+#include <algorithm>
+
+namespace cp::tools {
+namespace {
+
+// One turn in this many is left out at each end, since the host or another program may have held it up.
+constexpr size_t turns_for_an_outlier = 10;
+// What a candidate counts as if the driver would not launch it.
+constexpr double slowdown_of_failure = 10;
+
+}  // namespace
+
+Samples::Samples(const Profile& profile, size_t candidates, std::set<uint32_t> needed)
+    : profile_(profile), needed_(std::move(needed)), failed_(candidates) {
+  for (const uint32_t unit : needed_) turns_[unit].resize(candidates);
+}
+
+void Samples::add(std::span<const preload::Timing> timings, std::span<const uint32_t> turns) {
+  std::map<std::pair<uint32_t, uint32_t>, Turn> sums;
+  for (const preload::Timing& timing : timings) {
+    if (timing.turn >= turns.size()) continue;
+    const std::map<uint64_t, double>& usual = profile_[timing.unit].usual_seconds;
+    if (timing.seconds < 0) failed_[turns[timing.turn]] = true;
+    if (timing.seconds < 0 || usual.empty()) continue;
+    // A size that the plain run did not have is compared with the next that it had.
+    const auto nearest = usual.lower_bound(timing.blocks);
+    Turn& sum = sums[{timing.unit, timing.turn}];
+    sum.measured += timing.seconds;
+    sum.usual += nearest == usual.end() ? usual.rbegin()->second : nearest->second;
+  }
+  for (const auto& [key, sum] : sums) {
+    turns_[key.first].resize(failed_.size());
+    if (sum.usual > 0) turns_[key.first][turns[key.second]].push_back(sum);
+  }
+}
+
+size_t Samples::rounds_possible() const {
+  size_t count = SIZE_MAX;
+  for (const uint32_t unit : needed_) {
+    for (size_t candidate = 0; candidate < failed_.size(); ++candidate)
+      if (!failed_[candidate]) count = std::min(count, turns_.at(unit)[candidate].size());
+  }
+  return count;
+}
+
+double Samples::ratio_of(const std::vector<Turn>& turns, size_t round, size_t count) {
+  std::vector<Turn> own;
+  for (size_t index = round; index < turns.size(); index += count) own.push_back(turns[index]);
+  std::ranges::sort(own, {}, [](const Turn& turn) { return turn.measured / turn.usual; });
+  const size_t outliers = own.size() / turns_for_an_outlier;
+  Turn sum;
+  for (const Turn& turn : std::span(own).subspan(outliers, own.size() - 2 * outliers)) {
+    sum.measured += turn.measured;
+    sum.usual += turn.usual;
+  }
+  return sum.measured / sum.usual;
+}
+
+std::vector<std::vector<double>> Samples::rounds(size_t count) const {
+  std::vector rounds(count, std::vector(failed_.size(), profile_.seconds()));
+  for (const auto& [unit, by_candidate] : turns_) {
+    // A unit that some candidate did not meet counts as the same for all.
+    size_t met = SIZE_MAX;
+    for (size_t candidate = 0; candidate < failed_.size(); ++candidate)
+      if (!failed_[candidate]) met = std::min(met, by_candidate[candidate].size());
+    for (size_t candidate = 0; met >= count && candidate < failed_.size(); ++candidate) {
+      for (size_t round = 0; !failed_[candidate] && round < count; ++round)
+        rounds[round][candidate] +=
+            profile_[unit].seconds * (ratio_of(by_candidate[candidate], round, count) - 1);
+    }
+  }
+  for (size_t candidate = 0; candidate < failed_.size(); ++candidate) {
+    for (std::vector<double>& round : rounds)
+      round[candidate] *= failed_[candidate] ? slowdown_of_failure : 1;
+  }
+  return rounds;
+}
+
+}  // namespace cp::tools

@@ -1,0 +1,38 @@
+// Turns the times of launches into samples of what a whole run would take with each candidate.
+//
+// Candidates get different launches, which need not be alike. So each launch is compared with the usual time
+// of its kernel and size in the plain run, and a sample is the plain run's time scaled by those ratios.
+#pragma once
+
+#include "tools/program/profile.hpp"
+
+namespace cp::tools {
+
+class Samples {
+ public:
+  // A round must have a turn of every candidate at each of the `needed` units.
+  Samples(const Profile& profile, size_t candidates, std::set<uint32_t> needed);
+
+  // Adds one run, which took these turns.
+  void add(std::span<const preload::Timing> timings, std::span<const uint32_t> turns);
+
+  // How many rounds there are times for.
+  size_t rounds_possible() const;
+  // Deals the turns into rounds, and gives the seconds of each candidate in each round.
+  std::vector<std::vector<double>> rounds(size_t count) const;
+
+ private:
+  // One unit's launches in one turn.
+  struct Turn {
+    double measured = 0;
+    double usual = 0;
+  };
+  static double ratio_of(const std::vector<Turn>& turns, size_t round, size_t count);
+
+  const Profile& profile_;
+  std::set<uint32_t> needed_;
+  std::vector<bool> failed_;                                  // For each candidate.
+  std::map<uint32_t, std::vector<std::vector<Turn>>> turns_;  // By unit, and then candidate.
+};
+
+}  // namespace cp::tools

@@ -1,0 +1,81 @@
+#include "tools/program/server.hpp"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <array>
+#include <random>
+
+#include "frontends/preload/protocol/channel.hpp"
+#include "support/error.hpp"
+#include "tools/status.hpp"
+
+namespace cp::tools {
+
+using namespace preload;
+
+Server::Server(Service& service)
+    : service_(service),
+      name_(cat("libcp-", getpid(), '-', hex(std::random_device()()))),
+      listener_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)),
+      ending_(eventfd(0, EFD_CLOEXEC)) {
+  const Address address(name_);
+  if (ending_.get() < 0 || bind(listener_.get(), address.get(), address.size) != 0 ||
+      listen(listener_.get(), SOMAXCONN) != 0)
+    fail(CP_RESULT_ERROR_SYSTEM, "cannot open a socket for the program: ", system_message(errno));
+  thread_ = std::thread(&Server::serve, this);
+}
+
+int Server::finish() {
+  if (!thread_.joinable()) return stopped_;
+  eventfd_write(ending_.get(), 1);
+  thread_.join();
+  listener_.close();
+  return stopped_;
+}
+
+void Server::serve() {
+  for (;;) {
+    std::array<pollfd, 2> awaited{{{ending_.get(), POLLIN, 0}, {listener_.get(), POLLIN, 0}}};
+    if (poll(awaited.data(), awaited.size(), -1) < 0) continue;
+    if (awaited[0].revents) return;
+    if (const int socket = accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC); socket >= 0)
+      answer(socket);
+  }
+}
+
+void Server::answer(int socket) {
+  Channel channel(socket);
+  const auto reply = [&]<class Request>(const Request& request, auto to) {
+    if (!channel.good()) return;
+    typename Request::Reply made = to(request);
+    channel.write(int32_t{0});
+    channel.write(std::move(made));
+  };
+  try {
+    switch (channel.read<Subject>()) {
+      case Subject::load:
+        return reply(channel.read<LoadRequest>(), [&](const auto& asked) { return service_.load(asked); });
+      case Subject::kernel:
+        return reply(channel.read<KernelRequest>(),
+                     [&](const auto& asked) { return service_.kernel(asked); });
+      case Subject::graph:
+        return reply(channel.read<GraphRequest>(), [&](const auto& asked) { return service_.graph(asked); });
+      case Subject::turns:
+        return reply(TurnsRequest(), [&](const auto&) { return service_.turns(); });
+      case Subject::timings:
+        return reply(channel.read<TimingsRequest>(), [&](const auto& given) {
+          service_.take(given);
+          return Nothing();
+        });
+      case Subject::failure:
+        throw Failure(exit_refused, channel.read<FailureRequest>().message);
+    }
+  } catch (const std::exception&) {
+    const int32_t status = complain();
+    if (!stopped_) stopped_ = status;
+    channel.write(status);
+  }
+}
+
+}  // namespace cp::tools

@@ -1,0 +1,235 @@
+// cpctl tune -- PROGRAM
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+
+#include "policy/syntax/names.hpp"
+#include "policy/syntax/rule.hpp"
+#include "tools/outputs.hpp"
+#include "tools/policy_file.hpp"
+#include "tools/program/child.hpp"
+#include "tools/program/trials.hpp"
+#include "tools/status.hpp"
+
+namespace cp::tools {
+namespace {
+
+constexpr double usual_limit_seconds = 55;
+constexpr double usual_limit_runs = 25;
+// What the tuner does however little time it has: one batch of candidates, some rounds of finalists, and the
+// rounds of the proof, in which a file meets two copies of plain code.
+constexpr double batch_candidates = 33;
+constexpr double finalists = 9;
+constexpr double final_rounds = 3;
+constexpr double least_proof_runs = 6;
+constexpr double usual_proof_runs = 11;
+// A smaller kernel cannot gain the program a percent.
+constexpr double least_share = 0.02;
+// Runs differ by less than this.
+constexpr double notable_slowdown = 1.03;
+
+class ProgramTuner {
+ public:
+  ProgramTuner(const TuneCommand& command, const Strings& program)
+      : command_(command), runs_(program), run_seconds_(runs_.seconds()) {
+    limit_ = command.max_seconds > 0 ? command.max_seconds
+                                     : std::max(usual_limit_seconds, usual_limit_runs * run_seconds_);
+  }
+
+  void run() {
+    if (runs_.profile().seconds() == 0)
+      throw Failure(exit_failed,
+                    "the program launched no kernel in sight of cpctl, so there is nothing to tune");
+    std::cout << runs_.profile().table(run_seconds_);
+    choose_kernels();
+    if (kernels_.empty()) return keep_default("no kernel was searched");
+    std::cout << "Searching " << join(names_) << ", for about " << std::lround(limit_) << " s at most."
+              << std::endl;
+    try {
+      const Strings found = search();
+      finish(prove(found));
+    } catch (const OutOfTime&) {
+      keep_default("time ran out before the search ended; raise --max-seconds");
+    }
+  }
+
+ private:
+  const Unit& unit_of(const KernelUse& use) const { return runs_.profile()[use.unit]; }
+  const ShownImage& image_of(const KernelUse& use) const {
+    return *runs_.images().find(*unit_of(use).images.begin());
+  }
+  double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+  // A turn takes two launches at least, so a kernel with few needs several runs for one comparison.
+  double least_runs(const KernelUse& use) const {
+    const double turns = std::max(1.0, double(runs_.profile()[use.main_unit].launches / 2));
+    return std::ceil(batch_candidates / turns) + final_rounds * std::ceil(finalists / turns) +
+           least_proof_runs * (std::ceil(3 / turns) - 1);
+  }
+
+  // Its name in the source, if that means no other kernel.
+  std::string name_for(const std::string& symbol) const {
+    const std::string name = policy::display_name(symbol);
+    std::set<std::string> meant;
+    for (uint64_t number = preload::first_shown_image; const ShownImage* image = runs_.images().find(number);
+         ++number) {
+      if (!image->obstacle.empty()) continue;
+      for (const cp_kernel_info_t& kernel : image->plain.kernels(image->device))
+        if (policy::matches(name, kernel.symbol)) meant.emplace(kernel.symbol);
+    }
+    for (const KernelUse& use : runs_.profile().uses())
+      if (policy::matches(name, unit_of(use).symbol)) meant.insert(unit_of(use).symbol);
+    return meant == std::set{symbol} && name.find_first_of("\"*?#") == std::string::npos ? name : symbol;
+  }
+
+  // The largest that can be reached, as far as the time lasts.
+  void choose_kernels() {
+    double runs = 1 + least_proof_runs;
+    for (const KernelUse& use : runs_.profile().uses()) {
+      const Unit& unit = unit_of(use);
+      if (!unit.obstacle.empty() || use.seconds < least_share * runs_.profile().seconds()) continue;
+      const std::string name = name_for(unit.symbol);
+      const double needed = (runs + least_runs(use)) * run_seconds_;
+      if (!kernels_.empty() && image_of(use).device.get() != image_of(kernels_[0]).device.get()) {
+        std::cout << "Not searched: " << name << ", which runs on another kind of GPU.\n";
+      } else if (needed > limit_) {
+        std::cout << "Not searched: " << name << ", which needs --max-seconds " << std::lround(2 * needed + 1)
+                  << ".\n";
+      } else {
+        runs += least_runs(use);
+        kernels_.push_back(use);
+        names_.push_back(name);
+      }
+    }
+  }
+
+  // With `found`, one for each kernel, this is the proof.
+  Tuning tune(const Strings& found, double seconds) {
+    std::vector<cp_tune_kernel_t> kernels;
+    kernels.reserve(kernels_.size());
+    for (size_t index = 0; index < kernels_.size(); ++index) {
+      const KernelUse& use = kernels_[index];
+      kernels.push_back({.name = names_[index].c_str(),
+                         .program = image_of(use).plain.get(),
+                         .symbol = unit_of(use).symbol.c_str(),
+                         .found = found.empty() ? nullptr : found[index].c_str(),
+                         .share = std::min(1.0, use.seconds / runs_.profile().seconds()),
+                         .min_blocks = use.min_blocks,
+                         .max_blocks = use.max_blocks});
+    }
+    const std::vector<const char*> choices = c_strings(command_.choices);
+    return Trials(runs_, kernels_)
+        .tune({.device = image_of(kernels_[0]).device.get(),
+               .kernel_count = uint32_t(kernels.size()),
+               .kernels = kernels.data(),
+               .choice_count = found.empty() ? uint32_t(choices.size()) : 0,
+               .choices = choices.data(),
+               .min_gain = command_.min_gain_percent / 100,
+               .max_seconds = std::max(seconds, 1e-3),
+               .flags = CP_TUNE_AMONG_NEIGHBOURS | (found.empty() ? uint32_t{CP_TUNE_SEARCH_ONLY} : 0)});
+  }
+
+  // Returns the rules of each kernel.
+  Strings search() {
+    runs_.deadline =
+        start_ + std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(limit_));
+    const double left = limit_ - elapsed();
+    const Tuning tuning =
+        tune({}, std::min(left * 2 / 3, left - (final_rounds + 1 + usual_proof_runs) * run_seconds_));
+    runs_.deadline = Clock::time_point::max();
+    const cp_tuning_verdict_t verdict = tuning.verdict();
+    Strings found;
+    for (size_t index = 0; index < kernels_.size(); ++index) {
+      if (!verdict.kernels[index].searched) std::cout << "Not searched: " << names_[index] << ".\n";
+      found.push_back(with_needed_best_effort(kernels_[index], verdict.kernels[index].rules));
+    }
+    return found;
+  }
+
+  // Candidates were all built with best_effort. A line keeps that if some access would otherwise refuse it,
+  // also once the proof has dropped other lines.
+  std::string with_needed_best_effort(const KernelUse& use, std::string_view rules) const {
+    if (trim(rules).empty()) return "";
+    const std::string& symbol = unit_of(use).symbol;
+    const std::vector<std::string_view> lines = split(trim(rules), '\n');
+    BuildOptions options;
+    for (const std::string_view rule : lines)
+      options.policies.push_back(cat('"', symbol, "\":", rule, ",best_effort"));
+    std::set<std::string, std::less<>> doubtful;
+    for (const uint64_t number : unit_of(use).images) {
+      const ShownImage& image = *runs_.images().find(number);
+      const Program built = image.build(options);
+      for (const cp_report_entry_t& entry : built.report(image.device))
+        if (entry.outcome != CP_OUTCOME_APPLIED && entry.outcome != CP_OUTCOME_PRESERVED)
+          doubtful.emplace(entry.operand);
+      for (const cp_operand_info_t& operand : image.plain.operands(image.device))
+        if (operand.uncertain && operand.kernel == symbol) doubtful.emplace(operand.path);
+    }
+    std::string text;
+    for (const std::string_view rule : lines)
+      text += cat(rule, doubtful.contains(rule.substr(0, rule.find('='))) ? ",best_effort\n" : "\n");
+    return text;
+  }
+
+  Tuning prove(const Strings& found) { return tune(found, limit_ - elapsed() - runs_.seconds()); }
+
+  void finish(const Tuning& tuning) {
+    const cp_tuning_verdict_t verdict = tuning.verdict();
+    if (verdict.proved && !beats_own_code(verdict.gain)) return;
+    std::cout << (verdict.loads ? verdict.text : "The default stays: no policy that was tried is faster.\n");
+    std::cout << "The program ran " << runs_.count() << " times in " << std::lround(elapsed()) << " s."
+              << (verdict.proved ? " The gain is in the time of all its kernels together.\n" : "\n");
+    if (command_.output.empty()) {
+      std::cout << tuning.info().policies;
+      return;
+    }
+    std::vector<TunedKernel> tuned;
+    for (size_t index = 0; index < kernels_.size(); ++index)
+      tuned.push_back({names_[index], kernels_[index].min_blocks, kernels_[index].max_blocks});
+    write_file(command_.output, merged_policy_file(command_.output, tuning.info(),
+                                                   image_of(kernels_[0]).device.target(), false, tuned));
+  }
+
+  // Plain code in a comparison is assembled again, perhaps by another release than the program's was.
+  bool beats_own_code(const cp_tune_ratio_t& gain) {
+    const double slowdown = runs_.slowdown_by_assembling();
+    if (slowdown < notable_slowdown) return true;
+    std::cout
+        << "Assembled again, with no policy, the kernels took " << std::lround(100 * (slowdown - 1))
+        << "% longer than in the first run. The gain over the program's own code may be that much less.\n";
+    if (gain.low < slowdown) keep_default("the gain does not make up for that");
+    return gain.low >= slowdown;
+  }
+
+  // An existing file stays as it is.
+  void keep_default(const std::string& reason) const {
+    const std::string verdict = cat("The default stays: ", reason, ".\n");
+    std::cout << verdict;
+    if (!command_.output.empty() && !is_file(command_.output))
+      write_file(command_.output, "version 1\n# " + verdict);
+  }
+
+  const TuneCommand& command_;
+  Clock::time_point start_ = Clock::now();
+  Runs runs_;
+  double run_seconds_;
+  double limit_;
+  std::vector<KernelUse> kernels_;
+  Strings names_;  // One for each of those.
+};
+
+}  // namespace
+
+void tune_program(const TuneCommand& command, const Strings& program) {
+  if (!command.output.empty()) {
+    require_separate("-o", {command.output}, program);
+    require_writable(command.output);
+  }
+  for (const std::string& choice : command.choices) policy::parse_policy(choice);
+  prepare_for_programs(OnSignal::end_after_the_program, {command.output});
+  std::cerr << "cpctl: this runs " << program[0]
+            << " several times, each time to its end. Only the first run's output is shown.\n";
+  ProgramTuner(command, program).run();
+}
+
+}  // namespace cp::tools

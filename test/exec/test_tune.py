@@ -1,0 +1,98 @@
+"""cpctl tune -- program. On the stand-in's made-up clock, streaming a load takes 0.8 of the time."""
+
+import re
+import signal
+from pathlib import Path
+
+import pytest
+from conftest import Folder
+
+TUNE = "cpctl tune --choice load.stream -o p"
+FASTER = {"CUDA_STAND_IN_FASTER": "ld.global.cs"}
+
+
+def lines_of(text: str) -> list[str]:
+    return [line for line in text.splitlines() if line.startswith("sm_90")]
+
+
+@pytest.mark.parametrize("way", ["", "stream=per_thread handle=function", "launch=capture"])
+def test_it_finds_the_gain_and_the_results_stay_right(folder: Folder, way: str) -> None:
+    program = f"./app k.fatbin blocks=2,4 steps=40 {way}"
+    result = folder.run(f"{TUNE} -- sh -c '{program} | tee -a results'", 0, "", **FASTER)
+    assert result.stderr.startswith("cpctl: this runs sh several times")
+    assert result.stdout.count("right") == 1
+    assert re.search(r" 99\.6% +0\.240 +80  step", result.stdout)
+    assert "Policies can reach 100.0%" in result.stdout
+    assert ": 1.249x (1.249x to 1.249x)" in result.stdout  # 241 us, of which 240 shrink to 192.
+    assert "among its real neighbours" in result.stdout
+    runs = folder.read("results").splitlines()
+    assert set(runs) == {"right, with PTX for 90"}
+    assert f"ran {len(runs)} times" in result.stdout
+    (line,) = lines_of(folder.read("p"))
+    assert re.fullmatch(r"sm_90 step:[01]=load.stream for 2..4 blocks", line)
+
+    folder.steps()
+    folder.run("cpctl exec --policy-file p -- ./app k.fatbin blocks=4,8 steps=1")
+    assert folder.steps() == {(4, True): 1, (8, False): 1}
+    assert not list((folder.path / "tmp").iterdir())
+
+
+def test_with_no_gain_the_default_stays_and_other_lines_do(folder: Folder) -> None:
+    folder.write("p", "sm_90 step:0=keep\nsm_90 elsewhere:0=keep\n")
+    result = folder.run(f"{TUNE} -- ./app k.fatbin steps=40", CUDA_STAND_IN_FASTER="no such text")
+    assert "The default stays" in result.stdout
+    assert lines_of(folder.read("p")) == ["sm_90 elsewhere:0=keep"]
+
+
+def test_a_graph_that_the_program_updates_keeps_its_update(folder: Folder) -> None:
+    result = folder.run(f"{TUNE} -- ./app k.fatbin launch=update blocks=4 steps=80", 0, "", **FASTER)
+    assert "(graphs), out of reach" in result.stdout
+    assert len(lines_of(folder.read("p"))) == 1
+
+
+def test_kernels_with_no_ptx_are_out_of_reach(folder: Folder) -> None:
+    result = folder.run(f"{TUNE} -- ./app k.cubin load=module", 0, "", **FASTER)
+    assert "step, out of reach: it is machine code with no PTX" in result.stdout
+    assert "Policies can reach 0.0%" in result.stdout
+    assert folder.steps() == {(2, False): 2}
+    assert lines_of(folder.read("p")) == []
+
+
+def test_a_limit_that_is_too_short_says_what_is_needed(folder: Folder) -> None:
+    result = folder.run(f"{TUNE} --max-seconds 0.001 -- ./app k.fatbin steps=40", 0, "", **FASTER)
+    assert "Not searched: step, which needs --max-seconds" in result.stdout
+    assert folder.steps() == {(2, False): 40}
+
+
+def test_every_run_gets_the_same_input(folder: Folder) -> None:
+    folder.run(
+        f"{TUNE} -- sh -c 'cat >>inputs; ./app k.fatbin steps=40'", 0, "a\nb\n", CUDA_STAND_IN_FASTER="?"
+    )
+    inputs = folder.read("inputs")
+    assert len(inputs) > 4
+    assert inputs == "a\nb\n" * (len(inputs) // 4)
+
+
+def test_a_run_that_fails_ends_the_tuning(folder: Folder) -> None:
+    script = "./app k.fatbin steps=40; test -e ran && echo its cause && exit 5; touch ran"
+    result = folder.run(f"{TUNE} -- sh -c '{script}'", 1, "", **FASTER)
+    assert "run 2 of the program ended with status 5" in result.stderr
+    assert "its cause" in result.stderr
+    assert "launched no kernel" in folder.run(f"{TUNE} -- true", status=1).stderr
+    assert not (folder.path / "p").exists()
+    folder.run("cpctl tune -o k.fatbin -- ./app k.fatbin", status=2)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_leaves_nothing_behind(folder: Folder, number: int) -> None:
+    folder.write("p", "earlier:0=keep\n")
+    folder.run("mkfifo second_run")
+    hang = "sleep 60 & echo $! >second_run; exec sleep 60"
+    script = f"./app k.fatbin steps=40; if test -e ran; then {hang}; fi; touch ran"
+    with folder.start(f"{TUNE} -- sh -c '{script}'", **FASTER) as process:
+        left_running = int(folder.read("second_run"))
+        process.send_signal(number)
+        assert process.wait(30) == -number
+    assert not Path(f"/proc/{left_running}").exists()
+    assert folder.read("p") == "earlier:0=keep\n"
+    assert not list((folder.path / "tmp").iterdir())
