@@ -83,6 +83,7 @@ void compare(std::string file) {
 }  // namespace cp::bench
 
 int main(int argc, char** argv) try {
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
   const std::string first = argc > 1 ? argv[1] : "";
   if (argc == 3 && first == "--start") {
     cp::bench::start_and_launch(argv[2]);
