@@ -167,12 +167,12 @@ TEST_CASE("Hinted copies never take the form that traps") {
   CHECK(count(lower(copies, "tensor:1=stream").text, ".L2::cache_hint") == 1);
 }
 
-TEST_CASE("Hinted copies need no workaround before sm_90") {
+TEST_CASE("A hinted copy to a uniform address takes it from a thread's own register") {
   const std::string text = header("sm_80") + ".shared .align 16 .b8 tile[64];\n" +
                            entry("ld.param.u32 %r2, [s]; cp.async.cg.shared.global [%r2], [%a], 16;");
-  for (const char* target : {"sm_80", "sm_86", "sm_89"}) {
+  for (const char* target : {"sm_80", "sm_89", "sm_90", "sm_120"}) {
     const std::string lowered = lower(text, "k:0=stream", target).text;
-    CHECK_THAT(lowered, contains(".L2::cache_hint") && !contains("prmt"));
+    CHECK_THAT(lowered, contains(".L2::cache_hint"));
     CHECK_THAT(disassemble(lowered, target), contains("LDGSTS.E.BYPASS.128 [R"));
   }
 }

@@ -91,8 +91,7 @@ class Lowering {
     if (!rewrite.reason.empty()) rewrite.outcome = flags_ ? CP_OUTCOME_APPROXIMATED : CP_OUTCOME_UNSUPPORTED;
     if (flags_ == 0) return std::move(result_);
     rewrite.applied = flags_;
-    const bool traps =
-        site_.form == Site::Form::async && statement_.has(hint_qualifier) && !dialect_.varying.empty();
+    const bool traps = site_.form == Site::Form::async && statement_.has(hint_qualifier);
     const std::string preamble = traps ? hide_shared_address() : "";
     rewrite.after = statement_.text();
     result_.text = traps ? cat("{ ", preamble, rewrite.after, "; }") : rewrite.after + ';';
@@ -243,11 +242,10 @@ Dialect::Dialect(const Unit& unit, std::string_view target) : prefix("%cp_") {
     no_hints =
         cat("L2 eviction priorities need a .target of sm_70 or later, and ", unit.name, " has ", unit.target);
   }
-  // Before sm_90, ptxas gives a copy no uniform address. Most kernels hold %tid.x anyway, so it costs no
-  // register, but ptxas knows that it is zero in a block that must be one thread wide.
+  // Most kernels hold %tid.x anyway, so it costs no register. But ptxas knows that it is zero in a block that
+  // must be one thread wide.
   const auto is_one_wide = [](const Function& function) { return function.required_block[0] == 1; };
-  if (architecture(target) >= 90)
-    varying = std::ranges::any_of(unit.functions, is_one_wide) ? "%laneid" : "%tid.x";
+  varying = std::ranges::any_of(unit.functions, is_one_wide) ? "%laneid" : "%tid.x";
   // Lowered text may be lowered again.
   if (unit.text.find(prefix) != std::string_view::npos) prefix = cat("%cp", unit.text.size(), '_');
 }

@@ -16,9 +16,8 @@ struct Dialect {
   uint32_t version = 0;       // 87 for PTX 8.7.
   bool raise_target = false;  // L2 hints need the module's .target raised to sm_80.
   std::string no_hints;       // Why there are no L2 hints; empty if there are.
-  // A special register that ptxas takes to differ between threads. Empty if hints on cp.async need none.
-  std::string_view varying;
-  std::string prefix;  // Of new registers: nothing in the module starts with it.
+  std::string_view varying;   // A special register that ptxas takes to differ between threads.
+  std::string prefix;         // Of new registers: nothing in the module starts with it.
 };
 
 // An L2 eviction priority. Each function that uses one makes it once, at its start.
