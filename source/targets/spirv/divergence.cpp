@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/text.hpp"
+#include "targets/spirv/races.hpp"
 
 namespace cp::spirv {
 namespace {
@@ -24,8 +25,9 @@ bool is_steady(const llvm::Instruction& instruction) {
 
 }  // namespace
 
-std::vector<bool> divergent_blocks(const llvm::Function& kernel, const llvm::ControlFlow& flow) {
-  std::set<std::string, std::less<>> varying;
+std::vector<bool> divergent_blocks(const llvm::Function& kernel, const llvm::Module& module,
+                                   const llvm::ControlFlow& flow) {
+  std::set<std::string, std::less<>> varying = racing_loads(kernel, module, flow);
   for (const llvm::Function::Parameter& parameter : kernel.parameters) {
     // Each thread has its own copy of a struct, and may change it.
     if (!value_type(parameter).empty() && !llvm::has_word(parameter.attributes, "readonly"))

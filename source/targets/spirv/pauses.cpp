@@ -75,10 +75,10 @@ void pause_in_place(llvm::Instruction& call) {
                                      argument(call, 1), ", i32 ", argument(call, 2), ')'));
 }
 
-// For each block, whether it runs in rounds: it has a pause that cannot stay in place, or follows
-// one.
-std::vector<bool> blocks_in_rounds(const llvm::Function& kernel, const llvm::ControlFlow& flow) {
-  const std::vector<bool> divergent = divergent_blocks(kernel, flow);
+// For each block, whether it runs in rounds: it has a pause that cannot stay in place, or follows one.
+std::vector<bool> blocks_in_rounds(const llvm::Function& kernel, const llvm::Module& module,
+                                   const llvm::ControlFlow& flow) {
+  const std::vector<bool> divergent = divergent_blocks(kernel, module, flow);
   // PoCL 7.1 miscomputes warp functions in place under a condition, even one that all threads share.
   std::vector<bool> always(flow.exit);
   for (size_t block = 0; block != flow.exit; block = flow.join[block]) always[block] = true;
@@ -176,7 +176,7 @@ bool replace_in_kernel(llvm::Function& kernel, llvm::Module& module) {
   if (is_from_source(kernel, module)) mark_turns(kernel, module);
   if (!any_instruction(kernel, is_pause)) return false;
   const llvm::ControlFlow flow(kernel);
-  const std::vector<bool> in_rounds = blocks_in_rounds(kernel, flow);
+  const std::vector<bool> in_rounds = blocks_in_rounds(kernel, module, flow);
   bool passes_values = false;
   for (size_t block = 0; block < flow.exit; ++block) {
     for (llvm::Instruction& call : kernel.blocks[block].instructions) {

@@ -5,6 +5,7 @@
 #include "ir/llvm/flow.hpp"
 #include "policy/llvm/access.hpp"
 #include "support/text.hpp"
+#include "targets/spirv/arrays.hpp"
 
 namespace cp::spirv {
 namespace {
@@ -25,27 +26,23 @@ Effects conflicts_of(Effects effects) {
 // volatile load and store at different places.
 class Exchanges {
  public:
-  Exchanges(const llvm::Function& kernel, const llvm::Module& module) : definitions_(kernel) {
-    for (const llvm::Global& global : module.globals) {
-      // All arrays of dynamic shared memory are the same memory.
-      if (global.address_space() == 3) shared_[global.name] = global.value.empty() ? "dynamic" : global.name;
-    }
+  Exchanges(const llvm::Function& kernel, const llvm::Module& module) : arrays_(kernel, module) {
     std::map<std::string, std::pair<Effects, std::set<std::string>>> used;  // By array, with the pointers.
     any_instruction(kernel, [&](const llvm::Instruction& instruction) {
       if (!is_volatile_access(instruction)) return false;
       const std::string& pointer = instruction.operands.back().text;
-      for (const std::string& array : arrays_of(pointer)) {
+      for (const std::string& array : arrays_.of(pointer)) {
         auto& [effects, pointers] = used[array];
         effects |= instruction.opcode == "load" ? reads : writes;
         pointers.insert(pointer);
-        const bool is_shared = array == "dynamic" || shared_.contains(array);
-        if (is_shared || (effects == (reads | writes) && pointers.size() > 1)) arrays_.insert(array);
+        if (arrays_.is_shared(array) || (effects == (reads | writes) && pointers.size() > 1))
+          exchanged_.insert(array);
       }
       return false;
     });
   }
 
-  bool empty() const { return arrays_.empty(); }
+  bool empty() const { return exchanged_.empty(); }
 
   Effects effects(const llvm::Instruction& instruction) const {
     const auto access = policy::llvm::access_of(instruction);
@@ -56,32 +53,15 @@ class Exchanges {
   }
 
  private:
-  static constexpr const char* unknown = "unknown";  // What a pointer from memory or from a call points into.
-
-  std::set<std::string> arrays_of(const std::string& pointer) const {
-    std::set<std::string> arrays;
-    for (const std::string& origin : definitions_.origins(pointer)) {
-      if (const llvm::Instruction* definition = definitions_.find(origin)) {
-        if (definition->opcode != "alloca") arrays.insert(unknown);
-        continue;
-      }
-      llvm::for_each_name(origin, "@%", [&](std::string_view name) {
-        const auto found = shared_.find(name);
-        arrays.emplace(found == shared_.end() ? name : found->second);
-      });
-    }
-    return arrays;
-  }
-
   bool touches(const std::optional<llvm::Value>& pointer) const {
-    return pointer && std::ranges::any_of(arrays_of(pointer->text), [&](const std::string& array) {
-             return array == unknown || arrays_.contains(array) || arrays_.contains(unknown);
+    return pointer && std::ranges::any_of(arrays_.of(pointer->text), [&](const std::string& array) {
+             return array == Arrays::unknown || exchanged_.contains(array) ||
+                    exchanged_.contains(Arrays::unknown);
            });
   }
 
-  llvm::Definitions definitions_;
-  std::map<std::string, std::string, std::less<>> shared_;
-  std::set<std::string> arrays_;
+  Arrays arrays_;
+  std::set<std::string> exchanged_;
 };
 
 }  // namespace

@@ -35,6 +35,20 @@ __global__ void tiles(int* failed, const float* terms, int count, int last) {
   EXPECT(sum == 60 * (1 + 2 * 5));
 }
 
+// All threads load the flag from one address, but those that come late find it set and leave.
+template <bool in_shared_memory>
+__global__ void flag_set_meanwhile(int* failed, int* global_flag) {
+  __shared__ int shared_flag, seen[64];
+  int* const flag = in_shared_memory ? &shared_flag : global_flag;
+  if (threadIdx.x == 0) *flag = 0;
+  __syncthreads();
+  const int set = seen[threadIdx.x] = *flag;
+  if (threadIdx.x == 5) *flag = 1;
+  if (set) return;
+  __syncthreads();
+  EXPECT(seen[threadIdx.x] == 0);
+}
+
 // All threads call each function. The block's last warp has 8 lanes.
 __global__ void whole_warps(int* failed) {
   const unsigned t = linear(), lane = t % 32, lanes = t < 64 ? 32 : 8, all = t < 64 ? ~0u : 0xff;
@@ -120,6 +134,9 @@ int main() {
   expect(early_returns, 3, dim3(10, 10), 90u);
   const Array<float> terms(std::vector<float>(60, 5));
   expect(tiles, 1, 64, terms.data(), 60, 1);
+  const Array<int> flag(1);
+  expect(flag_set_meanwhile<false>, 1, 64, flag.data());
+  expect(flag_set_meanwhile<true>, 1, 64, flag.data());
   expect(whole_warps, 2, dim3(6, 4, 3));
   expect(parts_of_warps, 2, dim3(48, 2));
 
