@@ -65,9 +65,8 @@ class PortableToolchain : public spirv::Toolchain {
   std::string identity() const override { return spirv::front_end_identity(); }
   Strings compilers() const override { return spirv::front_end_compilers(); }
   policy::Policy supported_policies(const std::string& /*target*/) const override { return {}; }
-  std::vector<policy::Operand> survey(const build::Job& /*job*/) const override {
-    fail(CP_RESULT_ERROR_UNSUPPORTED, no_control);
-  }
+  // No operand can take a policy.
+  std::vector<policy::Operand> survey(const build::Job& /*job*/) const override { return {}; }
   std::string disassemble(const build::Artifact& /*artifact*/) const override {
     fail(CP_RESULT_ERROR_UNAVAILABLE, "OpenCL has no disassembler");
   }
