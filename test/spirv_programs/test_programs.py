@@ -50,6 +50,56 @@ def test_messages_reach_the_host(tmp_path):
     assert f"messages.cu:{line}: " in done.stderr and 'value != 70 && "small"' in done.stderr
 
 
+@pytest.mark.skipif(ADAPTER != "opencl", reason="elsewhere a trap ends the whole kernel")
+def test_a_trap_stops_its_thread_without_the_optimiser(tmp_path):
+    source = tmp_path / "trap.cu"
+    source.write_text("""__global__ void kernel() {
+      if (threadIdx.x == 1) __trap();
+      __syncthreads();
+      printf("thread %u\\n", threadIdx.x);
+      if (threadIdx.x > 1 && __syncthreads_or(1)) { __trap(); __syncthreads(); __trap(); __syncthreads(); }
+    }""")
+    done = run(CPCC.with_name("cpctl"), "run", source, "--option=-O0", "--block", "3")
+    assert "it trapped" in done.stderr
+    assert sorted(done.stdout.splitlines()) == ["thread 0", "thread 2"]
+
+
+FLAG = """__global__ void kernel(int* flag, int* out) {
+  __shared__ int shared;
+  BEFORE;
+  __syncthreads();
+  out[threadIdx.x] = 1;
+  AFTER;
+}"""
+
+
+# PoCL happens to run such kernels rightly in place, so this looks at their code.
+@pytest.mark.parametrize(
+    ("before", "after", "in_rounds"),
+    [
+        ("if (*flag) return", "", False),
+        ("if (*flag) return", "atomicOr(flag, 1)", True),
+        ("if (out[threadIdx.x]) shared = *flag; __syncthreads(); if (shared) return", "", False),
+        ("if (out[threadIdx.x]) shared = *flag; if (shared) return", "", True),
+    ],
+)
+def test_a_barrier_under_a_racing_flag_runs_in_rounds(before, after, in_rounds, tmp_path):
+    source = tmp_path / "flag.cu"
+    source.write_text(FLAG.replace("BEFORE", before).replace("AFTER", after))
+    output = ["--keep", "--keep-dir", tmp_path, "-o", tmp_path / "flag.fatbin"]
+    built = build("--target", "opencl", "-fatbin", source, *output)
+    assert built.returncode == 0, built.stderr
+    assert (b"running_round" in (tmp_path / "flag.opencl.spv").read_bytes()) == in_rounds
+
+
+def test_cpctl_builds_for_any_opencl_device(tmp_path):
+    source = tmp_path / "store.cu"
+    source.write_text("__global__ void store(int* out) { *out = 1; }")
+    command = ["build", source, "--target", "opencl", "-o", tmp_path / "store"]
+    done = run(CPCC.with_name("cpctl"), *command, CP_ADAPTER=None)
+    assert done.returncode == 0 and "kernel store" in done.stdout, done.stderr
+
+
 @pytest.mark.skipif("pvc" not in TARGETS, reason="needs Intel's compiler")
 @pytest.mark.parametrize("name", ["together.cu", "messages.cu"])
 def test_programs_build_for_an_intel_gpu(name, tmp_path):

@@ -44,7 +44,10 @@ std::string with_defined_phis(std::string_view ir) {
 class Optimiser {
  public:
   Optimiser(const std::string& level, const std::string& subject, std::string& log)
-      : passes_(cat("-passes=default<", level.substr(1), ">,globaldce")), subject_(subject), log_(log) {}
+      : passes_(cat("-passes=default<", level.substr(1), ">,globaldce")),
+        optimises_(level != "-O0"),
+        subject_(subject),
+        log_(log) {}
 
   std::string run(const std::string& linked) {
     llvm::Module module = parse(linked);
@@ -54,8 +57,12 @@ class Optimiser {
         linked.find(clang::refusal_marker) == std::string::npos)
       return opt({passes_}, print(module));
 
+    // At -O0 clang marks functions so that opt would skip the passes that are needed below.
+    for (auto& [group, attributes] : module.attributes)
+      attributes = clang::replaced(attributes, " optnone ", " ");
     inline_pauses(module);
-    module = parse(opt({passes_, "-S"}, print(module)));
+    // Clang leaves it to simplifycfg, which other levels have, to end a thread's code at a trap.
+    module = parse(opt({passes_ + (optimises_ ? "" : ",function(simplifycfg)"), "-S"}, print(module)));
     clang::refuse_marked_code(module, "SPIR-V");
     refuse_impossible_calls(module);
     // SPIR-V's own mode for flushing is an extension, and OpenCL's option is only a hint and covers double
@@ -113,6 +120,7 @@ class Optimiser {
   }
 
   std::string passes_;
+  bool optimises_;
   const std::string& subject_;
   std::string& log_;
 };
