@@ -39,6 +39,16 @@ __device__ u32 permuted(u64 bytes, u32 c) {
   return d;
 }
 
+// The constant is known only after inlining.
+__device__ __forceinline__ u32 plus(u32 x, int n) {
+#ifdef __clang__  // nvcc wants it sooner.
+  asm("add.s32 %0, %0, %1;" : "+r"(x) : "n"(n));
+#else
+  x += n;
+#endif
+  return x;
+}
+
 __global__ void values() {
   const u32 n = blockIdx.x * 64 + threadIdx.y * 8 + threadIdx.x, lane = n % 32;
   const u32 a = n * 0x9e3779b9, b = ~n * 0x85ebca6b, c = n * 0xc2b2ae35 >> 3, position = n % 40,
@@ -72,6 +82,8 @@ __global__ void values() {
   if ((u64(high) << 32 | low) != both + (u64(c) << 32 | b)) wrong[__LINE__] = 1;
   asm("sub.cc.u32 %0, %0, %2; subc.u32 %1, %1, %3;" : "+r"(low), "+r"(high) : "r"(b), "r"(c));
   if (low != a || high != b) wrong[__LINE__] = 1;
+
+  if (plus(a, 4) != a + 4) wrong[__LINE__] = 1;
 
   u64 less;
   asm("add.s64 %0, %1, %2;" : "=l"(less) : "l"(both), "n"(-4));

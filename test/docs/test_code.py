@@ -40,7 +40,8 @@ WRONG_PAGES = {
     "    cpctl build axpy.cu --targets host": "exits with 2",
     "    $ cpctl --version\n    cpctl 99": "does not print `cpctl 99`",
     "```sh\nscripts/absent\n```": "no scripts/absent",
-    "```sh\n./application\n```": "none of the programs",
+    "```sh\napplication\n```": "none of the programs",
+    "```sh\n./application\n```": "exits with 127",
     "<!-- not run: -->\n```rust\nfn main() {}\n```": "nothing runs a block of rust",
     "<!-- not run: slow -->\n\nText.\n\n```rust\nfn main() {}\n```": "nothing runs a block of rust",
 }

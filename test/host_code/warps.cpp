@@ -40,9 +40,9 @@ size_t longest_function(const build::Artifact& artifact) {
 
 }  // namespace
 
-// It is the length of one function that LLVM's time grows steeply with.
+// It is the length of one function that LLVM's time grows steeply with. Code in lockstep has its own limit.
 TEST_CASE("many shuffles make many short functions, which take a policy") {
-  const Program program(job_for({shuffles}, {"-DN=12"}, "sums:in=stream"));
+  const Program program(job_for({shuffles}, {"-DN=12", "-march=x86-64"}, "sums:in=stream"));
   CHECK(longest_function(program.artifact) < 3000);
   const auto in = table(12 * 32, [](int i) { return static_cast<float>((i >> 5) + i % 2); });
   std::vector<float> out(12);

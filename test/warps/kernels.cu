@@ -113,6 +113,10 @@ extern "C" __global__ void fence_for_the_warp(int* out) {
   out[t] = 7;
   __threadfence();
   if (t % 32 == 0) atomicAdd(out + t + 31, 1);
+  __syncthreads();
+  atomicAdd(out + 64 + t, 2);
+  __threadfence();
+  if (t % 32 == 0) out[t] = atomicAdd(out + 64 + t + 31, 0);
 }
 
 // The lanes that skip the branch must wait for the store, although the branch goes on after it.

@@ -35,7 +35,7 @@ std::vector<Case> cases() {
       {"plain_sum", [](int t) { return t < 32 ? 496 : 1520; }},
       {"plain_transpose", [](int t) { return t % 8 * (t / 8 * 64 + 28); }},
       {"two_block_sums", [](int) { return 2016 * 65; }},
-      {"fence_for_the_warp", [](int t) { return t % 32 == 31 ? 8 : 7; }},
+      {"fence_for_the_warp", [](int t) { return t % 32 == 0 ? 2 : 7 + (t % 32 == 31); }},
       {"store_in_branch", [](int t) { return (t < 32 ? 107 : 139) * (t % 32 == 7 ? 2 : 1); }},
       {"uneven_rounds", [](int) { return 997; }, 0, threads, true},
       {"sum_after_wait", [](int) { return 32; }},

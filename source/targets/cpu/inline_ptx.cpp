@@ -75,7 +75,8 @@ std::string run_call(const llvm::Instruction& call, const llvm::Module& module, 
     }
     llvm::Value value = call.operands.at(inputs);
     // A constant is pasted into the text as a signed number, so it has no width of its own.
-    if (is_one_of(constraint, {"n", "i"}) && is_one_of(value.type, {"i8", "i16", "i32"})) value.type = "i64";
+    if (is_one_of(constraint, {"n", "i"}) && is_one_of(value.type, {"i8", "i16", "i32"}))
+      value = {"i64", out.add("sext ", value.type, ' ', value.text, " to i64")};
     out.registers[cat('$', outputs + inputs++)] = value;
     if (parse_number(constraint)) out.write(cat('$', constraint), value);  // It is an output too.
   }

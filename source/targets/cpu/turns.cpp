@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "policy/llvm/access.hpp"
 #include "support/text.hpp"
 #include "targets/cpu/accesses.hpp"
 #include "targets/cpu/context.hpp"
@@ -33,6 +34,11 @@ bool is_common_to_block(std::string_view value, const Definitions& definitions, 
     common = common && is_common_to_block(used, definitions, steps - 1);
   });
   return common;
+}
+
+bool writes_by_lane(const llvm::Instruction& writer, const Definitions& definitions) {
+  const auto access = policy::llvm::access_of(writer);
+  return !access || !is_common_to_block(access->destination.value().text, definitions);
 }
 
 // For each block where ways meet or a loop is left, the effects of all the code that some lanes may still be
@@ -80,12 +86,12 @@ std::vector<std::set<size_t>> find_turns(const llvm::Function& kernel, const Acc
       bool after_common_store = false;
       for (size_t at = 0; at < instructions.size(); ++at) {
         const Effects effects = accesses.effects(instructions[at]);
-        const bool stores = effects != 0 && instructions[at].opcode == "store";
-        const bool by_lane =
-            stores && !is_common_to_block(instructions[at].operands.back().text, accesses.definitions());
+        const bool by_lane = (effects & (writes | writes_volatile)) != 0 &&
+                             writes_by_lane(instructions[at], accesses.definitions());
         // Two stores in a row that each go to one address for all lanes leave the same values in any order of
         // the lanes. A turn would only delay the second, and another block may count on seeing it at once.
-        const bool common_store = stores && !by_lane && effects == writes_volatile;
+        const bool common_store =
+            effects == writes_volatile && instructions[at].opcode == "store" && !by_lane;
         const Effects awaited = instructions[at].opcode == "fence" ? stores_by_lane : conflicts_of(effects);
         const bool conflicts = (seen & awaited) != 0 && !(common_store && after_common_store);
         if (effects != 0) after_common_store = common_store;
