@@ -48,6 +48,13 @@ def test_children_have_the_policies(folder: Folder) -> None:
     assert folder.steps() == {(2, True): 4}
 
 
+def test_ranks_have_the_policies(folder: Folder) -> None:
+    if not shutil.which("mpirun"):
+        pytest.skip("there is no mpirun; run scripts/setup --tests")
+    folder.run(f"{STREAM} -- mpirun --allow-run-as-root --oversubscribe -np 2 ./app k.fatbin", TMPDIR="/tmp")
+    assert folder.steps() == {(2, True): 4}
+
+
 def test_the_report_says_what_was_applied_and_what_matched_nothing(folder: Folder) -> None:
     folder.write(
         "p", "\ufeff# tuned\r\nstep:0=stream\r\nstep:9=keep\r\nabsent:0=keep\r\nsm_80 other:0=keep\r\n"
