@@ -129,6 +129,14 @@ TEST_CASE("A tensor map is followed from where the kernel builds it to where it 
   CHECK(used(two + "add.s64 %d1, %c, 128; selp.b64 %d0, %c, %d1, %p;") == "0:s? 1:s?");
   CHECK(used(two + "mad.wide.u32 %d0, %r0, 128, %c;") == "0:s? 1:s? 2:s?");
   CHECK(used(two + "mov.b64 %d0, s;") == "3+0:s");
+  // One draft for both, which only one thread fills in.
+  const std::string in_turn =
+      cat("@%p bra L;", point, "[draft], %a; L:", place, "[%c], [draft], 128; @%p bra M;", point,
+          "[draft], %b; M:", place, "[%c+128], [draft], 128;");
+  CHECK(used(in_turn + "mov.b64 %d0, %c;") == "0:s");
+  CHECK(used(in_turn + "add.s64 %d0, %c, 128;") == "1:s");
+  CHECK(used(cat("@%p bra L;", point, "[draft], %a; bra M; L:", point, "[draft], %b; M:", place,
+                 "[%c], [draft], 128; mov.b64 %d0, %c;")) == "0:s? 1:s?");
 }
 
 TEST_CASE("What is not understood counts against the operands that reach it") {

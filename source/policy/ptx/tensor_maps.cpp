@@ -13,6 +13,35 @@ void include(flow::Function& graph, Value& value, Value alternative) {
   value = value == flow::integer_node ? alternative : graph.add(Op::merge, {value, alternative});
 }
 
+using Position = std::pair<uint32_t, uint32_t>;  // Block and instruction.
+
+// A map in shared memory, which may serve for several in turn.
+struct Draft {
+  std::map<Position, Value> uses;  // The pointer that it is given there; integer_node where it is copied.
+  Value any = flow::integer_node;  // All those pointers.
+};
+
+// The pointers that the draft was last given since it was last copied; integer_node if there is none. One
+// thread gives it a pointer while the others branch around that, so a way without one does not count.
+Value latest(const Code& code, flow::Function& graph, const Draft& draft, Position copy) {
+  constexpr size_t most_blocks = 256;
+  Value tensor = flow::integer_node;
+  std::set<uint32_t> seen;
+  for (std::vector<Position> open{copy}; !open.empty();) {
+    const Position end = open.back();
+    open.pop_back();
+    if (auto use = draft.uses.lower_bound(end);
+        use != draft.uses.begin() && (--use)->first.first == end.first) {
+      if (use->second != flow::integer_node) include(graph, tensor, use->second);
+      continue;
+    }
+    if (seen.size() + code.predecessors[end.first].size() > most_blocks) return flow::integer_node;
+    for (const uint32_t block : code.predecessors[end.first])
+      if (seen.insert(block).second) open.emplace_back(block, UINT32_MAX);
+  }
+  return tensor;
+}
+
 }  // namespace
 
 TensorMaps::TensorMaps(const Code& code, Values& values, flow::Function& graph)
@@ -25,27 +54,28 @@ TensorMaps::TensorMaps(const Code& code, Values& values, flow::Function& graph)
   const auto place_in = [&](uint32_t at, size_t operand) {
     return place_of(code.operand(code.instructions[at], operand)[0]);
   };
-  // Every pointer that each draft is given, and that any is.
-  std::map<Place, Value> drafts;
-  Value any_draft = flow::integer_node;
-  std::map<uint32_t, Value> given;  // By instruction.
+  std::map<Place, Draft> drafts;
+  Value any_draft = flow::integer_node;  // For a draft whose address is spelt in two ways.
   for (uint32_t at = 1; at < code.instructions.size(); ++at) {
+    const uint32_t block = code.instructions[at].block;
+    if (is(at, ".cp_fenceproxy")) drafts[place_in(at, 1)].uses[{block, at}] = flow::integer_node;
     if (!is(at, ".global_address")) continue;
-    const Value tensor = given[at] = graph.add(Op::pointer, {values.of_operand(at, 1)});
-    include(graph, drafts[place_in(at, 0)], tensor);
+    const Value tensor = graph.add(Op::pointer, {values.of_operand(at, 1)});
+    Draft& draft = drafts[place_in(at, 0)];
+    draft.uses[{block, at}] = tensor;
+    include(graph, draft.any, tensor);
     const Space space = Shape(code, code.instructions[at]).space;
     if (space != Space::global) include(graph, any_draft, tensor);
     if (space != Space::shared) add(at, tensor);
   }
   if (any_draft == flow::integer_node) return;
-  // One draft may serve several maps in turn. Between branches, it has the last pointer that it was given.
-  std::map<Place, Value> latest;
-  for (uint32_t at = 1; at < code.instructions.size(); ++at) {
-    if (!code.always_follows(at)) latest.clear();
-    if (is(at, ".global_address")) latest[place_in(at, 0)] = given[at];
-    if (!is(at, ".cp_fenceproxy")) continue;
-    const Place draft = place_in(at, 1);
-    add(at, latest.contains(draft) ? latest[draft] : drafts.contains(draft) ? drafts[draft] : any_draft);
+  for (const auto& [place, draft] : drafts) {
+    for (const auto& [position, given] : draft.uses) {
+      if (given != flow::integer_node) continue;
+      Value tensor = latest(code, graph, draft, position);
+      if (tensor == flow::integer_node) tensor = draft.any == flow::integer_node ? any_draft : draft.any;
+      add(position.second, tensor);
+    }
   }
 }
 
