@@ -26,7 +26,7 @@ if(TARGET cp_adapter_cuda)
                NO_DEFAULT_PATH)
   if(CP_TEST_NEWEST_PYTHON)
     set(CP_TEST_PYTHON ${CP_TEST_NEWEST_PYTHON})
-    cp_add_pytest(python-newest "test_triton.py;test_torch.py" ${environment}
+    cp_add_pytest(python-newest "test_triton.py;test_torch.py;test_torch_tuning.py" ${environment}
                   TORCHINDUCTOR_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/inductor)
   else()
     cp_leave_out("the tests of the newest Triton and PyTorch" "run scripts/setup --tests")

@@ -7,8 +7,8 @@ from libcp import _search, _tune_api
 
 SOURCE = """
 extern "C" __global__ void copy(const float* x, float* y) { y[threadIdx.x] = x[threadIdx.x]; }
-extern "C" __global__ void blur(unsigned long long counter, float* y) {
-  *y = 1000 + 0.001f * (atomicAdd((int*)(counter ^ 1), 1) % 3);
+extern "C" __global__ void blur(double counter, float* y) {
+  *y = 1000 + 0.001f * (atomicAdd((int*)(unsigned long long)counter, 1) % 3);
 }
 """
 ONE_CHOICE = {"choices": ["store.stream"], "max_seconds": 0.01}
@@ -42,12 +42,11 @@ def test_a_check_judges_the_outputs_and_its_exception_arrives(program):
     assert not y.any()
 
 
-def test_floats_that_vary_are_tuned(program, monkeypatch):
-    # The counter stands for the order of a GPU's atomics, so the tuner must not put it back.
+def test_floats_that_vary_are_tuned(program):
+    # The counter stands for the order of a GPU's atomics, so its address is hidden from the tuner.
     counter, y = numpy.zeros(1, numpy.int32), numpy.zeros(1, numpy.float32)
-    launch = 1, 1, numpy.uint64(counter.ctypes.data ^ 1), y
+    launch = 1, 1, numpy.float64(counter.ctypes.data), y
     kernel = program.kernel("blur")
-    monkeypatch.setattr(kernel, "_indirect", [])
     assert set(states(kernel.tune(*launch, search=libcp.Search(**ONE_CHOICE)))) <= {"timed", "duplicate"}
     with pytest.raises(libcp.InvalidArgument, match="different outputs"):
         kernel.tune(*launch, search=libcp.Search(tolerance=1e-9, **ONE_CHOICE))

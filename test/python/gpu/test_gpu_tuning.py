@@ -9,7 +9,6 @@ import pytest
 import torch
 import triton
 import triton.language as tl
-from libcp._torch_outputs import Outputs
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 QUICK = libcp.Search(choices=["stream"], max_seconds=0.1)
@@ -67,23 +66,6 @@ def test_a_kernel_among_its_neighbours():
     assert "Timed alone" in libcp.triton.tune(*launch, search=QUICK).tuning.verdict.text
     with pytest.raises(libcp.InvalidArgument, match="must launch the kernel"):
         libcp.triton.tune(*launch, within=lambda _kernel: None)
-
-
-def test_outputs_are_compared_and_put_back():
-    state = torch.zeros(4, device="cuda")
-    outputs = Outputs([state], tolerance=0, may_vary=False)
-
-    def run(value):
-        outputs.put_back()
-        return state.add_(value).sum()
-
-    outputs.remember(run(1000))
-    assert outputs.are_right(run(1000), unmodified=False)
-    assert not outputs.are_right(run(1000.001), unmodified=False)
-    assert outputs.are_right(run(1000.001), unmodified=True)  # From now on, floats may vary.
-    assert outputs.are_right(run(1000.004), unmodified=False)
-    assert not outputs.are_right(run(1000.1), unmodified=False)
-    assert not outputs.are_right(run(torch.nan), unmodified=True)
 
 
 @pytest.mark.parametrize("varies_by", ["atomics", "dropout"])
