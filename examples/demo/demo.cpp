@@ -111,7 +111,8 @@ void run() {
                            .choices = choices,
                            .max_seconds = 3,
                            .flags = CP_TUNE_REPEATABLE});
-  std::cout << "It tried " << tuning.info().candidate_count << " combinations.\n" << tuning.verdict().text << '\n';
+  std::cout << "It tried " << tuning.info().candidate_count << " combinations.\n"
+            << tuning.verdict().text << '\n';
 
   const std::string chosen = tuning.info().policies;
   if (chosen.empty()) {

@@ -16,7 +16,7 @@ typedef struct cp_tuning_s* cp_tuning_handle_t;
 /* How to tune. */
 typedef uint32_t cp_tune_flags_t;
 enum {
-  /* Try every combination of choices, however long it takes. */
+  /* Try every combination of choices, however long it takes. Shares are still searched step by step. */
   CP_TUNE_EXHAUSTIVE = 0x1,
   /* The work may run again on its own output. Timed runs then follow each other with no reset between. */
   CP_TUNE_REPEATABLE = 0x2,
@@ -141,9 +141,9 @@ enum { CP_TUNE_EXTENSION_TOLERANCE = 0x10001 };
 
 /* Extends cp_tune_desc_t for results that vary from run to run, as sums by float atomics do. */
 typedef struct cp_tune_tolerance_t {
+  const void* next;
   /* CP_TUNE_EXTENSION_TOLERANCE. */
   uint32_t type;
-  const void* next;
   /* One for each of the descriptor's ranges. */
   const cp_tune_element_t* elements;
   /* How far a number may be from the unmodified run's, as a fraction of the largest in its range. 0 means a
@@ -155,7 +155,8 @@ typedef struct cp_tune_tolerance_t {
 typedef struct cp_tune_kernel_t {
   /* As policy lines are to name it. It is put in quotes where it needs them. */
   const char* name;
-  /* A build for the work's device, which tells the kernel's operands. It is never run. Unused with `found`. */
+  /* A build for the work's device, which tells the kernel's operands. It is never run. Unused with `found`.
+   */
   cp_program_handle_t program;
   /* The kernel's symbol in `program`. NULL means `name`. */
   const char* symbol;

@@ -1,8 +1,12 @@
 """Calls the tuner, which has the search and the proof: for a launch, or for work that Python times."""
 
+import contextlib
 import ctypes
+import signal
+import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from . import _tune_api as api
@@ -83,18 +87,41 @@ class _Call:
     def __init__(self, search: Search) -> None:
         self._search = search
         self._raised: list[BaseException] = []
+        self._interrupts: list[Callable[[], object]] = []
         self._last_line = float("-inf")
 
-    def callback(self, kind: Any, function: Callable[..., None]) -> Any:
+    def callback(self, kind: Any, function: Callable[..., None], always: bool = False) -> Any:
+        """Unless it is `always` to run, it fails after an earlier exception or Ctrl-C."""
+
         def call(_data: int, *args: Any) -> int:
             try:
-                function(*args)
+                if not always:
+                    self._handle_interrupt()
+                if always or not self._raised:
+                    function(*args)
             except BaseException as error:
                 self._raised.append(error)
-                return int(c.CP_RESULT_ERROR_INTERNAL)
-            return int(c.CP_RESULT_SUCCESS)
+            return int(c.CP_RESULT_ERROR_INTERNAL if self._raised else c.CP_RESULT_SUCCESS)
 
         return kind(call)
+
+    def _handle_interrupt(self) -> None:
+        if self._interrupts:
+            self._interrupts.pop()()
+
+    @contextlib.contextmanager
+    def _interrupts_deferred(self) -> Iterator[None]:
+        """Python would raise Ctrl-C on entry to a callback, where no `try` can catch it."""
+        handler = signal.getsignal(signal.SIGINT)
+        if threading.current_thread() is not threading.main_thread() or not callable(handler):
+            yield
+            return
+        signal.signal(signal.SIGINT, lambda *args: self._interrupts.append(partial(handler, *args)))
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, handler)
+            self._handle_interrupt()
 
     def _show(self, progress: Any) -> None:
         now, at = time.monotonic(), progress[0]
@@ -117,7 +144,8 @@ class _Call:
     def run(self, function: Callable[[Any], int], desc: Any, rename: Callable[[str], str] = str) -> Found:
         handle = None
         try:
-            handle = function(desc)
+            with self._interrupts_deferred():
+                handle = function(desc)
             return _read(handle, rename)
         finally:
             if handle:
@@ -191,7 +219,7 @@ def tune_work(
         kernels=kernels,
         load=call.callback(api.Load, load),
         time=call.callback(api.Time, sample),
-        unload=call.callback(api.Unload, runner.unload),
+        unload=call.callback(api.Unload, runner.unload, always=True),
         **call.settings(api.CP_TUNE_AMONG_NEIGHBOURS if among_neighbours else alone),
     )
     return call.run(api.tune_work, work, rename)

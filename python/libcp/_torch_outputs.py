@@ -2,14 +2,14 @@
 
 import math
 import types
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 
 from .arrays import View
 
-_SPREADS_ALLOWED = 8  # As in the C tuner.
+_SPREADS_ALLOWED, _MOST_SPREAD, _RUNS_TO_LEARN, _RUNS_TO_SEE_DRIFT = 8, 0.1, 4, 12  # As in tolerance.hpp.
 _PIECE = 1 << 24  # Elements. Floats are compared in pieces, so that this takes little memory.
 
 
@@ -93,33 +93,48 @@ class Outputs:
         for index in self._changed:
             self._state[index].copy_(self._before[index])
 
-    def remember(self, result: Any) -> None:
-        """After the first unmodified run."""
+    def learn(self, run: Callable[[], Any]) -> bool:
+        """Runs the unmodified work a few times. False if its outputs are no standard to hold others to."""
+        found = self._found(run())
         self.note_changes()
         self._expected = [
             self._before[index] if index < len(self._state) and index not in self._changed else one.clone()
-            for index, one in enumerate(self._found(result))
+            for index, one in enumerate(found)
         ]
-        self._spreads = [0.0] * len(self._expected)
+        self._spreads = [0.0] * len(found)
+        # An output that gets further off with every run does not vary: some memory is not put back.
+        rising = set(range(len(found)))
+        for count in range(1, _RUNS_TO_SEE_DRIFT + 1):
+            deviations = self._deviations(run())
+            rising = {index for index in rising if deviations[index] > self._spreads[index]}
+            self._spreads = list(map(max, self._spreads, deviations))
+            if count >= _RUNS_TO_LEARN and not rising:
+                break
+        self._may_vary |= any(self._spreads)
+        if rising or math.inf in self._spreads:
+            return False
+        if self._tolerance:
+            return all(spread <= self._tolerance for spread in self._spreads)
+        # Some may be all rounding noise, as the gradient of an attention key's bias is. But not all of them.
+        written = [*self._changed, *range(len(self._state), len(found))]
+        return not written or any(self._spreads[index] <= _MOST_SPREAD for index in written)
 
-    def are_right(self, result: Any, unmodified: bool) -> bool:
-        """After another run. An unmodified one also shows how far outputs vary."""
+    def _deviations(self, result: Any) -> list[float]:
         found = self._found(result)
         if len(found) != len(self._expected):
-            return False
+            return [math.inf] * len(self._expected)
         deviations = list(map(deviation, self._expected, found))
-        if not any(deviations):
-            return True
-        self.note_changes()
-        if self._tolerance:
-            return max(deviations) <= self._tolerance
-        if unmodified:
-            self._may_vary, self._spreads = True, list(map(max, self._spreads, deviations))
-            return math.inf not in deviations
-        return self._may_vary and all(
-            apart == 0 or apart <= _SPREADS_ALLOWED * max(spread, _epsilon(one))
-            for apart, spread, one in zip(deviations, self._spreads, found, strict=True)
-        )
+        if any(deviations):
+            self.note_changes()
+        return deviations
+
+    def are_right(self, result: Any) -> bool:
+        """After a candidate's run."""
+        for apart, spread, one in zip(self._deviations(result), self._spreads, self._expected, strict=True):
+            learnt = _SPREADS_ALLOWED * max(spread, _epsilon(one)) if self._may_vary else 0
+            if apart > (self._tolerance or learnt):
+                return False
+        return True
 
 
 def _epsilon(tensor: Any) -> float:

@@ -68,7 +68,7 @@ class Recorder:
             self.obstacle = str(error).partition("\n")[0]
 
     def capture(self) -> tuple[Any, Any]:
-        """A new graph, and what the work returned. That is valid from its replay until another's."""
+        """A new graph, and what the work returned. Graphs share memory, so read it right after a replay."""
         graph = torch.cuda.CUDAGraph()
         graph.capture_begin(self._pool)
         failure: BaseException | None = None

@@ -1,6 +1,7 @@
 """The body of libcp.torch.tune."""
 
 import math
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -49,6 +50,8 @@ class _Launches:
     def __init__(self) -> None:
         self.subjects: dict[str, Subject] = {}
         self.order: list[Subject] | None = None  # Noted while it is a list.
+        # Labels with several configurations, whose lines would reach code that was not timed.
+        self.ambiguous: set[Subject] = set()
 
     def choose(self, kernel: _inductor.Kernel, blocks: int) -> int | None:
         if kernel.code.label not in self.subjects:
@@ -56,8 +59,10 @@ class _Launches:
         subject = self.subjects[kernel.code.label]
         if self.order is not None:
             self.order.append(subject)
-        # Inductor may have given two kernels of one label different configurations.
-        return subject.function(blocks) if kernel.code.ptx == subject.code.ptx else None
+        if kernel.code.ptx == subject.code.ptx:
+            return subject.function(blocks)
+        self.ambiguous.add(subject)
+        return None
 
 
 def _measure_shares(step: Callable[[], Any], launches: _Launches) -> tuple[list[Subject], float | None]:
@@ -72,7 +77,8 @@ def _measure_shares(step: Callable[[], Any], launches: _Launches) -> tuple[list[
     for event in sorted(profile.events(), key=lambda event: event.time_range.start):
         if event.device_type == torch.autograd.DeviceType.CUDA and not event.is_user_annotation:
             times[event.name].append(event.time_range.elapsed_us())
-    total, subjects = sum(map(sum, times.values())), list(dict.fromkeys(order))
+    total = sum(map(sum, times.values()))
+    subjects = [subject for subject in dict.fromkeys(order) if subject not in launches.ambiguous]
     if not total or not all(times[subject.code.name] for subject in subjects):
         return subjects, None
     for subject in order:  # Kernels that share a name take its times in turn.
@@ -105,10 +111,16 @@ def _by_kernel(subjects: Sequence[Subject], found: Found) -> dict[str, Tuning]:
     for subject, prefix, weight in zip(subjects, prefixes, weights, strict=True):
         tried = [one for one in whole.candidates if one.policies and one.policies[0].startswith(prefix)]
         own = [line for line in lines if f" {prefix}" in line]
+        verdict = whole.verdict if own else Verdict("This kernel stays as it is.\n", among_neighbours=True)
+        rows = [row for row in whole.table.splitlines(True) if re.match(r"rank|\s+[\d-]+ .* " + prefix, row)]
         tunings[subject.code.label if subject.code.name in tunings else subject.code.name] = replace(
             whole,
             policies=[line for line in whole.policies if line.startswith(prefix)],
-            policy_file=PolicyFile(whole.policy_file.name, "\n".join([*header, *own, ""])),
+            policy_file=PolicyFile(
+                whole.policy_file.name, "\n".join([*header[: None if own else 1], *own, ""])
+            ),
+            table="".join(rows) + verdict.text,
+            verdict=verdict,
             speedup=whole.speedup ** (weight / sum(weights)) if weight else 1.0,
             candidates=sorted([*plain, *tried], key=lambda one: -one.speedup) if tried else [],
         )

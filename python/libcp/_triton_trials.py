@@ -28,7 +28,6 @@ from .tuning import Search
 
 _SAMPLE_SECONDS, _MOST_RUNS = 200e-6, 16  # Shorter work is repeated, since the device's clock is coarse.
 _CYCLES_TO_ENQUEUE_A_RUN = 100_000
-_UNMODIFIED_RUNS = 4  # They show how far outputs vary.
 _MOST_BUILD_THREADS = 16
 
 
@@ -72,9 +71,12 @@ class _Binary:
 
 def _binary(subject: Subject, rules: str) -> _Binary | None:
     """None if the rules cannot be honoured."""
-    code = subject.code
+    code, sizes = subject.code, ""
+    # A line with sizes outranks one without. Sizes cost a copy of the kernel, so add them only then.
+    if any(line.rstrip().endswith("blocks") for line in subject.policies):
+        sizes = f" for {min(subject.blocks)}..{max(subject.blocks)} blocks"
     try:
-        lowered = code.lower([*subject.policies, *(f"{code.name}:{rule}" for rule in rules.splitlines())])
+        lowered = code.lower([*subject.policies, *(f"{code.name}:{r}{sizes}" for r in rules.splitlines())])
     except (PolicyRefused, Unsupported):
         if not rules:
             raise
@@ -183,9 +185,8 @@ class _Trials:
             return result if copy.graph is None else captured
 
         if self._runs:
-            return not check or self._is_right(run_once(), unmodified=False)
-        self._outputs.remember(run_once())
-        if not all(self._is_right(run_once(), unmodified=True) for _ in range(_UNMODIFIED_RUNS)):
+            return not check or self._is_right(run_once())
+        if not (self._is_right(run_once()) if self._search.check else self._outputs.learn(run_once)):
             raise InvalidArgument(
                 "`check` rejects the unmodified run"
                 if self._search.check
@@ -197,9 +198,9 @@ class _Trials:
         self._runs = max(1, min(int(_SAMPLE_SECONDS / self._sample(copy, cold=False)), _MOST_RUNS))
         return True
 
-    def _is_right(self, result: Any, unmodified: bool) -> bool:
+    def _is_right(self, result: Any) -> bool:
         if not self._search.check:
-            return self._outputs.are_right(result, unmodified)
+            return self._outputs.are_right(result)
         self._outputs.note_changes()
         return bool(self._search.check(result))
 

@@ -39,8 +39,8 @@ cp_tune_progress_t = _struct(
 )
 cp_tune_tolerance_t = _struct(
     "cp_tune_tolerance_t",
-    Member("type", c_uint32),
     Member("next", c_void_p),
+    Member("type", c_uint32),
     Member("elements", POINTER(c_uint32)),
     Member("tolerance", c_double),
 )

@@ -36,6 +36,23 @@ bool replaces(const policy::Rule& fresh, const policy::Rule& old, bool underlay)
   return !underlay || (fresh.path == old.path && (old.blocks.limited() || !fresh.blocks.limited()));
 }
 
+// The lines that hold at the sizes of `old` which were not tuned, with the comment of its line. A line for
+// all sizes was not tuned for any, and leaves none.
+std::string remainder(const policy::Rule& old, const policy::BlockRange& tuned, std::string_view line) {
+  if (!old.blocks.limited()) return "";
+  const size_t comment = line.find('#', line.find('='));
+  std::string text;
+  const auto keep = [&](uint64_t min, uint64_t max) {
+    policy::Rule part = old;
+    part.blocks = {min, max};
+    text +=
+        cat(policy::to_string(part), comment == line.npos ? "" : cat(' ', trim(line.substr(comment))), '\n');
+  };
+  if (std::max<uint64_t>(old.blocks.min, 1) < tuned.min) keep(old.blocks.min, tuned.min - 1);
+  if (old.blocks.max > tuned.max) keep(tuned.max + 1, old.blocks.max);
+  return text;
+}
+
 // Makes the file say that it is of that version, so that an older libcp asks for a newer one.
 void raise_version(std::string& text, uint64_t version) {
   const size_t start = text.size() - without_bom(text).size();
@@ -72,10 +89,11 @@ std::string merged_policy_file(const std::string& path, const cp_tuning_info_t& 
   const std::string earlier = read_file(path, policy_limit);
   const Rules winner = policy::parse_rules(tuning.policies, "the winner");
   const Rules fresh = underlay ? winner : rules_tried(tuning, winner, tuned);
-  const auto replaced = [&](const policy::Rule& old) {
-    return old.target == target && std::ranges::any_of(fresh, [&](const policy::Rule& rule) {
-             return replaces(rule, old, underlay);
-           });
+  const auto what_stays = [&](const policy::Rule& old, std::string_view line) {
+    const auto rule =
+        std::ranges::find_if(fresh, [&](const policy::Rule& one) { return replaces(one, old, underlay); });
+    return old.target != target || rule == fresh.end() ? std::string(line)
+                                                       : remainder(old, rule->blocks, line);
   };
   std::string text;
   bool has_rules = false;
@@ -87,7 +105,7 @@ std::string merged_policy_file(const std::string& path, const cp_tuning_info_t& 
     const auto rules = rules_of(line);
     has_rules |= rules && !rules->empty();
     has_other_text |= !rules;
-    if (!rules || std::ranges::none_of(*rules, replaced)) text += line;
+    text += rules && !rules->empty() ? what_stays(rules->front(), line) : std::string(line);
     rest.remove_prefix(line.size());
   }
   // A file with a mistake in one line is still a policy file, and worth keeping.

@@ -17,9 +17,9 @@ struct TunedKernel {
 
 // The text to write to `path`. If a policy file is there, its lines stay, but for those that the tuning
 // replaces: the lines for exactly this target and a tuned kernel that hold at a tuned launch size, since the
-// kernel was timed without them. `underlay` says that the candidates were built on top of that file: then a
-// line is replaced only by a new one for its operand. A kernel that `tuned` lacks counts as tuned on all
-// sizes.
+// kernel was timed without them. One with a range keeps its other sizes. `underlay` says that the candidates
+// were built on top of that file: then a line is replaced only by a new one for its operand. A kernel that
+// `tuned` lacks counts as tuned on all sizes.
 std::string merged_policy_file(const std::string& path, const cp_tuning_info_t& tuning,
                                std::string_view target, bool underlay,
                                const std::vector<TunedKernel>& tuned = {});

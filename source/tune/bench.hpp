@@ -32,6 +32,8 @@ class Bench {
 
   void show(const char* stage, size_t done, size_t total, double speedup);
   double now() const { return runner_.now(); }
+  // A search that leaves the proof to another timer has a quick one, though each call of it may cost much.
+  bool has_quick_timer() const { return plan_.flags & CP_TUNE_SEARCH_ONLY; }
 
  private:
   const Plan& plan_;

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "support/error.hpp"
+#include "tune/tolerance.hpp"
 
 namespace cp::tune {
 namespace {
@@ -16,14 +17,11 @@ constexpr size_t kMostColdRuns = 2;
 constexpr double kClockTick = 1e-9;
 constexpr size_t kMostBuildThreads = 8;
 constexpr size_t kLeastVariantsPerBuild = 4;
-constexpr size_t kRunsToLearnTolerance = 4;
 constexpr uint64_t kLeastBallast = 8 << 20;
 constexpr uint64_t kMostBallast = 512 << 20;
 constexpr cp_access_flags_t kFlagBits = 0xffff;  // A share stands above them.
 
 std::string variant_name(size_t index) { return cat("tune", index); }
-
-bool is_lenient(std::string_view rule) { return lower_case(rule).find("best_effort") != std::string::npos; }
 
 // What `rules` give the operand, such as "stream". Empty if nothing.
 std::string_view choice_for(std::string_view rules, std::string_view operand) {
@@ -160,15 +158,16 @@ void DeviceRunner::run_reference(const Built& built) {
   run(built, true);
   guard_.remember(built.scratch->instances);
   bool right = judge(built, true, true);
-  for (size_t runs = job_.tolerance ? kRunsToLearnTolerance : 1; runs > 0 && right; --runs)
-    right = is_right(built, true);
+  const auto may_drift = [&] { return job_.tolerance && guard_.may_drift(); };
+  for (size_t runs = 0; right && (runs < (job_.tolerance ? kRunsToLearn : 1) || may_drift()); ++runs)
+    right = runs < kRunsToSeeDrift && is_right(built, true);
   if (!right) {
     fail(CP_RESULT_ERROR_INVALID_ARGUMENT,
          job_.desc.check
              ? "cpTune: the check callback rejects the unmodified run"
              : "cpTune: two unmodified runs give different outputs. Either written memory is not put "
                "back, or the results vary and need a check of their own, or for floats a tolerance "
-               "that covers them");
+               "that covers them. Variables take no tolerance");
   }
   reset(built);
   const double seconds = job_.queue.time([&] { run(built); });

@@ -51,7 +51,7 @@ class DeviceRunner final : public Runner {
   std::vector<std::shared_ptr<Scratch>> loading_;  // If a load fails, the queue may still use these.
   std::map<void*, std::shared_ptr<Built>> loaded_;
   std::map<std::string, bool> right_;  // By edits.
-  std::optional<Built> last_;          // That was reset, and so may have copies in the queue.
+  std::optional<Built> last_;          // Reset last. The queue may still be writing its variables.
   std::optional<Buffer<char>> ballast_;
   size_t runs_per_sample_ = 1;
 };

@@ -11,6 +11,8 @@ namespace cp::tune {
 namespace {
 
 constexpr double kSecondsPerKernel = 6;
+constexpr double kClockTick = 1e-9;
+constexpr double kSamplesPerCandidate = 6;  // Three to screen it, and as many left for the finalists.
 // Policies hardly ever halve a kernel's time, so a smaller one cannot gain the least that is asked for.
 constexpr double kLeastShareInGains = 2;
 
@@ -71,6 +73,16 @@ class SpaceTrials final : public Trials {
 
   bool out_of_time() const override { return bench_.now() > deadline_; }
 
+  double affordable() override {
+    if (bench_.has_quick_timer()) return Trials::affordable();
+    if (sample_seconds_ == 0) {
+      const double start = bench_.now();
+      bench_.time({&copies_.begin()->second});
+      sample_seconds_ = std::max(bench_.now() - start, kClockTick);
+    }
+    return (deadline_ - bench_.now()) / (kSamplesPerCandidate * sample_seconds_);
+  }
+
   void show(const cp_tune_progress_t& progress) override {
     bench_.show(cat(subject_, progress.stage).c_str(), progress.done, progress.total, progress.speedup);
   }
@@ -84,6 +96,7 @@ class SpaceTrials final : public Trials {
   Lines base_;
   std::string subject_;
   double deadline_;
+  double sample_seconds_ = 0;  // What one costs.
   Honoured& honoured_;
   std::map<Candidate, Lines> lines_;
   std::map<Candidate, Copy> copies_;
@@ -175,6 +188,7 @@ Findings find_and_prove(const Plan& plan, Runner& runner, double start) {
   Bench bench(plan, runner);
   Lines lines = given_lines(plan, bench);
   Honoured honoured;
+  double expected = 1;
   for (const Group& group : groups) {
     const double now = bench.now();
     if (now > deadline && !findings.searches.empty()) {
@@ -190,6 +204,7 @@ Findings find_and_prove(const Plan& plan, Runner& runner, double start) {
     for (const Score& score : proposal.ranking)
       done.ranking.push_back({trials.lines(score.candidate), score.state, score.seconds, score.speedup});
     lines = lines + done.best;
+    expected *= done.speedup;
     findings.cut_short |= proposal.cut_short;
     findings.searches.push_back(std::move(done));
   }
@@ -197,8 +212,8 @@ Findings find_and_prove(const Plan& plan, Runner& runner, double start) {
 
   // The proof has what the search left of the time, and at least half as much as the search had.
   const double proof_deadline = std::max(start + budget, groups.empty() ? 0 : bench.now() + budget / 2);
-  findings.proof =
-      plan.flags & CP_TUNE_SEARCH_ONLY ? Proof{.lines = lines} : prove(plan, bench, lines, proof_deadline);
+  findings.proof = plan.flags & CP_TUNE_SEARCH_ONLY ? Proof{.lines = lines}
+                                                    : prove(plan, bench, lines, expected, proof_deadline);
   findings.seconds = bench.now() - start;
   return findings;
 }

@@ -177,17 +177,22 @@ bool Guard::matches(const Instances& instances, bool unmodified) {
   const auto wrong = differences(instances, [](const Region& region) -> const auto& {
     return region.expected ? *region.expected : *region.saved;
   });
-  for (size_t index = 0; index < regions_.size(); ++index)
+  for (size_t index = 0; index < regions_.size(); ++index) {
+    if (!wrong[index]) regions_[index].rising = false;
     if (wrong[index] && !is_close(index, unmodified)) return false;
+  }
   return true;
 }
+
+bool Guard::may_drift() const { return std::ranges::any_of(regions_, &Region::rising); }
 
 bool Guard::is_close(size_t index, bool unmodified) {
   Region& region = regions_[index];
   if (region.element == CP_TUNE_ELEMENT_EXACT) return false;
-  // The reference run may have left the range as it was by chance, if it already held an earlier result.
+  // The range may have held an earlier run's result, which the reference run happened to repeat. It is an
+  // output all the same, and must be put back from now on.
   if (!region.expected) {
-    if (!unmodified && !may_vary_) return false;
+    if (!unmodified && !may_vary_ && job_.tolerance->tolerance == 0) return false;
     region.expected = snapshot(region.saved->data(), region.size);
   }
   const auto read = [&](const void* address) {
@@ -196,11 +201,14 @@ bool Guard::is_close(size_t index, bool unmodified) {
     return bytes;
   };
   const double found = deviation(region.element, read(region.expected->data()), read(region.address));
+  if (unmodified) {
+    may_vary_ = true;
+    region.rising &= found > region.spread;
+    region.spread = std::max(region.spread, found);
+  }
   if (job_.tolerance->tolerance > 0) return found <= job_.tolerance->tolerance;
-  if (!unmodified) return may_vary_ && found <= learnt_tolerance(region.element, region.spread);
-  may_vary_ = true;
-  region.spread = std::max(region.spread, found);
-  return found <= kMostSpread;
+  return unmodified ? found <= kMostSpread
+                    : may_vary_ && found <= learnt_tolerance(region.element, region.spread);
 }
 
 void Guard::restore(const Instances& instances) const {

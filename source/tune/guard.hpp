@@ -22,6 +22,8 @@ class Guard {
   // Whether a run's outputs are right. An `unmodified` run also shows how far they may vary, if the job
   // leaves the tolerance open.
   bool matches(const Instances& instances, bool unmodified);
+  // Whether each unmodified run so far has left some region further from the reference than the one before.
+  bool may_drift() const;
   // Enqueues what puts back the regions that the reference run wrote.
   void restore(const Instances& instances) const;
   // Puts back whatever differs, and waits. Memory that did not change is not written: it may be read-only.
@@ -36,7 +38,8 @@ class Guard {
     std::shared_ptr<Buffer<char>> saved;
     std::optional<Buffer<char>> expected;  // If the reference run changed it.
     cp_tune_element_t element = CP_TUNE_ELEMENT_EXACT;
-    double spread = 0;  // The furthest that an unmodified run was from the reference.
+    double spread = 0;   // The furthest that an unmodified run was from the reference.
+    bool rising = true;  // Each of them has raised `spread`.
   };
   using Contents = const Buffer<char>& (*)(const Region&);
 

@@ -31,9 +31,11 @@ Lines operator+(Lines first, const Lines& second) {
   return first;
 }
 
+bool is_lenient(std::string_view rule) { return lower_case(rule).find("best_effort") != std::string::npos; }
+
 Lines with_best_effort(Lines lines) {
   for (Line& line : lines)
-    if (lower_case(line.rule).find("best_effort") == std::string::npos) line.rule += ",best_effort";
+    if (!is_lenient(line.rule)) line.rule += ",best_effort";
   return lines;
 }
 

@@ -22,7 +22,8 @@ struct Line {
 using Lines = std::vector<Line>;
 
 Lines operator+(Lines first, const Lines& second);
-// The same, marked so that no build refuses them.
+// Whether the rule has best_effort, so that no build refuses it.
+bool is_lenient(std::string_view rule);
 Lines with_best_effort(Lines lines);
 // For people: "w=stream y=stream".
 std::string label(const Lines& lines);

@@ -24,8 +24,12 @@ Lines without(Lines lines, const Lines& unwanted) {
 
 class Prover {
  public:
-  Prover(const Plan& plan, Bench& bench, double deadline)
-      : plan_(plan), bench_(bench), halfway_((bench.now() + deadline) / 2), deadline_(deadline) {}
+  Prover(const Plan& plan, Bench& bench, double expected, double deadline)
+      : plan_(plan),
+        bench_(bench),
+        expected_(expected),
+        halfway_((bench.now() + deadline) / 2),
+        deadline_(deadline) {}
 
   // Two lines may each look idle because either does the job of both. So idle lines go only as far as the
   // rest are seen to do as well without them.
@@ -57,11 +61,13 @@ class Prover {
     Comparison found;
     for (size_t round = 1;; ++round) {
       const std::vector<double> seconds = time({{}, {}, lines}, cold);
-      found.gain.add((seconds[0] + seconds[1]) / 2 / seconds[2]);
+      // One copy against one: the mean of both plain copies would be slow by chance more often than the tuned
+      // one.
+      found.gain.add(seconds[0] / seconds[2]);
       found.control.add(seconds[0] / seconds[1]);
       const bool done = round == kMostRounds || (round >= kLeastRounds && bench_.now() > deadline_) ||
                         (round >= kUnhurriedRounds && is_settled(found.gain));
-      bench_.show(stage, round, done ? round : kMostRounds, round > 1 ? found.gain.ratio().value : 1);
+      bench_.show(stage, round, done ? round : kMostRounds, round > 1 ? found.gain.ratio().value : expected_);
       if (done) return found;
     }
   }
@@ -101,7 +107,7 @@ class Prover {
       done =
           round == kMostPruningRounds ||
           (round >= kLeastPruningRounds && (bench_.now() > halfway_ || std::ranges::all_of(worth, decided)));
-      bench_.show("dropping idle lines", round, done ? round : kMostPruningRounds, 1);
+      bench_.show("dropping idle lines", round, done ? round : kMostPruningRounds, expected_);
     }
     return worth;
   }
@@ -122,16 +128,17 @@ class Prover {
 
   const Plan& plan_;
   Bench& bench_;
+  double expected_;
   double halfway_;  // Pruning leaves the other half of the time to the figure.
   double deadline_;
 };
 
 }  // namespace
 
-Proof prove(const Plan& plan, Bench& bench, const Lines& lines, double deadline) {
+Proof prove(const Plan& plan, Bench& bench, const Lines& lines, double expected, double deadline) {
   Proof proof{.lines = lines};
   if (lines.empty()) return proof;
-  Prover prover(plan, bench, deadline);
+  Prover prover(plan, bench, expected, deadline);
   try {
     proof.lines = prover.pruned(lines);
     proof.dropped = without(lines, proof.lines);
@@ -145,6 +152,10 @@ Proof prove(const Plan& plan, Bench& bench, const Lines& lines, double deadline)
     if (proof.result == Proof::Result::proved && (cold_counts || !cache_is_known)) {
       const Prover::Comparison cold = prover.against_plain(proof.lines, true);
       proof.cold = cold.gain.ratio();
+      if (cold_counts && proof.cold.value < proof.gain.value) {  // These go with the figure that is reported.
+        proof.control = cold.control.ratio();
+        proof.loads = cold.gain.count();
+      }
       if (cold_counts && !prover.holds(cold)) proof.result = Proof::Result::only_warm;
     }
     if (proof.result == Proof::Result::proved)

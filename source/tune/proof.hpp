@@ -27,7 +27,8 @@ struct Proof {
   size_t loads = 0;
 };
 
-// After `deadline`, on the bench's clock, each step takes its least number of rounds.
-Proof prove(const Plan& plan, Bench& bench, const Lines& lines, double deadline);
+// `expected` is the gain that progress shows until one is measured. After `deadline`, on the bench's clock,
+// each step takes its least number of rounds.
+Proof prove(const Plan& plan, Bench& bench, const Lines& lines, double expected, double deadline);
 
 }  // namespace cp::tune

@@ -13,6 +13,8 @@ namespace cp::tune {
 namespace {
 
 constexpr size_t kBatchSize = 32;  // Candidates built at once; the clock is read between batches.
+constexpr double kLeastBatch = 4;
+constexpr size_t kHurriedFinalists = 2;
 constexpr size_t kMostExhaustive = 16384;
 constexpr size_t kMostPairMoves = 96;
 constexpr size_t kBeamWidth = 2;
@@ -141,8 +143,9 @@ class Search {
     std::erase(all, default_);
     if (all.empty()) return all;
     std::vector<Candidate> simple = simplest(all, kNearTieRatio);
-    simple.resize(std::min(simple.size(), kSimpleContenderCount));
-    all.resize(std::min(all.size(), kContenderCount));
+    const bool hurried = trials_.out_of_time();
+    simple.resize(std::min(simple.size(), hurried ? 1 : kSimpleContenderCount));
+    all.resize(std::min(all.size(), hurried ? kHurriedFinalists : kContenderCount));
     for (const Candidate& candidate : simple)
       if (!std::ranges::count(all, candidate)) all.push_back(candidate);
     return all;
@@ -256,19 +259,20 @@ class Search {
     std::set<Candidate> seen;
     for (const Candidate& candidate : wanted)
       if (!records_.contains(candidate) && seen.insert(candidate).second) fresh.push_back(candidate);
-    for (size_t first = 0; first < fresh.size(); first += kBatchSize) {
+    for (size_t first = 0, count = 0; first < fresh.size(); first += count) {
       cut_short_ = records_.size() > 1 && trials_.out_of_time();
       if (cut_short_) break;
+      count = size_t(std::clamp(trials_.affordable(), kLeastBatch, double(kBatchSize)));
       show(stage, first, fresh.size());
-      const std::vector<Candidate> batch(&fresh[first],
-                                         fresh.data() + std::min(first + kBatchSize, fresh.size()));
+      const std::vector<Candidate> batch(&fresh[first], fresh.data() + std::min(first + count, fresh.size()));
       const std::vector<cp_candidate_state_t> states = trials_.admit(batch);
       std::vector<Candidate> timed;
       for (size_t index = 0; index < batch.size(); ++index) {
         records_[batch[index]].state = states[index];
         if (states[index] == CP_CANDIDATE_STATE_TIMED) timed.push_back(batch[index]);
       }
-      for (size_t round = 0; round < kScreeningRounds; ++round) measure_round(timed);
+      for (size_t round = 0; round < kScreeningRounds && (round == 0 || !trials_.out_of_time()); ++round)
+        measure_round(timed);
       show(stage, first + batch.size(), fresh.size());
     }
     settle_leaders();
@@ -282,7 +286,8 @@ class Search {
       std::erase_if(unproven, [&](const Candidate& candidate) {
         return candidate == default_ || records_[candidate].speedups.size() > kScreeningRounds;
       });
-      for (size_t round = 0; round < kContenderRounds; ++round) measure_round(unproven);
+      for (size_t round = 0; round < kContenderRounds && !trials_.out_of_time(); ++round)
+        measure_round(unproven);
     }
   }
 

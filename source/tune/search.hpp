@@ -3,6 +3,7 @@
 
 #include <cp/tune.h>
 
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -30,6 +31,8 @@ class Trials {
   // The seconds of a fresh copy of each; nothing if one is unfit to run. Only this may be called after it.
   virtual std::optional<std::vector<double>> time_afresh(const std::vector<Candidate>& candidates) = 0;
   virtual bool out_of_time() const = 0;
+  // How many candidates there is time to screen, as far as that is known.
+  virtual double affordable() { return std::numeric_limits<double>::infinity(); }
   virtual void show(const cp_tune_progress_t& progress) = 0;
 };
 

@@ -20,8 +20,8 @@ class Estimate {
   cp_tune_ratio_t ratio() const;
   // Half the width of the interval, as a fraction.
   double margin() const;
-  // Whether it is more likely than not, by a good way, that the ratio exceeds 1 + `least`. This is enough to
-  // choose by, and too weak to claim a gain.
+  // Whether the ratio exceeds 1 + `least`, and is 1.5 standard errors above 1. That is enough to choose by,
+  // and too weak to claim a gain.
   bool suggests(double least) const;
 
  private:

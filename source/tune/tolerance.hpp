@@ -9,6 +9,10 @@ namespace cp::tune {
 
 // Unmodified runs that are further apart than this differ by more than the order of their sums.
 constexpr double kMostSpread = 0.1;
+// So many unmodified runs show how far outputs vary. While each is further from the first than those before,
+// more follow: if that goes on to the end, they drift, since some memory is not put back.
+constexpr size_t kRunsToLearn = 4;
+constexpr size_t kRunsToSeeDrift = 12;
 
 // The largest difference between two arrays, as a fraction of the largest finite number in `expected`. It is
 // infinite if they disagree on what is infinite or NaN, or in bytes after the last whole element.

@@ -26,13 +26,19 @@ class Gpu:
     """A launch takes 1 ms, and 0.8 ms with any code but that which was launched first."""
 
     def __init__(self):
-        self.clock, self.plain, self.capturing, self.unloaded = 0, None, None, set()
+        self.clock, self.plain, self.capturing, self.last = 0, None, None, None
+        self.loaded, self.unloaded = set(), set()
+
+    def load(self, symbol, cubin, _shared_bytes):
+        self.loaded.add(function := driver.load(symbol, cubin))
+        return function
 
     def launch(self, function):
         assert function not in self.unloaded
         if self.capturing is not None:
             self.capturing.append(function)
             return
+        self.last = driver.loaded[function].symbol
         self.plain = self.plain or driver.loaded[function].cubin
         self.clock += 1 if driver.loaded[function].cubin == self.plain else 0.8
 
@@ -61,6 +67,7 @@ def gpu(monkeypatch):
     monkeypatch.setattr(torch.cuda, "CUDAGraph", gpu.graph)
     monkeypatch.setattr(torch.cuda, "Event", gpu.event)
     monkeypatch.setattr(driver, "launch", gpu.launch)
+    monkeypatch.setattr(_triton_internals, "load_function", gpu.load)
     monkeypatch.setattr(_triton_internals, "unload_function", gpu.unloaded.add)
     monkeypatch.setattr(_triton_trials, "current_device", lambda: libcp.offline_device("sm_90a"))
     monkeypatch.setattr(_triton_trials._Trials, "_flush_cache", lambda _self: None)
@@ -78,17 +85,15 @@ def test_a_kernel_gets_the_rule_for_its_launch_size(gpu, alone):
         kernel[(2,)](X, X, 1024)
 
     double[(4,)](X, X, 1024)
-    first = len(driver.loaded) + 1  # The tuner's copy of the kernel is Triton's to unload.
     search = libcp.Search(**ONE_CHOICE)
     tuned = libcp.triton.tune(double, (4,), X, X, 1024, search=search, within=None if alone else layer)
     assert tuned.rules == [f"x=load.stream for {'4' if alone else '2..4'} blocks"]
     assert tuned.tuning.speedup == pytest.approx(1.25)
     assert ("Timed alone" in str(tuned.tuning)) == alone == (tuned.tuning.verdict.cold is not None)
-    assert gpu.unloaded == set(range(first, len(driver.loaded)))
-    for blocks, time in ((4, 0.8), (8, 1)):
-        before = len(driver.loaded)
+    assert gpu.unloaded == gpu.loaded != set()
+    for blocks in (4, 8):
         tuned[(blocks,)](X, X, 1024)
-        assert driver.loaded[before:][-1].symbol.endswith("double") == (time == 1)
+        assert (gpu.last == "double") == (blocks == 8)
 
 
 @pytest.mark.parametrize("fits_in_a_graph", [True, False])
@@ -115,7 +120,9 @@ def test_a_step_is_tuned_by_label_and_share(gpu, monkeypatch, fits_in_a_graph):
     events = [event("double", 2, 39), event("gemm", 1, 60), event("double", 0, 1)]
     profile = types.SimpleNamespace(events=lambda: events)
     monkeypatch.setattr(torch.profiler, "profile", lambda **_: contextlib.nullcontext(profile))
-    monkeypatch.setattr(_inductor, "substituting", lambda choose: contextlib.nullcontext(hooks.append(choose)))
+    monkeypatch.setattr(
+        _inductor, "substituting", lambda choose: contextlib.nullcontext(hooks.append(choose))
+    )
     # The simulation is no state of the step's, to be put back.
     monkeypatch.setattr(libcp._saved, "reach", lambda _root, _label: [state])
 
@@ -132,19 +139,27 @@ def test_a_step_is_tuned_by_label_and_share(gpu, monkeypatch, fits_in_a_graph):
     assert state.steps == 0
 
 
-def test_outputs_are_compared_and_put_back():
-    state = torch.zeros(4)
+def outputs_after(values):
+    """Outputs that have learnt from runs that add these values, whether that went well, and such a run."""
+    state, values = torch.zeros(4), iter(values)
     outputs = _torch_outputs.Outputs([state], tolerance=0, may_vary=False)
 
     def run(value):
         outputs.put_back()
-        return {"sum": state.add_(value).sum(), "signs": state.view(2, 2).T > 0}
+        return {"sum": state.add_(value).sum(), "copy": state.view(2, 2).T}
 
-    outputs.remember(run(1000))
-    assert outputs.are_right(run(1000), unmodified=False)
-    assert not outputs.are_right(run(1000.001), unmodified=False)
-    assert outputs.are_right(run(1000.001), unmodified=True)  # From now on, floats may vary.
-    assert outputs.are_right(run(1000.004), unmodified=False)
-    assert not outputs.are_right(run(1000.1), unmodified=False)
-    assert not outputs.are_right(run(-1), unmodified=True)
-    assert _torch_outputs.deviation(torch.tensor([1.0, 2]), torch.tensor([1, torch.nan])) == torch.inf
+    return outputs, outputs.learn(lambda: run(next(values))), run
+
+
+def test_outputs_may_vary_as_unmodified_runs_do():
+    outputs, learnt, run = outputs_after([1000] * 5)
+    assert learnt
+    assert [outputs.are_right(run(value)) for value in (1000, 1000.001)] == [True, False]
+    outputs, learnt, run = outputs_after([1000, 1000.001] * 3)
+    assert learnt
+    assert [outputs.are_right(run(value)) for value in (1000.004, 1000.1, torch.nan)] == [True, False, False]
+
+
+def test_outputs_that_drift_or_jump_are_no_standard():
+    assert not outputs_after(1000 + step / 100 for step in range(20))[1]
+    assert not outputs_after([1, 2] * 3)[1]

@@ -1,5 +1,7 @@
 """The tuner from Python, on the host: results that vary, checks, progress, and work that Python times."""
 
+import signal
+
 import libcp
 import numpy
 import pytest
@@ -93,12 +95,16 @@ def test_a_gain_from_a_warm_cache_counts_only_where_that_is_real(program, neighb
 
 
 def test_ctrl_c_unloads_everything(program):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
+
     def interrupt(_handle, _cold):
-        raise KeyboardInterrupt
+        signal.raise_signal(signal.SIGINT)
+        return 1
 
     model = Model()
     model.time = interrupt
     with pytest.raises(KeyboardInterrupt):
         tune_model(program, model, libcp.Search(), True)
-    assert model.count > 2
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert 2 < model.count < 40
     assert not model.loaded

@@ -22,9 +22,14 @@ const std::string kLine = "k:0=stream for 64 blocks\n";
 
 TEST_CASE("only lines that hold at the tuned size are replaced, also where the default stays") {
   const std::string others = "version 2\nhost k:0=keep for 65.. blocks\nhost other:0=keep\n";
-  const std::string earlier = others + "host k:1=keep for 1..64 blocks\nhost k:2=keep\n";
+  const std::string earlier = others + "host k:1=keep for 64 blocks\nhost k:2=keep\n";
   CHECK(merged(earlier, kLine) == others + "host " + kLine);
   CHECK(merged(earlier, "") == others);
+}
+
+TEST_CASE("a line with a wider range keeps the sizes that were not tuned") {
+  CHECK(merged("version 2\nhost k:1=keep for 8..4096 blocks # mine\n", "") ==
+        "version 2\nhost k:1=keep for 8..63 blocks # mine\nhost k:1=keep for 65..4096 blocks # mine\n");
 }
 
 TEST_CASE("a line for all sizes that the kernel was timed with stays under the new one") {
@@ -36,5 +41,6 @@ TEST_CASE("a file that gets a line with sizes says that it is of version 2") {
   const std::string rest = "\r\na:0=keep\r\n";
   CHECK(merged("\xEF\xBB\xBF# mine\r\n Version 1 # old" + rest, kLine) ==
         "\xEF\xBB\xBF# mine\r\n version 2 # old" + rest + "host " + kLine);
-  CHECK(merged("\xEF\xBB\xBFversioned:0=keep\n", kLine) == "\xEF\xBB\xBFversion 2\nversioned:0=keep\nhost " + kLine);
+  CHECK(merged("\xEF\xBB\xBFversioned:0=keep\n", kLine) ==
+        "\xEF\xBB\xBFversion 2\nversioned:0=keep\nhost " + kLine);
 }

@@ -122,6 +122,36 @@ TEST_CASE_METHOD(Work, "noise, drift and lucky loads are hardly ever taken for a
   CHECK(claims <= 4);
 }
 
+TEST_CASE_METHOD(Work,
+                 "with no search to sift them, idle lines still prove nothing, however skewed the noise") {
+  const auto [mode, outliers, sample_seconds] =
+      GENERATE(std::tuple{0.1, 0U, 0.001}, std::tuple{0.3, 0U, 0.06}, std::tuple{0.0, 20U, 0.06});
+  kernels[0].found = "0=stream";
+  size_t claims = 0;
+  size_t covered = 0;
+  for (unsigned seed = 0; seed < 500; ++seed) {
+    Simulation simulation(flat, seed);
+    simulation.load_bias = 0.005;
+    simulation.slow_mode = mode;
+    simulation.outlier_percent = outliers;
+    simulation.sample_seconds = sample_seconds;
+    const cp_tuning_verdict_t verdict = tune(simulation)->verdict;
+    claims += verdict.proved;
+    covered += verdict.gain.low <= 1 && 1 <= verdict.gain.high;
+  }
+  CAPTURE(mode, outliers);
+  CHECK(claims <= 10);
+  CHECK(covered >= 450);
+}
+
+TEST_CASE_METHOD(Work, "a search of slow work keeps near its time limit") {
+  max_seconds = 5;
+  Simulation simulation(first_pays);
+  simulation.sample_seconds = 1;
+  CHECK(tune(simulation)->verdict.proved);
+  CHECK(simulation.clock <= 1 + 5 + 3 * 4 + 6 * 3);  // The default, one batch, the finalists and the proof.
+}
+
 TEST_CASE_METHOD(Work, "a real gain is found, and its interval holds the truth") {
   const auto [truth, bias, sample_seconds] =
       GENERATE(std::tuple{1.03, 0.01, 0.001}, std::tuple{1.2, 0.03, 0.001}, std::tuple{1.2, 0.02, 1.0});

@@ -275,7 +275,7 @@ TEST_CASE_METHOD(Fixture, "a gain on the device goes through the proof, warm and
   cp_tune_desc_t job = desc_with([](void* self, const cp_tune_trial_t* trial) {
     cp_kernel_handle_t plain = nullptr;
     cp::check(cpProgramGetKernel(trial->program, "twice", &plain));
-    const auto wait = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(1)); };
+    const auto wait = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(5)); };
     if (cp::Kernel(plain).get() == trial->kernels[0])
       cp::check(cpEnqueueHostFunction(trial->queue, wait, nullptr));
     return cpEnqueueLaunch(trial->queue, trial->kernels[0], &of(self).twice);
@@ -285,10 +285,23 @@ TEST_CASE_METHOD(Fixture, "a gain on the device goes through the proof, warm and
   job.max_seconds = 0.001;
   const cp::Tuning tuning(job);
   const cp_tuning_verdict_t verdict = tuning.verdict();
+  CHECK(verdict.loads >= 6);
   // Whatever a busy machine did to the timings, the parts of the outcome agree.
   CHECK(verdict.proved == (std::string(tuning.info().policies) == "twice:1=store.stream\n"));
   CHECK(verdict.proved == (verdict.cold.value > 0));
   CHECK(tuning.info().speedup == (verdict.proved ? verdict.gain.value : 1));
+  check_untouched();
+}
+
+TEST_CASE_METHOD(Fixture, "floats that drift are not taken to vary, since some memory is not put back") {
+  cp_tune_desc_t job = desc_with([](void* self, const cp_tune_trial_t* trial) {
+    const float value = 1000 + 0.001F * float(++of(self).calls);
+    return cpEnqueueFill(trial->queue, of(self).out.data(), &value, sizeof value, of(self).out.bytes());
+  });
+  const cp_tune_element_t elements[] = {CP_TUNE_ELEMENT_EXACT, CP_TUNE_ELEMENT_F32};
+  const cp_tune_tolerance_t tolerance{.type = CP_TUNE_EXTENSION_TOLERANCE, .elements = elements};
+  job.next = &tolerance;
+  CHECK_THROWS_WITH(cp::Tuning(job), contains("written memory is not put"));
   check_untouched();
 }
 

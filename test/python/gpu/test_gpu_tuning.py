@@ -102,5 +102,4 @@ def test_a_step_tells_its_reach_passes_over_small_kernels_and_frees_what_it_took
     assert label.startswith(f"{name}.")  # Inductor gave both kernels one name.
     assert not passed_over.candidates
     assert all(line.startswith(f"{label}:") for one in searched.candidates for line in one.policies)
-    assert searched.speedup == tuning.speedup
     assert "Too small to matter: 1 kernel" in tuning.verdict.text
