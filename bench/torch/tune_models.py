@@ -1,6 +1,7 @@
 """Tunes a model with random weights and default torch.compile. A second process checks the verdict."""
 
 import argparse
+import ctypes
 import statistics
 import subprocess
 import sys
@@ -73,6 +74,10 @@ MODELS = {model.__name__: model for model in (decode, vision, gnn, training)}
 def seconds(step: Step, as_graph: bool) -> float:
     """The median of a few runs, in a new graph if there is to be one."""
     run = step
+    torch.cuda.synchronize()
+    # Lines that `keep` marked outlast their kernel, and would help plain code.
+    if ctypes.CDLL("libcuda.so.1").cuCtxResetPersistingL2Cache():
+        sys.exit("cuCtxResetPersistingL2Cache failed")
     step()
     if as_graph:
         graph = torch.cuda.CUDAGraph()

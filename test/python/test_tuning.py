@@ -106,5 +106,5 @@ def test_ctrl_c_unloads_everything(program):
     with pytest.raises(KeyboardInterrupt):
         tune_model(program, model, libcp.Search(), True)
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    assert 2 < model.count < 40
+    assert model.count == 2  # The reference, and the default that was being timed.
     assert not model.loaded

@@ -25,6 +25,7 @@ class Usage(ProgramTest):
             "run axpy.cu --block -1",
             f"run axpy.cu {LAUNCH} --print 2",
             f"tune axpy.cu {LAUNCH} --exhaustive --max-seconds 1",
+            f"tune axpy.cu {LAUNCH} --no-check --tolerance 0.1",
         ]:
             with self.subTest(line):
                 self.assertTrue(self.cpctl(line, 2).stderr)
@@ -153,6 +154,7 @@ class Tune(ProgramTest):
         result = self.cpctl(f"tune axpy.cu {LAUNCH} --choice store.stream -o tuned --json")
         tried = sorted(candidate["policies"] for candidate in json.loads(result.stdout)["candidates"])
         self.assertEqual(tried, [[], ["axpy:1=store.stream"]])
+        self.assertIn("Timed alone", json.loads(result.stdout)["verdict"]["text"])
         self.assertIn("screening", result.stderr)
         result = self.cpctl(f"run axpy.cu {LAUNCH} --print 1", CP_POLICY_FILE="tuned")
         self.assertEqual(result.stdout, "1: 10 12 14 16\n")

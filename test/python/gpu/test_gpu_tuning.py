@@ -47,7 +47,7 @@ def test_float_atomics_in_a_kernel():
 def test_a_store_through_a_descriptor():
     x, y = torch.randn(64, 64, device="cuda"), torch.zeros(64, 64, device="cuda")
     tiles = [TensorDescriptor.from_tensor(tensor, [64, 64]) for tensor in (x, y)]
-    assert "target=stream" in libcp.triton.tune(copy_tile, (1,), *tiles, search=QUICK).tuning.table
+    assert "target+0=stream" in libcp.triton.tune(copy_tile, (1,), *tiles, search=QUICK).tuning.table
     assert not y.any()
 
 
