@@ -1,5 +1,4 @@
 // Tells a caller that launches code itself which policy lines, or which clone, hold for a launch.
-#include <algorithm>
 #include <utility>
 
 #include "generated/loader_api.hpp"
@@ -24,8 +23,6 @@ void api::select_policies(const char* text, const char* name, uint64_t blocks,
                           cp_policy_selection_t& selection) {
   thread_local std::string answer;
   std::vector<policy::Rule> rules = policy::parse_rules(text, name);
-  // A line with a range beats one without. Once the ranges are off, it must be the later line to do so.
-  std::ranges::stable_partition(rules, [](const policy::Rule& rule) { return !rule.blocks.limited(); });
   std::vector<policy::BlockRange> ranges;
   answer.clear();
   for (policy::Rule& rule : rules) {

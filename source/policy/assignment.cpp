@@ -11,9 +11,14 @@ namespace {
 cp_access_flags_t flags_for(const Policy& policy, const flow::Access& access) {
   const cp_access_flags_t load = requests(policy.load) ? policy.load : 0;
   const cp_access_flags_t store = requests(policy.store) ? policy.store : 0;
-  if (access.form == flow::Access::Form::opaque) return load | store;
+  if (access.form == flow::Access::Form::opaque) return both_sides(load, store);
   if (access.kind == CP_ACCESS_KIND_ATOMIC) return store ? store : load;
   return access.kind == CP_ACCESS_KIND_LOAD ? load : store;
+}
+
+// A rule reaches an access that it has flags for. `none` reaches all.
+bool reaches(const Policy& policy, const flow::Access& access) {
+  return flags_for(policy, access) != 0 || requests(policy.load | policy.store) == 0;
 }
 
 bool changes(const Rewrite& rewrite) {
@@ -92,7 +97,7 @@ cp_access_flags_t Assignment::collect(const std::vector<Claim>& claims, const fl
   for (const Claim& claim : claims) {
     const Policy& policy = claim.binding->rule->policy;
     const cp_access_flags_t flags = flags_for(policy, access);
-    claim.binding->reached |= flags != 0 || requests(policy.load | policy.store) == 0;
+    claim.binding->reached |= reaches(policy, access);
     if (!claim.wins) continue;
     if (claim.certain) certain = requests(flags);
     const auto same = [&](const Wish& wish) { return wish.claim->operand == claim.operand; };
@@ -123,10 +128,14 @@ Rewrite Assignment::doubt(const flow::Access& access, const flow::Attribution& f
 
 // A tensor map that the kernel builds has two names: the pointer that it is made from, and the memory that it
 // lies in. A rule for the first wins.
-bool Assignment::is_named_by_map(const flow::Attribution& found) {
+bool Assignment::is_named_by_map(const flow::Access& access, const flow::Attribution& found) {
   bool named = false;
-  for (const flow::OriginId map : found.maps)
-    for (const Claim& claim : claims_on(map)) named = claim.binding->reached = true;
+  for (const flow::OriginId map : found.maps) {
+    for (const Claim& claim : claims_on(map)) {
+      named = true;
+      claim.binding->reached |= reaches(claim.binding->rule->policy, access);
+    }
+  }
   return named && std::ranges::all_of(found.origins, [&](flow::OriginId origin) {
            return std::ranges::count(found.maps, origin) || claims_on(origin).empty();
          });
@@ -214,8 +223,10 @@ std::vector<std::vector<Body::Edit>> Assignment::run() {
     std::vector<Body::Edit>& own = edits.emplace_back();
     for (uint32_t index = 0; index < context.accesses.size(); ++index) {
       const flow::Attribution& found = context.accesses[index];
-      const cp_access_flags_t flags = is_named_by_map(found) ? assign(context.function, index, {found.maps})
-                                                             : assign(context.function, index, found);
+      const flow::Access& access = setting_.program.functions[context.function].accesses[index];
+      const cp_access_flags_t flags = is_named_by_map(access, found)
+                                          ? assign(context.function, index, {found.maps})
+                                          : assign(context.function, index, found);
       if (flags) own.push_back({index, flags});
     }
   }

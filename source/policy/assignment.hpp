@@ -17,6 +17,11 @@ struct Binding {
   bool reached = false;    // Whether it has an access, even one that another rule wins.
 };
 
+// The flags of two sides as one. Of two shares, it has the first.
+constexpr cp_access_flags_t both_sides(cp_access_flags_t load, cp_access_flags_t store) {
+  return load | (load & CP_ACCESS_KEEP_SHARE ? store & ~share_bits : store);
+}
+
 // Refusals wait until the report is whole.
 class Refusals {
  public:
@@ -62,7 +67,7 @@ class Assignment {
   std::string operand_name(const Binding& binding, Path path) const;
   cp_access_flags_t collect(const std::vector<Claim>& claims, const flow::Access& access, bool& agreed);
   Rewrite doubt(const flow::Access& access, const flow::Attribution& found) const;
-  bool is_named_by_map(const flow::Attribution& found);
+  bool is_named_by_map(const flow::Access& access, const flow::Attribution& found);
   cp_access_flags_t assign(uint32_t function, uint32_t index, const flow::Attribution& found);
   void record(uint32_t function, uint32_t index, const Rewrite& rewrite, bool refused);
 

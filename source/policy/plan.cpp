@@ -20,6 +20,8 @@ struct Progress {
   std::optional<uint32_t> kernel;   // The first that it names.
   std::optional<uint32_t> bound;    // The first that has its operand.
   bool reached = false;
+  std::string_view
+      has_ranges;  // A kernel that it names, and whose ranges were cloned in an earlier lowering.
 };
 
 std::string listing(std::vector<std::string> names) {
@@ -105,7 +107,7 @@ class Planner {
     const auto rank = [](const auto& entry) {
       const Binding& binding = entry.first;
       return std::tuple(!binding.rule->variant.empty(), binding.specificity, binding.pattern.specificity(),
-                        binding.rule->target.size(), binding.rule->blocks.limited(), binding.rule);
+                        binding.rule->target.size(), binding.rule);
     };
     std::ranges::sort(bound, std::greater(), rank);
     const flow::Analysis analysis = analyser_.analyse(index);
@@ -126,13 +128,8 @@ class Planner {
     const auto [kernel, variant] = split_variant(program_.functions[index].symbol);
     if (!variant.starts_with(range_mark)) return;
     const Name name(kernel);
-    for (const Progress& progress : rules_) {
-      if (name.specificity(progress.rule->kernel) == 0) continue;
-      refusals_.add(
-          CP_RESULT_ERROR_POLICY_REFUSED,
-          cat(prefix(*progress.rule), "kernel '", display_name(kernel),
-              "' already has policies for ranges of launches; give the code as it was before them"));
-    }
+    for (Progress& progress : rules_)
+      if (name.specificity(progress.rule->kernel) != 0) progress.has_ranges = kernel;
   }
 
   // The kernel or its variant takes the lines without a range. Each stretch of launch sizes in which more
@@ -172,6 +169,12 @@ class Planner {
     if (!progress.reached)
       return refusals_.add(CP_RESULT_ERROR_INVALID_POLICY,
                            cat(prefix(rule), "'", to_string(rule), "' ", explain(progress)));
+    if (!progress.has_ranges.empty()) {
+      return refusals_.add(
+          CP_RESULT_ERROR_POLICY_REFUSED,
+          cat(prefix(rule), "kernel '", display_name(progress.has_ranges),
+              "' already has policies for ranges of launches; give the code as it was before them"));
+    }
     const auto lacking = [](cp_access_flags_t wanted, cp_access_flags_t supported) -> cp_access_flags_t {
       return wanted & ~supported &
              (wanted & CP_ACCESS_BEST_EFFORT ? cp_access_flags_t{CP_ACCESS_VOLATILE} : ~0U);
@@ -181,8 +184,8 @@ class Planner {
     for (cp_access_flags_t* side : {&supported.load, &supported.store})
       if (*side & CP_ACCESS_KEEP_SHARE) *side |= share_bits;
     const cp_access_flags_t missing =
-        (lacking(rule.policy.load, supported.load) & ~(rule.policy.store & supported.store)) |
-        (lacking(rule.policy.store, supported.store) & ~(rule.policy.load & supported.load));
+        both_sides(lacking(rule.policy.load, supported.load) & ~(rule.policy.store & supported.store),
+                   lacking(rule.policy.store, supported.store) & ~(rule.policy.load & supported.load));
     if (missing == 0) return;
     const std::string why = setting_.target.why_unsupported(missing);
     refusals_.add(CP_RESULT_ERROR_UNSUPPORTED,

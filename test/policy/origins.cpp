@@ -101,8 +101,8 @@ TEST_CASE("Threads that exchange pointers read what was last stored, if all of t
   CHECK(exchanged("st.shared.b64 [%r3+512], %b; bar.sync 0;") == "0:l");
   for (const char* unsure :
        {"st.shared.b64 [%r3+504], %b; bar.sync 0;", "st.shared.b64 [%r3], %b;",
-        "st.shared.b64 [%r3], %b; bar.sync 1, 32;", "@%p st.shared.b64 [%r3], %b; bar.sync 0;",
-        "@%p bra L; st.shared.b64 [%r3], %b; L: bar.sync 0;",
+        "@%p ret; st.shared.b64 [%r3], %b; bar.sync 0;", "st.shared.b64 [%r3], %b; bar.sync 1, 32;",
+        "@%p st.shared.b64 [%r3], %b; bar.sync 0;", "@%p bra L; st.shared.b64 [%r3], %b; L: bar.sync 0;",
         "mov.u32 %r5, %ctaid.x; st.shared.b64 [%r5], %b; bar.sync 0;"}) {
     CAPTURE(unsure);
     CHECK(exchanged(unsure) == "0:l? 1:l?");
@@ -129,6 +129,11 @@ TEST_CASE("A tensor map is followed from where the kernel builds it to where it 
   CHECK(used(two + "add.s64 %d1, %c, 128; selp.b64 %d0, %c, %d1, %p;") == "0:s? 1:s?");
   CHECK(used(two + "mad.wide.u32 %d0, %r0, 128, %c;") == "0:s? 1:s? 2:s?");
   CHECK(used(two + "mov.b64 %d0, s;") == "3+0:s");
+  CHECK(used(two + place + "[%c+256], [draft+256], 128; add.s64 %d0, %c, 256;") == "0:s? 1:s? 2:s?");
+  CHECK(used(cat("mov.b64 %d0, %c;", point, "[draft], %a;", place,
+                 "[%d0], [draft], 128; mov.b64 %d0, %b;")) == "1:s");
+  CHECK(used(cat(point, "[draft], %a; @%p ", point, "[draft], %b;", place,
+                 "[%c], [draft], 128; mov.b64 %d0, %c;")) == "0:s? 1:s?");
   // One draft for both, which only one thread fills in.
   const std::string in_turn =
       cat("@%p bra L;", point, "[draft], %a; L:", place, "[%c], [draft], 128; @%p bra M;", point,

@@ -32,10 +32,13 @@ TEST_CASE("Each stretch of sizes in which a ranged line holds gets a clone") {
              contains("kernel k, for 8.. blocks\n"));
 }
 
-TEST_CASE("A ranged line beats one without a range, but not a more specific one") {
+TEST_CASE("A ranged line beats one without a range, but not a more specific one or a later text") {
   CHECK(changes(rules("k:1=stream for 8 blocks\nk:1=keep")) == ":1=keep cp_blocks_8_8:1=stream");
   CHECK(changes(rules("k:1=keep\n*:1=stream for 8 blocks")) == ":1=keep cp_blocks_8_8:1=keep");
   CHECK(changes(rules("k:1=keep\nk:1=none for 8 blocks")) == ":1=keep");
+  std::vector<Rule> overlaid = rules("k:1=stream for 8 blocks");
+  overlaid.push_back(rules("k:1=none")[0]);
+  CHECK(changes(overlaid).empty());
 }
 
 TEST_CASE("A variant has its kernel's ranges and its own") {
@@ -60,6 +63,9 @@ TEST_CASE("A clone's name gives its range back, and no other name has one") {
 TEST_CASE("What ranges cannot honour is refused") {
   const std::string lowered = lower(copy(), "k:1=stream for 8 blocks").text;
   CHECK(lower(lowered, "k:2=stream").code == CP_RESULT_ERROR_POLICY_REFUSED);
+  std::vector<Rule> idle = rules("*:9=stream");
+  idle[0].optional = true;
+  CHECK(lower(lowered, idle).code == CP_RESULT_SUCCESS);
   std::string many;
   for (int size = 1; size <= 65; ++size) many += cat("k:1=stream for ", size, " blocks\n");
   CHECK_THAT(lower(copy(), rules(many)).message, contains("limit of 64 ranges"));

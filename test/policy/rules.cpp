@@ -173,6 +173,8 @@ TEST_CASE("A share is a fractional hint, and needs L2 hints") {
   CHECK(lower(kernel("selp.b64 %d0, %a, %b, %p; ld.global.u32 %r1, [%d0];"), "k:0=keep(5%)\nk:1=keep(6%)")
             .code == CP_RESULT_ERROR_POLICY_REFUSED);
 
+  CHECK_THAT(lower(kernel("future.global [%a];"), "k:0=load.keep(40%),store.keep(5%)").message,
+             contains("'keep(40%)'"));
   const std::string old = header("sm_75") + entry("ld.global.u32 %r1, [%a];");
   const Lowered refused = lower(old, "k:0=keep(40%)", "sm_75");
   CHECK(refused.code == CP_RESULT_ERROR_UNSUPPORTED);
@@ -190,6 +192,10 @@ TEST_CASE("A tensor map that the kernel builds is named by its pointer, or else 
     REQUIRE(result.message.empty());
     return std::pair(count(result.text, ", %cp_evict_first;"), count(result.text, ", %cp_evict_last;"));
   };
+  const std::string stores = kernel(
+      "tensormap.replace.tile.global_address.global.b1024.b64 [%c], %b;"
+      "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%c, {%r0}], [%r0];");
+  CHECK_THAT(lower(stores, "k:2=load.keep").message, contains("reaches no access"));
   CHECK(hints("tmm:6=stream") == std::pair<size_t, size_t>(7, 0));
   CHECK(hints("tmm:6=stream\ntmm:0=keep") == std::pair<size_t, size_t>(4, 3));
 }

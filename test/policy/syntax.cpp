@@ -23,7 +23,7 @@ TEST_CASE("A rule prints as canonical text that parses back") {
       {"version 2\nk:0=keep(9%)\tFOR 64 .. 4096 Blocks # why", "k:0=keep(9%) for 64..4096 blocks"},
       {"k:0=stream for 0..8 blocks", "k:0=stream for ..8 blocks"},
       {"k:0=stream for 8.. blocks", "k:0=stream for 8.. blocks"},
-      {"k:0=stream for 1 block", "k:0=stream for 1 blocks"},
+      {"k:0=stream for 1 blocks", "k:0=stream for 1 block"},
   }));
   REQUIRE(rules(written).size() == 1);
   CHECK(to_string(rules(written)[0]) == canonical);
@@ -65,6 +65,8 @@ TEST_CASE("A mistake gets its line and cause") {
       {"k:1=keep(40%),keep(41%)", "'keep(40%)' contradicts 'keep(41%)'"},
       {"k:1=keep(40%),stream", "'keep(40%)' contradicts 'stream'"},
       {"k:1=cached,keep(40%)", "contradicts"},
+      {"k:1=stream 8..64 blocks", "begins with 'for'"},
+      {"k:1=stream for 8 blocks,best_effort", "flags go before"},
       {"k:1=stream for", "no range"},
       {"k:1=stream for 4..8", "no range"},
       {"k:1=stream for 4-8 blocks", "no range"},

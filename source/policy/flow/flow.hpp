@@ -28,9 +28,8 @@ enum class Op : uint8_t {
   parameter,  // The value of parameter `number`; for an aggregate, its address.
   variable,   // The address of Program::variables[number].
   slot,       // The address of a stack object of its own, one for each calling context.
-  shared,     // Some address in the work-group's shared memory. With a `number` other than 0, it is in the
-              // variable
-              // of that number, and may only be the address of a load or store.
+  shared,     // Some address in the work-group's shared memory. A `number` other than 0 is that of the
+              // variable that it is in, and is only for the address of a load or store.
   foreign,    // A pointer to memory that no operand names, such as malloc's result.
   result,     // Result `number` of the call whose index is the one "input".
   // Arithmetic.

@@ -83,12 +83,23 @@ class Tracker {
   Exchanges exchanges_;
 };
 
+// A barrier does not wait for threads that have left, so what they would store is never stored.
+bool may_leave_early(const Code& code) {
+  size_t ends = 0;
+  // The last instruction is the parser's own.
+  for (uint32_t at = 1; at + 1 < code.instructions.size(); ++at) {
+    if (!is_one_of(code.instructions[at].name, {"ret", "exit"})) continue;
+    if (++ends > 1 || code.instructions[at].guarded || !code.always_follows(at)) return true;
+  }
+  return ends == 0;
+}
+
 }  // namespace
 
 Exchanges find_exchanges(const Program& program, const Source& source, const Code& code,
                          const Definitions& definitions) {
   const auto [x, y, z] = source.function->required_block;
-  if (x == 0 || x > most_threads || y > 1 || z > 1) return {};
+  if (x == 0 || x > most_threads || y > 1 || z > 1 || may_leave_early(code)) return {};
   return Tracker(code, {program, source.unit, code, definitions, static_cast<uint32_t>(x)}).run();
 }
 

@@ -21,7 +21,7 @@ struct Word {
 // For a loaded word, all the stored words that it can be. A load that is not listed may read anything.
 using Exchanges = std::map<Word, std::set<Word>>;
 
-// Finds none unless the function states its block's size.
+// Finds none unless the function states its block's size, and has no early return.
 Exchanges find_exchanges(const Program& program, const Source& source, const Code& code,
                          const Definitions& definitions);
 

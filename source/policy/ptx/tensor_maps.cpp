@@ -1,7 +1,5 @@
 #include "policy/ptx/tensor_maps.hpp"
 
-#include <set>
-
 namespace cp::policy::ptx {
 namespace {
 
@@ -21,7 +19,7 @@ struct Draft {
   Value any = flow::integer_node;  // All those pointers.
 };
 
-// The pointers that the draft was last given since it was last copied; integer_node if there is none. One
+// The pointers that the draft was given since it was last copied; integer_node if there is none. One
 // thread gives it a pointer while the others branch around that, so a way without one does not count.
 Value latest(const Code& code, flow::Function& graph, const Draft& draft, Position copy) {
   constexpr size_t most_blocks = 256;
@@ -30,11 +28,13 @@ Value latest(const Code& code, flow::Function& graph, const Draft& draft, Positi
   for (std::vector<Position> open{copy}; !open.empty();) {
     const Position end = open.back();
     open.pop_back();
-    if (auto use = draft.uses.lower_bound(end);
-        use != draft.uses.begin() && (--use)->first.first == end.first) {
-      if (use->second != flow::integer_node) include(graph, tensor, use->second);
-      continue;
+    bool copied = false;
+    for (auto use = std::make_reverse_iterator(draft.uses.lower_bound(end));
+         !copied && use != draft.uses.rend() && use->first.first == end.first; ++use) {
+      copied = use->second == flow::integer_node;
+      if (!copied) include(graph, tensor, use->second);
     }
+    if (copied) continue;
     if (seen.size() + code.predecessors[end.first].size() > most_blocks) return flow::integer_node;
     for (const uint32_t block : code.predecessors[end.first])
       if (seen.insert(block).second) open.emplace_back(block, UINT32_MAX);
@@ -55,7 +55,7 @@ TensorMaps::TensorMaps(const Code& code, Values& values, flow::Function& graph)
     return place_of(code.operand(code.instructions[at], operand)[0]);
   };
   std::map<Place, Draft> drafts;
-  Value any_draft = flow::integer_node;  // For a draft whose address is spelt in two ways.
+  Value any_draft = flow::integer_node;  // A draft's address may be spelt in two ways.
   for (uint32_t at = 1; at < code.instructions.size(); ++at) {
     const uint32_t block = code.instructions[at].block;
     if (is(at, ".cp_fenceproxy")) drafts[place_in(at, 1)].uses[{block, at}] = flow::integer_node;
@@ -66,15 +66,17 @@ TensorMaps::TensorMaps(const Code& code, Values& values, flow::Function& graph)
     include(graph, draft.any, tensor);
     const Space space = Shape(code, code.instructions[at]).space;
     if (space != Space::global) include(graph, any_draft, tensor);
-    if (space != Space::shared) add(at, tensor);
+    if (space != Space::shared) add(at, tensor, true);
   }
   if (any_draft == flow::integer_node) return;
   for (const auto& [place, draft] : drafts) {
     for (const auto& [position, given] : draft.uses) {
       if (given != flow::integer_node) continue;
       Value tensor = latest(code, graph, draft, position);
-      if (tensor == flow::integer_node) tensor = draft.any == flow::integer_node ? any_draft : draft.any;
-      add(position.second, tensor);
+      if (tensor == flow::integer_node) tensor = draft.any;
+      const bool sure =
+          tensor != flow::integer_node && is_fixed(code.operand(code.instructions[position.second], 1)[0]);
+      add(position.second, sure ? tensor : any_draft, sure);
     }
   }
 }
@@ -85,9 +87,17 @@ TensorMaps::Place TensorMaps::place_of(const Atom& address) const {
   return {base.kind, base.index, "", base.number};
 }
 
-// The instruction writes a map of `tensor` to the address that is its first operand.
-void TensorMaps::add(uint32_t at, Value tensor) {
-  include(graph_, built_[place_of(code_.operand(code_.instructions[at], 0)[0])], tensor);
+// A register that is written in several places may be another address each time.
+bool TensorMaps::is_fixed(const Atom& address) const {
+  return values_.writers(values_.base_of(address)).size() < 2;
+}
+
+// The instruction writes a map to the address that is its first operand. It is of `tensor` if `sure`, and
+// otherwise may be.
+void TensorMaps::add(uint32_t at, Value tensor, bool sure) {
+  const Atom& address = code_.operand(code_.instructions[at], 0)[0];
+  include(graph_, built_[place_of(address)], tensor);
+  if (!sure || !is_fixed(address)) unsure_.insert(place_of(address));
   graph_.tensor_maps.push_back({values_.address(at, 0, Space::global), tensor});
 }
 
@@ -102,6 +112,7 @@ Value TensorMaps::tensor_of(const Atom& address) {
     open.pop_back();
     const Place place = place_of(base);
     if (base.kind == Atom::Kind::constant || !seen.insert(place).second) continue;
+    if (unsure_.contains(place)) return flow::integer_node;
     if (const auto found = built_.find(place); found != built_.end()) {
       include(graph_, tensor, found->second);
       continue;

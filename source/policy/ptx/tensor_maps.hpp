@@ -5,6 +5,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "policy/ptx/values.hpp"
 
@@ -23,12 +24,14 @@ class TensorMaps {
   using Place = std::tuple<Atom::Kind, uint32_t, std::string_view, int64_t>;
 
   Place place_of(const Atom& address) const;
-  void add(uint32_t at, flow::Value tensor);
+  bool is_fixed(const Atom& address) const;
+  void add(uint32_t at, flow::Value tensor, bool sure);
 
   const Code& code_;
   Values& values_;
   flow::Function& graph_;
   std::map<Place, flow::Value> built_;
+  std::set<Place> unsure_;  // Those of `built_` that may hold another map too.
 };
 
 }  // namespace cp::policy::ptx

@@ -11,6 +11,9 @@ namespace cp::policy {
 BlockRange parse_range(std::string_view text) {
   text = trim(text);
   const std::string lower = lower_case(text);
+  if (lower.find(',', lower.find("block")) != lower.npos)
+    fail(CP_RESULT_ERROR_INVALID_POLICY,
+         "flags go before the range, as in 'stream,best_effort for 8 blocks'");
   const size_t unit = std::min(lower.find("block"), lower.size());
   const std::string_view sizes = trim(text.substr(0, unit));
   const size_t dots = sizes.find("..");
@@ -29,7 +32,7 @@ BlockRange parse_range(std::string_view text) {
 }
 
 std::string to_string(const BlockRange& range) {
-  if (range.min == range.max) return cat(range.min, " blocks");
+  if (range.min == range.max) return cat(range.min, range.min == 1 ? " block" : " blocks");
   return cat(range.min == 0 ? "" : cat(range.min), "..", range.max == UINT64_MAX ? "" : cat(range.max),
              " blocks");
 }

@@ -108,6 +108,8 @@ void parse_tail(std::string_view tail, Rule& rule) {
   size_t word = nowhere;
   for (const std::string_view form : {" for ", "\tfor ", " for\t", "\tfor\t"})
     word = std::min(word, lower.find(form));
+  if (word == nowhere && lower.find("block") != nowhere)
+    reject("a range begins with 'for', as in 'stream for 8..64 blocks'");
   rule.policy = parse_policy(tail.substr(0, word));
   if (word != nowhere) rule.blocks = parse_range(tail.substr(word + 4));
 }
@@ -188,6 +190,8 @@ std::vector<Rule> parse_rules(std::string_view text, std::string_view source) {
       reject(source, ':', number, ": ", error.what());
     }
   }
+  // Within one text, a line with a range beats one without, as a later line does.
+  std::ranges::stable_partition(rules, [](const Rule& rule) { return !rule.blocks.limited(); });
   return rules;
 }
 
