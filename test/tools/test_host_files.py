@@ -206,7 +206,7 @@ class Hipcc(HostFiles):
         files = ("-input=/dev/null", "-input=code", "-output=offload")
         cls.make(str(Path(BUNDLER).resolve()), "-type=o", "-bundle-align=4096", targets, *files, *options)
         embed = ("--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang", "offload")
-        super().compile(source, output, *embed)
+        super().compile(source, output, *embed, "-Xclang", f"-cuid={source}")
 
     def test_listing(self) -> None:
         self.check_listing()

@@ -177,14 +177,14 @@ def test_nvidia_gets_the_arithmetic_that_nvcc_gives(build, options, instructions
         ("out[0] = __int2float_rz(n);", "cvt.rz.f32.s32"),
         ("*(double*)out = __ull2double_rz(n);", "cvt.rz.f64.u64"),
         ("*(short*)out = in->x;", "cvt.rzi.s32.f32"),
-        ("out[0] = product(in[n]);", "ld.global.v2"),
+        ("for (int i = 0; i < n; ++i) *out += product(in[i], *in);", "ld.global.nc.v2"),
         ('asm("mov.u32 %0, %laneid;" : "=r"(n)); out[n] = 1;', "%laneid"),
         ("float v; if (threadIdx.x == 0) v = atomicAdd(out, 1); out[n] = __shfl_sync(~0u, v, 0);", "@%p"),
     ],
 )
 def test_nvidia_gets_the_instruction_that_nvcc_gives(build, statement, instruction):
-    text = f"""__device__ float product(float2 pair) {{ return pair.x * pair.y; }}
-    __global__ void k(float* out, const float2* in, int n) {{ {statement} }}"""
+    text = f"""__device__ float product(float2 a, float2 b) {{ return a.x * b.x + a.y * b.y; }}
+    __global__ void k(float* __restrict__ out, const float2* __restrict__ in, int n) {{ {statement} }}"""
     assert instruction in build(text, "sm_90", "--option=--language=cuda", "--emit", "lowered", "-o", "-")
 
 

@@ -24,14 +24,9 @@ void set_processor(llvm::Module& module, const std::string& processor) {
 
 // The optimiser would remove a variable that no kernel uses, though the host may.
 void keep_variables(llvm::Module& module) {
-  // Clang's own list for this would hold the addresses of managed variables, which are known only at load.
-  constexpr std::string_view clangs_list = "@__clang_gpu_used_external";
-  std::erase_if(module.globals, [&](const llvm::Global& global) { return global.name == clangs_list; });
   Strings items;
   if (const llvm::Global* const list = clang::kept_list(module)) {
-    for (const std::string_view item : llvm::split_list(llvm::inside(list->value))) {
-      if (item.find(clangs_list) == item.npos) items.emplace_back(item);
-    }
+    for (const std::string_view item : llvm::split_list(llvm::inside(list->value))) items.emplace_back(item);
     module.globals.erase(module.globals.begin() + (list - module.globals.data()));
   }
   for (const llvm::Global& global : module.globals) {

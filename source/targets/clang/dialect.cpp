@@ -135,6 +135,7 @@ Strings Dialect::for_clang(const build::Unit& unit, const TemporaryFolder& folde
 }
 
 std::string Dialect::with_final_symbols(std::string ir, const std::string& unit_name) const {
+  ir = without_host_uses(std::move(ir), unit_name);
   if (!given_) {
     ir = with_single_statics(with_single_statics(std::move(ir), unit_name), unit_name, "__static__");
     return bare() ? ir : without_kept_constants(ir, unit_name);

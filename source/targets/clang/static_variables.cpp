@@ -6,6 +6,23 @@
 #include "support/text.hpp"
 
 namespace cp::clang {
+namespace {
+
+void stop_keeping(llvm::Module& module, const std::set<std::string_view>& names) {
+  llvm::Global* const list = kept_list(module);
+  if (!list) return;
+  std::vector<std::string_view> items = llvm::split_list(llvm::inside(list->value));
+  std::erase_if(items, [&](std::string_view item) {
+    bool named = false;
+    llvm::for_each_name(item, "@", [&](std::string_view each) { named |= names.contains(each); });
+    return named;
+  });
+  list->type = cat('[', items.size(), " x ", module.member(list->type, 0).first, ']');
+  list->value = cat('[', join(items), ']');
+  if (items.empty()) module.globals.erase(module.globals.begin() + (list - module.globals.data()));
+}
+
+}  // namespace
 
 std::string with_single_statics(std::string ir, const std::string& unit_name, std::string_view mark) {
   if (ir.find(mark) == std::string::npos) return ir;
@@ -39,24 +56,22 @@ bool host_may_write(const llvm::Global& global) {
 
 std::string without_kept_constants(const std::string& text, const std::string& name) {
   llvm::Module module = llvm::parse(name, text);
-  llvm::Global* const list = kept_list(module);
-  if (!list) return text;
-  // Clang's own list names the kernels and variables of other files that host code uses.
-  std::set<std::string_view> constants{"@__clang_gpu_used_external"};
+  std::set<std::string_view> constants;
   for (const llvm::Global& global : module.globals) {
     if (global.kind != "constant") continue;
     if (llvm::has_word(global.prefix, "linkonce_odr") || (is_static(global) && !host_may_write(global)))
       constants.insert(global.name);
   }
-  std::vector<std::string_view> items = llvm::split_list(llvm::inside(list->value));
-  std::erase_if(items, [&](std::string_view item) {
-    bool constant = false;
-    llvm::for_each_name(item, "@", [&](std::string_view each) { constant |= constants.contains(each); });
-    return constant;
-  });
-  list->type = cat('[', items.size(), " x ", module.member(list->type, 0).first, ']');
-  list->value = cat('[', join(items), ']');
-  if (items.empty()) module.globals.erase(module.globals.begin() + (list - module.globals.data()));
+  stop_keeping(module, constants);
+  return print(module);
+}
+
+std::string without_host_uses(std::string ir, const std::string& unit_name) {
+  constexpr std::string_view uses = "@__clang_gpu_used_external";
+  if (ir.find(uses) == std::string::npos) return ir;
+  llvm::Module module = llvm::parse(unit_name, ir);
+  stop_keeping(module, {uses});
+  std::erase_if(module.globals, [&](const llvm::Global& global) { return global.name == uses; });
   return print(module);
 }
 

@@ -21,4 +21,8 @@ bool host_may_write(const llvm::Global& global);
 // of every header, which this lets go again.
 std::string without_kept_constants(const std::string& text, const std::string& name);
 
+// Removes clang's list of the kernels and variables that host code names. Their addresses may be unknown
+// until load, and SPIR-V has none for kernels.
+std::string without_host_uses(std::string ir, const std::string& unit_name);
+
 }  // namespace cp::clang

@@ -45,7 +45,7 @@ void copy_pairs_as_vectors(llvm::Module& module) {
   static const std::regex two_words(R"(!\{i64 0, i64 4, !\d+, i64 4, i64 4, !\d+\})");
   std::set<std::string_view> pairs;
   for (const auto& [name, node] : module.metadata) {
-    if (node.starts_with("!{i64 0, i64 4, ") && std::regex_match(node, two_words)) pairs.insert(name);
+    if (trim(node).starts_with("!{i64 0, i64 4, ") && std::regex_search(node, two_words)) pairs.insert(name);
   }
   constexpr std::string_view members = "!tbaa.struct ";
   const auto copies_pair = [&](const llvm::Instruction& copy) {

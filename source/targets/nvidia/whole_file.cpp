@@ -22,6 +22,12 @@ std::string known_to_clang(Target target) {
   return "sm_50";
 }
 
+Strings for_llvm(const Strings& settings) {
+  Strings options;
+  for (const std::string& setting : settings) options = options + Strings{"-mllvm", setting};
+  return options;
+}
+
 // Clang's options for the two steps: from source to IR, and from IR to PTX.
 struct Steps {
   Strings source;
@@ -36,13 +42,8 @@ struct Steps {
     source = {contraction};
     generator = {contraction};
     const int inexact_division = fast ? 0 : 1;
-    // The thresholds make LLVM unroll loops about as far as nvcc does.
-    for (const std::string& setting :
-         Strings{cat("-nvptx-prec-divf32=", math.exact_division ? 2 : inexact_division),
-                 cat("-nvptx-prec-sqrtf32=", math.exact_root ? 1 : 0), "-unroll-threshold=600",
-                 "-unroll-partial-threshold=300"}) {
-      generator = generator + Strings{"-mllvm", setting};
-    }
+    generator = generator + for_llvm({cat("-nvptx-prec-divf32=", math.exact_division ? 2 : inexact_division),
+                                      cat("-nvptx-prec-sqrtf32=", math.exact_root ? 1 : 0)});
     exact_roots = math.exact_root;
     if (math.flush) source.emplace_back("-fgpu-flush-denormals-to-zero");
     if (fast) source.emplace_back("-D__CP_FAST_MATH__");
@@ -103,7 +104,15 @@ std::string compile_whole_file(const Toolkit& toolkit, const build::Unit& source
                          "-target-feature",
                          "-Xclang",
                          "+ptx80"};
-  return run_clang(folder, print(module), common + back_end + steps.generator, log);
+  // nvcc unrolls a loop with a known count up to 32 times, and any other four times. LLVM has one limit for
+  // both, so it optimises twice.
+  const Strings known_counts =
+      for_llvm({"-unroll-runtime=false", "-unroll-threshold=600", "-unroll-partial-threshold=200"});
+  const Strings other_counts =
+      for_llvm({"-unroll-max-count=4", "-unroll-partial-threshold=300", "-unroll-remainder"});
+  const Strings generator = common + back_end + steps.generator;
+  ir = run_clang(folder, print(module), generator + known_counts + Strings{"-emit-llvm"}, log);
+  return run_clang(folder, ir, generator + other_counts, log);
 }
 
 }  // namespace cp::nvidia
