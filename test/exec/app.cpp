@@ -2,6 +2,7 @@
 //
 //   app CODE [load=wrapper|library_file|module|module_file] [handle=kernel|function|module]
 //            [launch=plain|ex|threads|capture|node|update] [stream=null|per_thread] [blocks=N,N...] [steps=N]
+//            [others=N]
 //
 // It gets its functions as a static CUDA runtime does: cuGetProcAddress_v2 by dlsym, cuGetProcAddress by
 // that, and the rest by the result. With LINKED defined, it links the driver instead.
@@ -21,7 +22,8 @@
 namespace {
 
 std::map<std::string, std::string> options{{"load", "wrapper"}, {"handle", "kernel"}, {"launch", "plain"},
-                                           {"stream", "own"},   {"blocks", "2"},      {"steps", "2"}};
+                                           {"stream", "own"},   {"blocks", "2"},      {"steps", "2"},
+                                           {"others", "1"}};
 
 void require(bool condition, const std::string& what) {
   if (condition) return;
@@ -98,8 +100,10 @@ class App {
       }
     }
     void* arguments[] = {&out_};
-    CALL(cuLaunchKernel, other_, 1, 1, 1, 1, 1, 1, 0, stream_, arguments, nullptr);
-    ++expected_[0];
+    for (unsigned left = std::stoul(options["others"]); left > 0; --left) {
+      CALL(cuLaunchKernel, other_, 1, 1, 1, 1, 1, 1, 0, stream_, arguments, nullptr);
+      ++expected_[0];
+    }
 
     std::vector<unsigned> found(expected_.size());
     unsigned launches = 0;
@@ -162,7 +166,8 @@ class App {
   CUdeviceptr variable(const char* name) {
     CUdeviceptr address = 0;
     size_t size = 0;
-    CALL(cuModuleGetGlobal, &address, &size, module(), name);
+    if (library_) CALL(cuLibraryGetGlobal, &address, &size, library_, name);
+    if (!library_) CALL(cuModuleGetGlobal, &address, &size, module_, name);
     return address;
   }
 

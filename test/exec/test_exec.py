@@ -38,6 +38,13 @@ def test_a_line_holds_only_for_its_sizes(folder: Folder, program: str) -> None:
     assert folder.steps() == {(2, False): 1, (3, True): 1, (4, True): 1, (5, False): 1}
 
 
+def test_sizes_that_no_launch_has_are_reported(folder: Folder) -> None:
+    warning = "no launch of 'step' had a size that its lines are limited to; the first had 5 blocks"
+    assert warning in folder.run(f"{RANGED} --report r -- ./app k.fatbin blocks=5").stderr
+    assert f"not applied: {warning}" in folder.read("r")
+    assert folder.run(f"{RANGED} -- ./app k.fatbin blocks=5,4").stderr == ""
+
+
 def test_an_updated_node_gets_the_code_for_its_new_size(folder: Folder) -> None:
     folder.run(f"{RANGED} -- ./app k.fatbin launch=update blocks=4")
     assert folder.steps() == {(4, True): 1, (2, False): 1}

@@ -37,6 +37,12 @@ def test_it_finds_the_gain_and_the_results_stay_right(folder: Folder, way: str) 
     assert not list((folder.path / "tmp").iterdir())
 
 
+def test_kernels_of_different_phases_are_proved_together(folder: Folder) -> None:
+    result = folder.run(f"{TUNE} -- ./app k.fatbin blocks=8 steps=24 others=480", 0, "", **FASTER)
+    assert ": 1.250x (1.250x to 1.250x)" in result.stdout
+    assert sorted(line.split(":")[0] for line in lines_of(folder.read("p"))) == ["sm_90 other", "sm_90 step"]
+
+
 def test_with_no_gain_the_default_stays_and_other_lines_do(folder: Folder) -> None:
     folder.write("p", "sm_90 step:0=keep\nsm_90 elsewhere:0=keep\n")
     result = folder.run(f"{TUNE} -- ./app k.fatbin steps=40", CUDA_STAND_IN_FASTER="no such text")

@@ -15,7 +15,7 @@ CUresult with_clone(Node* given, Pass pass) {
   const auto choose = [](auto& node) {
     change_handle(node, [&](void* handle) {
       const Kernel* const kernel = kernel_of(handle);
-      return kernel && !kernel->facts->timed.unit ? kernel->handle_for(blocks_of(node)) : handle;
+      return kernel && !kernel->facts->timed.unit ? kernel->handle_for_launch(blocks_of(node)) : handle;
     });
   };
   if constexpr (std::is_same_v<Node, hooks::AnyNode>) {

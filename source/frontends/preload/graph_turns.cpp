@@ -181,7 +181,7 @@ CUresult hooks::destroy_graph(const Call& call, CUgraph graph) {
   return CUDA_SUCCESS;
 }
 
-// Any executable may depend on the node. This is rare, so all are left.
+// Any executable may have been made with this node, so candidates take no more turns in any of them.
 CUresult hooks::destroy_node(const Call& call, CUgraphNode node) {
   const std::scoped_lock lock(graphs().mutex);
   for (auto& [handle, executable] : graphs().executables) executable.give_turn(handle, plain_key);

@@ -53,10 +53,11 @@ std::string file_at(const void* address) {
 // these, since it loads the program's.
 bool is_vendor_library(std::string_view path) {
   constexpr std::string_view names[] = {
-      "libcublas",   "libcudnn",  "libcufft",   "libcurand",  "libcusolver",   "libcusparse",
-      "libcutensor", "libcudss",  "libcufile",  "libcupti",   "libcustatevec", "libcudensitymat",
-      "libnccl",     "libnpp",    "libnvblas",  "libnvcomp",  "libnvcuvid",    "libnvidia-",
-      "libnvinfer",  "libnvjpeg", "libnvoptix", "libnvshmem", "libnvtiff",     "libcuda.so"};
+      "libcublas",   "libcudnn",      "libcufft",   "libcurand",  "libcusolver",   "libcusparse",
+      "libcutensor", "libcudss",      "libcufile",  "libcupti",   "libcustatevec", "libcudensitymat",
+      "libnccl",     "libnpp",        "libnvblas",  "libnvcomp",  "libnvcuvid",    "libnvidia-",
+      "libnvinfer",  "libnvjpeg",     "libnvoptix", "libnvshmem", "libnvtiff",     "libcuda.so",
+      "libcudla",    "libcupauliprop"};
   path.remove_prefix(path.rfind('/') + 1);
   return std::ranges::any_of(names, [&](std::string_view name) { return path.starts_with(name); });
 }
@@ -101,10 +102,17 @@ std::vector<std::string> assembler_options(const JitOptions& options) {
   std::vector<std::string> words;
   for (unsigned index = 0; options.names && options.values && index < options.count; ++index) {
     const auto value = static_cast<unsigned>(reinterpret_cast<uintptr_t>(options.values[index]));
-    if (options.names[index] == CU_JIT_MAX_REGISTERS && value != 0)
-      words.push_back("--maxrregcount=" + std::to_string(value));
-    if (options.names[index] == CU_JIT_OPTIMIZATION_LEVEL && value < 3)
-      words.push_back("-O" + std::to_string(value));
+    const CUjit_option name = options.names[index];
+    const std::string number = std::to_string(value);
+    if (name == CU_JIT_OPTIMIZATION_LEVEL && value < 3) words.push_back("-O" + number);
+    if (value == 0) continue;
+    if (name == CU_JIT_MAX_REGISTERS) words.push_back("--maxrregcount=" + number);
+    if (name == CU_JIT_THREADS_PER_BLOCK || name == CU_JIT_MAX_THREADS_PER_BLOCK)
+      words.push_back("--maxntid=" + number);
+    if (name == CU_JIT_MIN_CTA_PER_SM) words.push_back("--minnctapersm=" + number);
+    if (name == CU_JIT_OVERRIDE_DIRECTIVE_VALUES) words.emplace_back("--override-directive-values");
+    if (name == CU_JIT_CACHE_MODE)
+      words.emplace_back(value == CU_JIT_CACHE_OPTION_CG ? "-dlcm=cg" : "-dlcm=ca");
   }
   return words;
 }

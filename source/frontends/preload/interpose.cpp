@@ -173,8 +173,8 @@ CUresult look_up_v2(const Call& call, const char* name, void** found, int versio
   return found ? hook.wrap(found, std::string_view(name).ends_with(per_thread_suffix)) : nullptr;
 }
 
-// What an export hides. That is not next in line if only a plug-in, such as a Python module, links the
-// driver.
+// The function that the program would have called without our export. RTLD_NEXT does not find it if only a
+// plug-in, such as a Python module, links the driver.
 void* hidden_function(const char* name) {
   void* const next = real_dlsym()(RTLD_NEXT, name);
   return next ? next : driver_function(name);

@@ -15,9 +15,9 @@ namespace {
 // The mutex is never held during a call of the driver or of cpctl.
 struct Known {
   std::mutex mutex;
-  std::unordered_map<const void*, Image> images;                           // By module or library.
-  std::map<std::pair<uint64_t, std::string>, KernelRequest::Reply> facts;  // By image and symbol.
-  std::map<std::string, std::string> originals;                            // By a clone's symbol.
+  std::unordered_map<const void*, Image> images;            // By module or library.
+  std::map<std::pair<uint64_t, std::string>, Facts> facts;  // By image and symbol.
+  std::map<std::string, std::string> originals;             // By a clone's symbol.
   std::set<Kernel> every_kernel;
   std::unordered_map<const void*, const Kernel*> kernels;
 };
@@ -113,9 +113,24 @@ CUresult with_own_ptx_version(CUresult result, int* value, CUfunction_attribute 
 
 }  // namespace
 
+void Kernel::tell(uint64_t blocks, bool has_clone) const {
+  if (!facts->told[has_clone].exchange(true)) ask(SizeRequest{*symbol, blocks, has_clone});
+}
+
 void note_image(const void* handle, const Image& image) {
   const std::scoped_lock lock(known().mutex);
   known().images[handle] = image;
+}
+
+void load_in_context(void* handle) {
+  const auto kernel = static_cast<CUkernel>(handle);
+  CUlibrary library = nullptr;
+  CUfunction function = nullptr;
+  CUmodule module = nullptr;
+  if (CP_DRIVER(cuKernelGetLibrary)(&library, kernel) == CUDA_SUCCESS &&
+      CP_DRIVER(cuKernelGetFunction)(&function, kernel) == CUDA_SUCCESS &&
+      CP_DRIVER(cuFuncGetModule)(&module, function) == CUDA_SUCCESS)
+    note_image(module, look_up(known().images, library).value_or(Image()));
 }
 
 const Kernel* find_kernel(void* handle) {
@@ -126,6 +141,7 @@ const Kernel* find_kernel(void* handle) {
     lock.unlock();
     const auto place = place_of(handle);
     if (!place) return nullptr;
+    if (place->library) load_in_context(handle);
     const auto& [key, facts] = facts_of(*place);
     Kernel kernel{handle, place->library != nullptr, &key.second, &facts, {}};
     for (const Clone& clone : facts.clones) kernel.clones.push_back(place->sibling(clone.symbol));
@@ -159,12 +175,7 @@ CUresult hooks::get_kernel_function(const Call& call, CUfunction* function, CUke
   const CUresult result = call(function, kernel);
   if (result != CUDA_SUCCESS) return result;
   const Kernel* const recent = recent_slot(*function);
-  if (recent && recent->handle == *function) return result;
-  CUlibrary library = nullptr;
-  CUmodule module = nullptr;
-  if (CP_DRIVER(cuKernelGetLibrary)(&library, kernel) == CUDA_SUCCESS &&
-      CP_DRIVER(cuFuncGetModule)(&module, *function) == CUDA_SUCCESS)
-    note_image(module, look_up(known().images, library).value_or(Image()));
+  if (!recent || recent->handle != *function) load_in_context(kernel);
   return result;
 }
 

@@ -18,6 +18,12 @@ struct Image {
 // The program has loaded this module or library.
 void note_image(const void* handle, const Image& image);
 
+// What cpctl has said of a kernel, and whether it has been told of a size without a clone, and of one with.
+struct Facts : KernelRequest::Reply {
+  explicit Facts(KernelRequest::Reply reply) : KernelRequest::Reply(std::move(reply)) {}
+  mutable std::array<std::atomic<bool>, 2> told{};
+};
+
 // It is never changed or freed, so any thread may use it.
 struct Kernel {
   void* handle_for(uint64_t key) const {
@@ -26,12 +32,20 @@ struct Kernel {
     }
     return handle;
   }
+  // The same for a launch of this size, of which cpctl may have to be told.
+  void* handle_for_launch(uint64_t blocks) const {
+    if (clones.empty()) return handle;
+    void* const chosen = handle_for(blocks);
+    if (!facts->told[chosen != handle].load(std::memory_order_relaxed)) tell(blocks, chosen != handle);
+    return chosen;
+  }
+  void tell(uint64_t blocks, bool has_clone) const;
   auto operator<=>(const Kernel&) const = default;
 
   void* handle;
   bool in_library;  // The handle is a CUkernel.
   const std::string* symbol;
-  const KernelRequest::Reply* facts;
+  const Facts* facts;
   std::vector<void*> clones;  // One for each of the facts'.
 };
 
@@ -42,6 +56,10 @@ inline constinit std::array<std::atomic<const Kernel*>, 1 << recent_bits> recent
 inline std::atomic<const Kernel*>& recent_slot(const void* handle) {
   return recent_kernels[reinterpret_cast<uintptr_t>(handle) * 0x9E3779B97F4A7C15 >> (64 - recent_bits)];
 }
+
+// Has the driver load a CUkernel in the current context, and notes which module it is in there. A graph's
+// node names that module's CUfunction, though the program only ever had the CUkernel.
+void load_in_context(void* handle);
 
 const Kernel* find_kernel(void* handle);
 

@@ -12,9 +12,7 @@ template <class Launch>
                                         Launch launch) {
   // The driver loads a library's kernel at its first use.
   const auto load = [&](uint64_t key) {
-    CUfunction unused = nullptr;
-    if (kernel.in_library)
-      CP_DRIVER(cuKernelGetFunction)(&unused, static_cast<CUkernel>(kernel.handle_for(key)));
+    if (kernel.in_library) load_in_context(kernel.handle_for(key));
   };
   return launch_in_turn(kernel.facts->timed, blocks, stream,
                         {load, [&](uint64_t key) { return launch(kernel.handle_for(key)); }});
@@ -31,10 +29,12 @@ CUresult route(const Call& call, void* handle, uint64_t blocks, CUstream stream,
   const Kernel* const kernel = kernel_of(handle);
   if (!kernel) return launch(handle);
   if (kernel->facts->timed.unit) return launch_timed(*kernel, blocks, call.stream(stream), launch);
-  const CUresult result = launch(kernel->handle_for(blocks));
-  if ((result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES || result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) &&
-      kernel->facts->changed)
-    stop_at(*kernel);
+  void* const chosen = kernel->handle_for_launch(blocks);
+  const CUresult result = launch(chosen);
+  if (result != CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES && result != CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)
+    return result;
+  // If plain code is refused too, the error is the program's own to handle.
+  if (kernel->facts->changed || (chosen != handle && launch(handle) == CUDA_SUCCESS)) stop_at(*kernel);
   return result;
 }
 

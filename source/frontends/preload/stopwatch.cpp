@@ -57,8 +57,8 @@ class Stopwatch {
     if (!plan.candidates.empty()) {
       paced_ += paces;
       if (paced_ == 0) return key;
-      const uint64_t turn = (paced_ - 1) / (plan.warm + plan.timed);
-      const uint64_t place = (paced_ - 1) % (plan.warm + plan.timed);
+      const uint64_t turn = (plan.skipped + paced_ - 1) / (plan.warm + plan.timed);
+      const uint64_t place = (plan.skipped + paced_ - 1) % (plan.warm + plan.timed);
       if (turn >= plan.candidates.size()) return key;
       key = plan.candidates[turn];
       span.timing.turn = turn;
@@ -170,8 +170,10 @@ Stopwatch& stopwatch() {
 CUresult launch_in_turn(const Timed& timed, uint64_t blocks, CUstream stream, const Work& work) {
   CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
   if (CP_DRIVER(cuStreamIsCapturing)(stream, &capture) != CUDA_SUCCESS ||
-      capture != CU_STREAM_CAPTURE_STATUS_NONE)
+      capture != CU_STREAM_CAPTURE_STATUS_NONE) {
+    work.prepare(plain_key);
     return work.launch(plain_key);
+  }
 
   Span span{.timing = {.unit = timed.unit, .blocks = blocks}};
   const uint64_t key = stopwatch().begin(timed.paces, span);

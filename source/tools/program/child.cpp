@@ -51,8 +51,8 @@ std::string preload_library() {
 }
 
 Strings environment_for(const std::string& socket, const std::string& library) {
-  // The user's own libraries stay first, as a sanitizer's must. One that the program links can be second to
-  // ours, which replaces none of its functions.
+  // The user's preloaded libraries stay first. AddressSanitizer refuses to start if it is not the first
+  // library, lest another replace malloc; ours does not, so that check is turned off.
   const std::string others = environment("LD_PRELOAD");
   const std::string sanitizer = environment("ASAN_OPTIONS");
   Strings variables{cat("LD_PRELOAD=", others, others.empty() ? "" : ":", library),
@@ -94,7 +94,7 @@ std::vector<const char*> terminated(const Strings& strings) {
 }
 
 int wait_for_child() {
-  // Its id is not free for another process until `child` no longer holds it.
+  // The child is reaped only under the lock, so that no signal is passed to a new process with its id.
   siginfo_t unused{};
   while (waitid(P_PID, child, &unused, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
   }

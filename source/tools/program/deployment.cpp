@@ -71,7 +71,7 @@ Deployment::Outcome Deployment::apply(const ShownImage& image) {
   try {
     built = build(image, naming);
   } catch (const Exception& error) {
-    for (Line* line : naming) give_up(*line, "the code in " + image.origin, error.what());
+    for (Line* line : naming) give_up(*line, "the code in " + image.request.origin, error.what());
     const auto may_fail = [&](const Line* line) {
       return is_lenient(line->rule) || !is_for_a_gpu_seen(*line);
     };
@@ -85,9 +85,10 @@ Deployment::Outcome Deployment::apply(const ShownImage& image) {
         std::ranges::none_of(passed_over, [&](std::string_view text) { return text.ends_with(ending); });
   }
   Outcome outcome;
-  for (const cp_report_entry_t& entry : built.report(image.device))
-    if (*entry.after) outcome.changed.emplace(entry.kernel);
-  if (!outcome.changed.empty()) outcome.built = built;
+  for (const cp_report_entry_t& entry : built.report(image.device)) {
+    if (*entry.after) outcome.built = built;
+    if (*entry.after && !*entry.variant) outcome.changed.emplace(entry.kernel);
+  }
   for (const std::string_view line : split(built.output(image.device, CP_OUTPUT_REPORT), '\n'))
     if (!line.empty() && !line.starts_with("passed over ")) outcome.report += cat(line, '\n');
   return outcome;
@@ -156,22 +157,38 @@ bool Deployment::is_for_a_gpu_seen(const Line& line) const {
          std::ranges::any_of(architectures_, [&](uint32_t each) { return is_for(line.rule, each); });
 }
 
+void Deployment::note(const SizeRequest& request) {
+  if (request.has_clone || !sizes_.contains(request.symbol)) sizes_[request.symbol] = request;
+}
+
+Strings Deployment::missed_sizes() const {
+  Strings missed;
+  for (const auto& [symbol, launch] : sizes_) {
+    if (launch.has_clone) continue;
+    missed.push_back(cat("no launch of '", policy::display_name(symbol),
+                         "' had a size that its lines are limited to; the first had ", launch.blocks,
+                         " blocks"));
+  }
+  return missed;
+}
+
 std::string Deployment::report() const {
   std::string text;
   for (const auto& [number, outcome] : outcomes_) {
     const ShownImage& image = *images_.find(number);
     if (outcome.report.empty()) continue;
-    text += cat("code in ", image.origin, ", for ", image.device.target(),
+    text += cat("code in ", image.request.origin, ", for ", image.device.target(),
                 outcome.built ? ": rebuilt\n" : ": left as it is\n", outcome.report);
   }
   text += join(failures_, "");
+  for (const std::string& missed : missed_sizes()) text += cat("not applied: ", missed, '\n');
   for (const Line& line : lines_)
     if (!line.matched) text += cat("matched nothing: ", line.text(), '\n');
   if (symbols_.empty()) text += "The program used no kernel in sight of cpctl.\n";
   return text;
 }
 
-std::string Deployment::warning() const {
+Strings Deployment::warnings() const {
   Strings names;
   for (const std::string& symbol : symbols_) names.push_back(policy::display_name(symbol));
   // A file serves many programs, so its lines are worth a warning only if none matched.
@@ -188,7 +205,8 @@ std::string Deployment::warning() const {
                : known          ? ""
                                 : suggestion(line.rule.kernel, names));
   }
-  return count > 1 ? cat(text, " (nor did ", count - 1, " more; --report lists them)") : text;
+  if (count > 1) text += cat(" (nor did ", count - 1, " more; --report lists them)");
+  return count ? Strings{text} + missed_sizes() : missed_sizes();
 }
 
 }  // namespace cp::tools

@@ -17,9 +17,11 @@ class Deployment : public Service {
   preload::LoadRequest::Reply load(const preload::LoadRequest& request) override;
   preload::KernelRequest::Reply kernel(const preload::KernelRequest& request) override;
 
+  void note(const preload::SizeRequest& request) override;
+
   std::string report() const;
-  // What to say if there is no report. Empty if every line for this GPU met its kernel.
-  std::string warning() const;
+  // What the user should know even without the report.
+  Strings warnings() const;
 
  private:
   struct Line {
@@ -37,7 +39,7 @@ class Deployment : public Service {
   // What became of an image.
   struct Outcome {
     Program built;                  // Empty if it is loaded as it is.
-    std::set<std::string> changed;  // Kernels' symbols.
+    std::set<std::string> changed;  // The symbols of kernels that have policies at every size.
     std::string report;
   };
 
@@ -46,14 +48,16 @@ class Deployment : public Service {
   void refuse_lines(const preload::KernelRequest& request, const std::string& obstacle);
   void give_up(Line& line, const std::string& what, const std::string& cause);
   bool is_for_a_gpu_seen(const Line& line) const;
+  Strings missed_sizes() const;
 
   std::vector<File> files_;
   std::vector<Line> lines_;
   Images images_;
   std::map<uint64_t, Outcome> outcomes_;
   std::set<uint32_t> architectures_;
-  std::set<std::string> symbols_;   // Of the kernels that the program has used.
-  std::set<std::string> failures_;  // The report's lines about what was not applied.
+  std::map<std::string, preload::SizeRequest> sizes_;  // By symbol: a launch that had a clone, if any had.
+  std::set<std::string> symbols_;                      // Of the kernels that the program has used.
+  std::set<std::string> failures_;                     // The report's lines about what was not applied.
 };
 
 }  // namespace cp::tools

@@ -26,8 +26,8 @@ int exec(const ExecCommand& command, const Strings& program) {
   const int stopped = server.finish();
   if (command.report == "-") std::cerr << deployment.report();
   if (!report_file.empty()) write_file(report_file, deployment.report());
-  if (const std::string warning = deployment.warning(); !warning.empty() && !stopped && WIFEXITED(status))
-    std::cerr << cat("cpctl: warning: ", warning, '\n');
+  for (const std::string& warning : deployment.warnings())
+    if (!stopped && WIFEXITED(status)) std::cerr << cat("cpctl: warning: ", warning, '\n');
   // A script may not pass on the status of a child that was stopped.
   return stopped && status == 0 ? stopped : pass_on(status);
 }

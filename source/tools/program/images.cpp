@@ -49,6 +49,8 @@ std::string examine(const LoadRequest& request, ShownImage& shown) {
     for (const std::string_view word : split(ptx->options, ' '))
       if (!word.empty()) shown.assembler_options.emplace_back(word);
   }
+  if (const size_t at = request.code.find("\n.target sm_"); !ptx && at != std::string::npos)
+    shown.ptx_version = std::strtoul(request.code.c_str() + request.code.find('_', at) + 1, nullptr, 10);
   shown.assembler_options = shown.assembler_options + request.options;
   try {
     shown.device = Device::offline(target);
@@ -87,11 +89,15 @@ LoadRequest::Reply ShownImage::reply(const Program& built) const {
 }
 
 ShownImage& Images::add(const LoadRequest& request) {
-  const auto key = std::tie(request.architecture, request.options, request.code);
-  if (const auto found = by_request_.find(key); found != by_request_.end()) return *found->second;
-  ShownImage shown{.number = first_shown_image + images_.size(), .origin = request.origin};
+  const auto key_of = [](const LoadRequest& own) {
+    return std::tuple(own.architecture, own.options, std::string_view(own.code));
+  };
+  if (const auto found = by_request_.find(key_of(request)); found != by_request_.end()) return *found->second;
+  ShownImage shown{.number = first_shown_image + images_.size(), .request = request};
   shown.obstacle = examine(request, shown);
-  return *by_request_.emplace(key, &images_.emplace_back(std::move(shown))).first->second;
+  ShownImage& kept = images_.emplace_back(std::move(shown));
+  by_request_.emplace(key_of(kept.request), &kept);
+  return kept;
 }
 
 const ShownImage* Images::find(uint64_t number) const {

@@ -19,7 +19,7 @@ struct ShownImage {
   preload::LoadRequest::Reply reply(const Program& built = {}) const;
 
   uint64_t number = 0;
-  std::string origin;
+  preload::LoadRequest request;
   std::string obstacle;  // Why its kernels can take no policy. If it is empty, all that follows is set.
   Device device;
   Context context;
@@ -40,7 +40,7 @@ class Images {
 
  private:
   std::deque<ShownImage> images_;
-  std::map<std::tuple<uint32_t, Strings, std::string>, ShownImage*, std::less<>> by_request_;
+  std::map<std::tuple<uint32_t, Strings, std::string_view>, ShownImage*> by_request_;
 };
 
 }  // namespace cp::tools

@@ -21,6 +21,7 @@ constexpr double long_launch_seconds = 2e-3;
 constexpr uint64_t most_warm_cycles = 8;
 constexpr uint64_t most_timed_cycles = 32;
 constexpr uint64_t turns_for_a_sample = 10;
+constexpr size_t most_fruitless_runs = 12;
 constexpr size_t shown_output_bytes = 2000;
 
 std::string variant_name(const std::set<std::string>& distinct, const std::string& rules) {
@@ -95,7 +96,7 @@ LoadRequest::Reply Runs::load(const LoadRequest& request) {
   if (const auto built = builds_.find(image.number); built != builds_.end())
     return image.reply(built->second);
   if (!image.obstacle.empty()) return image.reply();
-  // By the kernels that it has, not by its number: a program that generates code may vary it from run to run.
+  // Any image with a tuned kernel gets the clones, since a program may generate other code in each run.
   std::map<std::string, Strings> variants;
   for (const cp_kernel_info_t& kernel : image.plain.kernels(image.device)) {
     for (const auto& [unit, clones] : clones_) {
@@ -140,8 +141,8 @@ void Runs::take(const TimingsRequest& request) {
   timings_.insert(timings_.end(), request.timings.begin(), request.timings.end());
 }
 
-// A cycle is as many launches as it takes to meet each needed unit. A turn is some whole cycles: as many as
-// still give the `wanted` turns in one run.
+// A turn is measured in cycles, of one launch for each needed unit. It is as long as it can be if the unit
+// with the fewest launches is to have `wanted` turns in one run.
 void Runs::size_turns(const std::set<uint32_t>& needed, size_t wanted) {
   uint64_t launches = 0;
   uint64_t cycles = UINT64_MAX;
@@ -151,7 +152,7 @@ void Runs::size_turns(const std::set<uint32_t>& needed, size_t wanted) {
     seconds += profile_[unit].seconds;
     cycles = std::min(cycles, profile_[unit].launches);
   }
-  const uint64_t cycle = (launches + cycles - 1) / cycles;
+  const uint64_t cycle = needed.size();
   const uint64_t own_cycles = cycles / processes_;
   const uint64_t room = own_cycles / wanted;
   const bool needs_warming = seconds / double(launches) < long_launch_seconds && own_cycles > 1;
@@ -160,7 +161,7 @@ void Runs::size_turns(const std::set<uint32_t>& needed, size_t wanted) {
   if (timed > 1) timed -= timed % 2;  // Many programs swap two buffers at each step.
   turns_.warm = warm * cycle;
   turns_.timed = timed * cycle;
-  turns_.candidates.resize(launches / (turns_.warm + turns_.timed) + 1);
+  turns_.candidates.resize(launches / (turns_.warm + turns_.timed) + 2);
 }
 
 std::vector<std::vector<double>> Runs::compare(const std::vector<KernelUse>& kernels,
@@ -178,11 +179,13 @@ std::vector<std::vector<double>> Runs::compare(const std::vector<KernelUse>& ker
     clones.distinct.erase("");
   }
   if (pacing_.empty()) pacing_.insert(kernels.front().main_unit);
-  size_turns(pacing_, candidates.size() * std::max(most_rounds, turns_for_a_sample));
+  size_turns(pacing_, candidates.size() * (quickly ? most_rounds : turns_for_a_sample));
 
   Samples samples(profile_, candidates.size(), pacing_);
   std::vector<uint32_t> deck;  // The turns to come: every candidate once, in shuffled order, again and again.
-  while (samples.rounds_possible() == 0) {
+  for (size_t fruitless = 0; samples.rounds_possible() == 0;) {
+    // With several kernels, one could otherwise fall among the untimed launches in every run.
+    turns_.skipped = pacing_.size() > 1 ? random_() % (turns_.warm + turns_.timed) : 0;
     while (deck.size() < turns_.candidates.size()) {
       deck.resize(deck.size() + candidates.size());
       const auto added = deck.end() - std::ssize(candidates);
@@ -191,12 +194,14 @@ std::vector<std::vector<double>> Runs::compare(const std::vector<KernelUse>& ker
     }
     std::copy_n(deck.begin(), turns_.candidates.size(), turns_.candidates.begin());
     run();
-    if (std::ranges::none_of(timings_, [&](const Timing& timing) { return paces(timing.unit); })) {
-      throw Failure(exit_failed, cat("run ", count_,
-                                     " of the program did not launch the kernels that the first did; "
-                                     "it must do the same work each time"));
-    }
+    const size_t before = samples.missing();
     samples.add(timings_, turns_.candidates);
+    fruitless = samples.missing() < before ? 0 : fruitless + 1;
+    if (timings_.empty() || fruitless == most_fruitless_runs) {
+      throw Failure(exit_failed,
+                    "the program no longer launches the kernels of its first run often enough to "
+                    "compare policies; it must do the same work each time");
+    }
     deck.erase(deck.begin(), deck.begin() + std::ranges::max(timings_, {}, &Timing::turn).turn + 1);
   }
   auto rounds = samples.rounds(std::min(samples.rounds_possible(), most_rounds));

@@ -36,6 +36,15 @@ void Samples::add(std::span<const preload::Timing> timings, std::span<const uint
   }
 }
 
+size_t Samples::missing() const {
+  size_t count = 0;
+  for (const uint32_t unit : needed_) {
+    for (size_t candidate = 0; candidate < failed_.size(); ++candidate)
+      count += !failed_[candidate] && turns_.at(unit)[candidate].empty();
+  }
+  return count;
+}
+
 size_t Samples::rounds_possible() const {
   size_t count = SIZE_MAX;
   for (const uint32_t unit : needed_) {

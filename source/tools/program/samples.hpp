@@ -16,6 +16,8 @@ class Samples {
   // Adds one run, which took these turns.
   void add(std::span<const preload::Timing> timings, std::span<const uint32_t> turns);
 
+  // How many turns the first round still lacks.
+  size_t missing() const;
   // How many rounds there are times for.
   size_t rounds_possible() const;
   // Deals the turns into rounds, and gives the seconds of each candidate in each round.

@@ -59,6 +59,11 @@ void Server::answer(int socket) {
       case Subject::kernel:
         return reply(channel.read<KernelRequest>(),
                      [&](const auto& asked) { return service_.kernel(asked); });
+      case Subject::size:
+        return reply(channel.read<SizeRequest>(), [&](const auto& given) {
+          service_.note(given);
+          return Nothing();
+        });
       case Subject::graph:
         return reply(channel.read<GraphRequest>(), [&](const auto& asked) { return service_.graph(asked); });
       case Subject::turns:

@@ -14,6 +14,7 @@ class Service {
   virtual ~Service() = default;
   virtual preload::LoadRequest::Reply load(const preload::LoadRequest& request) = 0;
   virtual preload::KernelRequest::Reply kernel(const preload::KernelRequest& request) = 0;
+  virtual void note(const preload::SizeRequest&) {}
   // These are for tuning.
   virtual preload::Timed graph(const preload::GraphRequest&) { return {}; }
   virtual preload::Turns turns() { return {}; }

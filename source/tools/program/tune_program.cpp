@@ -8,6 +8,7 @@
 #include "tools/outputs.hpp"
 #include "tools/policy_file.hpp"
 #include "tools/program/child.hpp"
+#include "tools/program/deployment.hpp"
 #include "tools/program/trials.hpp"
 #include "tools/status.hpp"
 
@@ -38,8 +39,9 @@ class ProgramTuner {
 
   void run() {
     if (runs_.profile().seconds() == 0)
-      throw Failure(exit_failed,
-                    "the program launched no kernel in sight of cpctl, so there is nothing to tune");
+      throw Failure(
+          exit_failed,
+          "the program launched no kernel in sight of cpctl, or ended by _exit before its times were read");
     std::cout << runs_.profile().table(run_seconds_);
     choose_kernels();
     if (kernels_.empty()) return keep_default("no kernel was searched");
@@ -103,7 +105,7 @@ class ProgramTuner {
     }
   }
 
-  // With `found`, one for each kernel, this is the proof.
+  // Searches if `found` is empty. Otherwise that has the rules of each kernel, and this proves them.
   Tuning tune(const Strings& found, double seconds) {
     std::vector<cp_tune_kernel_t> kernels;
     kernels.reserve(kernels_.size());
@@ -140,14 +142,18 @@ class ProgramTuner {
     const cp_tuning_verdict_t verdict = tuning.verdict();
     Strings found;
     for (size_t index = 0; index < kernels_.size(); ++index) {
-      if (!verdict.kernels[index].searched) std::cout << "Not searched: " << names_[index] << ".\n";
+      if (verdict.kernels[index].searched) {
+        searched_.push_back({names_[index], kernels_[index].min_blocks, kernels_[index].max_blocks});
+      } else {
+        std::cout << "Not searched: " << names_[index] << ".\n";
+      }
       found.push_back(with_needed_best_effort(kernels_[index], verdict.kernels[index].rules));
     }
     return found;
   }
 
-  // Candidates were all built with best_effort. A line keeps that if some access would otherwise refuse it,
-  // also once the proof has dropped other lines.
+  // The search builds every rule with best_effort. This adds that to the rules that could be refused without
+  // it: those for an operand with an access that did not take the policy, or that may be another operand's.
   std::string with_needed_best_effort(const KernelUse& use, std::string_view rules) const {
     if (trim(rules).empty()) return "";
     const std::string& symbol = unit_of(use).symbol;
@@ -183,11 +189,22 @@ class ProgramTuner {
       std::cout << tuning.info().policies;
       return;
     }
-    std::vector<TunedKernel> tuned;
-    for (size_t index = 0; index < kernels_.size(); ++index)
-      tuned.push_back({names_[index], kernels_[index].min_blocks, kernels_[index].max_blocks});
     write_file(command_.output, merged_policy_file(command_.output, tuning.info(),
-                                                   image_of(kernels_[0]).device.target(), false, tuned));
+                                                   image_of(kernels_[0]).device.target(), false, searched_));
+    if (verdict.proved && is_file(command_.output)) fill_cache();
+  }
+
+  // The CUDA runtime loads code at its first launch, often inside what the program times. So the first
+  // `cpctl exec` with the file should find its builds in the cache.
+  void fill_cache() const {
+    try {
+      Deployment deployment({}, {command_.output});
+      for (const KernelUse& use : kernels_)
+        for (const uint64_t number : unit_of(use).images)
+          deployment.load(runs_.images().find(number)->request);
+    } catch (const std::runtime_error& error) {
+      std::cerr << "cpctl: warning: cpctl exec will not take this file: " << trim(error.what()) << '\n';
+    }
   }
 
   // Plain code in a comparison is assembled again, perhaps by another release than the program's was.
@@ -214,6 +231,7 @@ class ProgramTuner {
   Runs runs_;
   double run_seconds_;
   double limit_;
+  std::vector<TunedKernel> searched_;
   std::vector<KernelUse> kernels_;
   Strings names_;  // One for each of those.
 };

@@ -66,6 +66,11 @@ CUresult cuLibraryUnload(CUlibrary handle) {
 CUresult cuLibraryGetModule(CUmodule* module, CUlibrary library) {
   return call("cuLibraryGetModule", needs_context, [&](Call&) { *module = module_of(library); });
 }
+CUresult cuLibraryGetGlobal(CUdeviceptr* address, size_t* size, CUlibrary library, const char* name) {
+  CUmodule module = nullptr;
+  const CUresult found = cuLibraryGetModule(&module, library);
+  return found != CUDA_SUCCESS ? found : cuModuleGetGlobal(address, size, module, name);
+}
 CUresult cuLibraryGetKernel(CUkernel* kernel, CUlibrary library, const char* name) {
   return call("cuLibraryGetKernel", plain, [&](Call&) {
     function_in(module_of(library), name);

@@ -12,7 +12,7 @@ namespace cp::preload {
 // The variable that holds the name of cpctl's socket.
 inline constexpr const char* socket_variable = "LIBCP_EXEC_SOCKET";
 
-enum class Subject : uint32_t { load, kernel, graph, turns, timings, failure };
+enum class Subject : uint32_t { load, kernel, size, graph, turns, timings, failure };
 
 // cpctl numbers the images that it is shown. These numbers stand for the images that it is not shown.
 enum : uint64_t { unseen_image, image_without_ptx, vendor_image, first_shown_image };
@@ -57,7 +57,7 @@ struct KernelRequest {
   static constexpr Subject subject = Subject::kernel;
   struct Reply {
     Timed timed;
-    bool changed = false;  // It has policies, or its clones have.
+    bool changed = false;  // The kernel itself has policies.
     std::vector<Clone> clones;
     auto fields() { return std::tie(timed, changed, clones); }
   };
@@ -65,6 +65,17 @@ struct KernelRequest {
   std::string symbol;
   uint32_t architecture = 0;  // Of the current context's GPU; 0 if there is none.
   auto fields() { return std::tie(image, symbol, architecture); }
+};
+
+// A kernel that has clones is launched for the first time with a size that has one, or with one that has
+// none.
+struct SizeRequest {
+  static constexpr Subject subject = Subject::size;
+  using Reply = Nothing;
+  std::string symbol;
+  uint64_t blocks = 0;
+  bool has_clone = false;
+  auto fields() { return std::tie(symbol, blocks, has_clone); }
 };
 
 struct GraphNode {
@@ -86,8 +97,9 @@ struct GraphRequest {
 struct Turns {
   uint64_t warm = 0;
   uint64_t timed = 0;
+  uint64_t skipped = 0;              // The first turn is shorter by this many launches.
   std::vector<uint32_t> candidates;  // One for each turn. After the last, launches are plain and not timed.
-  auto fields() { return std::tie(warm, timed, candidates); }
+  auto fields() { return std::tie(warm, timed, skipped, candidates); }
 };
 
 struct TurnsRequest : Nothing {
