@@ -88,7 +88,7 @@ def checked(value: Any, parameter: Parameter) -> tuple[View | None, bytes]:
     return view, _value_bytes(value, view, parameter)
 
 
-def torch_is_capturing() -> bool:
+def _torch_is_capturing() -> bool:
     torch = sys.modules.get("torch")
     return bool(torch and torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing())
 
@@ -113,7 +113,7 @@ class Arguments:
         self.capturing = any(view.capturing for _, view in self.arrays)
         if self.capturing and self.waits:
             raise InvalidArgument("a launch with host arrays or DLPack's waits, so a graph cannot capture it")
-        if not self.capturing and torch_is_capturing():
+        if not self.capturing and _torch_is_capturing():
             raise InvalidArgument(
                 "PyTorch is capturing a graph, which would leave this launch out: none of its arguments is a "
                 "tensor on the GPU, so it does not run in PyTorch's stream"

@@ -31,7 +31,8 @@ _NO_WRAPPER = "cpp_wrapper and AOTInductor launch kernels where libcp cannot cha
 
 # Inductor has a "tuner" for each kernel. It holds a "launcher" for each configuration, until it has chosen.
 _Tuner = triton_heuristics.CachingAutotuner
-_plain_run, _plain_save = _Tuner.run, _Tuner.save_gpu_kernel
+_plain_run = _Tuner.run
+_plain_save: Any = getattr(_Tuner, "save_gpu_kernel", None)  # The self-check says if it is gone.
 
 
 def try_torch() -> None:
@@ -47,6 +48,7 @@ def try_torch() -> None:
     ):
         for name in names:
             getattr(owner, name)
+    inspect.signature(_plain_save)
     inspect.signature(_plain_run).bind("tuner", "argument", stream=0, benchmark_run=False)
     inspect.signature(trees.CUDAGraphTreeManager._run).bind("manager", "inputs", "function")
 
@@ -121,7 +123,7 @@ def _redirected_static(kernel: Any, functions: Functions) -> Callable[..., Any]:
     def runner_of(function: int | None) -> Any:
         if function is None:
             return kernel.run
-        changed = copy.copy(kernel)  # A copy owns no module.
+        changed = copy.copy(kernel)  # The copy has no handles, so its end unloads nothing.
         changed.function, changed.device_agnostic = function, False
         return changed.run
 
@@ -143,7 +145,7 @@ def _stand_in(tuner: Any, launcher: Any, functions: Functions) -> Callable[..., 
     else:
         scope["runner"] = _redirected_static(scope["runner"].__self__, ask)
     changed = types.FunctionType(launcher.__code__, scope)
-    # Inductor would take the CUfunction out of a launcher that calls itself static, and launch it directly.
+    # With `_is_static`, Inductor would take the kernel's own CUfunction and launch that directly.
     vars(changed).update(vars(launcher), _is_static=False)
     clone = internals.shallow_copy(tuner, launchers=[changed], _cached_launcher=None, _plugins=[])
 
@@ -156,6 +158,18 @@ def _stand_in(tuner: Any, launcher: Any, functions: Functions) -> Callable[..., 
     return run
 
 
+@functools.cache
+def _own_rules(source: str, file: str | None) -> list[str] | None:
+    """Those of a kernel with libcp's decorator, else None. Its file also has the functions that it calls."""
+    own = internals.marks_in(source)
+    in_file = internals.marks_in(Path(file).read_text()) if file and Path(file).is_file() else own
+    if sum(map(bool, in_file)) > sum(map(bool, own)):
+        raise Unsupported(
+            f"a function in {file} would lose its policies inside another kernel; call its .plain"
+        )
+    return own[0] if own else None
+
+
 class Kernel:
     """One of Inductor's kernels, in the configuration that Inductor chose."""
 
@@ -163,7 +177,7 @@ class Kernel:
         require_usable()
         self.launcher = _settle(tuner, args, kwargs)
         self.code = _code_of(tuner, self.launcher)
-        marked = internals.rules_marked_in(tuner.fn.src) or []
+        marked = _own_rules(tuner.fn.src, tuner.filename) or []
         self.rules = [f"{self.code.label}:{rule}" for rule in marked]  # From @libcp.triton.policies.
 
     def with_files(self, files: Sequence[PolicyFile]) -> tuple[Lowered, Functions | None]:
@@ -196,7 +210,8 @@ _for_decorated = Selection(lambda kernel: kernel.with_files(deployed())[1])  # W
 
 
 def _is_decorated(tuner: Any) -> bool:
-    return internals.rules_marked_in(tuner.fn.src) is not None
+    source = getattr(tuner.fn, "src", None)  # Triton's interpreter keeps none.
+    return source is not None and _own_rules(source, tuner.filename) is not None
 
 
 def _run(tuner: Any, *args: Any, **kwargs: Any) -> Any:

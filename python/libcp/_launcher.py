@@ -8,14 +8,14 @@ back only with one that is not as it should be, so that the refusal is the same.
 import ctypes
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy
 
 from . import _native, c
-from ._arguments import Parameter, checked, torch_is_capturing
+from ._arguments import Parameter, checked
 from ._built import Built
 from .arrays import Buffer, View
 from .device import DEFAULT_STREAMS, Device, queue_of
@@ -66,6 +66,14 @@ def _lasting_queue(context: int, device: Device, ordinal: int, stream: int | Non
     return queue_of(context, device, stream)
 
 
+def _find_torch() -> tuple[Callable[[], bool], Any] | None:
+    """Once PyTorch uses a GPU: what tells whether it captures a graph, and its table of DLPack functions."""
+    torch = sys.modules.get("torch")
+    if not torch or not torch.cuda.is_initialized():
+        return None
+    return torch.cuda.is_current_stream_capturing, getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
+
+
 def make_launcher(
     program: Built, device: Device, kernel: int, parameters: Sequence[Parameter]
 ) -> _native.Launcher:
@@ -82,5 +90,5 @@ def make_launcher(
         device.has("pageable_access"),
         partial(_admit, parameters),
         partial(_lasting_queue, program.context, device, ordinal),
-        torch_is_capturing,
+        _find_torch,
     )

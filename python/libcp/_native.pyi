@@ -19,7 +19,7 @@ class Launcher:
         reaches_host: bool,
         admit: Callable[[int, Any], tuple[View | None, bytes, str, Any]],
         lasting_queue: Callable[[int | None], int],
-        torch_is_capturing: Callable[[], bool],
+        find_torch: Callable[[], tuple[Callable[[], bool], Any] | None],
         /,
     ) -> None: ...
     def launch(

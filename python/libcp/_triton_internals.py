@@ -96,10 +96,10 @@ def _marked(source: str, rules: Sequence[str]) -> str:
     return f'{source.rstrip()}\n{indent}"{MARK} {"; ".join(rules)}"\n'
 
 
-def rules_marked_in(source: str) -> list[str] | None:
-    """None for the source of a kernel that has no decorator of libcp's."""
-    found = re.search(rf"^\s+[\"']{MARK} (.*)[\"']$", source, re.MULTILINE) if MARK in source else None
-    return [rule for rule in found[1].split("; ") if rule] if found else None
+def marks_in(source: str) -> list[list[str]]:
+    """The rules of each function in the source that has libcp's decorator."""
+    found = re.findall(rf"^[ \t]+[\"']{MARK} (.*)[\"']$", source, re.MULTILINE) if MARK in source else []
+    return [[rule for rule in rules.split("; ") if rule] for rules in found]
 
 
 class _Intercepted:
@@ -139,6 +139,15 @@ def plain_function(kernel: Any) -> tuple[Any, list[str]]:
     return (function.plain_function, function.rules) if isinstance(function, _Intercepted) else (function, [])
 
 
+def _copy_of(function: Any) -> Any:
+    parts = function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
+    duplicate = types.FunctionType(*parts)
+    duplicate.__kwdefaults__ = function.__kwdefaults__
+    for name in functools.WRAPPER_ASSIGNMENTS:
+        setattr(duplicate, name, getattr(function, name))
+    return duplicate
+
+
 def intercepted(
     kernel: Any,
     rules: list[str],
@@ -151,6 +160,7 @@ def intercepted(
     clone = shallow_copy(
         function,
         _mixed(mixin, _Intercepted) if is_bare else _Intercepted,
+        fn=_copy_of(function.fn),  # Inductor takes kernels with one Python function for the same.
         plain_function=function,
         rules=rules,
         key_suffix=key_suffix,

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from . import c
+from . import _native, c
 from ._handles import ProcessLocal
 from .errors import InvalidArgument
 
@@ -93,6 +93,7 @@ def queue_of(context: int, device: Device, stream: int | None) -> int:
     else:
         queue = c.cpQueueImportNative(context, device.handle, stream)
     atexit.register(c.cpQueueRelease, queue)
+    atexit.register(_native.synchronize)  # This runs first, as it may record an event in the queue.
     return queue
 
 

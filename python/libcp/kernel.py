@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy
 
-from . import _pending, c
+from . import _native, _pending, c
 from ._arguments import Arguments, Parameter, Shape, extent
 from ._built import Built
 from ._ffi import text
@@ -65,10 +65,9 @@ class Kernel(ProcessLocal):
             )
             for index, p in enumerate(info.parameters[: info.parameter_count])
         ]
-        self._launchers = {
-            device: make_launcher(program, device, self.handle, self._parameters)
-            for device in program.devices
-        }
+        self._launchers = [
+            make_launcher(program, one, self.handle, self._parameters) for one in program.devices
+        ]
 
     def variant(self, name: str) -> "Kernel":
         """A variant that the build declared."""
@@ -79,6 +78,9 @@ class Kernel(ProcessLocal):
             raise InvalidArgument(f"{self.name} takes {len(self._parameters)} arguments, not {len(values)}")
         devices = [device] if device else self.program.devices
         return Arguments(self.program.context, devices, self._parameters, values)
+
+    def _launchers_for(self, device: Device) -> list[_native.Launcher]:
+        return [one for one, own in zip(self._launchers, self.program.devices, strict=False) if own == device]
 
     def launch(
         self,
@@ -94,10 +96,8 @@ class Kernel(ProcessLocal):
 
         Host memory has no stream, so with host arrays or host variables the call waits for the kernel.
         """
-        for target, launcher in self._launchers.items():
-            if (device is None or device == target) and launcher.launch(
-                self, grid, block, values, shared_bytes, cluster, cooperative
-            ):
+        for launcher in self._launchers if device is None else self._launchers_for(device):
+            if launcher.launch(self, grid, block, values, shared_bytes, cluster, cooperative):
                 return
         # What the compiled code leaves: several streams, host memory to register, a capture, or a mistake.
         with self._bind(values, device) as arguments:

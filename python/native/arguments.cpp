@@ -18,12 +18,11 @@ struct Names {
   static PyObject* of(const char* text) { return Object::adopt(PyUnicode_InternFromString(text)).release(); }
 
   PyObject* address = of("address");
-  PyObject* c_contiguous = of("c_contiguous");
+  PyObject* c_contiguous = of("_c_contiguous");  // CuPy makes a new object for `flags`.
   PyObject* capturing = of("capturing");
   PyObject* data = of("data");
   PyObject* device_id = of("device_id");
   PyObject* dtype = of("dtype");
-  PyObject* flags = of("flags");
   PyObject* is_capturing = of("is_capturing");
   PyObject* is_conj = of("is_conj");
   PyObject* is_neg = of("is_neg");
@@ -75,9 +74,9 @@ bool read_torch(const dlpack::Exchange& exchange, const Object& value, Array& ar
     PyErr_Clear();
     return false;
   }
-  if (!tensor.data || tensor.count() == 0 || !tensor.is_dense() || value[names().is_neg]().is_true())
+  if (!tensor.data || tensor.count() == 0 || !tensor.is_dense() || value.call(names().is_neg).is_true())
     return false;
-  if (tensor.element_kind == dlpack::complex && value[names().is_conj]().is_true()) return false;
+  if (tensor.element_kind == dlpack::complex && value.call(names().is_conj).is_true()) return false;
   array = {Owner::host, tensor.address()};
   if (tensor.device_kind != dlpack::cuda && tensor.device_kind != dlpack::rocm)
     return tensor.device_kind == dlpack::cpu;
@@ -89,11 +88,11 @@ bool read_torch(const dlpack::Exchange& exchange, const Object& value, Array& ar
 
 bool read_cupy(const Object& current_stream, const Object& value, CupyStream& cupy, Array& array) {
   const Names& name = names();
-  if (!value[name.flags][name.c_contiguous].is_true() || !value[name.size].is_true()) return false;
+  if (!value[name.c_contiguous].is_true() || !value[name.size].is_true()) return false;
   if (!cupy.known) {
     const Object current = current_stream();
     cupy.stream = current[name.ptr].address();
-    cupy.capturing = cupy.stream && current[name.is_capturing]().is_true();
+    cupy.capturing = cupy.stream && current.call(name.is_capturing).is_true();
     cupy.known = true;
   }
   const Object memory = value[name.data];
@@ -113,10 +112,18 @@ Array array_of(const Object& view) {
                                                 : Owner::own,
           .address = view[name.address].address(),
           .stream = has_stream ? stream.address() : nullptr,
-          .unusual = view[name.capturing].is_true() || view[name.lease].get() != Py_None};
+          .capturing = view[name.capturing].is_true(),
+          .lease = view[name.lease].get() == Py_None ? Object() : view[name.lease]};
 }
 
 }  // namespace
+
+const dlpack::Exchange* exchange_in(PyObject* capsule) {
+  constexpr const char* name = "dlpack_exchange_api";
+  if (!PyCapsule_IsValid(capsule, name)) return nullptr;
+  const auto* exchange = static_cast<const dlpack::Exchange*>(PyCapsule_GetPointer(capsule, name));
+  return exchange->major == dlpack::major_version && exchange->describe ? exchange : nullptr;
+}
 
 Array Parameter::read(PyObject* value, std::byte* bytes, CupyStream& cupy, const Object& admit) {
   if (read_number(value, bytes)) return {};
@@ -204,10 +211,8 @@ void Parameter::remember(const Object& value, std::string_view reader, PyObject*
                 Object::share(helper)};
   if (kind.reader != Reader::null && kind.reader != Reader::bytes) kind.dtype = value[names().dtype];
   if (kind.reader == Reader::torch) {
-    constexpr const char* table = "dlpack_exchange_api";
-    if (!PyCapsule_IsValid(helper, table)) return;
-    kind.exchange = static_cast<const dlpack::Exchange*>(PyCapsule_GetPointer(helper, table));
-    if (kind.exchange->major != dlpack::major_version || !kind.exchange->describe) return;
+    kind.exchange = exchange_in(helper);
+    if (!kind.exchange) return;
   }
   if (admitted_count_ < admitted_.size()) admitted_[admitted_count_++] = std::move(kind);
 }

@@ -18,8 +18,9 @@ struct Array {
   Owner owner = Owner::none;  // `none` for any other argument.
   void* address = nullptr;
   void* stream = nullptr;
-  int ordinal = -1;      // Of the GPU, where its library says so.
-  bool unusual = false;  // Its stream is being captured, or it is lent through DLPack.
+  int ordinal = -1;        // Of the GPU, where its library says so.
+  bool capturing = false;  // A graph captures its stream.
+  Object lease;            // DLPack's capsule, which must outlast the kernel.
 };
 
 // CuPy's current stream, which is asked for once in a launch.
@@ -28,6 +29,9 @@ struct CupyStream {
   bool capturing = false;
   void* stream = nullptr;
 };
+
+// The functions in a type's __dlpack_c_exchange_api__. Null unless it has those that libcp calls.
+const dlpack::Exchange* exchange_in(PyObject* capsule);
 
 class Parameter {
  public:
@@ -65,7 +69,7 @@ class Parameter {
   size_t size_;
   bool written_;
   char number_kind_;
-  std::array<Admitted, 8> admitted_;  // Entries never move, since reading one may let other threads run.
+  std::array<Admitted, 8> admitted_;  // Not a vector: another thread may add one while one is in use.
   size_t admitted_count_ = 0;
 };
 

@@ -7,8 +7,10 @@ namespace {
 
 using Owner = Array::Owner;
 
-// As libcp.device.DEFAULT_STREAMS.
-bool is_default(void* stream) { return reinterpret_cast<uintptr_t>(stream) <= 2; }
+// The driver's default streams have the numbers up to this one, which is another stream on each thread.
+constexpr uintptr_t per_thread_stream = 2;
+
+bool is_default(void* stream) { return reinterpret_cast<uintptr_t>(stream) <= per_thread_stream; }
 
 size_t slots_for(const Parameter& parameter) { return parameter.size() / sizeof(std::max_align_t) + 1; }
 
@@ -42,15 +44,15 @@ int to_handle(PyObject* number, void* handle) {
 }  // namespace
 
 Launcher::Launcher(PyObject* arguments) {
-  PyObject *parameters = nullptr, *admit = nullptr, *lasting_queue = nullptr, *is_capturing = nullptr;
+  PyObject *parameters = nullptr, *admit = nullptr, *lasting_queue = nullptr, *find_torch = nullptr;
   if (!PyArg_ParseTuple(arguments, "O&O&iO&O!ppOOO", to_handle<cp_context_handle_t>, &context_,
                         to_handle<cp_device_handle_t>, &device_, &ordinal_, to_handle<cp_kernel_handle_t>,
                         &kernel_, &PyList_Type, &parameters, &always_waits_, &reaches_host_, &admit,
-                        &lasting_queue, &is_capturing))
+                        &lasting_queue, &find_torch))
     throw Raised();
   admit_ = Object::share(admit);
   find_lasting_queue_ = Object::share(lasting_queue);
-  torch_is_capturing_ = Object::share(is_capturing);
+  find_torch_ = Object::share(find_torch);
   for (Py_ssize_t index = 0; index < PyList_Size(parameters); ++index) {
     Py_ssize_t size = 0;
     int written = 0, number_kind = 0;
@@ -83,25 +85,49 @@ bool Launcher::launch(PyObject* const* arguments) {
   }
   desc.arguments = pointers.data();
 
-  // Stream 0 cannot be captured.
-  if (!(place.in_torch && !*place.stream) && torch_is_capturing_().is_true()) return false;
+  if (torch_is_capturing()) return false;
   enqueue(place, desc, owner, values);
   return true;
 }
 
-bool Launcher::add(const Array& array, Place& place) const {
-  if (array.unusual) return false;
+bool Launcher::torch_is_capturing() {
+  if (!torch_is_capturing_.get()) {
+    const Object found = find_torch_();
+    if (found.get() == Py_None) return false;
+    PyObject *is_capturing = nullptr, *exchange = nullptr;
+    if (!PyArg_ParseTuple(found.get(), "OO", &is_capturing, &exchange)) throw Raised();
+    torch_is_capturing_ = Object::share(is_capturing);
+    if (ordinal_ >= 0) torch_exchange_ = exchange_in(exchange);
+  }
+  if (torch_exchange_) {
+    // Stream 0 cannot be captured, and asking for the stream is much quicker.
+    void* stream = nullptr;
+    if (torch_exchange_->current_stream(dlpack::cuda, ordinal_, &stream) != 0)
+      PyErr_Clear();
+    else if (!stream)
+      return false;
+  }
+  return torch_is_capturing_().is_true();
+}
+
+bool Launcher::is_reachable(const Array& array) {
+  const bool same_ordinal = array.ordinal >= 0 && array.ordinal == ordinal_;
+  bool& confirmed = ordinal_confirmed_[array.owner == Owner::torch];
+  if (same_ordinal && confirmed) return true;
+  cp_memory_info_t info{};
+  check(cpMemGetInfo(context_, array.address, &info));
+  if (info.kind != CP_MEMORY_KIND_DEVICE && info.kind != CP_MEMORY_KIND_PAGEABLE) return true;
+  confirmed |= same_ordinal && info.device == device_;
+  return info.device == device_;
+}
+
+bool Launcher::add(Array array, Place& place) {
+  if (array.capturing) return false;
   if (array.owner == Owner::none) return true;
-  if (array.owner == Owner::host) {
-    place.waits = true;
-    return reaches_host_;
-  }
-  if (array.ordinal < 0 || array.ordinal != ordinal_) {
-    cp_memory_info_t info{};
-    check(cpMemGetInfo(context_, array.address, &info));
-    const bool for_any_device = info.kind != CP_MEMORY_KIND_DEVICE && info.kind != CP_MEMORY_KIND_PAGEABLE;
-    if (!for_any_device && info.device != device_) return false;
-  }
+  place.waits |= array.owner == Owner::host || array.lease.get();
+  if (array.lease.get()) place.leases.push_back(std::move(array.lease));
+  if (array.owner == Owner::host) return reaches_host_;  // If not, Python registers it for the launch.
+  if (!is_reachable(array)) return false;
   const auto stream = array.owner == Owner::own ? std::nullopt : std::optional(array.stream);
   if (place.chosen && place.stream != stream) return false;
   place.stream = stream;
@@ -127,21 +153,27 @@ cp_queue_handle_t Launcher::lasting_queue(const Place& place) {
 void Launcher::enqueue(const Place& place, const cp_launch_desc_t& desc, PyObject* owner, PyObject* values) {
   cp_queue_handle_t queue = lasting_queue(place);
   const bool lasting = queue != nullptr;
+  const bool lazily = lasting && !place.waits &&
+                      reinterpret_cast<uintptr_t>(place.stream.value_or(nullptr)) != per_thread_stream;
+  bool launched = false;
   cp_event_handle_t event = nullptr;
   Outcome outcome;
   {
     const WithoutGil unlocked;
     if (lasting || outcome.note(cpQueueImportNative(context_, device_, *place.stream, &queue))) {
       const cp_result_t result = cpEnqueueLaunch(queue, kernel_, &desc);
-      if (outcome.note(result) && !place.waits) outcome.note(cpEnqueueRecordEvent(queue, 0, &event));
-      // Any failure but a refusal may leave the kernel in the queue, with no event to hold its arrays by.
+      launched = outcome.note(result);
+      const bool held =
+          launched && (lazily || (!place.waits && outcome.note(cpEnqueueRecordEvent(queue, 0, &event))));
+      // Any failure but a refusal may leave the kernel in the queue, with nothing to hold its arrays.
       const bool refused = result == CP_RESULT_ERROR_INVALID_ARGUMENT ||
                            result == CP_RESULT_ERROR_INVALID_LAUNCH || result == CP_RESULT_ERROR_UNSUPPORTED;
-      if (!event && !refused) outcome.note(cpQueueWait(queue));
+      if (!held && !refused) outcome.note(cpQueueWait(queue));
       if (!lasting) outcome.note(cpQueueRelease(queue));
     }
   }
-  if (event) hold(queue, lasting, event, {owner, values});
+  if (event) hold(queue, event, {owner, values});
+  if (launched && lazily) hold_lazily(queue, {owner, values});
   outcome.check();
 }
 

@@ -24,9 +24,12 @@ class Launcher {
     bool chosen = false;          // An array on the device has decided the stream.
     bool in_torch = false;        // It is PyTorch's current one.
     bool waits = false;
+    std::vector<Object> leases;
   };
 
-  bool add(const Array& array, Place& place) const;
+  bool add(Array array, Place& place);
+  bool is_reachable(const Array& array);
+  bool torch_is_capturing();
   cp_queue_handle_t lasting_queue(const Place& place);
   void enqueue(const Place& place, const cp_launch_desc_t& desc, PyObject* owner, PyObject* values);
 
@@ -38,7 +41,11 @@ class Launcher {
   size_t slots_ = 0;  // Of std::max_align_t, which all the arguments take.
   int always_waits_ = 0;
   int reaches_host_ = 0;
-  Object admit_, find_lasting_queue_, torch_is_capturing_;
+  // Whether PyTorch, and CuPy, have been seen to mean this device by its ordinal, and not another vendor's.
+  std::array<bool, 2> ordinal_confirmed_{};
+  Object admit_, find_lasting_queue_, find_torch_;
+  Object torch_is_capturing_;  // These two are set once PyTorch uses a GPU.
+  const dlpack::Exchange* torch_exchange_ = nullptr;
   std::map<std::optional<void*>, cp_queue_handle_t> lasting_queues_;
 };
 

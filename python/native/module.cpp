@@ -53,7 +53,7 @@ PyObject* hold_after_queue(PyObject* /*module*/, PyObject* arguments) {
       const WithoutGil unlocked;
       return cpEnqueueRecordEvent(queue, 0, &event);
     }());
-    hold(queue, false, event, {used});
+    hold(queue, event, {used});
     return Object::share(Py_None);
   });
 }

@@ -46,6 +46,7 @@ class Object {
     return value;
   }
   Object operator[](PyObject* name) const { return adopt(PyObject_GetAttr(object_, name)); }
+  Object call(PyObject* method) const { return adopt(PyObject_CallMethodObjArgs(object_, method, nullptr)); }
   Object operator()() const { return adopt(PyObject_CallNoArgs(object_)); }
 
  private:

@@ -3,6 +3,8 @@
 import ctypes
 import gc
 import math
+import subprocess
+import sys
 import threading
 import time
 import weakref
@@ -85,18 +87,27 @@ def test_shapes(program):
         shape.launch(1, 1, out, shared_bytes=-1)
 
 
-def test_a_later_launch_lets_go_of_arrays(program, add):
-    y = program.upload(numpy.zeros(4, "f4"))
+def test_arrays_live_until_their_launches_end_and_no_longer(program, add):
+    y, gate = program.upload(numpy.zeros(4, "f4")), threading.Event()
     buffers = [program.upload(numpy.ones(4, "f4")) for _ in range(50)]
-    alive = weakref.WeakSet(buffers)
-    while buffers:
-        add.launch(1, 4, buffers.pop(), y)
-    libcp.c.cpQueueWait(libcp.device.queue_of(program.context, y.device, None))
-    time.sleep(0.001)
-    add.launch(1, 4, y, y)
-    gc.collect()
+    alive, queue = weakref.WeakSet(buffers), libcp.device.queue_of(program.context, y.device, None)
+    blocked = libcp.c.cp_host_function_t(lambda _: gate.wait())
+    libcp.c.cpEnqueueHostFunction(queue, blocked, None)
+    try:
+        while buffers:
+            add.launch(1, 4, buffers.pop(), y)
+            if len(buffers) % 10 == 0:
+                time.sleep(0.001)  # So they share several events.
+        gc.collect()
+        assert len(alive) == 50
+    finally:
+        gate.set()
+    for _ in range(2):  # One launch records an event for the last of them, and the next sees that it is done.
+        libcp.c.cpQueueWait(queue)
+        time.sleep(0.001)
+        add.launch(1, 4, y, y)
     assert not alive
-    assert y.download().tolist() == [100] * 4
+    assert y.download().tolist() == [200] * 4
 
 
 def test_threads_launch_and_wait_at_once(program, add):
@@ -118,6 +129,19 @@ def test_threads_launch_and_wait_at_once(program, add):
     assert sums == [[200] * 4] * 4
 
 
+def test_exit_with_launches_that_no_event_follows_yet():
+    script = """if True:
+        import libcp, numpy
+        program = libcp.build("__global__ void bump(int* x) { *x += 1; }")
+        bump, x = program.kernel("bump"), program.upload(numpy.zeros(1, "int32"))
+        for _ in range(100):
+            bump.launch(1, 1, x)
+    """
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert result.returncode == 0
+    assert "Exception" not in result.stderr  # As from a use of the queue after its release.
+
+
 class Lent:
     """An array that only DLPack reaches."""
 
@@ -132,7 +156,8 @@ class LentByAnOldLibrary(Lent):
 
 
 @pytest.mark.parametrize("lend", [Lent, LentByAnOldLibrary])
-def test_dlpack(add, lend):
+def test_dlpack(add, lend, monkeypatch):
+    monkeypatch.delattr(libcp.Kernel, "_bind")  # The compiled code launches these.
     x, y = numpy.arange(8, dtype="f4"), numpy.ones((2, 2), "f4")
     add.launch(1, 4, lend(x[4:]), lend(y))
     assert y.tolist() == [[5, 6], [7, 8]]

@@ -18,6 +18,7 @@ from libcp import _inductor
 from no_gpu import driver
 from torch._inductor.codegen.wrapper import user_defined_triton_kernel_transitive_closure_source_code
 from torch._inductor.runtime import triton_helpers, triton_heuristics
+from triton.runtime.interpreter import InterpretedFunction
 
 # A kernel's file, as Inductor writes it.
 MODULE = """
@@ -184,6 +185,29 @@ def test_inductor_keeps_a_decorated_kernels_policies(make_tuner):
     assert {one.operand for one in applied.reports["scale"].accesses} == {"0", "1"}
     with pytest.raises(libcp.Unsupported, match="AOTInductor"):
         tuner.save_gpu_kernel(0, tuner.launchers[0])
+
+
+streaming = libcp.triton.policies(in_ptr0="stream")(scale)
+
+
+@triton.jit
+def caller(in_ptr0, out_ptr0, xnumel, XBLOCK: tl.constexpr):
+    streaming(in_ptr0, out_ptr0, xnumel, XBLOCK)
+
+
+def test_inductor_neither_merges_nor_inlines_a_decorated_kernel(make_tuner):
+    assert streaming.fn is not scale.fn  # Inductor tells kernels apart by this.
+    source = caller.src.replace("def caller", "def scale") + "@triton.jit\n"
+    tuner = make_tuner(source + streaming.src.replace("def scale", "def streaming"))
+    with pytest.raises(libcp.Unsupported, match="would lose its policies"):
+        launched(tuner)
+
+
+def test_tritons_interpreter_is_left_alone(make_tuner, monkeypatch):
+    tuner = make_tuner()
+    tuner.fn = InterpretedFunction(scale.fn)
+    monkeypatch.setattr(_inductor, "_plain_run", lambda *_, **__: "ran")
+    assert tuner.run(0, 0, 4096, stream=0) == "ran"
 
 
 def traced_by_dynamo(call, x):

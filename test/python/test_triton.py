@@ -222,7 +222,7 @@ def test_it_stands_in_for_the_plain_kernel():
         assert isinstance(kernel, triton.runtime.Autotuner)
         assert isinstance(kernel.fn, triton.runtime.JITFunction)
         assert (kernel.best_config, kernel.configs, len(kernel.cache)) == (configs[0], configs, 1)
-        assert (kernel.fn.__name__, kernel.base_fn) == ("optional", optional.fn)
+        assert kernel.fn.__name__ == kernel.base_fn.__name__ == "optional"
     assert (above.plain, plain.cache) == (plain, {})
     again = libcp.triton.policies(y="keep")(below)
     assert (again.rules, again.cache, again.plain.fn) == (["x=stream", "y=keep"], below.cache, optional)

@@ -165,5 +165,19 @@ def test_a_decorated_kernel_keeps_its_policies(way):
     assert torch.equal(result, (x + 1) * 2 + 1)
 
 
+def test_variants_of_a_kernel_in_one_graph():
+    plain = double.plain
+
+    def both(x):
+        y, z = torch.empty_like(x), torch.empty_like(x)
+        plain[(16,)](x, None, y, 4096)
+        double[(16,)](x, None, z, 4096)
+        return y, z
+
+    compiled, x = torch.compile(both, fullgraph=True), torch.randn(4096, device="cuda")
+    compiled(x)
+    assert traced(lambda: compiled(x))[1] == 1
+
+
 if __name__ == "__main__":
     in_a_fresh_process(sys.argv[1])
