@@ -48,7 +48,7 @@ Option::Apply refused(const char* reason) {
   return [=](Command&, Text) { fail(CP_RESULT_ERROR_UNSUPPORTED, reason); };
 }
 
-Text one_of(Text value, std::initializer_list<std::string_view> allowed) {
+std::string one_of(Text value, std::initializer_list<std::string_view> allowed) {
   if (!is_one_of(value, allowed)) refuse("its value is one of ", join(allowed), ", and not '", value, "'");
   return value;
 }

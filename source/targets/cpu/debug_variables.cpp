@@ -126,7 +126,7 @@ class Describer {
                         parse_number(split(llvm::inside(type), ' ')[0]).value_or(0));
     }
     const uint64_t bits = 8 * module_.layout(type).size;
-    const std::string byte = basic_type("char", 8, "signed_char");
+    std::string byte = basic_type("char", 8, "signed_char");
     if (type == "i8") return byte;
     if (type == "float" || type == "double") return basic_type(type, bits, "float");
     if (is_one_of(type, {"i16", "i32", "i64"}))
