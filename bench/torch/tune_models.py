@@ -92,7 +92,7 @@ def seconds(step: Step, as_graph: bool) -> float:
     return float(statistics.median(map(torch.cuda.Event.elapsed_time, events, events[1:]))) / 1e3
 
 
-def confirm(step: Step, file: str, as_graph: bool) -> None:
+def confirm(step: Step, file: str, as_graph: bool) -> float:
     policies, ratios = libcp.torch.Policies(file), []
     for _ in range(ROUNDS):
         plain = seconds(step, as_graph)
@@ -102,6 +102,7 @@ def confirm(step: Step, file: str, as_graph: bool) -> None:
     print(f"A second process measures {median:.3f}x (quartiles {low:.3f}x and {high:.3f}x).")
     if policies.unmatched():
         sys.exit(f"no kernel took {policies.unmatched()}")
+    return median
 
 
 def main() -> None:
@@ -110,20 +111,27 @@ def main() -> None:
     parser.add_argument("--layers", type=int, default=8)
     parser.add_argument("--max-seconds", type=float, default=0)
     parser.add_argument("--confirm", metavar="FILE", help="only time this policy file against plain code")
+    parser.add_argument(
+        "--claim", type=float, help="with --confirm: fail unless the gain is within 1%% of this"
+    )
     options = parser.parse_args()
     torch.manual_seed(0)
     step = MODELS[options.model](options.layers)
     if options.confirm:
-        confirm(step, options.confirm, as_graph=options.model != "training")  # A default AdamW fits in none.
+        as_graph = options.model != "training"  # A default AdamW fits in none.
+        gain = confirm(step, options.confirm, as_graph)
+        if options.claim and abs(gain / options.claim - 1) > 0.01:
+            sys.exit(f"that is not within 1% of the verdict's {options.claim:.3f}x")
         return
     start = time.perf_counter()
     tuning = libcp.torch.tune(step, search=libcp.Search(max_seconds=options.max_seconds))
     print(f"{tuning.policy_file.text}Compiled and tuned in {time.perf_counter() - start:.0f} s.", flush=True)
-    if tuning.verdict.proved:
-        with tempfile.TemporaryDirectory() as folder:
-            file = Path(folder, "tuned.policy")
-            file.write_text(tuning.policy_file.text)
-            subprocess.run([sys.executable, *sys.argv, "--confirm", file], check=True)
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "tuned.policy")
+        file.write_text(tuning.policy_file.text)
+        subprocess.run(
+            [sys.executable, *sys.argv, f"--confirm={file}", f"--claim={tuning.speedup}"], check=True
+        )
 
 
 if __name__ == "__main__":
