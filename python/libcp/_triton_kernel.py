@@ -4,7 +4,6 @@ import hashlib
 import importlib
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import wrapt
@@ -38,7 +37,15 @@ class Kernel(ProcessLocal):
                 raise InvalidPolicy(f"a policy must be one line such as 'w=stream', not {rule!r}")
         every, files = [*earlier, *rules], deployed()
         suffix = hashlib.sha256(repr(files).encode()).hexdigest() if files else ""
-        after_compiling = partial(with_policies, rules=every, files=files)
+        function = internals.innermost(kernel)
+        unread = set(function.arg_names) - internals.names_read_by(function)
+        unused = [name for name in (rule.partition("=")[0] for rule in every) if name in unread]
+
+        def after_compiling(compiled: Any) -> Any:
+            if unused:
+                raise InvalidPolicy(f"the policy of {unused[0]} reaches no access: the kernel never uses it")
+            return with_policies(compiled, every, files)
+
         changed: Kernel = internals.intercepted(kernel, every, suffix, after_compiling, cls)
         return changed
 

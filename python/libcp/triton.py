@@ -26,8 +26,6 @@ def policies(**by_argument: str) -> Callable[[Any], Kernel]:
                 )
             if not isinstance(flags, str):
                 raise InvalidPolicy(f"the policy of {name} must be one line such as 'stream', not {flags!r}")
-            if name not in internals.names_read_by(function):
-                raise InvalidPolicy(f"the policy of {name} reaches no access: the kernel never uses it")
         return Kernel(kernel, [f"{name}={flags}" for name, flags in by_argument.items()])
 
     return decorate

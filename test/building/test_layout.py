@@ -15,6 +15,7 @@ BUILD = Path(os.environ["CP_TEST_BUILD"]).resolve()
 # counts as a part of its parent.
 SYNTAX = {"source/support", "source/policy/syntax"}
 EMBEDDING = {"source/support", "source/frontends/embedding"}
+PRELOADING = EMBEDDING | {"source/frontends/preload/protocol"}
 BUILDING = SYNTAX | EMBEDDING | {"source/ir", "source/policy", "source/build"}
 ADAPTING = BUILDING | {"source/targets", "source/runtime"}
 MAY_USE = {
@@ -34,8 +35,10 @@ MAY_USE = {
     "source/loader": SYNTAX | {"source/layers"},
     "source/layers": SYNTAX | {"source/loader"},
     "source/tune": {"source/support"},
-    "source/tools": SYNTAX,
+    "source/tools": SYNTAX | PRELOADING,
     "source/frontends/embedding": {"source/support"},
+    "source/frontends/preload": PRELOADING,
+    "source/frontends/preload/protocol": EMBEDDING,
     "source/frontends/cpcc": EMBEDDING,
     "source/frontends/runtime": EMBEDDING,
 }
