@@ -31,6 +31,7 @@ void run_tuning(const Step& step, bool data_must_hold) {
                             .ranges = ranges,
                             .choice_count = 1,
                             .choices = choices,
+                            .max_seconds = 0.001,  // It runs once for each place that can fail.
                             .flags = CP_TUNE_EXHAUSTIVE};
   cp_tuning_info_t info{};
   step("tune", [&] {

@@ -10,11 +10,6 @@ __CP_INLINE unsigned __activemask() { return __cp_warp_active(); }
 // A target shuffles words of 32 and 64 bits. This cuts a value of any type into those.
 template <__cp_direction _Direction, class _T>
 __CP_INLINE _T __cp_shuffle_value(unsigned __mask, _T __value, unsigned __operand, int __width) {
-#if defined(__CP_LANGUAGE_HIP__) && defined(__CP_DEVICE_PASS__)
-  // A program that counts on AMD's 64 lanes would otherwise compute something else, unseen.
-  if (__width > 32 || (_Direction != __cp_indexed && __operand >= 32))
-    __cp_fault("assertion failed: a shuffle stays within warpSize, which is 32", "", 0);
-#endif
   if constexpr (sizeof(_T) <= 4) {
     unsigned __word = 0;
     __builtin_memcpy(&__word, &__value, sizeof __value);
@@ -27,6 +22,12 @@ __CP_INLINE _T __cp_shuffle_value(unsigned __mask, _T __value, unsigned __operan
       __word = __cp_shuffle<_Direction>(__mask, __word, __operand, __width);
     __builtin_memcpy(&__value, __words, sizeof __value);
   }
+#if defined(__CP_LANGUAGE_HIP__) && defined(__CP_DEVICE_PASS__)
+  // A program that counts on AMD's 64 lanes would otherwise compute something else, unseen. This comes last,
+  // so that AMD's shuffle can refuse such a program when it is built.
+  if (__width > 32 || (_Direction != __cp_indexed && __operand >= 32))
+    __cp_fault("assertion failed: a shuffle stays within warpSize, which is 32", "", 0);
+#endif
   return __value;
 }
 
