@@ -129,7 +129,7 @@ std::vector<std::pair<std::string, bool>> missing_instances(const Job& job) {
   std::vector<std::pair<std::string, bool>> missing;
   std::set<std::string> seen;
   const auto consider = [&](const std::string& name, bool asked) {
-    if (!names_one_instance(name) || &resolved(job.instances, name) != &name ||
+    if (!names_one_instance(name) || resolved(job.instances, name) != name ||
         !seen.insert(without_spaces(name)).second)
       return;
     if (std::ranges::none_of(job.units, [&](const Unit& unit) { return has_instance(unit, name, !asked); }))
@@ -145,7 +145,7 @@ std::vector<std::pair<std::string, bool>> missing_instances(const Job& job) {
 
 void respell_rules(Job& job) {
   for (policy::Rule& rule : job.rules) {
-    const std::string& symbol = resolved(job.instances, rule.kernel);
+    const std::string symbol = resolved(job.instances, rule.kernel);
     if (&symbol != &rule.kernel && !policy::matches(rule.kernel, symbol)) rule.kernel = symbol;
   }
 }
@@ -214,7 +214,7 @@ void translate_units(const Toolchain& toolchain, Job& job, std::string& log) {
   respell_rules(job);
 }
 
-const std::string& resolved(const std::vector<Instance>& instances, const std::string& name) {
+std::string resolved(const std::vector<Instance>& instances, const std::string& name) {
   for (const Instance& instance : instances) {
     if (!instance.symbol.empty() && without_spaces(instance.name) == without_spaces(name))
       return instance.symbol;
@@ -229,7 +229,7 @@ void adopt_instances(Job& job, const Job& earlier) {
 
 void require_instances(const Job& job, const std::vector<KernelInfo>& kernels) {
   for (const Instance& instance : job.instances) {
-    const std::string& wanted = resolved(job.instances, instance.name);
+    const std::string wanted = resolved(job.instances, instance.name);
     const auto is_it = [&](const KernelInfo& kernel) { return policy::matches(wanted, kernel.symbol); };
     if (std::ranges::any_of(kernels, is_it)) continue;
     Strings known;

@@ -14,7 +14,7 @@ Job with_instances_listed(Job job);
 void translate_units(const Toolchain& toolchain, Job& job, std::string& log);
 
 // The symbol that `name` was found to stand for, or else `name`.
-const std::string& resolved(const std::vector<Instance>& instances, const std::string& name);
+std::string resolved(const std::vector<Instance>& instances, const std::string& name);
 
 // Takes over what `earlier` has resolved, and makes the job's rules use it.
 void adopt_instances(Job& job, const Job& earlier);

@@ -206,7 +206,9 @@ class Scanner {
         scope_sizes.push_back(around.scope.size());
         if (around.scope.size() + opening.size() <= deepest_scope) around.scope = around.scope + opening;
         opening.clear();
-      } else if (token == "}" && (balanced &= !scope_sizes.empty())) {
+      } else if (token == "}" && (!balanced || scope_sizes.empty())) {
+        balanced = false;
+      } else if (token == "}") {
         around.scope.resize(scope_sizes.back());
         scope_sizes.pop_back();
       }

@@ -21,18 +21,20 @@ void run_tuning(const Step& step, bool data_must_hold) {
   const cp_tune_step_t steps[] = {{"k", &launch}};
   const cp_tune_range_t ranges[] = {{pointer, sizeof(int)}};
   const char* const choices[] = {"stream"};
-  const cp_tune_desc_t desc{.context = context.get(),
-                            .queue = queue.get(),
-                            .image_count = 1,
-                            .images = images,
-                            .step_count = 1,
-                            .steps = steps,
-                            .range_count = 1,
-                            .ranges = ranges,
-                            .choice_count = 1,
-                            .choices = choices,
-                            .max_seconds = 0.001,  // It runs once for each place that can fail.
-                            .flags = CP_TUNE_EXHAUSTIVE};
+  const cp_tune_desc_t desc{
+      .context = context.get(),
+      .queue = queue.get(),
+      .image_count = 1,
+      .images = images,
+      .step_count = 1,
+      .steps = steps,
+      .range_count = 1,
+      .ranges = ranges,
+      .choice_count = 1,
+      .choices = choices,
+      .min_gain = 0.9,  // It runs once for each place that can fail, so it must be short.
+      .max_seconds = 0.001,
+      .flags = CP_TUNE_REPEATABLE};
   cp_tuning_info_t info{};
   step("tune", [&] {
     cp_tuning_handle_t tuning = nullptr;

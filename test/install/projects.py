@@ -42,13 +42,20 @@ def build_consumer(folder, *options):
     return folder / "build/main_job"
 
 
+def build_scaled(folder):
+    return run("cmake", "--build", folder / "build", "--target", "scaled", "--parallel", os.cpu_count())
+
+
 def check_cmake_functions(folder, libraries):
-    """In a consumer that is built. A header that only device code includes must cause a rebuild."""
-    build = ("cmake", "--build", folder / "build", "--target", "scaled", "--parallel", os.cpu_count())
-    run(*build)
+    """In a consumer that is built."""
+    build_scaled(folder)
     assert run(folder / "build/scaled", cwd="/") == "CUDA: 6, embedded: 2\n"
     check_libraries(folder / "build/scaled", libraries)
-    assert "cpcc" not in run(*build).replace(str(folder), "")
+
+
+def check_rebuilds(folder):
+    """After check_cmake_functions. A header that only device code includes must cause a rebuild."""
+    assert "cpcc" not in build_scaled(folder).replace(str(folder), "")
     (folder / "include/factor.h").write_text("#define FACTOR 5\n")
-    run(*build)
+    build_scaled(folder)
     assert run(folder / "build/scaled", cwd="/") == "CUDA: 15, embedded: 5\n"

@@ -13,6 +13,7 @@ from projects import (
     check_cmake_functions,
     check_libraries,
     check_main_job,
+    check_rebuilds,
     run,
 )
 
@@ -47,6 +48,7 @@ def test_find_package(prefix, libraries, tmp_path):
     check_main_job(build_consumer(tmp_path / "consumer", f"-DCMAKE_PREFIX_PATH={prefix}"), libraries)
     if prefix.name == "moved":  # The packages have the same files, and this takes a while.
         check_cmake_functions(tmp_path / "consumer", libraries)
+        check_rebuilds(tmp_path / "consumer")
 
 
 def test_cpcc(prefix, libraries, tmp_path):

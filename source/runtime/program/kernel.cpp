@@ -96,7 +96,7 @@ std::string find_symbol(const Program& program, const std::string& name) {
     kernels.insert(kernels.end(), build->kernels().begin(), build->kernels().end());
   }
   for (const auto& build : builds) {
-    if (const std::string& symbol = resolved(build->artifact().job.instances, name); symbol != name)
+    if (const std::string symbol = resolved(build->artifact().job.instances, name); symbol != name)
       return policy::find_kernel(kernels, symbol, program.name()).symbol;
   }
   return policy::find_kernel(kernels, name, program.name()).symbol;
