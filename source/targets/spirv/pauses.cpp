@@ -307,7 +307,8 @@ void inline_pauses(llvm::Module& module) {
       const std::string group = cat('#', 1'000'000 + inlined.size());
       module.attributes[group] =
           cat("{ alwaysinline ", llvm::without_words(attributes, {"noinline", "optnone"}), " }");
-      function.suffix = llvm::replace_names(function.suffix, "#", [&](std::string_view) { return std::string(group); });
+      function.suffix =
+          llvm::replace_names(function.suffix, "#", [&](std::string_view) { return std::string(group); });
     }
   }
 }

@@ -45,8 +45,8 @@ class ProgramTuner {
     std::cout << runs_.profile().table(run_seconds_);
     choose_kernels();
     if (kernels_.empty()) return keep_default("no kernel was searched");
-    std::cout << "Searching " << join(names_) << ", for about " << std::lround(limit_) << " s at most."
-              << std::endl;
+    std::cout << "Searching " << join(names_) << ", for about " << std::lround(limit_) << " s at most.\n"
+              << std::flush;
     try {
       const Strings found = search();
       finish(prove(found));
@@ -64,7 +64,7 @@ class ProgramTuner {
 
   // A turn takes two launches at least, so a kernel with few needs several runs for one comparison.
   double least_runs(const KernelUse& use) const {
-    const double turns = std::max(1.0, double(runs_.profile()[use.main_unit].launches / 2));
+    const double turns = std::max(1.0, std::floor(double(runs_.profile()[use.main_unit].launches) / 2));
     return std::ceil(batch_candidates / turns) + final_rounds * std::ceil(finalists / turns) +
            least_proof_runs * (std::ceil(3 / turns) - 1);
   }
