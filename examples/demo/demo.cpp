@@ -87,7 +87,8 @@ void run() {
             << "The kernel reads " << values.bytes() / kKiB << " KiB of values once, and "
             << weights.bytes() / kKiB
             << " KiB of weights over and over.\nThe tuner tries `stream` on each of its operands.\n"
-            << std::endl;
+            << '\n'
+            << std::flush;
 
   const void* const pointers[] = {values.data(), weights.data(), sums.data()};
   const void* const arguments[] = {&pointers[0], &pointers[1], &pointers[2], &problem.weight_count};
