@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <optional>
+#include <set>
 
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -53,10 +54,10 @@ std::string Tool::identity() const { return (found() ? file_identity(path_) : "n
 
 std::vector<Tool> Tool::all_found() const {
   std::vector<Tool> tools;
+  std::set<std::string> seen;
   for (const std::string& path : searched_) {
-    if (!is_file(path)) continue;
     const Tool tool(name_, {path}, advice_);
-    if (!std::ranges::count(tools, tool.identity(), &Tool::identity)) tools.push_back(tool);
+    if (tool.found() && seen.insert(tool.identity()).second) tools.push_back(tool);
   }
   return tools;
 }

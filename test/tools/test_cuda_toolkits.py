@@ -68,6 +68,25 @@ class Choice(ToolkitTest):
             (self.folder / name).write_text("")
         self.assertEqual(self.software(self.folder), self.software())
 
+    def test_a_cached_build_is_not_taken_for_another_assembler(self):
+        real = re.search(r"\((/.*)\)", self.software()["ptxas"])[1]
+        home = self.folder / "toolkit"
+        runs = self.folder / "runs"
+        runs.write_text("")
+
+        def install(name):
+            (home / "bin").mkdir(parents=True, exist_ok=True)
+            note = f'[ "$1" = --version ] || echo {name} >> {runs}'
+            (home / "bin" / "ptxas").write_text(f'#!/bin/sh\n{note}\nexec {real} "$@"\n')
+            (home / "bin" / "ptxas").chmod(0o755)
+
+        self.cpctl("build axpy.cu --target sm_90", CUDA_HOME=str(home))
+        for name in ["added", "replaced"]:
+            install(name)
+            for _ in range(2):
+                self.cpctl("build axpy.cu --target sm_90", CUDA_HOME=str(home))
+        self.assertEqual(runs.read_text().split(), ["added", "replaced"])
+
     def test_with_no_set_for_the_driver_the_error_names_the_versions(self):
         error = self.cpctl("run axpy.cu --arg i32[1] --arg i32[1]", 1, **self.settings([], 11080)).stderr
         self.assertIn("the driver is of CUDA 11.8", error)

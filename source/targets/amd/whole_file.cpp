@@ -8,7 +8,6 @@
 #include "targets/amd/static_constants.hpp"
 #include "targets/amd/target.hpp"
 #include "targets/clang/arithmetic.hpp"
-#include "targets/clang/cuda_headers.hpp"
 #include "targets/clang/driver.hpp"
 #include "targets/clang/hip_source.hpp"
 
@@ -74,7 +73,7 @@ class FrontEnd {
 
 }  // namespace
 
-std::string whole_file_identity() { return identity(cuda_headers()); }
+std::string whole_file_identity() { return clang_identity(); }
 
 llvm::Module compile_whole_file(const build::Unit& source, const Dialect& dialect, const std::string& target,
                                 std::string& log) {

@@ -7,7 +7,7 @@
 
 namespace cp::amd {
 
-// For a cache key: clang and the headers.
+// For a cache key: clang.
 std::string whole_file_identity();
 
 // Returns IR that still lacks ROCm's device libraries. Adds to `log`.

@@ -63,11 +63,7 @@ std::string respelled(const std::string& option) {
   return option;
 }
 
-std::string identity(std::span<const Header> headers) {
-  std::string text = find_clang().identity();
-  for (const auto& [name, contents] : headers) text += cat('\n', name, '\n', contents);
-  return text;
-}
+std::string clang_identity() { return find_clang().identity(); }
 
 void write_headers(const TemporaryFolder& folder, std::span<const Header> headers) {
   for (const auto& [name, contents] : headers) {

@@ -19,8 +19,8 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
 // For Toolchain::compilers.
 std::string describe_clang();
 
-// The compiler and the headers, for a cache key.
-std::string identity(std::span<const Header> headers);
+// For a cache key. The built-in headers need no entry: they are in the adapter's file, which is in every key.
+std::string clang_identity();
 
 // Writes them under `folder`/include.
 void write_headers(const TemporaryFolder& folder, std::span<const Header> headers);

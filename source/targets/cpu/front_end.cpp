@@ -1,7 +1,6 @@
 #include "targets/cpu/front_end.hpp"
 
 #include "targets/clang/arithmetic.hpp"
-#include "targets/clang/cuda_headers.hpp"
 #include "targets/clang/dialect.hpp"
 #include "targets/clang/driver.hpp"
 #include "targets/clang/inline_ptx.hpp"
@@ -47,7 +46,7 @@ Strings device_options(const std::string& level) {
           "+ptx60"};
 }
 
-std::string front_end_identity() { return identity(cuda_headers()); }
+std::string front_end_identity() { return clang_identity(); }
 
 std::string run_front_end(const build::Unit& unit, const Strings& options, const std::string& level,
                           std::string& log) {

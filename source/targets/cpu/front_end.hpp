@@ -5,7 +5,7 @@
 
 namespace cp::cpu {
 
-// The compiler and the built-in headers, for a cache key.
+// The compiler, for a cache key.
 std::string front_end_identity();
 
 // Clang's options for a step that writes device IR. Loops are left whole, or unrolled completely, so that the

@@ -1,8 +1,10 @@
 #include "targets/nvidia/toolkit.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <filesystem>
-#include <map>
+#include <set>
 
 #include "support/elf.hpp"
 #include "support/error.hpp"
@@ -25,14 +27,28 @@ Strings toolkit_roots() {
          search_path("CP_CUDA_FALLBACK_PATH");
 }
 
-Tool find_library(const std::string& stem) {
-  Strings names;
-  for (int major = 19; major >= 12; --major) names.push_back(cat(stem, ".so.", major));
-  return {stem, in_folders(in_folders(toolkit_roots(), {"lib64", "lib"}) + library_folders(), names), advice};
+// Those that exist, each under its first name.
+Strings distinct_folders(const Strings& folders) {
+  Strings distinct;
+  std::set<std::pair<dev_t, ino_t>> seen;
+  for (const std::string& folder : folders) {
+    struct stat status{};
+    if (stat(folder.c_str(), &status) == 0 && seen.emplace(status.st_dev, status.st_ino).second)
+      distinct.push_back(folder);
+  }
+  return distinct;
 }
 
-Tool find_program(const std::string& name) {
-  return {name, in_folders(toolkit_roots(), {"bin/" + name}) + on_path({name}), advice};
+Tool find_library(const Strings& folders, const std::string& stem) {
+  Strings names;
+  for (int major = 19; major >= 12; --major) names.push_back(cat(stem, ".so.", major));
+  const Tool library(stem, in_folders(distinct_folders(folders), names), advice);
+  // The error also lists the folders that do not exist.
+  return library.found() ? library : Tool(stem, in_folders(folders, {names[0]}), advice);
+}
+
+Tool find_program(const Strings& roots, const std::string& name) {
+  return {name, in_folders(roots, {"bin/" + name}) + on_path({name}), advice};
 }
 
 std::string include_folder_of(const Tool& nvrtc) {
@@ -65,9 +81,10 @@ Version nvjitlink_version(const Tool& nvjitlink) {
 Version ptxas_version(const Tool& ptxas) { return ptxas.version(); }
 
 // A file whose version cannot be read is no part of a toolkit, so it is passed over.
-std::vector<Part> installed(const Tool& first, Version (*version_of)(const Tool&), Strings& found) {
+std::vector<Part> with_versions(const std::vector<Tool>& tools, Version (*version_of)(const Tool&),
+                                Strings& found) {
   std::vector<Part> parts;
-  for (const Tool& tool : first.all_found()) {
+  for (const Tool& tool : tools) {
     try {
       Version version = version_of(tool);
       found.push_back(cat(tool.path(), " is ", version.empty() ? "of unknown version" : join(version, ".")));
@@ -91,32 +108,40 @@ const Part* first_from(const std::vector<Part>& parts, const Version& oldest) {
 
 Toolkit::Toolkit(Version driver)
     : driver_(std::move(driver)),
-      nvrtc_(find_library("libnvrtc")),
-      nvjitlink_(find_library("libnvJitLink")),
-      ptxas_(find_program("ptxas")),
-      nvdisasm_(find_program("nvdisasm")),
-      libdevice_("libdevice", in_folders(toolkit_roots(), {"nvvm/libdevice/libdevice.10.bc"}), advice) {}
+      roots_(toolkit_roots()),
+      nvdisasm_(find_program(roots_, "nvdisasm")),
+      libdevice_("libdevice", in_folders(roots_, {"nvvm/libdevice/libdevice.10.bc"}), advice) {}
+
+const Toolkit::Installed& Toolkit::installed() const {
+  searched_.run([&] {
+    const Strings folders = in_folders(roots_, {"lib64", "lib"}) + library_folders();
+    installed_ = {Copies(find_library(folders, "libnvrtc")), Copies(find_library(folders, "libnvJitLink")),
+                  Copies(find_program(roots_, "ptxas"))};
+  });
+  return installed_.value();
+}
 
 std::string Toolkit::identity() const {
+  const auto& [nvrtc, nvjitlink, ptxas] = installed();
   std::string text = driver_.empty() ? "" : cat("driver ", driver_[0], '\n');
-  for (const Tool& nvrtc : nvrtc_.all_found()) text += file_identity(include_folder_of(nvrtc));
-  for (const Tool* first : {&nvrtc_, &nvjitlink_, &ptxas_}) {
-    for (const Tool& tool : first->all_found()) text += tool.identity();
+  for (const Tool& tool : nvrtc.all) text += file_identity(include_folder_of(tool));
+  for (const Copies* copies : {&nvrtc, &nvjitlink, &ptxas}) {
+    for (const Tool& tool : copies->all) text += tool.identity();
   }
   return text;
 }
 
 const Toolkit::Parts& Toolkit::parts() const {
-  once_.run([&] { parts_ = choose(); });
+  chosen_.run([&] { parts_ = choose(); });
   return parts_.value();
 }
 
 Toolkit::Parts Toolkit::choose() const {
   Strings found;
   if (!driver_.empty()) found.push_back(cat("the driver is of CUDA ", join(driver_, ".")));
-  const std::vector<Part> compilers = installed(nvrtc_, nvrtc_version, found);
-  std::vector<Part> linkers = installed(nvjitlink_, nvjitlink_version, found);
-  std::vector<Part> assemblers = installed(ptxas_, ptxas_version, found);
+  const std::vector<Part> compilers = with_versions(installed().nvrtc.all, nvrtc_version, found);
+  std::vector<Part> linkers = with_versions(installed().nvjitlink.all, nvjitlink_version, found);
+  std::vector<Part> assemblers = with_versions(installed().ptxas.all, ptxas_version, found);
   const auto too_new = [&](const Part& part) { return !driver_.empty() && part.version[0] > driver_[0]; };
   std::erase_if(linkers, too_new);
   std::erase_if(assemblers, too_new);
@@ -138,9 +163,9 @@ Toolkit::Parts Toolkit::choose() const {
                  "the driver, but ",
                  join(found), ". Install such a set, or name one in CUDA_HOME"))};
   };
-  return {or_missing(nvrtc, nvrtc_, "NVRTC"),
-          or_missing(first_from(linkers, oldest), nvjitlink_, "nvJitLink"),
-          or_missing(first_from(assemblers, oldest), ptxas_, "ptxas"),
+  return {or_missing(nvrtc, installed().nvrtc.first, "NVRTC"),
+          or_missing(first_from(linkers, oldest), installed().nvjitlink.first, "nvJitLink"),
+          or_missing(first_from(assemblers, oldest), installed().ptxas.first, "ptxas"),
           nvrtc ? include_folder_of(nvrtc->tool) : ""};
 }
 

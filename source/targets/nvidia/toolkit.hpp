@@ -27,7 +27,7 @@ class Toolkit {
   // `driver` is empty for an offline device.
   explicit Toolkit(Version driver);
 
-  // For a cache key: all that the choice depends on. It runs nothing.
+  // For a cache key: the present state of each file that may be chosen. It runs nothing.
   std::string identity() const;
   // The first call runs each ptxas, to ask for its version.
   const Parts& parts() const;
@@ -36,15 +36,29 @@ class Toolkit {
   Strings describe() const;
 
  private:
+  // The installed copies of one part.
+  struct Copies {
+    explicit Copies(Tool search) : first(std::move(search)), all(first.all_found()) {}
+    Tool first;  // If there is none, its error says where it was looked for.
+    std::vector<Tool> all;
+  };
+  struct Installed {
+    Copies nvrtc;
+    Copies nvjitlink;
+    Copies ptxas;
+  };
+
+  // The search takes hundreds of system calls, so it is made once, as the choice is.
+  const Installed& installed() const;
   Parts choose() const;
 
   Version driver_;
-  Tool nvrtc_;  // These three lead to all that are installed.
-  Tool nvjitlink_;
-  Tool ptxas_;
+  Strings roots_;
   Tool nvdisasm_;
   Tool libdevice_;
-  mutable Once once_;
+  mutable Once searched_;
+  mutable std::optional<Installed> installed_;
+  mutable Once chosen_;
   mutable std::optional<Parts> parts_;
 };
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "targets/clang/arithmetic.hpp"
-#include "targets/clang/cuda_headers.hpp"
 #include "targets/clang/driver.hpp"
 #include "targets/clang/inline_ptx.hpp"
 #include "targets/clang/math_options.hpp"
@@ -63,7 +62,7 @@ struct Steps {
 }  // namespace
 
 std::string whole_file_identity(const Toolkit& toolkit) {
-  return identity(cuda_headers()) + toolkit.libdevice().identity();
+  return clang_identity() + toolkit.libdevice().identity();
 }
 
 std::string compile_whole_file(const Toolkit& toolkit, const build::Unit& source, const Dialect& dialect,

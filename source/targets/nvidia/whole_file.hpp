@@ -8,7 +8,7 @@
 
 namespace cp::nvidia {
 
-// For a cache key: clang, the headers and libdevice.
+// For a cache key: clang and libdevice.
 std::string whole_file_identity(const Toolkit& toolkit);
 
 // Returns PTX for `target`, or for the newest older one that every supported clang knows. Adds to `log`.

@@ -6,7 +6,6 @@
 
 #include "ir/spirv/module.hpp"
 #include "targets/clang/arithmetic.hpp"
-#include "targets/clang/cuda_headers.hpp"
 #include "targets/clang/dialect.hpp"
 #include "targets/clang/driver.hpp"
 #include "targets/clang/hip_source.hpp"
@@ -159,7 +158,7 @@ std::string link_through_ir(const build::Job& job, Specializer& specializer, std
 }  // namespace
 
 std::string front_end_identity() {
-  std::string text = identity(cuda_headers()) + device_code_identity();
+  std::string text = clang_identity() + device_code_identity();
   for (const char* tool : {"llvm-link", "opt", "llvm-spirv"}) text += find_tool(tool).identity();
   return text;
 }

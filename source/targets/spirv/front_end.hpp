@@ -6,7 +6,7 @@
 
 namespace cp::spirv {
 
-// The tools and the built-in headers, for Toolchain::identity.
+// The tools, for Toolchain::identity.
 std::string front_end_identity();
 // The same tools, for Toolchain::compilers.
 Strings front_end_compilers();
