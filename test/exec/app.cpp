@@ -2,12 +2,13 @@
 //
 //   app CODE [load=wrapper|library_file|module|module_file] [handle=kernel|function|module]
 //            [launch=plain|ex|threads|capture|node|update] [stream=null|per_thread] [blocks=N,N...] [steps=N]
-//            [others=N]
+//            [others=N] [end=return|_exit]
 //
 // It gets its functions as a static CUDA runtime does: cuGetProcAddress_v2 by dlsym, cuGetProcAddress by
 // that, and the rest by the result. With LINKED defined, it links the driver instead.
 #include <cuda.h>
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -23,7 +24,7 @@ namespace {
 
 std::map<std::string, std::string> options{{"load", "wrapper"}, {"handle", "kernel"}, {"launch", "plain"},
                                            {"stream", "own"},   {"blocks", "2"},      {"steps", "2"},
-                                           {"others", "1"}};
+                                           {"others", "1"},     {"end", "return"}};
 
 void require(bool condition, const std::string& what) {
   if (condition) return;
@@ -242,4 +243,6 @@ int main(int argc, char** argv) {
     options.at(word.substr(0, word.find('='))) = word.substr(word.find('=') + 1);
   }
   App(argv[1]).run();
+  std::fflush(stdout);
+  if (options["end"] == "_exit") _exit(0);
 }

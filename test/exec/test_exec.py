@@ -111,6 +111,24 @@ def test_a_kernel_that_cannot_be_rebuilt_stops_the_program(folder: Folder, progr
     folder.run(f"cpctl exec --policy 'sm_80 step:0=stream' -- {program}")
 
 
+def test_a_line_for_other_sizes_stops_no_kernel(folder: Folder) -> None:
+    folder.run(f"{RANGED} -- ./app k.cubin load=module blocks=2,5 steps=1")
+    assert folder.steps() == {(2, False): 1, (5, False): 1}
+    assert "no PTX" in folder.run(f"{RANGED} -- ./app k.cubin load=module blocks=2,4", status=3).stderr
+    assert (4, False) not in folder.steps()
+
+
+@pytest.mark.parametrize("command", [STREAM, RANGED])
+@pytest.mark.parametrize("handle", ["kernel", "function"])
+def test_only_a_launch_that_fails_by_its_policies_stops_the_program(
+    folder: Folder, command: str, handle: str
+) -> None:
+    line = f"{command} -- ./app k.ptx load=library_file blocks=4 handle={handle}"
+    assert "more registers" in folder.run(line, status=3, CUDA_STAND_IN_GREEDY="ld.global.cs").stderr
+    result = folder.run(line, status=1, CUDA_STAND_IN_GREEDY="ld.global")
+    assert (result.stdout, result.stderr) == ("wrong: cuLaunchKernel gave 701\n", "")
+
+
 def test_a_stopped_child_is_not_hidden_by_its_script(folder: Folder) -> None:
     folder.run(f"{STREAM} -- sh -c './app k.cubin load=module; true'", status=3)
 
@@ -125,6 +143,12 @@ def test_a_library_for_several_kinds_of_gpu_is_refused(folder: Folder) -> None:
 def test_nvidias_libraries_are_left_alone(folder: Folder) -> None:
     shutil.copy(folder.path / "app", folder.path / "libcublas.so.13")
     assert "NVIDIA's libraries" in folder.run(f"{STREAM} -- ./libcublas.so.13 k.fatbin", status=3).stderr
+
+
+def test_a_file_that_links_one_statically_is_left_alone(folder: Folder) -> None:
+    folder.run("objcopy --add-symbol cufftDestroy=.text:0,function app with_cufft")
+    result = folder.run(f"{STREAM} -- ./with_cufft k.fatbin", status=3)
+    assert "in one file with NVIDIA's cuFFT" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -210,6 +234,31 @@ def test_dlsym_keeps_its_meaning_for_another_preloaded_library(folder: Folder) -
     )
     folder.run(f"{os.environ['CP_TEST_CC']} -shared -fPIC next.c -o next.so")
     assert folder.run("cpctl exec -- sh -c 'LD_PRELOAD=$LD_PRELOAD:./next.so /bin/true'").stdout == "1 1\n"
+
+
+@pytest.mark.parametrize("user", ["linked", "plug_in"])
+def test_a_variable_may_have_the_name_of_a_driver_function(folder: Folder, user: str) -> None:
+    folder.write(
+        "loader.c",
+        "void* cuLaunchKernel;\nvoid* cuModuleLoad = (void*)5;\nvoid** table[] = {&cuLaunchKernel};\n"
+        "__attribute__((constructor)) static void start(void) {\n"
+        "  if (!cuLaunchKernel) *table[0] = (void*)7; }\n",
+    )
+    folder.write(
+        "user.c",
+        "#include <stdio.h>\nextern void *cuLaunchKernel, *cuModuleLoad;\n"
+        'int main(void) { return printf("%p %p\\n", cuLaunchKernel, cuModuleLoad) < 0; }\n',
+    )
+    compiler = os.environ["CP_TEST_CC"]
+    folder.run(f"{compiler} -shared -fPIC -Wl,-z,relro,-z,now loader.c -o loader.so")
+    folder.run(f"{compiler} user.c ./loader.so -o user {'-shared -fPIC' if user == 'plug_in' else ''}")
+    program = (
+        "./user"
+        if user == "linked"
+        else f"{sys.executable} -c 'import ctypes; ctypes.CDLL(\"./user\").main()'"
+    )
+    result = folder.run(f"cpctl exec -- {program}")
+    assert (result.stdout, result.stderr) == ("0x7 0x5\n", "")
 
 
 def test_the_library_brings_no_other_into_the_program(folder: Folder) -> None:

@@ -15,7 +15,7 @@ def lines_of(text: str) -> list[str]:
     return [line for line in text.splitlines() if line.startswith("sm_90")]
 
 
-@pytest.mark.parametrize("way", ["", "stream=per_thread handle=function", "launch=capture"])
+@pytest.mark.parametrize("way", ["", "stream=per_thread handle=function", "launch=capture", "end=_exit"])
 def test_it_finds_the_gain_and_the_results_stay_right(folder: Folder, way: str) -> None:
     program = f"./app k.fatbin blocks=2,4 steps=40 {way}"
     result = folder.run(f"{TUNE} -- sh -c '{program} | tee -a results'", 0, "", **FASTER)
@@ -77,6 +77,15 @@ def test_every_run_gets_the_same_input(folder: Folder) -> None:
     inputs = folder.read("inputs")
     assert len(inputs) > 4
     assert inputs == "a\nb\n" * (len(inputs) // 4)
+
+
+@pytest.mark.parametrize("count", [0, 3, 10_000])
+def test_input_that_no_run_reads_is_left(folder: Folder, count: int) -> None:
+    text = "".join(f"{number}\n" for number in range(3000))
+    folder.write("program", f"dd bs=1 count={count} status=none >>read; ./app k.fatbin steps=40")
+    folder.run(f"sh -c '{TUNE} -- sh program && cat >left'", 0, text, CUDA_STAND_IN_FASTER="?")
+    assert folder.read("left") == text[count:]
+    assert folder.read("read").startswith(text[:count] * 2)
 
 
 def test_a_run_that_fails_ends_the_tuning(folder: Folder) -> None:

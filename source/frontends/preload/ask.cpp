@@ -1,5 +1,7 @@
 #include "frontends/preload/ask.hpp"
 
+#include <sys/syscall.h>
+
 #include <cstdio>
 #include <cstdlib>
 
@@ -32,9 +34,9 @@ int connect_to_cpctl() {
 }
 
 void end_process(int status) {
-  // Exit handlers would call the driver from the middle of a call of it.
+  // Exit handlers, and our own _exit, would call the driver from the middle of a call of it.
   std::fflush(stdout);
-  _exit(status);
+  for (;;) syscall(SYS_exit_group, status);
 }
 
 void end_without_cpctl() {

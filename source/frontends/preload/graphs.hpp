@@ -1,4 +1,4 @@
-// What graph_nodes.cpp and graph_turns.cpp share.
+// What the hooks for launches and graphs share.
 #pragma once
 
 #include "frontends/preload/driver.hpp"

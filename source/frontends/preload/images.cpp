@@ -1,8 +1,8 @@
 // Shows cpctl the code that the program loads, and loads what cpctl gives back in its place.
 #include <fcntl.h>
-#include <link.h>
 #include <sys/stat.h>
 
+#include <climits>
 #include <cstring>
 #include <mutex>
 #include <set>
@@ -10,6 +10,7 @@
 #include "frontends/preload/ask.hpp"
 #include "frontends/preload/hooks.hpp"
 #include "frontends/preload/kernels.hpp"
+#include "frontends/preload/objects.hpp"
 #include "frontends/preload/protocol/fatbin_entries.hpp"
 
 namespace cp::preload {
@@ -32,21 +33,11 @@ struct JitOptions {
 
 // The program or library that holds an address. Empty for the heap.
 std::string file_at(const void* address) {
-  struct Search {
-    uintptr_t address;
-    std::string file;
-  } search{reinterpret_cast<uintptr_t>(address), ""};
-  const auto look = [](dl_phdr_info* file, size_t, void* data) {
-    Search& wanted = *static_cast<Search*>(data);
-    for (int index = 0; index < file->dlpi_phnum; ++index) {
-      const auto& part = file->dlpi_phdr[index];
-      if (part.p_type == PT_LOAD && wanted.address - file->dlpi_addr - part.p_vaddr < part.p_memsz)
-        wanted.file = *file->dlpi_name ? file->dlpi_name : program_invocation_name;
-    }
-    return wanted.file.empty() ? 0 : 1;
-  };
-  dl_iterate_phdr(look, &search);
-  return search.file;
+  const std::optional<Object> object = object_at(address);
+  if (!object) return "";
+  if (object->path[0] == '/') return object->path;
+  std::array<char, PATH_MAX> path{};
+  return realpath(*object->path ? object->path : "/proc/self/exe", path.data()) ? path.data() : object->path;
 }
 
 // The licence of NVIDIA's libraries forbids reading or changing their code. The CUDA runtime is not among

@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "frontends/preload/ask.hpp"
+#include "frontends/preload/exports.hpp"
 #include "frontends/preload/hooks.hpp"
 
 namespace cp::preload {
@@ -146,8 +147,6 @@ const Hook* find_hook(std::string_view name) {
 
 extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], __etext[];  // The linker defines them.
 
-bool is_ours(const void* function) { return function >= __ehdr_start && function < __etext; }
-
 CUresult wrap_found(CUresult result, std::string_view name, void** found, int version, cuuint64_t flags) {
   if (result != CUDA_SUCCESS || !*found || is_ours(*found)) return result;
   for (const Successor& row : successors)
@@ -182,6 +181,9 @@ void* hidden_function(const char* name) {
 
 }  // namespace
 
+bool is_exported(std::string_view name) { return find_hook(name); }
+bool is_ours(const void* address) { return address >= __ehdr_start && address < __etext; }
+
 #define CP_LIST_1(F, hook) F(hook, 0)
 #define CP_LIST_2(F, hook) CP_LIST_1(F, hook), F(hook, 1)
 #define CP_LIST_3(F, hook) CP_LIST_2(F, hook), F(hook, 2)
@@ -194,12 +196,19 @@ void* hidden_function(const char* name) {
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
 #define CP_PARAMETER(hook, index) Entries<&hook>::Parameter<index> parameter##index
 #define CP_ARGUMENT(hook, index) parameter##index
-// The symbol is given as a label, since cuda.h declares most of these names, or defines them as others.
-#define CP_DEFINE(function, symbol, per_thread, count, hook)                                             \
-  [[gnu::visibility("default")]] CUresult function(CP_LIST_##count(CP_PARAMETER, hook)) __asm__(symbol); \
-  CUresult function(CP_LIST_##count(CP_PARAMETER, hook)) {                                               \
-    static void* const hidden = hidden_function(symbol);                                                 \
-    return hook({hidden, per_thread, __builtin_return_address(0)}, CP_LIST_##count(CP_ARGUMENT, hook));  \
+// The exported symbol only jumps to the function, since cuda.h declares most of these names, or defines them
+// as others. It has no size, which namesakes.cpp relies on.
+#ifdef __aarch64__
+#define CP_JUMP "bti c; b "
+#else
+#define CP_JUMP "endbr64; jmp "
+#endif
+#define CP_DEFINE(function, symbol, per_thread, count, hook)                                            \
+  __asm__(".pushsection .text; .balign 16; .globl " symbol "; .type " symbol ", %function; " symbol     \
+          ": " CP_JUMP #function "; .popsection");                                                      \
+  extern "C" [[gnu::used]] CUresult function(CP_LIST_##count(CP_PARAMETER, hook)) {                     \
+    static void* const hidden = hidden_function(symbol);                                                \
+    return hook({hidden, per_thread, __builtin_return_address(0)}, CP_LIST_##count(CP_ARGUMENT, hook)); \
   }
 #define CP_EXPORT(name, count, hook) CP_DEFINE(export_##name, #name, false, count, hook)
 #define CP_EXPORT_BOTH(name, count, hook)             \

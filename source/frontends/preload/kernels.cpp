@@ -114,7 +114,9 @@ CUresult with_own_ptx_version(CUresult result, int* value, CUfunction_attribute 
 }  // namespace
 
 void Kernel::tell(uint64_t blocks, bool has_clone) const {
-  if (!facts->told[has_clone].exchange(true)) ask(SizeRequest{*symbol, blocks, has_clone});
+  // cpctl may stop the program, so no other thread's launch may pass before it has answered.
+  ask(SizeRequest{image, *symbol, blocks, has_clone});
+  facts->told[has_clone] = true;
 }
 
 void note_image(const void* handle, const Image& image) {
@@ -143,7 +145,7 @@ const Kernel* find_kernel(void* handle) {
     if (!place) return nullptr;
     if (place->library) load_in_context(handle);
     const auto& [key, facts] = facts_of(*place);
-    Kernel kernel{handle, place->library != nullptr, &key.second, &facts, {}};
+    Kernel kernel{handle, place->library != nullptr, key.first, &key.second, &facts, {}};
     for (const Clone& clone : facts.clones) kernel.clones.push_back(place->sibling(clone.symbol));
     lock.lock();
     found = state.kernels.emplace(handle, &*state.every_kernel.insert(std::move(kernel)).first).first;

@@ -26,24 +26,31 @@ struct Facts : KernelRequest::Reply {
 
 // It is never changed or freed, so any thread may use it.
 struct Kernel {
-  void* handle_for(uint64_t key) const {
+  // Null if it has none for this key.
+  void* clone_for(uint64_t key) const {
     for (size_t index = 0; index < clones.size(); ++index) {
       if (facts->clones[index].first_key <= key && key <= facts->clones[index].last_key) return clones[index];
     }
-    return handle;
+    return nullptr;
+  }
+  void* handle_for(uint64_t key) const {
+    void* const clone = clone_for(key);
+    return clone ? clone : handle;
   }
   // The same for a launch of this size, of which cpctl may have to be told.
   void* handle_for_launch(uint64_t blocks) const {
     if (clones.empty()) return handle;
-    void* const chosen = handle_for(blocks);
-    if (!facts->told[chosen != handle].load(std::memory_order_relaxed)) tell(blocks, chosen != handle);
-    return chosen;
+    void* const clone = clone_for(blocks);
+    const bool has_clone = clone;
+    if (!facts->told[has_clone].load(std::memory_order_relaxed)) tell(blocks, has_clone);
+    return clone ? clone : handle;
   }
   void tell(uint64_t blocks, bool has_clone) const;
   auto operator<=>(const Kernel&) const = default;
 
   void* handle;
   bool in_library;  // The handle is a CUkernel.
+  uint64_t image;
   const std::string* symbol;
   const Facts* facts;
   std::vector<void*> clones;  // One for each of the facts'.

@@ -1,5 +1,6 @@
 // Gives each launch the kernel or clone that it is to run.
 #include "frontends/preload/ask.hpp"
+#include "frontends/preload/graphs.hpp"
 #include "frontends/preload/hooks.hpp"
 #include "frontends/preload/kernels.hpp"
 #include "frontends/preload/stopwatch.hpp"
@@ -18,23 +19,45 @@ template <class Launch>
                         {load, [&](uint64_t key) { return launch(kernel.handle_for(key)); }});
 }
 
-// Many programs check no launch, and would go on with wrong results.
-[[noreturn]] [[gnu::cold]] void stop_at(const Kernel& kernel) {
-  stop("the driver cannot launch " + *kernel.symbol +
-       " in this shape, perhaps because it needs more registers with its policies");
+struct Shape {
+  uint64_t blocks;
+  unsigned threads;  // In a block.
+};
+
+// Whether more blocks of this size would fit on a multiprocessor if the kernel had no policies.
+[[gnu::cold]] bool plain_code_is_smaller(const Kernel& kernel, void* chosen, unsigned threads) {
+  const auto blocks_that_fit = [&](CUfunction function) {
+    int blocks = 0;
+    CP_DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor)(&blocks, function, static_cast<int>(threads), 0);
+    return blocks;
+  };
+  const std::string binary = ask(PlainRequest{kernel.image});
+  CUmodule module = nullptr;
+  CUfunction plain = nullptr;
+  auto* changed = static_cast<CUfunction>(chosen);
+  if (kernel.in_library) CP_DRIVER(cuKernelGetFunction)(&changed, static_cast<CUkernel>(chosen));
+  if (CP_DRIVER(cuModuleLoadData)(&module, binary.c_str()) != CUDA_SUCCESS) return true;
+  CP_DRIVER(cuModuleGetFunction)(&plain, module, kernel.symbol->c_str());
+  const bool smaller = blocks_that_fit(plain) > blocks_that_fit(changed);
+  CP_DRIVER(cuModuleUnload)(module);
+  return smaller;
 }
 
 template <class Launch>
-CUresult route(const Call& call, void* handle, uint64_t blocks, CUstream stream, Launch launch) {
+CUresult route(const Call& call, void* handle, Shape shape, CUstream stream, Launch launch) {
   const Kernel* const kernel = kernel_of(handle);
   if (!kernel) return launch(handle);
-  if (kernel->facts->timed.unit) return launch_timed(*kernel, blocks, call.stream(stream), launch);
-  void* const chosen = kernel->handle_for_launch(blocks);
+  if (kernel->facts->timed.unit) return launch_timed(*kernel, shape.blocks, call.stream(stream), launch);
+  void* const chosen = kernel->handle_for_launch(shape.blocks);
   const CUresult result = launch(chosen);
   if (result != CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES && result != CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)
     return result;
-  // If plain code is refused too, the error is the program's own to handle.
-  if (kernel->facts->changed || (chosen != handle && launch(handle) == CUDA_SUCCESS)) stop_at(*kernel);
+  // Many programs check no launch, and would go on with wrong results. If the policies are not the cause, the
+  // error is the program's own to handle.
+  if ((kernel->facts->changed || chosen != handle) && plain_code_is_smaller(*kernel, chosen, shape.threads)) {
+    stop("the driver cannot launch " + *kernel->symbol + " with blocks of " + std::to_string(shape.threads) +
+         " threads: it needs more registers with its policies");
+  }
   return result;
 }
 
@@ -50,7 +73,7 @@ CUresult end_context(const Call& call, Owner owner) {
 CUresult hooks::launch(const Call& call, void* handle, unsigned x, unsigned y, unsigned z, unsigned width,
                        unsigned height, unsigned depth, unsigned shared, CUstream stream, void** arguments,
                        void** extra) {
-  return route(call, handle, uint64_t{x} * y * z, stream, [&](void* chosen) {
+  return route(call, handle, {uint64_t{x} * y * z, width * height * depth}, stream, [&](void* chosen) {
     return call(chosen, x, y, z, width, height, depth, shared, stream, arguments, extra);
   });
 }
@@ -58,7 +81,7 @@ CUresult hooks::launch(const Call& call, void* handle, unsigned x, unsigned y, u
 CUresult hooks::launch_cooperative(const Call& call, void* handle, unsigned x, unsigned y, unsigned z,
                                    unsigned width, unsigned height, unsigned depth, unsigned shared,
                                    CUstream stream, void** arguments) {
-  return route(call, handle, uint64_t{x} * y * z, stream, [&](void* chosen) {
+  return route(call, handle, {uint64_t{x} * y * z, width * height * depth}, stream, [&](void* chosen) {
     return call(chosen, x, y, z, width, height, depth, shared, stream, arguments);
   });
 }
@@ -67,8 +90,8 @@ CUresult hooks::launch_ex(const Call& call, const CUlaunchConfig* config, void* 
                           void** extra) {
   const auto with = [&](void* chosen) { return call(config, chosen, arguments, extra); };
   if (!config) return with(handle);
-  return route(call, handle, uint64_t{config->gridDimX} * config->gridDimY * config->gridDimZ,
-               config->hStream, with);
+  const Shape shape{blocks_of(*config), config->blockDimX * config->blockDimY * config->blockDimZ};
+  return route(call, handle, shape, config->hStream, with);
 }
 
 CUresult hooks::destroy_context(const Call& call, CUcontext context) { return end_context(call, context); }

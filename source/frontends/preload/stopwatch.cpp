@@ -1,7 +1,10 @@
 #include "frontends/preload/stopwatch.hpp"
 
+#include <semaphore.h>
+
 #include <atomic>
 #include <chrono>
+#include <csignal>
 #include <cstdlib>
 #include <deque>
 #include <map>
@@ -17,7 +20,7 @@ using Clock = std::chrono::steady_clock;
 
 // A kernel may wait for something that the program has yet to do, so no wait here is without end.
 constexpr std::chrono::seconds patience{10};
-// A process that ends with _exit loses the times that it has not sent.
+// A process that is killed, as a pool's workers may be, loses the times that it has not sent.
 constexpr std::chrono::milliseconds sending_interval{20};
 constexpr size_t most_unread = 256;
 
@@ -49,6 +52,9 @@ struct Span {
 // Its mutex is not held during a launch, which can block.
 class Stopwatch {
  public:
+  // A forked child has a copy of this, but no driver.
+  bool is_own() const { return getpid() == process_; }
+
   // Returns the launch's key. The span has events if the launch is to be timed.
   uint64_t begin(bool paces, Span& span) {
     const std::scoped_lock lock(mutex_);
@@ -86,7 +92,6 @@ class Stopwatch {
   }
 
   void finish() {
-    if (getpid() != process_) return;  // A forked child has no driver.
     const std::scoped_lock lock(mutex_);
     read_events(true);
     unread_.clear();
@@ -159,9 +164,31 @@ class Stopwatch {
 
 constinit std::atomic<Stopwatch*> started = nullptr;
 
+// _exit may be called by a signal handler, which must not call the driver. So it has a thread do that.
+sem_t exit_wanted;
+sem_t exit_prepared;
+
+Stopwatch* start() {
+  std::atexit(
+      finish_timing);  // The driver has registered its exit handlers by now, so this runs before them.
+  sem_init(&exit_wanted, 0, 0);
+  sem_init(&exit_prepared, 0, 0);
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  std::thread([] {
+    while (sem_wait(&exit_wanted) != 0) {
+    }
+    finish_timing();
+    sem_post(&exit_prepared);
+  }).detach();
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return started = new Stopwatch;
+}
+
 Stopwatch& stopwatch() {
-  // The driver has registered its exit handlers by now, so this one runs before them.
-  static Stopwatch& only = *(std::atexit(finish_timing), started = new Stopwatch);
+  static Stopwatch& only = *start();
   return only;
 }
 
@@ -195,7 +222,15 @@ CUresult launch_in_turn(const Timed& timed, uint64_t blocks, CUstream stream, co
 bool is_tuning() { return turns().timed != 0; }
 
 void finish_timing() {
-  if (Stopwatch* const running = started) running->finish();
+  if (Stopwatch* const running = started; running && running->is_own()) running->finish();
+}
+
+void finish_timing_for_exit() {
+  if (const Stopwatch* const running = started; !running || !running->is_own()) return;
+  sem_post(&exit_wanted);
+  const timespec deadline{std::time(nullptr) + patience.count(), 0};
+  while (sem_timedwait(&exit_prepared, &deadline) != 0 && errno == EINTR) {
+  }
 }
 
 }  // namespace cp::preload

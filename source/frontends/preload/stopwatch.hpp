@@ -26,5 +26,7 @@ bool is_tuning();
 
 // Sends cpctl the times so far and destroys all events, as must be done before their context ends.
 void finish_timing();
+// The same for a process that ends with no exit handlers. A signal handler may call it.
+void finish_timing_for_exit();
 
 }  // namespace cp::preload

@@ -107,10 +107,7 @@ Program Deployment::build(const ShownImage& image, const std::vector<Line*>& nam
 KernelRequest::Reply Deployment::kernel(const KernelRequest& request) {
   symbols_.insert(request.symbol);
   if (request.architecture) architectures_.insert(request.architecture);
-  if (const std::string obstacle = images_.obstacle(request.image); !obstacle.empty()) {
-    refuse_lines(request, obstacle);
-    return {};
-  }
+  if (!images_.obstacle(request.image).empty()) return {.clones = refuse_lines(request)};
   const Outcome& outcome = outcomes_.at(request.image);
   KernelRequest::Reply reply{.changed = outcome.changed.contains(request.symbol)};
   if (!outcome.built) return reply;
@@ -121,7 +118,11 @@ KernelRequest::Reply Deployment::kernel(const KernelRequest& request) {
 }
 
 // Code that cannot be rebuilt is not read, so the lines that name one of its kernels show only now.
-void Deployment::refuse_lines(const KernelRequest& request, const std::string& obstacle) {
+// A line for some sizes is refused at a launch of such a size. The clones that this returns ask to be told of
+// one.
+std::vector<Clone> Deployment::refuse_lines(const KernelRequest& request) {
+  const std::string obstacle = images_.obstacle(request.image);
+  std::vector<Clone> watched;
   const policy::Name name(request.symbol);
   std::vector<std::pair<size_t, Line*>> naming;
   for (Line& line : lines_) {
@@ -141,10 +142,19 @@ void Deployment::refuse_lines(const KernelRequest& request, const std::string& o
     give_up(*line, kernel, obstacle);
     if (is_lenient(rule)) continue;
     const bool coherent = (rule.policy.load | rule.policy.store) & CP_ACCESS_VOLATILE;
-    throw Failure(exit_refused,
-                  cat(rule.source, ": ", kernel, " cannot take the policy '", to_string(rule),
-                      "': ", obstacle, coherent ? "" : "; add best_effort to run it all the same"));
+    const std::string message =
+        cat(rule.source, ": ", kernel, " cannot take the policy '", to_string(rule), "': ", obstacle,
+            coherent ? "" : "; add best_effort to run it all the same");
+    if (!rule.blocks.limited()) throw Failure(exit_refused, message);
+    watched.push_back({request.symbol, rule.blocks.min, rule.blocks.max});
+    refusals_.push_back({request.image, watched.back(), message});
   }
+  return watched;
+}
+
+std::string Deployment::plain(const PlainRequest& request) {
+  const ShownImage& image = *images_.find(request.image);
+  return image.reply(image.build({})).binary;
 }
 
 void Deployment::give_up(Line& line, const std::string& what, const std::string& cause) {
@@ -158,6 +168,11 @@ bool Deployment::is_for_a_gpu_seen(const Line& line) const {
 }
 
 void Deployment::note(const SizeRequest& request) {
+  for (const auto& [image, sizes, message] : refusals_) {
+    if (image == request.image && sizes.symbol == request.symbol && sizes.first_key <= request.blocks &&
+        request.blocks <= sizes.last_key)
+      throw Failure(exit_refused, message);
+  }
   if (request.has_clone || !sizes_.contains(request.symbol)) sizes_[request.symbol] = request;
 }
 

@@ -16,7 +16,7 @@ class Deployment : public Service {
 
   preload::LoadRequest::Reply load(const preload::LoadRequest& request) override;
   preload::KernelRequest::Reply kernel(const preload::KernelRequest& request) override;
-
+  std::string plain(const preload::PlainRequest& request) override;
   void note(const preload::SizeRequest& request) override;
 
   std::string report() const;
@@ -28,8 +28,8 @@ class Deployment : public Service {
     std::string text() const { return cat(rule.source, ": ", to_string(rule)); }
 
     policy::Rule rule;
-    bool exact =
-        false;  // It is from --policy and has no wildcard, so a kernel that it names must have its operand.
+    // It is from --policy and has no wildcard, so a kernel that it names must have its operand.
+    bool exact = false;
     bool matched = false;
   };
   struct File {
@@ -42,10 +42,16 @@ class Deployment : public Service {
     std::set<std::string> changed;  // The symbols of kernels that have policies at every size.
     std::string report;
   };
+  // A line that a kernel cannot take, should it be launched with one of these sizes.
+  struct Refusal {
+    uint64_t image;
+    preload::Clone sizes;
+    std::string message;
+  };
 
   Outcome apply(const ShownImage& image);
   Program build(const ShownImage& image, const std::vector<Line*>& naming) const;
-  void refuse_lines(const preload::KernelRequest& request, const std::string& obstacle);
+  std::vector<preload::Clone> refuse_lines(const preload::KernelRequest& request);
   void give_up(Line& line, const std::string& what, const std::string& cause);
   bool is_for_a_gpu_seen(const Line& line) const;
   Strings missed_sizes() const;
@@ -54,6 +60,7 @@ class Deployment : public Service {
   std::vector<Line> lines_;
   Images images_;
   std::map<uint64_t, Outcome> outcomes_;
+  std::vector<Refusal> refusals_;
   std::set<uint32_t> architectures_;
   std::map<std::string, preload::SizeRequest> sizes_;  // By symbol: a launch that had a clone, if any had.
   std::set<std::string> symbols_;                      // Of the kernels that the program has used.

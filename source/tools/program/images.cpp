@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "frontends/preload/protocol/fatbin_entries.hpp"
+#include "support/elf.hpp"
+#include "support/files.hpp"
 
 namespace cp::tools {
 namespace {
@@ -24,6 +26,31 @@ const FatbinEntry* newest(const std::vector<FatbinEntry>& entries, uint16_t kind
       best = &entry;
   }
   return best;
+}
+
+// The licence of NVIDIA's libraries forbids reading or changing their code. Linked statically, it cannot be
+// told from the file's own, so this looks for a function that every user of such a library calls.
+std::string vendor_library_in(const std::string& path) try {
+  constexpr std::pair<std::string_view, const char*> marks[] = {
+      {"cublasCreate_v2", "cuBLAS"},    {"cublasLtMatmul", "cuBLAS"},
+      {"cudnnCreate", "cuDNN"},         {"cudssCreate", "cuDSS"},
+      {"cufftDestroy", "cuFFT"},        {"curandCreateGenerator", "cuRAND"},
+      {"cusolverDnCreate", "cuSOLVER"}, {"cusparseCreate", "cuSPARSE"},
+      {"cusparseLtInit", "cuSPARSELt"}, {"custatevecCreate", "cuStateVec"},
+      {"cutensorCreate", "cuTENSOR"},   {"ncclCommInitRank", "NCCL"},
+      {"nppGetLibVersion", "NPP"},      {"nvjpegCreateSimple", "nvJPEG"}};
+  const MappedFile file(path);
+  const Elf elf(Bytes(file.contents(), path));
+  for (const uint32_t table : {SHT_DYNSYM, SHT_SYMTAB}) {
+    for (const Elf::Symbol& symbol : elf.symbols(table)) {
+      if (symbol.entry.st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol.entry.st_info) != STT_FUNC) continue;
+      for (const auto& [function, library] : marks)
+        if (symbol.name == function) return library;
+    }
+  }
+  return "";
+} catch (const Error&) {
+  return "";  // It is a file of device code, or is gone.
 }
 
 // Returns the obstacle.
@@ -94,7 +121,11 @@ ShownImage& Images::add(const LoadRequest& request) {
   };
   if (const auto found = by_request_.find(key_of(request)); found != by_request_.end()) return *found->second;
   ShownImage shown{.number = first_shown_image + images_.size(), .request = request};
-  shown.obstacle = examine(request, shown);
+  const auto [linked, added] = vendor_libraries_.try_emplace(request.origin);
+  if (added) linked->second = vendor_library_in(request.origin);
+  shown.obstacle = linked->second.empty() ? examine(request, shown)
+                                          : cat("it is in one file with NVIDIA's ", linked->second,
+                                                ", whose code is left alone; link that as a shared library");
   ShownImage& kept = images_.emplace_back(std::move(shown));
   by_request_.emplace(key_of(kept.request), &kept);
   return kept;

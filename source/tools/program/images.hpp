@@ -41,6 +41,7 @@ class Images {
  private:
   std::deque<ShownImage> images_;
   std::map<std::tuple<uint32_t, Strings, std::string_view>, ShownImage*> by_request_;
+  std::map<std::string, std::string> vendor_libraries_;  // By origin: the one that is linked into it, if any.
 };
 
 }  // namespace cp::tools

@@ -2,11 +2,14 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <array>
-#include <csignal>
+#include <climits>
 #include <thread>
+#include <utility>
 
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -21,34 +24,49 @@ void SameInput::with(const std::function<void(int)>& run) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0)
     fail(CP_RESULT_ERROR_SYSTEM, "cannot make a pipe for the program: ", system_message(errno));
-  fcntl(ends[1], F_SETFL, O_NONBLOCK);
-  const std::jthread feeder([&](const std::stop_token& stop) { feed(ends[1], stop); });
   const FileDescriptor input(ends[0]);
+  fcntl(ends[1], F_SETFL, O_NONBLOCK);
+  fcntl(ends[1], F_SETPIPE_SZ, 1);  // It then takes more only when it is empty.
+  const std::jthread feeder([&](const std::stop_token& stop) { feed(ends[1], stop); });
   run(input.get());
 }
 
+void SameInput::take(size_t count) {
+  const size_t before = seen_.size();
+  seen_.resize(before + count);
+  seen_.resize(before + std::max<ssize_t>(read(STDIN_FILENO, seen_.data() + before, count), 0));
+}
+
+// New input is copied to the program's pipe, and taken from ours only once the program has read it. So what
+// no run reads is left for whoever reads next, such as a shell's loop.
 void SameInput::feed(int descriptor, const std::stop_token& stop) {
   const FileDescriptor pipe(descriptor);
-  sigset_t broken;
-  sigemptyset(&broken);
-  sigaddset(&broken, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &broken, nullptr);
-  // The pipe breaks when the run ends, unless a process that the program left behind still holds it.
-  constexpr int milliseconds_between_looks = 100;
-  std::array<char, 1 << 16> buffer{};
-  for (size_t given = 0; !stop.stop_requested();) {
-    const bool writing = given < seen_.size();
-    std::array<pollfd, 2> awaited{{{pipe.get(), static_cast<short>(writing ? POLLOUT : 0), 0},
-                                   {writing ? -1 : STDIN_FILENO, POLLIN, 0}}};
-    if (poll(awaited.data(), awaited.size(), milliseconds_between_looks) <= 0) continue;
-    if (awaited[0].revents & POLLERR) return;
-    const ssize_t count = writing ? write(pipe.get(), seen_.data() + given, seen_.size() - given)
-                                  : read(STDIN_FILENO, buffer.data(), buffer.size());
-    if (count < 0 && (errno == EAGAIN || errno == EINTR)) continue;
-    if (count <= 0) return;
-    if (writing) given += count;
-    if (!writing) seen_.append(buffer.data(), count);
+  const FileDescriptor ended(eventfd(0, EFD_CLOEXEC));
+  const std::stop_callback on_stop(stop, [&] { eventfd_write(ended.get(), 1); });
+  const auto await = [&](int file, short event) {
+    std::array<pollfd, 2> awaited{{{ended.get(), POLLIN, 0}, {file, event, 0}}};
+    while (poll(awaited.data(), awaited.size(), -1) < 0) {
+    }
+    return !awaited[0].revents;
+  };
+  size_t given = 0;
+  ssize_t copied = 0;
+  while (await(pipe.get(), POLLOUT)) {
+    if (copied > 0) take(copied);
+    given += std::exchange(copied, 0);
+    if (given < seen_.size()) {
+      given += std::max<ssize_t>(write(pipe.get(), seen_.data() + given, seen_.size() - given), 0);
+    } else if (await(STDIN_FILENO, POLLIN)) {
+      copied = tee(STDIN_FILENO, pipe.get(), PIPE_BUF, SPLICE_F_NONBLOCK);
+      const bool is_pipe = copied >= 0 || errno == EAGAIN;
+      if (!is_pipe) take(PIPE_BUF);
+      if (is_pipe ? copied == 0 : given == seen_.size()) return;
+      copied = std::max<ssize_t>(copied, 0);
+    }
   }
+  int unread = 0;
+  ioctl(pipe.get(), FIONREAD, &unread);
+  if (copied > unread) take(copied - unread);
 }
 
 }  // namespace cp::tools

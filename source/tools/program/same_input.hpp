@@ -17,6 +17,8 @@ class SameInput {
   void with(const std::function<void(int input)>& run);
 
  private:
+  // Moves at most this many bytes from the input to `seen_`.
+  void take(size_t count);
   void feed(int descriptor, const std::stop_token& stop);
 
   off_t start_;       // Negative unless the input is a file.

@@ -56,6 +56,8 @@ void Server::answer(int socket) {
     switch (channel.read<Subject>()) {
       case Subject::load:
         return reply(channel.read<LoadRequest>(), [&](const auto& asked) { return service_.load(asked); });
+      case Subject::plain:
+        return reply(channel.read<PlainRequest>(), [&](const auto& asked) { return service_.plain(asked); });
       case Subject::kernel:
         return reply(channel.read<KernelRequest>(),
                      [&](const auto& asked) { return service_.kernel(asked); });

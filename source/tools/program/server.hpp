@@ -14,6 +14,8 @@ class Service {
   virtual ~Service() = default;
   virtual preload::LoadRequest::Reply load(const preload::LoadRequest& request) = 0;
   virtual preload::KernelRequest::Reply kernel(const preload::KernelRequest& request) = 0;
+  // These two are for applying policies.
+  virtual std::string plain(const preload::PlainRequest&) { return {}; }
   virtual void note(const preload::SizeRequest&) {}
   // These are for tuning.
   virtual preload::Timed graph(const preload::GraphRequest&) { return {}; }

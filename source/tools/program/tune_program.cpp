@@ -39,9 +39,7 @@ class ProgramTuner {
 
   void run() {
     if (runs_.profile().seconds() == 0)
-      throw Failure(
-          exit_failed,
-          "the program launched no kernel in sight of cpctl, or ended by _exit before its times were read");
+      throw Failure(exit_failed, "the program launched no kernel in sight of cpctl");
     std::cout << runs_.profile().table(run_seconds_);
     choose_kernels();
     if (kernels_.empty()) return keep_default("no kernel was searched");

@@ -33,7 +33,17 @@ struct Module {
 
 // What a CUfunction stands for. Its module makes and destroys it.
 struct Kernel {
+  std::string_view text() const {
+    const std::string_view rest =
+        std::string_view(module.text).substr(module.text.find(cp::cat(".entry ", name, '(')));
+    return rest.substr(0, rest.find("\n}"));
+  }
+  bool lacks_registers(uint64_t threads) const {
+    static const std::string greedy = cp::environment("CUDA_STAND_IN_GREEDY");
+    return threads > 1 && !greedy.empty() && text().find(greedy) != std::string::npos;
+  }
   int blocks_per_unit(uint64_t threads, size_t dynamic_bytes) const {
+    if (lacks_registers(threads)) return 0;
     return stand_in::blocks_per_unit(threads, static_shared_bytes + dynamic_bytes,
                                      shared_bytes_of(module.device));
   }
@@ -102,9 +112,7 @@ std::function<void()> observer(const Kernel& kernel, uint64_t blocks) {
   const std::string faster = cp::environment("CUDA_STAND_IN_FASTER");
   const std::string log = cp::environment("CUDA_STAND_IN_KERNELS");
   if (faster.empty() && log.empty()) return {};
-  std::string_view text = kernel.module.text;
-  text.remove_prefix(text.find(cp::cat(".entry ", kernel.name, '(')));
-  text = text.substr(0, text.find("\n}"));
+  const std::string_view text = kernel.text();
   std::string line = cp::cat(kernel.name, ' ', blocks);
   for (std::string_view statement : cp::split(text, '\n')) {
     statement = cp::trim(statement);
@@ -140,6 +148,7 @@ void require_fit(const Kernel& kernel, const ptx::Grid& grid) {
   expect(volume(grid.threads) <= most_threads &&
              grid.dynamic_shared_bytes <= static_cast<size_t>(kernel.most_dynamic_bytes),
          CUDA_ERROR_INVALID_VALUE);
+  expect(!kernel.lacks_registers(volume(grid.threads)), CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
   expect(volume(grid.cluster) <= portable_cluster_blocks * (kernel.large_clusters ? 2 : 1),
          CUDA_ERROR_INVALID_CLUSTER_SIZE);
 }

@@ -12,7 +12,7 @@ namespace cp::preload {
 // The variable that holds the name of cpctl's socket.
 inline constexpr const char* socket_variable = "LIBCP_EXEC_SOCKET";
 
-enum class Subject : uint32_t { load, kernel, size, graph, turns, timings, failure };
+enum class Subject : uint32_t { load, plain, kernel, size, graph, turns, timings, failure };
 
 // cpctl numbers the images that it is shown. These numbers stand for the images that it is not shown.
 enum : uint64_t { unseen_image, image_without_ptx, vendor_image, first_shown_image };
@@ -37,8 +37,17 @@ struct LoadRequest {
   auto fields() { return std::tie(code, origin, architecture, options); }
 };
 
+// For an image that was rebuilt: the same build with no policies.
+struct PlainRequest {
+  static constexpr Subject subject = Subject::plain;
+  using Reply = std::string;
+  uint64_t image = unseen_image;
+  auto fields() { return std::tie(image); }
+};
+
 // A copy of a kernel that runs in its place for some keys. A launch's key is its number of blocks, or while
-// cpctl tunes, the candidate whose turn it is.
+// cpctl tunes, the candidate whose turn it is. With the kernel's own symbol, it only has cpctl told of such a
+// launch.
 struct Clone {
   std::string symbol;
   uint64_t first_key = 0;
@@ -72,10 +81,11 @@ struct KernelRequest {
 struct SizeRequest {
   static constexpr Subject subject = Subject::size;
   using Reply = Nothing;
+  uint64_t image = unseen_image;
   std::string symbol;
   uint64_t blocks = 0;
   bool has_clone = false;
-  auto fields() { return std::tie(symbol, blocks, has_clone); }
+  auto fields() { return std::tie(image, symbol, blocks, has_clone); }
 };
 
 struct GraphNode {
