@@ -9,6 +9,6 @@ if $tests; then
     leave_out "the tests of the newest Triton and PyTorch" "their packages did not install"
 fi
 if $tests || $wheel; then
-  pip_install wheel scikit-build-core PyYAML jinja2 auditwheel patchelf ||
+  pip_install wheel scikit-build-core PyYAML jinja2 auditwheel patchelf wheel ||
     leave_out "the wheel" "its tools did not install"
 fi

@@ -42,6 +42,16 @@ def test_fetch_content(repository, tmp_path):
     assert not (folder / "build/compile_commands.json").exists()
 
 
+def check_licences(packages):
+    (licences,) = packages.glob("libcp-*.dist-info/licenses")
+    bundled = {path.name.partition("-")[0] for path in packages.glob("libcp.libs/*")}
+    assert bundled >= {"liblz4", "libmd", "libzstd"}
+    for name in [*bundled, "nlohmann-json"]:
+        (text,) = licences.glob(f"{name}*/copyright")
+        assert "Copyright" in text.read_text()
+    assert "GNU GENERAL PUBLIC LICENSE" in next(licences.glob("libzstd*/GPL-2")).read_text()
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_pip(repository, tmp_path, source):
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
@@ -51,6 +61,7 @@ def test_pip(repository, tmp_path, source):
         run(repository / "scripts/wheel", tmp_path, CMAKE_BUILD_PARALLEL_LEVEL=os.cpu_count())
         (wheel,) = tmp_path.glob("libcp-*-cp311-abi3-manylinux_*.whl")
         run(*install, "--only-binary=:all:", wheel, PATH=tmp_path / "no-compiler")
+        check_licences(*tmp_path.glob("venv/lib/python*/site-packages"))
     else:
         run(*install, f"git+{repository.as_uri()}", CMAKE_BUILD_PARALLEL_LEVEL=os.cpu_count())
 
