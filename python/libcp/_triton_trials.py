@@ -27,7 +27,7 @@ from .errors import InvalidArgument, NotFound, PolicyRefused, Unsupported
 from .tuning import Search
 
 _SAMPLE_SECONDS, _MOST_RUNS = 200e-6, 16  # Shorter work is repeated, since the device's clock is coarse.
-_CYCLES_TO_ENQUEUE_A_RUN = 100_000
+_CYCLES_TO_ENQUEUE_A_RUN, _CYCLES_TO_ENQUEUE_A_COLD_RUN = 100_000, 600_000
 _MOST_BUILD_THREADS = 16
 
 
@@ -213,27 +213,50 @@ class _Trials:
         # The first run is not timed: it leaves the cache as this candidate does.
         self._reset(copy)
         self._run(copy)
-        if cold:
-            self._release_cache()
-        runs = 1 if cold else self._runs
-        torch.cuda._sleep(_CYCLES_TO_ENQUEUE_A_RUN * runs)  # So that the device never waits for Python.
-        spans = [(torch.cuda.Event(True), torch.cuda.Event(True)) for _ in range(runs)]
+        seconds = self._time_cold(copy) if cold else self._time_warm(copy)
+        return max(seconds, 1e-9)
+
+    def _time_warm(self, copy: _Copy) -> float:
+        # The sleep is so that the device never waits for Python.
+        torch.cuda._sleep(_CYCLES_TO_ENQUEUE_A_RUN * self._runs)
+        spans = [(torch.cuda.Event(True), torch.cuda.Event(True)) for _ in range(self._runs)]
         for start, end in spans:
             if not self._search.repeatable:
                 self._reset(copy)
-            if cold:
-                self._flush_cache()
             start.record()
             self._run(copy)
             end.record()
         torch.cuda.synchronize()
-        return max(float(sum(start.elapsed_time(end) for start, end in spans)) / 1e3 / runs, 1e-9)
+        return float(sum(start.elapsed_time(end) for start, end in spans)) / 1e3 / self._runs
+
+    def _time_cold(self, copy: _Copy) -> float:
+        """One run from a cache of other, clean lines, plus the writing back of the lines that it dirtied.
+
+        Otherwise a policy would seem to gain by leaving write-backs to the next kernel.
+        """
+        self._release_cache()
+        torch.cuda._sleep(_CYCLES_TO_ENQUEUE_A_COLD_RUN)
+        events = [torch.cuda.Event(True) for _ in range(4)]
+        self._reset(copy)
+        self._flush_cache()
+        events[0].record()
+        self._flush_cache()
+        events[1].record()
+        self._run(copy)
+        events[2].record()
+        self._flush_cache()
+        events[3].record()
+        torch.cuda.synchronize()
+        clean_flush, run, dirty_flush = (start.elapsed_time(end) for start, end in itertools.pairwise(events))
+        return float(run + max(dirty_flush - clean_flush, 0)) / 1e3
 
     def _flush_cache(self) -> None:
+        """Reads twice as much other data as the cache holds, and not the data that it read last time."""
         if self._ballast is None:
             size = torch.cuda.get_device_properties(torch.cuda.current_device()).L2_cache_size
-            self._ballast = torch.empty(2 * size, dtype=torch.uint8, device="cuda")
-        self._ballast.zero_()
+            halves = torch.zeros(2, 2 * size // torch.float32.itemsize, dtype=torch.float32, device="cuda")
+            self._ballast = itertools.cycle(halves.unbind())
+        next(self._ballast).sum()
 
     def unload(self, handle: int) -> None:
         copy = self._copies.pop(handle)

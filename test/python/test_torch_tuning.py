@@ -96,6 +96,32 @@ def test_a_kernel_gets_the_rule_for_its_launch_size(gpu, alone):
         assert (gpu.last == "double") == (blocks == 8)
 
 
+@pytest.mark.parametrize("cause", ["a warm cache", "write-backs left to the next kernel"])
+def test_a_gain_that_a_layer_would_not_see_is_not_claimed(gpu, monkeypatch, cause):
+    state, launch = types.SimpleNamespace(cold=False, owed=0), gpu.launch
+
+    def flush(_trials):
+        gpu.clock += 3 + state.owed
+        state.cold, state.owed = True, 0
+
+    def launch_and_lose_the_gain(function):
+        start = gpu.clock
+        launch(function)
+        if gpu.capturing is None:
+            state.owed = 0 if cause == "a warm cache" else start + 1 - gpu.clock
+            if cause == "a warm cache" and state.cold:
+                gpu.clock = start + 1
+            state.cold = False
+
+    monkeypatch.setattr(_triton_trials._Trials, "_flush_cache", flush)
+    monkeypatch.setattr(gpu, "launch", launch_and_lose_the_gain)
+    double[(4,)](X, X, 1024)
+    tuned = libcp.triton.tune(double, (4,), X, X, 1024, search=libcp.Search(**ONE_CHOICE))
+    verdict = tuned.tuning.verdict
+    assert (verdict.gain.value, verdict.cold.value) == pytest.approx((1.25, 1))
+    assert (tuned.rules, tuned.tuning.speedup) == ([], 1)
+
+
 @pytest.mark.parametrize("fits_in_a_graph", [True, False])
 def test_a_step_is_tuned_by_label_and_share(gpu, monkeypatch, fits_in_a_graph):
     compiled = double[(4,)](X, X, 1024)
