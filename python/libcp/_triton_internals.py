@@ -109,13 +109,6 @@ class _Intercepted:
     rules: list[str]
     key_suffix: str
     after_compiling: Callable[[Any], Any]
-    compile: Callable[..., Any]
-
-    def create_binder(self) -> Any:
-        binder = super().create_binder()  # type: ignore[misc]
-        plain = self.compile
-        self.compile = lambda *args, **kwargs: self.after_compiling(plain(*args, **kwargs))
-        return binder
 
     @property
     def cache_key(self) -> str:
@@ -131,6 +124,24 @@ class _Intercepted:
                 f"{name} would lose its policies inside another kernel; call {name}.plain there"
             )
         return self.plain_function.noinline
+
+
+def _pass_through_policies(construct: Callable[..., None]) -> Callable[..., None]:
+    """For CompiledKernel.__init__, in which a launch, `warmup` and `triton.compile` all end."""
+
+    @functools.wraps(construct)
+    def construct_with_policies(compiled: Any, *args: Any, **kwargs: Any) -> None:
+        construct(compiled, *args, **kwargs)
+        function = getattr(compiled.src, "fn", None)  # A file of IR has none.
+        if isinstance(function, _Intercepted):
+            changed = function.after_compiling(compiled)
+            compiled.__class__ = changed.__class__
+            vars(compiled).update(vars(changed))
+
+    return construct_with_policies
+
+
+triton.compiler.CompiledKernel.__init__ = _pass_through_policies(triton.compiler.CompiledKernel.__init__)
 
 
 def plain_function(kernel: Any) -> tuple[Any, list[str]]:

@@ -236,6 +236,24 @@ def caller(x, y):
     streaming(x, None, y, False)
 
 
+@pytest.mark.parametrize("flags", ["stream", "stream for 4 blocks"])
+def test_triton_compile_keeps_the_policies(flags):
+    def from_source(kernel):
+        types = {"step": "i32", "pair": ("*fp32", "*fp32"), "y": "*fp32", "unused": "*fp32"}
+        constants = {"bias": None, "BLOCK": 128}
+        signature = {name: types.get(name, "constexpr") for name in kernel.arg_names}
+        return triton.compile(triton.compiler.ASTSource(kernel, signature, constants))
+
+    for _ in ("compiled", "from Triton's cache"):
+        changed = from_source(libcp.triton.policies(pair=flags)(add))
+        assert reached(changed) == {("1", "load", "applied"), ("2", "load", "applied")}
+        (launched,) = driver.launches_of(changed[(4, 1, 1)])
+        assert launched.cubin == changed.kernel != from_source(add).kernel
+        assert (launched.symbol == "add") == (flags == "stream")
+    with pytest.raises(libcp.InvalidPolicy, match="no pointer"):
+        from_source(libcp.triton.policies(step=flags)(add))
+
+
 def test_no_other_kernel_inlines_it():
     with pytest.raises(libcp.Unsupported, match="would lose its policies"):
         caller.warmup(POINTER, POINTER, grid=(1,))
