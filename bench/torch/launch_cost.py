@@ -46,6 +46,7 @@ def main() -> None:
     }
     torch.cuda.synchronize()
     print(f"{torch.cuda.get_device_name()}: three arrays and a scalar, in {ROUNDS} interleaved rounds")
+    worst = 0.0
     for place in ("the default stream", "another stream"):
         times: dict[str, list[float]] = {name: [] for name in ways}
         for _ in range(ROUNDS):
@@ -54,11 +55,14 @@ def main() -> None:
         for name, samples in times.items():
             ratios = [own / baseline for own, baseline in zip(samples, times["RawKernel"], strict=True)]
             low, middle, high = statistics.quantiles(ratios)
+            worst = max(worst, middle)
             cost = statistics.median(samples)
             print(f"{place:20}{name:22}{cost:6.2f} us  {middle:.2f}x ({low:.2f} to {high:.2f})")
     each = 2 * 2 * ROUNDS * LAUNCHES
     if (float(c[0]), z[0].item()) != (1 + 2 * each, 1 + each):
         sys.exit("a launch was lost")
+    if worst > 1:
+        sys.exit(f"a launch costs {worst:.2f}x of RawKernel's")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Tunes a model with random weights and default torch.compile. A second process checks the verdict."""
 
 import argparse
+import contextlib
 import ctypes
 import statistics
 import subprocess
@@ -15,7 +16,7 @@ import libcp.torch
 import torch
 
 Step = Callable[[], Any]
-ROUNDS = 15
+ROUNDS = 21  # With so many, the quartiles bound the true median with 97% confidence.
 
 
 def decode(layers: int) -> Step:
@@ -27,10 +28,19 @@ def decode(layers: int) -> Step:
     )
     with torch.device("cuda"):
         model = torch.compile(transformers.LlamaForCausalLM(config).bfloat16().eval().requires_grad_(False))
-        token, position = torch.zeros(8, 1, dtype=torch.long), torch.tensor([1000])
+        token = torch.randint(config.vocab_size, (8, 1))
     cache = transformers.StaticCache(config=config, max_cache_len=2048)
     cache.early_initialization(8, 8, config.head_dim, torch.bfloat16, token.device)
-    return lambda: model(token, past_key_values=cache, cache_position=position).logits
+    for layer in cache.layers:
+        layer.keys.normal_()
+        layer.values.normal_()
+
+    def step() -> Any:
+        for layer in cache.layers:
+            layer.cumulative_length.fill_(1000)  # Each step advances it, and the cache would overflow.
+        return model(token, past_key_values=cache).logits
+
+    return step
 
 
 def vision(layers: int) -> Step:
@@ -49,13 +59,14 @@ def gnn(_layers: int) -> Step:
 
 
 def training(layers: int) -> Step:
+    torch.set_float32_matmul_precision("high")
     nn = torch.nn
     parts = [
         part
         for _ in range(layers)
         for part in (nn.Linear(1024, 1024), nn.GELU(), nn.Dropout(0.1), nn.LayerNorm(1024))
     ]
-    model, x = nn.Sequential(*parts).cuda(), torch.randn(4096, 1024, device="cuda")
+    model, x = nn.Sequential(*parts).cuda(), torch.randn(16384, 1024, device="cuda")
     compiled, optimiser = torch.compile(model), torch.optim.AdamW(model.parameters())
 
     def step() -> Any:
@@ -84,7 +95,7 @@ def seconds(step: Step, as_graph: bool) -> float:
         with torch.cuda.graph(graph):
             step()
         run = graph.replay
-    events = [torch.cuda.Event(True) for _ in range(7)]
+    events = [torch.cuda.Event(True) for _ in range(12)]
     for event in events:
         run()
         event.record()
@@ -92,23 +103,26 @@ def seconds(step: Step, as_graph: bool) -> float:
     return float(statistics.median(map(torch.cuda.Event.elapsed_time, events, events[1:]))) / 1e3
 
 
-def confirm(step: Step, file: str, as_graph: bool) -> float:
+def confirm(step: Step, file: str, as_graph: bool, claim: float | None) -> None:
     policies, ratios = libcp.torch.Policies(file), []
-    for _ in range(ROUNDS):
-        plain = seconds(step, as_graph)
-        with policies:
-            ratios.append(plain / seconds(step, as_graph))
+    for index in range(ROUNDS):
+        times = {}
+        for tuned in (False, True) if index % 2 else (True, False):
+            with policies if tuned else contextlib.nullcontext():
+                times[tuned] = seconds(step, as_graph)
+        ratios.append(times[False] / times[True])
     low, median, high = statistics.quantiles(ratios)
-    print(f"A second process measures {median:.3f}x (quartiles {low:.3f}x and {high:.3f}x).")
+    print(f"A second process measures {median:.4f}x (quartiles {low:.4f}x and {high:.4f}x).")
     if policies.unmatched():
         sys.exit(f"no kernel took {policies.unmatched()}")
-    return median
+    if claim and abs(median / claim - 1) > 0.01:
+        sys.exit(f"that is not within 1% of the verdict's {claim:.4f}x")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", choices=MODELS)
-    parser.add_argument("--layers", type=int, default=8)
+    parser.add_argument("--layers", type=int, default=4)
     parser.add_argument("--max-seconds", type=float, default=0)
     parser.add_argument("--confirm", metavar="FILE", help="only time this policy file against plain code")
     parser.add_argument(
@@ -119,9 +133,7 @@ def main() -> None:
     step = MODELS[options.model](options.layers)
     if options.confirm:
         as_graph = options.model != "training"  # A default AdamW fits in none.
-        gain = confirm(step, options.confirm, as_graph)
-        if options.claim and abs(gain / options.claim - 1) > 0.01:
-            sys.exit(f"that is not within 1% of the verdict's {options.claim:.3f}x")
+        confirm(step, options.confirm, as_graph, options.claim)
         return
     start = time.perf_counter()
     tuning = libcp.torch.tune(step, search=libcp.Search(max_seconds=options.max_seconds))
