@@ -210,7 +210,7 @@ class Queue final : public runtime::Queue {
   // A stream carries its context, so the usual launch is one driver call. If that fails, nothing was
   // enqueued, and launch() tries again and finds the cause.
   QuickLaunch choose_quick_launch() const override {
-    if (!knows_context_) return decline_launch;
+    if (!knows_context_) return driver_checks_shapes ? launch_in_default_stream : decline_launch;
     return exposed() ? launch_at_once<true> : launch_at_once<false>;
   }
 
@@ -221,6 +221,12 @@ class Queue final : public runtime::Queue {
     if (const int obstacle = may_be_captured ? capture_or_failure(own.stream_) : 0) [[unlikely]]
       return obstacle;
     return own.launch_plainly(function, desc);
+  }
+
+  static int launch_in_default_stream(runtime::Queue& queue, runtime::Function& function,
+                                      const cp_launch_desc_t& desc) {
+    const Current current(static_cast<Queue&>(queue).runtime_.context());
+    return launch_at_once<true>(queue, function, desc);
   }
 
   EventShelf& shelf_for(cp_event_flags_t flags) { return shelves_[(flags & CP_EVENT_TIMED) != 0]; }

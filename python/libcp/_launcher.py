@@ -66,6 +66,19 @@ def _lasting_queue(context: int, device: Device, ordinal: int, stream: int | Non
     return queue_of(context, device, stream)
 
 
+def _owns_stream(stream: Any) -> bool:
+    """Whether CuPy's object keeps its stream alive. Not if it wraps another library's, which may close it."""
+    wraps = not all(isinstance(value, int | list | None) for value in vars(stream).values())
+    return type(stream) is sys.modules["cupy"].cuda.Stream and not wraps
+
+
+def _capture_status(device: Device) -> int:
+    """The address of cuStreamIsCapturing, or 0 for a device that is not NVIDIA's."""
+    if device.adapter != "cuda" or not device.has("native_handles"):
+        return 0
+    return ctypes.cast(ctypes.CDLL("libcuda.so.1").cuStreamIsCapturing, ctypes.c_void_p).value or 0
+
+
 def _find_torch() -> tuple[Callable[[], bool], Any] | None:
     """Once PyTorch uses a GPU: what tells whether it captures a graph, and its table of DLPack functions."""
     torch = sys.modules.get("torch")
@@ -88,7 +101,9 @@ def make_launcher(
         [(one.size, one.written, _number_kind(one)) for one in parameters],
         bool(program.host_variables),
         device.has("pageable_access"),
+        _capture_status(device),
         partial(_admit, parameters),
         partial(_lasting_queue, program.context, device, ordinal),
+        _owns_stream,
         _find_torch,
     )

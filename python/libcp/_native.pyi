@@ -17,8 +17,10 @@ class Launcher:
         parameters: list[tuple[int, bool, str]],
         always_waits: bool,
         reaches_host: bool,
+        capture_status: int,
         admit: Callable[[int, Any], tuple[View | None, bytes, str, Any]],
         lasting_queue: Callable[[int | None], int],
+        owns_stream: Callable[[Any], bool],
         find_torch: Callable[[], tuple[Callable[[], bool], Any] | None],
         /,
     ) -> None: ...

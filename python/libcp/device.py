@@ -82,6 +82,7 @@ def context_of(members: tuple[Device, ...]) -> int:
     """Programs for the same devices share a context, and so their buffers. It lasts until exit."""
     context = c.cpContextCreate([device.handle for device in members])
     atexit.register(c.cpContextRelease, context)
+    atexit.register(_native.synchronize)  # This runs first, and releases the queues over CuPy's streams.
     return context
 
 

@@ -23,7 +23,6 @@ struct Names {
   PyObject* data = of("data");
   PyObject* device_id = of("device_id");
   PyObject* dtype = of("dtype");
-  PyObject* is_capturing = of("is_capturing");
   PyObject* is_conj = of("is_conj");
   PyObject* is_neg = of("is_neg");
   PyObject* lease = of("lease");
@@ -68,7 +67,8 @@ bool read_numpy(PyObject* value, bool written, Array& array) {
   return reinterpret_cast<uintptr_t>(view.buf) % view.itemsize == 0;
 }
 
-bool read_torch(const dlpack::Exchange& exchange, const Object& value, Array& array) {
+bool read_torch(const dlpack::Exchange& exchange, const Object& value, CurrentStreams& current,
+                Array& array) {
   dlpack::Tensor tensor{};
   if (exchange.describe(value.get(), &tensor) != 0) {
     PyErr_Clear();
@@ -82,22 +82,23 @@ bool read_torch(const dlpack::Exchange& exchange, const Object& value, Array& ar
     return tensor.device_kind == dlpack::cpu;
   array.owner = Owner::torch;
   array.ordinal = tensor.ordinal;
-  if (exchange.current_stream(tensor.device_kind, tensor.ordinal, &array.stream) != 0) throw Raised();
+  if (std::exchange(current.torch_ordinal, tensor.ordinal) != tensor.ordinal &&
+      exchange.current_stream(tensor.device_kind, tensor.ordinal, &current.torch) != 0)
+    throw Raised();
+  array.stream = current.torch;
   return true;
 }
 
-bool read_cupy(const Object& current_stream, const Object& value, CupyStream& cupy, Array& array) {
+bool read_cupy(const Object& current_stream, const Object& value, CurrentStreams& current, Array& array) {
   const Names& name = names();
   if (!value[name.c_contiguous].is_true() || !value[name.size].is_true()) return false;
-  if (!cupy.known) {
-    const Object current = current_stream();
-    cupy.stream = current[name.ptr].address();
-    cupy.capturing = cupy.stream && current.call(name.is_capturing).is_true();
-    cupy.known = true;
+  if (!current.cupy_object.get()) {
+    current.cupy_object = current_stream();
+    current.cupy = current.cupy_object[name.ptr].address();
   }
   const Object memory = value[name.data];
   const auto ordinal = static_cast<int>(reinterpret_cast<intptr_t>(memory[name.device_id].address()));
-  array = {Owner::other, memory[name.ptr].address(), cupy.stream, ordinal, cupy.capturing};
+  array = {Owner::other, memory[name.ptr].address(), current.cupy, ordinal};
   return true;
 }
 
@@ -125,11 +126,11 @@ const dlpack::Exchange* exchange_in(PyObject* capsule) {
   return exchange->major == dlpack::major_version && exchange->describe ? exchange : nullptr;
 }
 
-Array Parameter::read(PyObject* value, std::byte* bytes, CupyStream& cupy, const Object& admit) {
+Array Parameter::read(PyObject* value, std::byte* bytes, CurrentStreams& current, const Object& admit) {
   if (read_number(value, bytes)) return {};
   const Object object = Object::share(value);
   Array array;
-  if (const Admitted* kind = find(object); kind && read_admitted(*kind, object, bytes, cupy, array))
+  if (const Admitted* kind = find(object); kind && read_admitted(*kind, object, bytes, current, array))
     return array;
   return ask_python(object, bytes, admit);
 }
@@ -163,8 +164,8 @@ const Parameter::Admitted* Parameter::find(const Object& value) const {
   return nullptr;
 }
 
-bool Parameter::read_admitted(const Admitted& kind, const Object& value, std::byte* bytes, CupyStream& cupy,
-                              Array& array) const {
+bool Parameter::read_admitted(const Admitted& kind, const Object& value, std::byte* bytes,
+                              CurrentStreams& current, Array& array) const {
   bool usual = true;
   switch (kind.reader) {
     case Reader::bytes: {
@@ -179,10 +180,10 @@ bool Parameter::read_admitted(const Admitted& kind, const Object& value, std::by
       usual = read_numpy(value.get(), written_, array);
       break;
     case Reader::torch:
-      usual = read_torch(*kind.exchange, value, array);
+      usual = read_torch(*kind.exchange, value, current, array);
       break;
     case Reader::cupy:
-      usual = read_cupy(kind.helper, value, cupy, array);
+      usual = read_cupy(kind.helper, value, current, array);
       break;
     case Reader::buffer:
       array = {Owner::own, value[names().address].address()};

@@ -19,15 +19,16 @@ struct Array {
   void* address = nullptr;
   void* stream = nullptr;
   int ordinal = -1;        // Of the GPU, where its library says so.
-  bool capturing = false;  // A graph captures its stream.
+  bool capturing = false;  // Python has seen that a graph captures its stream.
   Object lease;            // DLPack's capsule, which must outlast the kernel.
 };
 
-// CuPy's current stream, which is asked for once in a launch.
-struct CupyStream {
-  bool known = false;
-  bool capturing = false;
-  void* stream = nullptr;
+// The libraries' current streams, each of which is asked for once in a launch.
+struct CurrentStreams {
+  Object cupy_object;  // Empty unless `cupy` has been asked for.
+  void* cupy = nullptr;
+  int torch_ordinal = -1;  // The device for which `torch` has been asked for.
+  void* torch = nullptr;
 };
 
 // The functions in a type's __dlpack_c_exchange_api__. Null unless it has those that libcp calls.
@@ -42,7 +43,7 @@ class Parameter {
   size_t size() const { return size_; }
 
   // Writes the size() bytes that the kernel is given. Python's `admit` checks what this cannot, and raises.
-  Array read(PyObject* value, std::byte* bytes, CupyStream& cupy, const Object& admit);
+  Array read(PyObject* value, std::byte* bytes, CurrentStreams& current, const Object& admit);
 
  private:
   enum class Reader { null, bytes, numpy, buffer, torch, cupy };
@@ -58,7 +59,7 @@ class Parameter {
 
   // These return false for a value that Python must look at.
   bool read_number(PyObject* value, std::byte* bytes) const;
-  bool read_admitted(const Admitted& kind, const Object& value, std::byte* bytes, CupyStream& cupy,
+  bool read_admitted(const Admitted& kind, const Object& value, std::byte* bytes, CurrentStreams& current,
                      Array& array) const;
 
   const Admitted* find(const Object& value) const;

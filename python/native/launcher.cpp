@@ -1,6 +1,6 @@
 #include "launcher.hpp"
 
-#include "pending.hpp"
+#include <memory_resource>
 
 namespace cp::python {
 namespace {
@@ -37,21 +37,24 @@ bool read_extent(PyObject* shape, cp_dim3_t& extent) {
 // For PyArg_ParseTuple's "O&".
 template <class Handle>
 int to_handle(PyObject* number, void* handle) {
-  *static_cast<Handle*>(handle) = static_cast<Handle>(PyLong_AsVoidPtr(number));
+  *static_cast<Handle*>(handle) = reinterpret_cast<Handle>(PyLong_AsVoidPtr(number));
   return !PyErr_Occurred();
 }
 
 }  // namespace
 
 Launcher::Launcher(PyObject* arguments) {
-  PyObject *parameters = nullptr, *admit = nullptr, *lasting_queue = nullptr, *find_torch = nullptr;
-  if (!PyArg_ParseTuple(arguments, "O&O&iO&O!ppOOO", to_handle<cp_context_handle_t>, &context_,
+  PyObject *parameters = nullptr, *admit = nullptr, *lasting_queue = nullptr, *owns_stream = nullptr,
+           *find_torch = nullptr;
+  if (!PyArg_ParseTuple(arguments, "O&O&iO&O!ppO&OOOO", to_handle<cp_context_handle_t>, &context_,
                         to_handle<cp_device_handle_t>, &device_, &ordinal_, to_handle<cp_kernel_handle_t>,
-                        &kernel_, &PyList_Type, &parameters, &always_waits_, &reaches_host_, &admit,
-                        &lasting_queue, &find_torch))
+                        &kernel_, &PyList_Type, &parameters, &always_waits_, &reaches_host_,
+                        to_handle<decltype(capture_status_)>, &capture_status_, &admit, &lasting_queue,
+                        &owns_stream, &find_torch))
     throw Raised();
   admit_ = Object::share(admit);
   find_lasting_queue_ = Object::share(lasting_queue);
+  owns_stream_ = Object::share(owns_stream);
   find_torch_ = Object::share(find_torch);
   for (Py_ssize_t index = 0; index < PyList_Size(parameters); ++index) {
     Py_ssize_t size = 0;
@@ -73,25 +76,39 @@ bool Launcher::launch(PyObject* const* arguments) {
       !read_count(arguments[4], desc.shared_bytes) || (desc.next && !read_extent(cluster_size, cluster.size)))
     return false;
 
-  std::vector<std::max_align_t> storage(slots_);
-  std::vector<const void*> pointers(parameters_.size());
+  std::array<std::max_align_t, 32> room;  // The usual launch needs nothing from the heap.
+  std::pmr::monotonic_buffer_resource memory(room.data(), sizeof room);
+  std::pmr::vector<std::max_align_t> storage(slots_, &memory);
+  std::pmr::vector<const void*> pointers(parameters_.size(), &memory);
   Place place{.waits = always_waits_ != 0};
-  CupyStream cupy;
   for (size_t index = 0, slot = 0; index < parameters_.size(); slot += slots_for(parameters_[index++])) {
     auto* const bytes = reinterpret_cast<std::byte*>(&storage[slot]);
     pointers[index] = bytes;
-    if (!add(parameters_[index].read(PyTuple_GetItem(values, index), bytes, cupy, admit_), place))
+    if (!add(parameters_[index].read(PyTuple_GetItem(values, index), bytes, place.current, admit_), place))
       return false;
   }
   desc.arguments = pointers.data();
 
-  if (torch_is_capturing()) return false;
+  if (cupy_is_capturing(place.current) || torch_is_capturing(place.current)) return false;
   enqueue(place, desc, owner, values);
   return true;
 }
 
-bool Launcher::torch_is_capturing() {
+// Much quicker than asking a library, which is left to decide in any doubt. Stream 0 cannot be captured.
+bool Launcher::may_be_captured(void* stream) const {
+  int status = 0;
+  return stream && (!capture_status_ || capture_status_(stream, &status) != 0 || status != 0);
+}
+
+bool Launcher::cupy_is_capturing(const CurrentStreams& current) const {
+  return may_be_captured(current.cupy) &&
+         Object::adopt(PyObject_CallMethod(current.cupy_object.get(), "is_capturing", nullptr)).is_true();
+}
+
+bool Launcher::torch_is_capturing(const CurrentStreams& current) {
   if (!torch_is_capturing_.get()) {
+    static PyObject* const torch = Object::adopt(PyUnicode_InternFromString("torch")).release();
+    if (!PyDict_GetItem(PyImport_GetModuleDict(), torch)) return false;
     const Object found = find_torch_();
     if (found.get() == Py_None) return false;
     PyObject *is_capturing = nullptr, *exchange = nullptr;
@@ -100,11 +117,11 @@ bool Launcher::torch_is_capturing() {
     if (ordinal_ >= 0) torch_exchange_ = exchange_in(exchange);
   }
   if (torch_exchange_) {
-    // Stream 0 cannot be captured, and asking for the stream is much quicker.
-    void* stream = nullptr;
-    if (torch_exchange_->current_stream(dlpack::cuda, ordinal_, &stream) != 0)
+    void* stream = current.torch;
+    if (current.torch_ordinal != ordinal_ &&
+        torch_exchange_->current_stream(dlpack::cuda, ordinal_, &stream) != 0)
       PyErr_Clear();
-    else if (!stream)
+    else if (!may_be_captured(stream))
       return false;
   }
   return torch_is_capturing_().is_true();
@@ -137,8 +154,8 @@ bool Launcher::add(Array array, Place& place) {
 }
 
 // Null for a stream that its library may destroy.
-cp_queue_handle_t Launcher::lasting_queue(const Place& place) {
-  if (const auto found = lasting_queues_.find(place.stream); found != lasting_queues_.end())
+std::shared_ptr<Lane> Launcher::lasting_lane(const Place& place) {
+  if (const auto found = lasting_lanes_.find(place.stream); found != lasting_lanes_.end())
     return found->second;
   if (place.stream && !is_default(*place.stream) && !place.in_torch) return nullptr;
   const Object stream =
@@ -146,13 +163,24 @@ cp_queue_handle_t Launcher::lasting_queue(const Place& place) {
   const auto queue = static_cast<cp_queue_handle_t>(
       Object::adopt(PyObject_CallFunctionObjArgs(find_lasting_queue_.get(), stream.get(), nullptr))
           .address());
-  if (queue) lasting_queues_[place.stream] = queue;
-  return queue;
+  return queue ? lasting_lanes_[place.stream] = lane_of(queue) : nullptr;
+}
+
+// Null unless the launch is in CuPy's current stream, and that lives as long as its object.
+std::shared_ptr<Lane> Launcher::cupy_lane(const CurrentStreams& current) const {
+  PyObject* const stream = current.cupy_object.get();
+  if (!stream) return nullptr;
+  if (auto lane = find_lane(stream, context_, device_)) return lane;
+  if (!Object::adopt(PyObject_CallFunctionObjArgs(owns_stream_.get(), stream, nullptr)).is_true())
+    return nullptr;
+  return make_lane(stream, current.cupy, context_, device_);
 }
 
 void Launcher::enqueue(const Place& place, const cp_launch_desc_t& desc, PyObject* owner, PyObject* values) {
-  cp_queue_handle_t queue = lasting_queue(place);
-  const bool lasting = queue != nullptr;
+  std::shared_ptr<Lane> lane = lasting_lane(place);
+  if (!lane) lane = cupy_lane(place.current);
+  const bool lasting = lane != nullptr;
+  cp_queue_handle_t queue = lasting ? lane->queue : nullptr;
   const bool lazily = lasting && !place.waits &&
                       reinterpret_cast<uintptr_t>(place.stream.value_or(nullptr)) != per_thread_stream;
   bool launched = false;
@@ -173,7 +201,7 @@ void Launcher::enqueue(const Place& place, const cp_launch_desc_t& desc, PyObjec
     }
   }
   if (event) hold(queue, event, {owner, values});
-  if (launched && lazily) hold_lazily(queue, {owner, values});
+  if (launched && lazily) hold_lazily(*lane, {owner, values});
   outcome.check();
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "arguments.hpp"
+#include "pending.hpp"
 
 namespace cp::python {
 
@@ -25,12 +26,16 @@ class Launcher {
     bool in_torch = false;        // It is PyTorch's current one.
     bool waits = false;
     std::vector<Object> leases;
+    CurrentStreams current;
   };
 
   bool add(Array array, Place& place);
   bool is_reachable(const Array& array);
-  bool torch_is_capturing();
-  cp_queue_handle_t lasting_queue(const Place& place);
+  bool may_be_captured(void* stream) const;
+  bool cupy_is_capturing(const CurrentStreams& current) const;
+  bool torch_is_capturing(const CurrentStreams& current);
+  std::shared_ptr<Lane> lasting_lane(const Place& place);
+  std::shared_ptr<Lane> cupy_lane(const CurrentStreams& current) const;
   void enqueue(const Place& place, const cp_launch_desc_t& desc, PyObject* owner, PyObject* values);
 
   cp_context_handle_t context_{};
@@ -43,10 +48,11 @@ class Launcher {
   int reaches_host_ = 0;
   // Whether PyTorch, and CuPy, have been seen to mean this device by its ordinal, and not another vendor's.
   std::array<bool, 2> ordinal_confirmed_{};
-  Object admit_, find_lasting_queue_, find_torch_;
+  int (*capture_status_)(void* stream, int* status) = nullptr;  // cuStreamIsCapturing, on NVIDIA.
+  Object admit_, find_lasting_queue_, owns_stream_, find_torch_;
   Object torch_is_capturing_;  // These two are set once PyTorch uses a GPU.
   const dlpack::Exchange* torch_exchange_ = nullptr;
-  std::map<std::optional<void*>, cp_queue_handle_t> lasting_queues_;
+  std::map<std::optional<void*>, std::shared_ptr<Lane>> lasting_lanes_;
 };
 
 }  // namespace cp::python

@@ -12,6 +12,10 @@ cp_add_pytest(python "test_c.py;test_host.py;test_launcher.py;test_copies.py;tes
 if(TARGET cpctl)
   cp_add_pytest(npy test_npy.py CP_ADAPTER=host CP_TEST_CPCTL=$<TARGET_FILE:cpctl>)
 endif()
+if(TARGET cuda_stand_in)
+  cp_add_pytest(python-streams test_streams.py ${environment} ${CP_ON_CUDA_STAND_IN} CUDA_STAND_IN_TARGETS=sm_90
+                CP_LAYERS=validate,trace)
+endif()
 if(TARGET cp_adapter_cuda)
   cp_add_pytest(python-triton test_triton.py ${environment})
   cp_add_pytest(python-signals test_signals.py ${environment})

@@ -1,6 +1,7 @@
 """PyTorch's, CuPy's and NumPy's arrays on an NVIDIA GPU."""
 
 import gc
+import types
 import weakref
 
 import cupy
@@ -48,13 +49,39 @@ def test_follows_the_stream_of_torch(add):
 def test_a_stream_may_be_destroyed_after_its_launches(add):
     x, y = cupy.ones(256, "float32"), cupy.zeros(256, "float32")
     cupy.cuda.Device().synchronize()
-    for _ in range(20):
+    alive = weakref.WeakValueDictionary()
+    for index in range(20):
         with cupy.cuda.Stream() as stream:
-            add.launch(1, 256, x, y, 1)
-            stream.synchronize()
+            add.launch(1, 256, x, y, index)
+            assert y.tolist() == [1 + index] * 256
+        alive[index] = stream
         del stream
         add.program.upload(numpy.zeros(4))  # Its free looks at every queue that is left.
-    assert y.tolist() == [2] * 256
+    assert list(alive) == [19]
+    libcp.synchronize()
+    assert not alive
+
+
+def test_a_stream_that_cupy_only_wraps_is_not_kept():
+    address = cupy.cuda.runtime.streamCreate()
+    foreign = types.SimpleNamespace(__cuda_stream__=lambda: (0, address))
+    assert libcp._launcher._owns_stream(cupy.cuda.Stream())
+    assert not libcp._launcher._owns_stream(cupy.cuda.Stream.from_external(foreign))
+
+
+def test_is_captured_in_a_graph_of_cupys(add):
+    y = cupy.zeros(256, "float32")
+    with cupy.cuda.Stream() as stream:
+        for _ in range(2):
+            add.launch(1, 256, y, y, 1)
+        stream.begin_capture()
+        add.launch(1, 256, y, y, 10)
+        graph = stream.end_capture()
+        graph.launch()
+        graph.launch()
+        add.launch(1, 256, y, y, 1)
+        assert y.tolist() == [23] * 256
+    libcp.synchronize()
 
 
 def test_orders_the_streams_of_two_libraries(add):
