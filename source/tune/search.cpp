@@ -161,7 +161,9 @@ class Search {
       if (!seconds) return {};
       for (size_t index = 0; index < estimates.size(); ++index)
         estimates[index].add(seconds->back() / (*seconds)[index]);
-      done = round == kFinalRounds || (round >= kLeastFinalRounds && trials_.out_of_time());
+      const auto gains = [&](const Estimate& one) { return one.ratio().value > tie_ratio_; };
+      done = round == kFinalRounds || (round >= kLeastFinalRounds &&
+                                       (trials_.out_of_time() || std::ranges::none_of(estimates, gains)));
       show("comparing the best", round, done ? round : kFinalRounds);
     }
     return estimates;
