@@ -102,7 +102,6 @@ struct DeviceJob {
   bool use_cache = false;
   Strings options;                     // As they were given.
   Strings passed_over;                 // The policy lines that are for other targets.
-  std::string fingerprint;             // Of `job` alone.
   const DeviceJob* done_by = nullptr;  // The first that is equal to this one. Only that has the fields below.
   std::string key;
   std::shared_ptr<const build::Artifact> artifact;
@@ -158,8 +157,9 @@ class Builder {
         add_image(job, device.toolchain(),
                   {image->name, image->format, {static_cast<const char*>(image->data), image->size}});
     });
-    added.fingerprint = added.failure ? cat(index) : fingerprint(job, {});
-    added.done_by = distinct_.try_emplace({added.fingerprint, use_cache}, &added).first->second;
+    // Hashing the code is most of a cached build's time, and only several devices can have equal jobs.
+    const std::string print = added.failure || context_.size() == 1 ? cat(index) : fingerprint(job, {});
+    added.done_by = distinct_.try_emplace({print, use_cache}, &added).first->second;
   }
 
   void produce(DeviceJob& own) const {
@@ -170,7 +170,7 @@ class Builder {
       const build::Toolchain& toolchain = context_.device(own.device).toolchain();
       // A bundle's ready binary depends on no compiler, and looking for the compilers takes milliseconds.
       const bool ready = stage_ == build::Stage::link && take_from_bundle(toolchain, own.job, *artifact);
-      own.key = ready ? own.fingerprint : key_of(toolchain, own.job, stage_);
+      own.key = ready ? fingerprint(own.job, {}) : key_of(toolchain, own.job, stage_);
       for (uint32_t device = 0; device < context_.size(); ++device) {
         const std::shared_ptr<Build> build = program_.snapshot(device).build;
         if (build && !own.key.empty() && build->key() == own.key) {
