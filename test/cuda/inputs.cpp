@@ -103,6 +103,19 @@ TEST_CASE("a fatbin gives its cubin, or its PTX for a policy or a newer device")
               "truncated");
 }
 
+TEST_CASE("a fatbin in a bundle is built for a newer device, unless its code is for one chip") {
+  const auto bundle_of = [](const std::string& number) {
+    const std::string fatbin =
+        nvcc(source, {"-fatbin", "-gencode=arch=compute_" + number + ",code=compute_" + number});
+    const Built built("sm_" + number.substr(0, 2), {fatbin});
+    return std::string(built.program.output(built.device, CP_OUTPUT_BUNDLE));
+  };
+  const std::string portable = bundle_of("80");
+  const std::string specific = bundle_of("90a");
+  CHECK(Built("sm_100", {portable + specific}).target() == "sm_100");
+  CHECK_FAILS(Built("sm_100", {specific}), CP_RESULT_ERROR_INVALID_IMAGE, "it was built for sm_90a");
+}
+
 TEST_CASE("Triton's PTX keeps its suffix, and becomes what ptxas makes of it") {
   const std::string path = "test/inputs/grouped_matmul_ld.ptx";
   const std::string ptx = cp::read_file(path);

@@ -26,6 +26,15 @@ class OfflineTargets(ProgramTest):
             self.cpctl(f"build axpy.cu --target sm_80 {option} --emit bundle -o old")
             self.assertIn("target sm_90: built", self.cpctl("build old --target sm_90").stdout)
 
+    def test_an_entry_for_one_chip_is_not_rebuilt_for_a_later_one(self) -> None:
+        self.cpctl("build axpy.cu --target sm_80 --emit bundle -o old")
+        self.cpctl("build axpy.cu --target sm_90 --option=-arch=sm_90a --emit bundle -o chip")
+        self.assertIn("has nothing that runs on sm_100", self.cpctl("build chip --target sm_100", 1).stderr)
+        (self.folder / "both").write_bytes(
+            b"".join((self.folder / name).read_bytes() for name in ["old", "chip"])
+        )
+        self.assertIn(".target sm_80", self.cpctl("build both --target sm_100 --emit lowered -o -").stdout)
+
     def test_one_refusal_fails_the_build_and_every_target_reports(self) -> None:
         result = self.cpctl("build axpy.cu --target sm_90,host --policy axpy:1=store.bypass_l2 --json", 3)
         results = [target["result"] for target in json.loads(result.stdout)["targets"]]

@@ -25,6 +25,23 @@ using build::Unit;
 
 bool is_ptx(const Unit& unit) { return unit.format == CP_FORMAT_PTX; }
 
+// Whether the unit is PTX or a fatbin, with code for the device. The target of a unit's build does not tell:
+// a build for sm_90 takes code for sm_90a too.
+bool has_code_for(const Unit& unit, Target device) {
+  if (is_ptx(unit)) {
+    const auto written = Target::parse(ptx::outline({unit.name, unit.code}).target);
+    return written && target_for_ptx(*written, device);
+  }
+  if (!is_fatbin(unit)) return false;
+  try {
+    choose_from_fatbin(unit, device);
+    return true;
+  } catch (const Error& error) {
+    if (error.code() != CP_RESULT_ERROR_INVALID_IMAGE) throw;
+    return false;
+  }
+}
+
 bool needs_relocation(const Cubin& cubin) {
   return cubin.relocatable && std::ranges::any_of(cubin.variables, &build::VariableInfo::external);
 }
@@ -289,9 +306,11 @@ class Toolchain final : public build::Toolchain {
 
   // PTX for an older GPU assembles for a newer one.
   bool can_rebuild(const Job& earlier, const std::string& target) const override {
+    if (earlier.target == target) return true;
     const auto written = Target::parse(earlier.target);
-    return earlier.target == target || (written && target_for_ptx(*written, *Target::parse(target)) &&
-                                        std::ranges::all_of(earlier.units, is_ptx));
+    const Target device = Target::parse(target).value();
+    return written && target_for_ptx(*written, device) &&
+           std::ranges::all_of(earlier.units, [&](const Unit& unit) { return has_code_for(unit, device); });
   }
 
  private:
