@@ -197,23 +197,23 @@ cp_access_flags_t Assignment::assign(uint32_t function, uint32_t index, const fl
 void Assignment::record(uint32_t function, uint32_t index, const Rewrite& rewrite, bool refused) {
   const flow::Function& code = setting_.program.functions[function];
   const flow::Access& access = code.accesses[index];
+  const std::string kernel(split_variant(kernel_.symbol).first);
   for (const auto& [claim, flags] : wishes_) {
     if (!code.kernel && !recorded_.emplace(function, index, claim->operand, rewrite.outcome).second) continue;
     const Entry& entry = setting_.report.entries.emplace_back(
-        Entry{kernel_.symbol, std::string(variant_), claim->operand, access.kind, rewrite.outcome, flags,
+        Entry{kernel, std::string(variant_), claim->operand, access.kind, rewrite.outcome, flags,
               rewrite.applied, setting_.target.location(function, access),
               setting_.target.text(function, access), rewrite.after, rewrite.reason});
     const bool lenient = (flags & CP_ACCESS_BEST_EFFORT) != 0;
     const bool coherent = (flags & CP_ACCESS_VOLATILE) != 0;
     if (!refused || (lenient && !coherent)) continue;
     const Rule& rule = *claim->binding->rule;
-    setting_.refusals.add(
-        rewrite.refusal,
-        cat(rule.source, rule.source.empty() ? "" : ": ", "kernel '", display_name(kernel_.symbol),
-            "' cannot take '", flags_to_string(requests(flags)), "' on operand ", claim->operand, " for ",
-            setting_.target.name(), ": at ", entry.location, ", `", entry.before, "` is ",
-            to_string(rewrite.outcome), ": ", rewrite.reason,
-            coherent ? "" : "; add best_effort to build it all the same"));
+    setting_.refusals.add(rewrite.refusal,
+                          cat(rule.source, rule.source.empty() ? "" : ": ", "kernel '", display_name(kernel),
+                              "' cannot take '", flags_to_string(requests(flags)), "' on operand ",
+                              claim->operand, " for ", setting_.target.name(), ": at ", entry.location, ", `",
+                              entry.before, "` is ", to_string(rewrite.outcome), ": ", rewrite.reason,
+                              coherent ? "" : "; add best_effort to build it all the same"));
   }
 }
 

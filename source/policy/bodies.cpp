@@ -70,8 +70,9 @@ void Bodies::add(const std::vector<flow::Context>& contexts, std::vector<std::ve
       if (!added) continue;
     }
     const std::string_view suffix = index == 0 ? variant : std::string_view();
+    const std::string& symbol = program_.functions[context.function].symbol;
     bodies_.push_back({context.function, !suffix.empty(),
-                       variant_symbol(program_.functions[context.function].symbol, suffix),
+                       suffix.empty() ? symbol : variant_symbol(split_variant(symbol).first, suffix),
                        std::move(edits[index])});
     fresh.push_back(index);
   }

@@ -1,6 +1,8 @@
 #include "policy/plan.hpp"
 
 #include <algorithm>
+#include <map>
+#include <span>
 
 #include "policy/assignment.hpp"
 #include "policy/bodies.hpp"
@@ -12,6 +14,7 @@ namespace cp::policy {
 namespace {
 
 constexpr size_t most_ranges = 64;  // Of one kernel. Each costs up to two clones.
+constexpr std::string_view has_ranges = "already has policies for ranges of launches";
 
 // How far one rule got, over all kernels.
 struct Progress {
@@ -21,7 +24,7 @@ struct Progress {
   std::optional<uint32_t> bound;    // The first that has its operand.
   bool reached = false;
   std::string_view
-      has_ranges;  // A kernel that it names, and whose ranges were cloned in an earlier lowering.
+      blocked;  // A kernel that cannot take its range, as it has clones from an earlier lowering.
 };
 
 std::string listing(std::vector<std::string> names) {
@@ -43,6 +46,16 @@ std::string near_or_all(std::string_view word, const std::vector<std::string>& k
 
 std::string prefix(const Rule& rule) { return cat(rule.source, rule.source.empty() ? "" : ": "); }
 
+// Whether the build goes on where the policy cannot be applied.
+bool is_lenient(const Policy& policy) {
+  const auto insists = [](cp_access_flags_t side) {
+    return requests(side) && !(side & CP_ACCESS_BEST_EFFORT);
+  };
+  const cp_access_flags_t all = policy.load | policy.store;
+  return (all & CP_ACCESS_BEST_EFFORT) && !(all & CP_ACCESS_VOLATILE) && !insists(policy.load) &&
+         !insists(policy.store);
+}
+
 class Planner {
  public:
   Planner(const flow::Program& program, const Target& target, Report& report)
@@ -54,6 +67,7 @@ class Planner {
 
   std::vector<Body> run(const std::vector<Rule>& rules) {
     for (const Rule& rule : rules) admit(rule);
+    find_earlier_clones();
     for (uint32_t index = 0; index < program_.functions.size(); ++index)
       if (program_.functions[index].kernel) plan_kernel(index);
     for (const Progress& progress : rules_) conclude(progress);
@@ -84,9 +98,18 @@ class Planner {
     }
   }
 
+  void find_earlier_clones() {
+    for (uint32_t index = 0; index < program_.functions.size(); ++index) {
+      if (!program_.functions[index].kernel) continue;
+      const auto [kernel, name] = split_variant(program_.functions[index].symbol);
+      if (const auto [variant, range] = split_range(name); variant.empty() && range.limited())
+        earlier_clones_[kernel].emplace_back(index, range);
+    }
+  }
+
   void plan_kernel(uint32_t index) {
     const flow::Function& kernel = program_.functions[index];
-    if (!split_variant(kernel.symbol).second.empty()) return keep_clone(index);
+    if (!split_variant(kernel.symbol).second.empty()) return bodies_.keep(index);
     const Name name(kernel.symbol);
     std::vector<std::pair<Binding, Progress*>> bound;
     std::set<std::string_view> variants;
@@ -112,24 +135,50 @@ class Planner {
     std::ranges::sort(bound, std::greater(), rank);
     const flow::Analysis analysis = analyser_.analyse(index);
     if (!variants.contains("")) sources_.report(analysis, "");
+    const auto is_blocked = [&](const Binding& binding) {
+      return binding.rule->blocks.limited() && earlier_clones_.contains(kernel.symbol);
+    };
     for (const std::string_view variant : variants) {
       std::vector<Binding*> bindings;
-      for (auto& [binding, progress] : bound)
-        if (binding.rule->variant.empty() || binding.rule->variant == variant) bindings.push_back(&binding);
+      for (auto& [binding, progress] : bound) {
+        if (!is_blocked(binding) && (binding.rule->variant.empty() || binding.rule->variant == variant))
+          bindings.push_back(&binding);
+      }
       plan_ranges(analysis, bindings, variant);
+      plan_earlier_clones(kernel.symbol, bindings, variant);
     }
-    for (const auto& [binding, progress] : bound) progress->reached |= binding.reached;
+    for (auto& [binding, progress] : bound) {
+      if (is_blocked(binding)) report_blocked(analysis, binding);
+      if (is_blocked(binding) && binding.reached) progress->blocked = kernel.symbol;
+      progress->reached |= binding.reached;
+    }
   }
 
-  // A clone from an earlier lowering keeps the policy that it was made with. If it serves a range of
-  // launches, a new line for its kernel would miss those.
-  void keep_clone(uint32_t index) {
-    bodies_.keep(index);
-    const auto [kernel, variant] = split_variant(program_.functions[index].symbol);
-    if (!variant.starts_with(range_mark)) return;
-    const Name name(kernel);
-    for (Progress& progress : rules_)
-      if (name.specificity(progress.rule->kernel) != 0) progress.has_ranges = kernel;
+  // Lowered code may be lowered again. Its clones for ranges of launches then take their kernel's lines too.
+  void plan_earlier_clones(std::string_view kernel, const std::vector<Binding*>& bindings,
+                           std::string_view variant) {
+    const auto clones = earlier_clones_.find(kernel);
+    if (clones == earlier_clones_.end()) return;
+    for (const auto& [index, range] : clones->second) {
+      const flow::Analysis analysis = analyser_.analyse(index);
+      const std::string name = range_variant(variant, range);
+      bodies_.add(analysis.contexts, Assignment(setting_, analysis, bindings, name).run(),
+                  variant.empty() ? "" : name);
+    }
+  }
+
+  // The clones of a new range could overlap the earlier ones, so the line's accesses are only reported.
+  void report_blocked(const flow::Analysis& analysis, Binding& binding) {
+    std::vector<Entry>& entries = setting_.report.entries;
+    const size_t first = entries.size();
+    const std::string name = range_variant(binding.rule->variant, binding.rule->blocks);
+    Assignment(setting_, analysis, {&binding}, name).run();
+    for (Entry& entry : std::span(entries).subspan(first)) {
+      entry.outcome = CP_OUTCOME_UNSUPPORTED;
+      entry.applied = 0;
+      entry.after.clear();
+      entry.reason = cat("the kernel ", has_ranges);
+    }
   }
 
   // The kernel or its variant takes the lines without a range. Each stretch of launch sizes in which more
@@ -169,11 +218,10 @@ class Planner {
     if (!progress.reached)
       return refusals_.add(CP_RESULT_ERROR_INVALID_POLICY,
                            cat(prefix(rule), "'", to_string(rule), "' ", explain(progress)));
-    if (!progress.has_ranges.empty()) {
-      return refusals_.add(
-          CP_RESULT_ERROR_POLICY_REFUSED,
-          cat(prefix(rule), "kernel '", display_name(progress.has_ranges),
-              "' already has policies for ranges of launches; give the code as it was before them"));
+    if (!progress.blocked.empty() && !is_lenient(rule.policy)) {
+      return refusals_.add(CP_RESULT_ERROR_POLICY_REFUSED,
+                           cat(prefix(rule), "kernel '", display_name(progress.blocked), "' ", has_ranges,
+                               "; leave out the new range, or give the code as it was before them"));
     }
     const auto lacking = [](cp_access_flags_t wanted, cp_access_flags_t supported) -> cp_access_flags_t {
       return wanted & ~supported &
@@ -244,6 +292,8 @@ class Planner {
   SourcePolicies sources_;
   std::vector<Progress> rules_;
   std::vector<Name> variable_names_;
+  // By their kernel's symbol: the clones for ranges that the input already has, each with its range.
+  std::map<std::string_view, std::vector<std::pair<uint32_t, BlockRange>>> earlier_clones_;
 };
 
 }  // namespace

@@ -11,8 +11,8 @@ namespace {
 std::string copy() { return kernel("ld.global.u32 %r1, [%b]; st.global.u32 [%c], %r1;"); }
 
 // "variant:operand=flags" for each access that changed.
-std::string changes(const std::vector<Rule>& all) {
-  const Lowered result = lower(copy(), all);
+std::string changes(const std::vector<Rule>& all, const std::string& text = copy()) {
+  const Lowered result = lower(text, all);
   REQUIRE(result.message.empty());
   Strings seen;
   for (const Entry& entry : result.report.entries)
@@ -60,10 +60,37 @@ TEST_CASE("A clone's name gives its range back, and no other name has one") {
   CHECK(attempt([] { validate_variant_name("cp_blocks_1_2"); }).code == CP_RESULT_ERROR_INVALID_POLICY);
 }
 
+TEST_CASE("New lines reach the clones that lowered code already has") {
+  const std::string lowered = lower(copy(), "k:1=stream for 8 blocks").text;
+  CHECK(changes(rules("k:2=stream"), lowered) == ":2=stream cp_blocks_8_8:2=stream");
+  const Lowered again = lower(lowered, "k:2=stream,best_effort");
+  CHECK(count(again.text, ".entry") == 2);
+  CHECK(count(again.text, "ld.global.cs") == 1);
+  CHECK(count(again.text, "st.global.cs") == 2);
+  CHECK_THAT(to_string(again.report), contains("kernel k, for 8 blocks\n"));
+
+  const std::string with_variant = lower(lowered, rules("k:2=stream", "v")).text;
+  CHECK(count(with_variant, ".entry") == 4);
+  CHECK_THAT(with_variant, contains(variant_symbol("k", "v_cp_blocks_8_8") + '('));
+  CHECK(count(with_variant, "ld.global.cs") == 2);
+  CHECK(count(with_variant, "st.global.cs") == 2);
+}
+
+TEST_CASE("With best_effort, a new range on code that has ranges is only reported") {
+  const std::string lowered = lower(copy(), "k:1=stream for 8 blocks").text;
+  const Lowered result = lower(lowered, "k:2=stream,best_effort for 4..8 blocks");
+  CHECK(result.code == CP_RESULT_SUCCESS);
+  CHECK(result.text == lowered);
+  REQUIRE(result.report.entries.size() == 1);
+  CHECK(result.report.entries[0].outcome == CP_OUTCOME_UNSUPPORTED);
+  CHECK_THAT(result.report.entries[0].reason, contains("ranges"));
+}
+
 TEST_CASE("What ranges cannot honour is refused") {
   const std::string lowered = lower(copy(), "k:1=stream for 8 blocks").text;
-  CHECK(lower(lowered, "k:2=stream").code == CP_RESULT_ERROR_POLICY_REFUSED);
-  std::vector<Rule> idle = rules("*:9=stream");
+  for (const char* flags : {"stream", "none", "volatile,best_effort"})
+    CHECK(lower(lowered, rules(cat("k:2=", flags, " for 9 blocks"))).code == CP_RESULT_ERROR_POLICY_REFUSED);
+  std::vector<Rule> idle = rules("*:9=stream for 9 blocks");
   idle[0].optional = true;
   CHECK(lower(lowered, idle).code == CP_RESULT_SUCCESS);
   std::string many;

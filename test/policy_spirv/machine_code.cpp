@@ -79,7 +79,8 @@ TEST_CASE("Each policy is in the machine code, on its operand and on no other") 
       {"neither", "bypass_l1,bypass_l2", "uc.uc", "uc.uc"},
       {"coherent", "volatile", "uc.uc", "uc.uc"},
       {"through", "load.cached,store.write_through", "ca.ca", "wt.uc"},
-      {"nearest", "keep,best_effort", "ca.ca", "wb.wb"}};
+      {"nearest", "keep,best_effort", "ca.ca", "wb.wb"},
+      {"share", "keep(40%),best_effort", "ca.ca", "wb.wb"}};
   cp::BuildOptions options{.variants = {{"bytes", {"*:b=stream", "*:y=bypass_l1"}}}};
   for (const auto& [name, flags, load, store] : cases)
     options.variants.push_back({name, {"*:a=" + flags, "*:x=" + flags}});
