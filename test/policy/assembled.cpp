@@ -14,6 +14,9 @@ using namespace cp::policy::testing;
 
 namespace {
 
+// In a disassembly: a copy with a uniform register in its shared address.
+constexpr const char* trapping_copy = R"(LDGSTS\S* \[[^\]]*UR)";
+
 std::string run(const std::vector<std::string>& command) {
   const ProcessResult result = run_process(command);
   INFO(result.output.substr(0, 2000));
@@ -148,7 +151,7 @@ TEST_CASE("Flags reach the machine code, and strong accesses stay strong") {
 }
 
 TEST_CASE("Hinted copies never take the form that traps") {
-  const std::regex trap(R"(LDGSTS\S* \[[^\]]*UR)");
+  const std::regex trap(trapping_copy);
   const std::string matmul = read_file("test/inputs/grouped_matmul_cp_async.ptx");
   const std::string lowered = lower(matmul, "gmm:0=keep\ngmm:1=stream", "sm_90a").text;
   CHECK(count(lowered, ".L2::cache_hint") == 96);
@@ -165,6 +168,25 @@ TEST_CASE("Hinted copies never take the form that traps") {
   CHECK_FALSE(std::regex_search(disassemble(lower(one_wide, "uniform:0=stream").text), trap));
   CHECK(count(disassemble(lower(copies, "tensor:1=stream").text), "UTMALDG.2D") == 2);
   CHECK(count(lower(copies, "tensor:1=stream").text, ".L2::cache_hint") == 1);
+}
+
+TEST_CASE("A copy to the thread's own element needs the workaround too") {
+  const auto copy = [](const char* instruction) {
+    return header("sm_90") + ".shared .align 16 .b8 tile[4096];\n" +
+           entry(cat("mov.u32 %r1, %tid.x; shl.b32 %r1, %r1, 4; mov.u32 %r2, tile; add.s32 %r2, %r2, %r1;",
+                     instruction,
+                     "cp.async.wait_all; bar.sync 0; xor.b32 %r1, %r1, 16; mov.u32 %r2, tile; add.s32 %r2, "
+                     "%r2, %r1;"
+                     "ld.shared.u32 %r1, [%r2]; st.global.u32 [%b], %r1;"));
+  };
+  const std::regex trap(trapping_copy);
+  const std::string lowered = lower(copy("cp.async.cg.shared.global [%r2], [%a], 16;"), "k:0=stream").text;
+  CHECK_THAT(lowered, contains(".L2::cache_hint"));
+  CHECK_FALSE(std::regex_search(disassemble(lowered), trap));
+  const std::string bare = copy(
+      "createpolicy.fractional.L2::evict_first.b64 %d0, 1.0;"
+      "cp.async.cg.shared.global.L2::cache_hint [%r2], [%a], 16, %d0;");
+  if (!std::regex_search(disassemble(bare), trap)) WARN("this ptxas needs no workaround here");
 }
 
 TEST_CASE("A hinted copy to a uniform address takes it from a thread's own register") {
