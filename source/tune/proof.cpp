@@ -97,7 +97,9 @@ class Prover {
     for (const Lines& group : groups) codes.push_back(without(lines, group));
     std::vector<Estimate> worth(groups.size());
     const auto decided = [&](const Estimate& one) {
-      return one.ratio().low > 1 + plan_.tie() || one.ratio().high < 1 + plan_.tie();
+      // A line that is worth about a tie may go or stay, however long it is timed.
+      return one.ratio().low > 1 + plan_.tie() || one.ratio().high < 1 + plan_.tie() ||
+             one.margin() < plan_.tie();
     };
     bool done = groups.empty();
     for (size_t round = 1; !done; ++round) {

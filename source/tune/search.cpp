@@ -25,7 +25,7 @@ constexpr size_t kContenderRounds = 6;
 constexpr size_t kLeastFinalRounds = 3;
 constexpr size_t kFinalRounds = 5;
 constexpr double kNearTieRatio = 1.01;  // Speeds this close may prove equal in more rounds.
-constexpr int kShareSteps[] = {8, 4, 2};
+constexpr int kShareSteps[] = {-8, 8, -4, 4, -2, 2};
 
 size_t policy_count(const Candidate& candidate) {
   return candidate.size() - std::ranges::count(candidate, 0);
@@ -68,7 +68,7 @@ class Search {
   void explore() {
     screen("screening", seeds());
     std::set<Candidate> expanded;
-    while (!cut_short_) {
+    while (!cut_short_ && any_matters()) {
       adjust_shares();
       const std::vector<Candidate> before = leaders(kBeamWidth);
       const double best = speedup(before.front());
@@ -116,6 +116,12 @@ class Search {
   size_t size() const { return choices_.size(); }
   double speedup(const Candidate& candidate) const { return median(records_.at(candidate).speedups); }
 
+  // If no policy even harms a kernel, the caches do not decide its speed.
+  bool any_matters() const {
+    const std::vector<Candidate> all = leaders(records_.size());
+    return speedup(all.front()) > tie_ratio_ || speedup(all.back()) < 1 / tie_ratio_;
+  }
+
   std::vector<Candidate> leaders(size_t count) const {
     std::vector<std::pair<double, const Candidate*>> timed;
     for (const auto& [candidate, record] : records_)
@@ -162,8 +168,10 @@ class Search {
       for (size_t index = 0; index < estimates.size(); ++index)
         estimates[index].add(seconds->back() / (*seconds)[index]);
       const auto gains = [&](const Estimate& one) { return one.ratio().value > tie_ratio_; };
-      done = round == kFinalRounds || (round >= kLeastFinalRounds &&
-                                       (trials_.out_of_time() || std::ranges::none_of(estimates, gains)));
+      const auto is_exact = [&](const Estimate& one) { return one.margin() < tie_ratio_ - 1; };
+      done =
+          round == kFinalRounds || (round > 1 && std::ranges::none_of(estimates, gains)) ||
+          (round >= kLeastFinalRounds && (trials_.out_of_time() || std::ranges::all_of(estimates, is_exact)));
       show("comparing the best", round, done ? round : kFinalRounds);
     }
     return estimates;
@@ -178,25 +186,23 @@ class Search {
     return std::nullopt;
   }
 
-  // The gain rises with the share until that no longer fits in the cache, so this climbs in ever smaller
-  // steps. It moves each share alone, and all of them together.
+  // The gain rises with the share until that no longer fits in the cache, so this climbs by the best of
+  // several steps. It moves each share alone, and all of them together.
   void adjust_shares() {
-    for (const int step : kShareSteps) {
-      while (const std::optional<Candidate> centre = best_sharer()) {
-        std::vector<Candidate> moves;
-        for (const int change : {-step, step}) {
-          Candidate all = *centre;
-          for (size_t operand = 0; operand < size(); ++operand) {
-            if (!is_share(all[operand])) continue;
-            all[operand] = kShare + std::clamp(int(all[operand] - kShare) + change, 1, 99);
-            moves.push_back(with(*centre, operand, all[operand]));
-          }
-          moves.push_back(all);
+    while (const std::optional<Candidate> centre = best_sharer()) {
+      std::vector<Candidate> moves;
+      for (const int change : kShareSteps) {
+        Candidate all = *centre;
+        for (size_t operand = 0; operand < size(); ++operand) {
+          if (!is_share(all[operand])) continue;
+          all[operand] = kShare + std::clamp(int(all[operand] - kShare) + change, 1, 99);
+          moves.push_back(with(*centre, operand, all[operand]));
         }
-        screen("adjusting shares", moves);
-        const std::optional<Candidate> after = best_sharer();
-        if (cut_short_ || !after || speedup(*after) <= speedup(*centre) * tie_ratio_) break;
+        moves.push_back(all);
       }
+      screen("adjusting shares", moves);
+      const std::optional<Candidate> after = best_sharer();
+      if (cut_short_ || !after || speedup(*after) <= speedup(*centre) * tie_ratio_) break;
     }
   }
 

@@ -2,7 +2,7 @@
 //
 //   app CODE [load=wrapper|library_file|module|module_file] [handle=kernel|function|module]
 //            [launch=plain|ex|threads|capture|node|update] [stream=null|per_thread] [blocks=N,N...] [steps=N]
-//            [others=N] [end=return|_exit]
+//            [others=N] [rows=N] [end=return|_exit]
 //
 // It gets its functions as a static CUDA runtime does: cuGetProcAddress_v2 by dlsym, cuGetProcAddress by
 // that, and the rest by the result. With LINKED defined, it links the driver instead.
@@ -24,7 +24,7 @@ namespace {
 
 std::map<std::string, std::string> options{{"load", "wrapper"}, {"handle", "kernel"}, {"launch", "plain"},
                                            {"stream", "own"},   {"blocks", "2"},      {"steps", "2"},
-                                           {"others", "1"},     {"end", "return"}};
+                                           {"others", "1"},     {"rows", "1"},        {"end", "return"}};
 
 void require(bool condition, const std::string& what) {
   if (condition) return;
@@ -102,7 +102,8 @@ class App {
     }
     void* arguments[] = {&out_};
     for (unsigned left = std::stoul(options["others"]); left > 0; --left) {
-      CALL(cuLaunchKernel, other_, 1, 1, 1, 1, 1, 1, 0, stream_, arguments, nullptr);
+      const unsigned rows = 1 + left * left % std::stoul(options["rows"]);  // These launches differ in time.
+      CALL(cuLaunchKernel, other_, 1, 1, 1, 1, rows, 1, 0, stream_, arguments, nullptr);
       ++expected_[0];
     }
 

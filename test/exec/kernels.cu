@@ -8,4 +8,6 @@ extern "C" __global__ void step(const unsigned* in, unsigned* out) {
   if (i == 0) atomicAdd(&launches, 1);
 }
 
-extern "C" __global__ void other(unsigned* out) { out[0] += 1; }
+extern "C" __global__ void other(unsigned* out) {
+  if (threadIdx.y == 0) out[0] += 1;
+}

@@ -43,6 +43,18 @@ def test_kernels_of_different_phases_are_proved_together(folder: Folder) -> None
     assert sorted(line.split(":")[0] for line in lines_of(folder.read("p"))) == ["sm_90 other", "sm_90 step"]
 
 
+def test_launches_of_one_size_may_differ_in_time(folder: Folder) -> None:
+    result = folder.run(f"{TUNE} -- ./app k.fatbin steps=0 others=200 rows=97", 0, "", **FASTER)
+    assert ": 1.250x (1.250x to 1.250x)" in result.stdout
+
+
+def test_a_rare_kernel_is_searched_only_if_a_limit_is_given(folder: Folder) -> None:
+    program = "./app k.fatbin blocks=8 steps=1 others=80"
+    assert "Not searched: step, which needs" in folder.run(f"{TUNE} -- {program}", 0, "", **FASTER).stdout
+    result = folder.run(f"{TUNE} --max-seconds 600 -- {program}", 0, "", **FASTER)
+    assert "Searching other, step," in result.stdout
+
+
 def test_with_no_gain_the_default_stays_and_other_lines_do(folder: Folder) -> None:
     folder.write("p", "sm_90 step:0=keep\nsm_90 elsewhere:0=keep\n")
     result = folder.run(f"{TUNE} -- ./app k.fatbin steps=40", CUDA_STAND_IN_FASTER="no such text")

@@ -9,9 +9,11 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "frontends/preload/ask.hpp"
+#include "frontends/preload/delay.hpp"
 
 namespace cp::preload {
 namespace {
@@ -23,6 +25,7 @@ constexpr std::chrono::seconds patience{10};
 // A process that is killed, as a pool's workers may be, loses the times that it has not sent.
 constexpr std::chrono::milliseconds sending_interval{20};
 constexpr size_t most_unread = 256;
+constexpr int empty_spans = 9;
 
 // Lets this thread query events while another captures a graph.
 class RelaxedCapture {
@@ -43,8 +46,17 @@ const Turns& turns() {
 
 // One launch between two events.
 struct Span {
+  bool record_start(CUstream stream) const {
+    if (delay) delay->enqueue(stream);
+    return start && CP_DRIVER(cuEventRecord)(start, stream) == CUDA_SUCCESS;
+  }
+  bool record_end(CUstream stream) const {
+    return end && CP_DRIVER(cuEventRecord)(end, stream) == CUDA_SUCCESS;
+  }
+
   Timing timing{};
   CUcontext context = nullptr;
+  std::optional<Delay> delay;
   CUevent start = nullptr;
   CUevent end = nullptr;
 };
@@ -59,6 +71,7 @@ class Stopwatch {
   uint64_t begin(bool paces, Span& span) {
     const std::scoped_lock lock(mutex_);
     const Turns& plan = turns();
+    span.timing.ordinal = launches_[span.timing.unit]++;
     uint64_t key = plain_key;
     if (!plan.candidates.empty()) {
       paced_ += paces;
@@ -71,10 +84,19 @@ class Stopwatch {
       if (paces && place == 0) change_turn();
       if (place < plan.warm) return key;
     }
-    CP_DRIVER(cuCtxGetCurrent)(&span.context);
-    span.start = take_event(span.context);
-    span.end = take_event(span.context);
+    equip(span);
     return key;
+  }
+
+  // Measures what the events themselves add to a span.
+  void time_nothing(CUstream stream) {
+    for (int count = 0; count < empty_spans; ++count) {
+      Span span;
+      std::unique_lock lock(mutex_);
+      equip(span);
+      lock.unlock();
+      end(span, span.record_start(stream) && span.record_end(stream));
+    }
   }
 
   void end(const Span& span, bool timed) {
@@ -99,9 +121,21 @@ class Stopwatch {
     for (const auto& [context, events] : spare_)
       for (CUevent event : events) CP_DRIVER(cuEventDestroy_v2)(event);
     spare_.clear();
+    delays_.clear();
   }
 
  private:
+  void equip(Span& span) {
+    CP_DRIVER(cuCtxGetCurrent)(&span.context);
+    if (!delays_.contains(span.context)) {
+      const RelaxedCapture relaxed;
+      delays_.try_emplace(span.context);
+    }
+    span.delay = delays_.at(span.context);
+    span.start = take_event(span.context);
+    span.end = take_event(span.context);
+  }
+
   // Lines that a candidate kept in L2 would outlast its turn, and help or harm the next.
   void change_turn() {
     read_events(true);
@@ -160,6 +194,8 @@ class Stopwatch {
   std::deque<Span> unread_;
   std::vector<Timing> timings_;
   std::map<CUcontext, std::vector<CUevent>> spare_;
+  std::map<CUcontext, Delay> delays_;
+  std::map<uint32_t, uint64_t> launches_;  // By unit.
 };
 
 constinit std::atomic<Stopwatch*> started = nullptr;
@@ -202,15 +238,14 @@ CUresult launch_in_turn(const Timed& timed, uint64_t blocks, CUstream stream, co
     return work.launch(plain_key);
   }
 
+  static constinit std::atomic_flag used;
+  if (!used.test_and_set() && turns().candidates.empty()) stopwatch().time_nothing(stream);
   Span span{.timing = {.unit = timed.unit, .blocks = blocks}};
   const uint64_t key = stopwatch().begin(timed.paces, span);
   work.prepare(key);
-  const auto record = [&](CUevent event) {
-    return event && CP_DRIVER(cuEventRecord)(event, stream) == CUDA_SUCCESS;
-  };
-  const bool begun = record(span.start);
+  const bool begun = span.record_start(stream);
   CUresult result = work.launch(key);
-  const bool ended = begun && result == CUDA_SUCCESS && record(span.end);
+  const bool ended = begun && result == CUDA_SUCCESS && span.record_end(stream);
   if (result != CUDA_SUCCESS && key != plain_key) {
     result = work.launch(plain_key);
     if (result == CUDA_SUCCESS) span.timing.seconds = -1;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <iomanip>
-#include <numeric>
 #include <sstream>
 
 #include "policy/syntax/names.hpp"
@@ -13,12 +12,20 @@ namespace {
 constexpr size_t most_rows = 10;
 constexpr size_t longest_name = 60;
 
-std::string name_of(const Unit& unit) {
-  const std::string name = unit.symbol.empty() ? "(graphs)" : policy::display_name(unit.symbol);
-  return name.size() > longest_name ? name.substr(0, longest_name - 3) + "..." : name;
+std::string name_of(const Unit& unit) { return unit.symbol.empty() ? "(graphs)" : short_name(unit.symbol); }
+
+std::map<uint32_t, std::vector<preload::Timing>> by_unit(std::span<const preload::Timing> timings) {
+  std::map<uint32_t, std::vector<preload::Timing>> launches;
+  for (const preload::Timing& timing : timings) launches[timing.unit].push_back(timing);
+  return launches;
 }
 
 }  // namespace
+
+std::string short_name(std::string_view symbol) {
+  const std::string name = policy::display_name(std::string(symbol));
+  return name.size() > longest_name ? name.substr(0, longest_name - 3) + "..." : name;
+}
 
 uint32_t Profile::kernel(const std::string& symbol) {
   const auto [entry, added] = numbers_.try_emplace({symbol, {}}, units_.size() + 1);
@@ -37,25 +44,24 @@ uint32_t Profile::graph(std::vector<preload::GraphNode> nodes) {
 }
 
 void Profile::measure(std::span<const preload::Timing> timings) {
-  std::map<std::pair<uint32_t, uint64_t>, std::vector<double>> times;
-  for (const preload::Timing& timing : timings) times[{timing.unit, timing.blocks}].push_back(timing.seconds);
-  for (const auto& [key, all] : times) {
-    // The first launch also pays for setting the kernel up.
-    const std::span<const double> counted = std::span(all).subspan(all.size() > 2 ? 1 : 0);
-    const double usual = std::reduce(counted.begin(), counted.end()) / double(counted.size());
-    Unit& unit = (*this)[key.first];
-    unit.usual_seconds[key.second] = usual;
-    unit.launches += all.size();
-    unit.seconds += usual * double(all.size());
-    seconds_ += usual * double(all.size());
+  for (const auto& [number, launches] : by_unit(timings)) {
+    Unit& unit = (*this)[number];
+    unit.usual = UsualTimes(launches);
+    unit.launches = launches.size();
+    unit.seconds = unit.usual.total();
+    seconds_ += unit.seconds;
   }
 }
 
+void Profile::refine(std::span<const preload::Timing> timings) {
+  for (const auto& [number, launches] : by_unit(timings)) (*this)[number].usual.refine(launches);
+}
+
 std::vector<KernelUse> Profile::uses() const {
-  std::map<uint32_t, KernelUse> by_unit;
+  std::map<uint32_t, KernelUse> by_kernel;
   const auto add = [&](uint32_t kernel, uint32_t within, double seconds, uint64_t least, uint64_t most) {
     KernelUse& use =
-        by_unit.try_emplace(kernel, KernelUse{.unit = kernel, .main_unit = within}).first->second;
+        by_kernel.try_emplace(kernel, KernelUse{.unit = kernel, .main_unit = within}).first->second;
     if ((*this)[within].seconds > (*this)[use.main_unit].seconds) use.main_unit = within;
     use.launches += (*this)[within].launches;
     use.seconds += seconds;
@@ -67,14 +73,13 @@ std::vector<KernelUse> Profile::uses() const {
     const Unit& unit = (*this)[number];
     if (unit.launches == 0) continue;
     if (unit.nodes.empty())
-      add(number, number, unit.seconds, unit.usual_seconds.begin()->first,
-          unit.usual_seconds.rbegin()->first);
+      add(number, number, unit.seconds, unit.usual.min_blocks(), unit.usual.max_blocks());
     for (const preload::GraphNode& node : unit.nodes)
       add(node.unit, number, unit.seconds / double(unit.nodes.size()), node.blocks, node.blocks);
   }
   std::vector<KernelUse> all;
-  all.reserve(by_unit.size());
-  for (const auto& [number, use] : by_unit) all.push_back(use);
+  all.reserve(by_kernel.size());
+  for (const auto& [number, use] : by_kernel) all.push_back(use);
   std::ranges::stable_sort(all, std::greater(), &KernelUse::seconds);
   return all;
 }

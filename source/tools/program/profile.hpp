@@ -5,7 +5,7 @@
 #include <set>
 #include <span>
 
-#include "frontends/preload/protocol/messages.hpp"
+#include "tools/program/usual.hpp"
 
 namespace cp::tools {
 
@@ -19,7 +19,7 @@ struct Unit {
   // Of one run.
   uint64_t launches = 0;
   double seconds = 0;
-  std::map<uint64_t, double> usual_seconds;  // Of one launch, by its number of blocks.
+  UsualTimes usual;
 };
 
 // A kernel's part in the run, alone and in graphs.
@@ -33,6 +33,9 @@ struct KernelUse {
   uint32_t main_unit = 0;  // The kernel itself, or a graph: whichever has most of its time.
 };
 
+// For people: a kernel's name in the source, cut short if it is long.
+std::string short_name(std::string_view symbol);
+
 class Profile {
  public:
   // These give the same number in every run.
@@ -42,8 +45,9 @@ class Profile {
   Unit& operator[](uint32_t number) { return units_.at(number - 1); }
   const Unit& operator[](uint32_t number) const { return units_.at(number - 1); }
 
-  // Takes the times of the plain run.
+  // These take the times of the first plain run, and of the second.
   void measure(std::span<const preload::Timing> timings);
+  void refine(std::span<const preload::Timing> timings);
 
   double seconds() const { return seconds_; }
   // The kernels that ran, and graphs whose kernels are out of reach; the longest first.

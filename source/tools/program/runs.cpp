@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include "policy/syntax/names.hpp"
 #include "tools/program/child.hpp"
@@ -18,6 +17,7 @@ using namespace preload;
 
 // A launch this long fills the cache many times over, so a turn need not start with untimed ones.
 constexpr double long_launch_seconds = 2e-3;
+constexpr double least_launch_seconds = 0.5e-6;
 constexpr uint64_t most_warm_cycles = 8;
 constexpr uint64_t most_timed_cycles = 32;
 constexpr uint64_t turns_for_a_sample = 10;
@@ -44,9 +44,22 @@ Runs::Runs(Strings program) : program_(std::move(program)) {
   note_obstacles();
 }
 
+void Runs::repeat_plainly() {
+  run();
+  profile_.refine(timings_);
+}
+
+// Leaves only launches in the timings, without what their events took.
+void Runs::subtract_events() {
+  const auto empty = std::ranges::stable_partition(timings_, &Timing::unit);
+  if (count_ == 1 && !empty.empty()) event_seconds_ = std::ranges::min(empty, {}, &Timing::seconds).seconds;
+  timings_.erase(empty.begin(), empty.end());
+  for (Timing& timing : timings_)
+    if (timing.seconds >= 0) timing.seconds = std::max(timing.seconds - event_seconds_, least_launch_seconds);
+}
+
 void Runs::run() {
   const Clock::time_point start = Clock::now();
-  if (start >= deadline) throw OutOfTime();
   timings_.clear();
   const bool first = count_++ == 0;
   const FileDescriptor output(memfd_create("libcp-output", MFD_CLOEXEC));
@@ -59,7 +72,7 @@ void Runs::run() {
   if (const int stopped = server.finish())
     throw Failure(stopped, "the program was stopped, so nothing was tuned");
   seconds_ = std::chrono::duration<double>(Clock::now() - start).count();
-  if (status == 0) return;
+  if (status == 0) return subtract_events();
   const std::string how = WIFEXITED(status)
                               ? cat("with status ", WEXITSTATUS(status))
                               : cat("by signal ", WTERMSIG(status), " (", strsignal(WTERMSIG(status)), ')');
@@ -164,6 +177,18 @@ void Runs::size_turns(const std::set<uint32_t>& needed, size_t wanted) {
   turns_.candidates.resize(launches / (turns_.warm + turns_.timed) + 2);
 }
 
+// Gives each of these candidates a turn, in shuffled order, again and again until the run ends.
+void Runs::deal_turns(std::vector<uint32_t> waiting) {
+  // With several kernels, one could otherwise fall among the untimed launches in every run.
+  turns_.skipped = pacing_.size() > 1 ? random_() % (turns_.warm + turns_.timed) : 0;
+  // If time runs out, the candidate that the others are compared with should have had its turn.
+  const bool first_stays = quickly_ && waiting.front() == 0 && turns_.candidates.size() < waiting.size();
+  for (size_t turn = 0; turn < turns_.candidates.size(); ++turn) {
+    if (turn % waiting.size() == 0) std::shuffle(waiting.begin() + first_stays, waiting.end(), random_);
+    turns_.candidates[turn] = waiting[turn % waiting.size()];
+  }
+}
+
 std::vector<std::vector<double>> Runs::compare(const std::vector<KernelUse>& kernels,
                                                const std::vector<Candidate>& candidates, size_t most_rounds,
                                                bool quickly) {
@@ -182,17 +207,8 @@ std::vector<std::vector<double>> Runs::compare(const std::vector<KernelUse>& ker
   size_turns(pacing_, candidates.size() * (quickly ? most_rounds : turns_for_a_sample));
 
   Samples samples(profile_, candidates.size(), pacing_);
-  std::vector<uint32_t> deck;  // The turns to come: every candidate once, in shuffled order, again and again.
   for (size_t fruitless = 0; samples.rounds_possible() == 0;) {
-    // With several kernels, one could otherwise fall among the untimed launches in every run.
-    turns_.skipped = pacing_.size() > 1 ? random_() % (turns_.warm + turns_.timed) : 0;
-    while (deck.size() < turns_.candidates.size()) {
-      deck.resize(deck.size() + candidates.size());
-      const auto added = deck.end() - std::ssize(candidates);
-      std::iota(added, deck.end(), 0);
-      std::shuffle(added, deck.end(), random_);
-    }
-    std::copy_n(deck.begin(), turns_.candidates.size(), turns_.candidates.begin());
+    deal_turns(samples.waiting());
     run();
     const size_t before = samples.missing();
     samples.add(timings_, turns_.candidates);
@@ -202,7 +218,7 @@ std::vector<std::vector<double>> Runs::compare(const std::vector<KernelUse>& ker
                     "the program no longer launches the kernels of its first run often enough to "
                     "compare policies; it must do the same work each time");
     }
-    deck.erase(deck.begin(), deck.begin() + std::ranges::max(timings_, {}, &Timing::turn).turn + 1);
+    if (Clock::now() > deadline && samples.has(0)) samples.give_up_missing();
   }
   auto rounds = samples.rounds(std::min(samples.rounds_possible(), most_rounds));
   const auto plain = std::ranges::find(candidates, Candidate(kernels.size()));

@@ -17,13 +17,13 @@ using Clock = std::chrono::steady_clock;
 // For each kernel that is being tuned, its rules, such as "1=stream\n". Empty for plain code.
 using Candidate = Strings;
 
-// Thrown in place of a run that would start after the deadline.
-struct OutOfTime : std::exception {};
-
 class Runs : private Service {
  public:
   // Makes the first run, which is plain and shows the program's output.
   explicit Runs(Strings program);
+  // Makes another, with no output, to learn how the launches of a kernel differ. It comes before any
+  // comparison.
+  void repeat_plainly();
 
   const Profile& profile() const { return profile_; }
   const Images& images() const { return images_; }
@@ -40,6 +40,7 @@ class Runs : private Service {
   // How much longer plain code took in comparisons that were not made `quickly` than in the first run.
   double slowdown_by_assembling() const;
 
+  // After this, a comparison ends once its first candidate has had a turn. Those that had none count as slow.
   Clock::time_point deadline = Clock::time_point::max();
 
  private:
@@ -56,8 +57,10 @@ class Runs : private Service {
   void take(const preload::TimingsRequest& request) override;
 
   void run();
+  void subtract_events();
   void note_obstacles();
   void size_turns(const std::set<uint32_t>& needed, size_t wanted);
+  void deal_turns(std::vector<uint32_t> waiting);
   bool paces(uint32_t unit) const { return pacing_.contains(unit); }
 
   Strings program_;
@@ -66,7 +69,8 @@ class Runs : private Service {
   Profile profile_;
   size_t count_ = 0;
   double seconds_ = 0;
-  size_t processes_ = 1;  // That launch kernels.
+  double event_seconds_ = 0;  // Between two events with no launch.
+  size_t processes_ = 1;      // That launch kernels.
   std::mt19937 random_;
   std::vector<double> plain_seconds_;  // For slowdown_by_assembling().
 

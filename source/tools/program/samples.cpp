@@ -7,7 +7,7 @@ namespace {
 
 // One turn in this many is left out at each end, since the host or another program may have held it up.
 constexpr size_t turns_for_an_outlier = 10;
-// What a candidate counts as if the driver would not launch it.
+// What a candidate counts as if the driver would not launch it, or it had no turn.
 constexpr double slowdown_of_failure = 10;
 
 }  // namespace
@@ -21,19 +21,32 @@ void Samples::add(std::span<const preload::Timing> timings, std::span<const uint
   std::map<std::pair<uint32_t, uint32_t>, Turn> sums;
   for (const preload::Timing& timing : timings) {
     if (timing.turn >= turns.size()) continue;
-    const std::map<uint64_t, double>& usual = profile_[timing.unit].usual_seconds;
+    const UsualTimes& usual = profile_[timing.unit].usual;
     if (timing.seconds < 0) failed_[turns[timing.turn]] = true;
     if (timing.seconds < 0 || usual.empty()) continue;
-    // A size that the plain run did not have is compared with the next that it had.
-    const auto nearest = usual.lower_bound(timing.blocks);
     Turn& sum = sums[{timing.unit, timing.turn}];
     sum.measured += timing.seconds;
-    sum.usual += nearest == usual.end() ? usual.rbegin()->second : nearest->second;
+    sum.usual += usual.of(timing);
   }
   for (const auto& [key, sum] : sums) {
     turns_[key.first].resize(failed_.size());
     if (sum.usual > 0) turns_[key.first][turns[key.second]].push_back(sum);
   }
+}
+
+std::vector<uint32_t> Samples::waiting() const {
+  std::vector<uint32_t> candidates;
+  for (uint32_t candidate = 0; candidate < failed_.size(); ++candidate)
+    if (!failed_[candidate] && !has(candidate)) candidates.push_back(candidate);
+  return candidates;
+}
+
+void Samples::give_up_missing() {
+  for (const uint32_t candidate : waiting()) failed_[candidate] = true;
+}
+
+bool Samples::has(size_t candidate) const {
+  return std::ranges::none_of(needed_, [&](uint32_t unit) { return turns_.at(unit)[candidate].empty(); });
 }
 
 size_t Samples::missing() const {

@@ -1,7 +1,5 @@
 // Turns the times of launches into samples of what a whole run would take with each candidate.
-//
-// Candidates get different launches, which need not be alike. So each launch is compared with the usual time
-// of its kernel and size in the plain run, and a sample is the plain run's time scaled by those ratios.
+// Each launch is compared with its usual time, and a sample is the plain run's time scaled by those ratios.
 #pragma once
 
 #include "tools/program/profile.hpp"
@@ -16,6 +14,12 @@ class Samples {
   // Adds one run, which took these turns.
   void add(std::span<const preload::Timing> timings, std::span<const uint32_t> turns);
 
+  // Whether the candidate has had a turn at each needed unit.
+  bool has(size_t candidate) const;
+  // Those that have not, and have not failed.
+  std::vector<uint32_t> waiting() const;
+  // Has those count as slow.
+  void give_up_missing();
   // How many turns the first round still lacks.
   size_t missing() const;
   // How many rounds there are times for.

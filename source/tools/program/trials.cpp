@@ -81,8 +81,15 @@ void Trials::time(std::span<void* const> handles, double* seconds) {
 
 void Trials::show(const cp_tune_progress_t& progress) {
   if (std::exchange(runs_shown_, runs_.count()) == runs_.count()) return;
-  std::cerr << "run " << runs_.count() << ": " << progress.stage << ", best so far " << std::fixed
-            << std::setprecision(3) << progress.speedup << "x\n";
+  // With several kernels, the stage starts with one's name.
+  const std::string_view stage = progress.stage;
+  const size_t colon = stage.rfind(": ");
+  std::cerr << "run " << runs_.count() << ": "
+            << (colon == stage.npos ? std::string(stage)
+                                    : cat(short_name(stage.substr(0, colon)), stage.substr(colon)));
+  if (searching_)
+    std::cerr << ", best so far " << std::fixed << std::setprecision(3) << progress.speedup << 'x';
+  std::cerr << '\n';
 }
 
 }  // namespace cp::tools

@@ -17,6 +17,7 @@ namespace {
 
 constexpr double usual_limit_seconds = 55;
 constexpr double usual_limit_runs = 25;
+constexpr double plain_runs = 2;
 // What the tuner does however little time it has: one batch of candidates, some rounds of finalists, and the
 // rounds of the proof, in which a file meets two copies of plain code.
 constexpr double batch_candidates = 33;
@@ -26,6 +27,10 @@ constexpr double least_proof_runs = 6;
 constexpr double usual_proof_runs = 11;
 // A smaller kernel cannot gain the program a percent.
 constexpr double least_share = 0.02;
+// Unless a limit is given, a kernel is worth two runs for each percent of its share.
+constexpr double runs_for_whole_share = 200;
+// The part of the least gain that the search must find for a proof to be worth its runs.
+constexpr double least_promise = 0.8;
 // Runs differ by less than this.
 constexpr double notable_slowdown = 1.03;
 
@@ -43,14 +48,12 @@ class ProgramTuner {
     std::cout << runs_.profile().table(run_seconds_);
     choose_kernels();
     if (kernels_.empty()) return keep_default("no kernel was searched");
-    std::cout << "Searching " << join(names_) << ", for about " << std::lround(limit_) << " s at most.\n"
+    Strings shown(names_.size());
+    std::ranges::transform(names_, shown.begin(), short_name);
+    std::cout << "Searching " << join(shown) << ", for about " << std::lround(limit_) << " s at most.\n"
               << std::flush;
-    try {
-      const Strings found = search();
-      finish(prove(found));
-    } catch (const OutOfTime&) {
-      keep_default("time ran out before the search ended; raise --max-seconds");
-    }
+    runs_.repeat_plainly();
+    finish(prove(search()));
   }
 
  private:
@@ -84,17 +87,19 @@ class ProgramTuner {
 
   // The largest that can be reached, as far as the time lasts.
   void choose_kernels() {
-    double runs = 1 + least_proof_runs;
+    double runs = plain_runs + least_proof_runs;
     for (const KernelUse& use : runs_.profile().uses()) {
       const Unit& unit = unit_of(use);
       if (!unit.obstacle.empty() || use.seconds < least_share * runs_.profile().seconds()) continue;
       const std::string name = name_for(unit.symbol);
       const double needed = (runs + least_runs(use)) * run_seconds_;
+      const bool too_rare = command_.max_seconds == 0 &&
+                            least_runs(use) > runs_for_whole_share * use.seconds / runs_.profile().seconds();
       if (!kernels_.empty() && image_of(use).device.get() != image_of(kernels_[0]).device.get()) {
-        std::cout << "Not searched: " << name << ", which runs on another kind of GPU.\n";
-      } else if (needed > limit_) {
-        std::cout << "Not searched: " << name << ", which needs --max-seconds " << std::lround(2 * needed + 1)
-                  << ".\n";
+        std::cout << "Not searched: " << short_name(name) << ", which runs on another kind of GPU.\n";
+      } else if (needed > limit_ || too_rare) {
+        std::cout << "Not searched: " << short_name(name) << ", which needs --max-seconds "
+                  << std::lround(2 * needed + 1) << ".\n";
       } else {
         runs += least_runs(use);
         kernels_.push_back(use);
@@ -131,22 +136,28 @@ class ProgramTuner {
 
   // Returns the rules of each kernel.
   Strings search() {
-    runs_.deadline =
-        start_ + std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(limit_));
     const double left = limit_ - elapsed();
-    const Tuning tuning =
-        tune({}, std::min(left * 2 / 3, left - (final_rounds + 1 + usual_proof_runs) * run_seconds_));
+    const double seconds =
+        std::min(left * 2 / 3, left - (final_rounds + 1 + usual_proof_runs) * run_seconds_);
+    // The search reads the clock only between batches, and one of a rare kernel takes many runs.
+    runs_.deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(
+                                        left - usual_proof_runs * run_seconds_));
+    const Tuning tuning = tune({}, seconds);
     runs_.deadline = Clock::time_point::max();
     const cp_tuning_verdict_t verdict = tuning.verdict();
     Strings found;
+    double expected = 1;
     for (size_t index = 0; index < kernels_.size(); ++index) {
       if (verdict.kernels[index].searched) {
         searched_.push_back({names_[index], kernels_[index].min_blocks, kernels_[index].max_blocks});
       } else {
-        std::cout << "Not searched: " << names_[index] << ".\n";
+        std::cout << "Not searched: " << short_name(names_[index]) << ", as time ran out.\n";
       }
       found.push_back(with_needed_best_effort(kernels_[index], verdict.kernels[index].rules));
+      expected *= verdict.kernels[index].speedup;
     }
+    // The search's figure errs on the high side, so a proof could only refuse these.
+    if (expected < 1 + command_.min_gain_percent / 100 * least_promise) return Strings(found.size());
     return found;
   }
 
@@ -180,7 +191,8 @@ class ProgramTuner {
   void finish(const Tuning& tuning) {
     const cp_tuning_verdict_t verdict = tuning.verdict();
     if (verdict.proved && !beats_own_code(verdict.gain)) return;
-    std::cout << (verdict.loads ? verdict.text : "The default stays: no policy that was tried is faster.\n");
+    std::cout << (verdict.loads ? verdict.text
+                                : "The default stays: no policy that was tried gains enough.\n");
     std::cout << "The program ran " << runs_.count() << " times in " << std::lround(elapsed()) << " s."
               << (verdict.proved ? " The gain is in the time of all its kernels together.\n" : "\n");
     if (command_.output.empty()) {

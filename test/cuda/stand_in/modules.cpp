@@ -108,7 +108,7 @@ const Kernel& probed(CUfunction handle) {
 }
 
 // What CUDA_STAND_IN_FASTER and CUDA_STAND_IN_KERNELS ask for when a kernel runs. Empty if neither is set.
-std::function<void()> observer(const Kernel& kernel, uint64_t blocks) {
+std::function<void()> observer(const Kernel& kernel, uint64_t blocks, uint64_t rows) {
   const std::string faster = cp::environment("CUDA_STAND_IN_FASTER");
   const std::string log = cp::environment("CUDA_STAND_IN_KERNELS");
   if (faster.empty() && log.empty()) return {};
@@ -120,7 +120,8 @@ std::function<void()> observer(const Kernel& kernel, uint64_t blocks) {
     if (statement.starts_with("ld.global") || statement.starts_with("st.global"))
       line += cp::cat(' ', statement);
   }
-  const uint64_t nanoseconds = blocks * (!faster.empty() && text.find(faster) != text.npos ? 800 : 1000);
+  const uint64_t nanoseconds =
+      blocks * rows * (!faster.empty() && text.find(faster) != text.npos ? 800 : 1000);
   return [=] {
     simulated_nanoseconds += static_cast<int64_t>(nanoseconds);
     if (!log.empty()) std::ofstream(log, std::ios::app) << line + '\n';
@@ -214,7 +215,7 @@ KernelNode::KernelNode(CUfunction handle, const CUlaunchConfig& config, void** g
                                kernel.blocks_per_unit(volume(grid.threads), config.sharedMemBytes),
                                grid.cooperative,
                                [grid](uint64_t first, uint64_t end) { run_blocks(grid, first, end); }}),
-         observe = observer(kernel, volume(grid.blocks))](Stream& stream) {
+         observe = observer(kernel, volume(grid.blocks), grid.threads[1])](Stream& stream) {
     blocks(stream);
     if (observe) stream.enqueue(observe);
   };

@@ -118,8 +118,9 @@ struct TurnsRequest : Nothing {
 };
 
 struct Timing {
-  uint32_t unit;
+  uint32_t unit;  // 0 for two events with nothing between them.
   uint32_t turn;
+  uint64_t ordinal;  // Among the process's launches of this unit, from 0.
   uint64_t blocks;
   double seconds;  // Negative if the driver would not launch the candidate, so that the plain kernel ran.
 };
