@@ -91,7 +91,7 @@ class Layout(unittest.TestCase):
                     words, input=probe, cwd=BUILD, capture_output=True, text=True, check=True
                 )
                 found = {folder_of(HEADERS[int(place)]) for place in done.stdout.split()}
-                self.assertTrue(found)
+                self.assertIn(folder, found)
                 self.assertEqual(found - MAY_USE[folder] - {folder}, set())
 
     def test_no_include_climbs_out_of_its_folder(self) -> None:

@@ -40,8 +40,12 @@ def test_nvccs_variables(variables, targets):
     assert run_on_cuda(variables, targets).stdout == "passed\n"
 
 
+def test_nvccs_devices(tmp_path):
+    assert run_on_cuda(build_with_nvcc("devices.cu", tmp_path), "sm_80,sm_90").stdout == "passed\n"
+
+
 @pytest.mark.skipif(ADAPTER != "cuda", reason="needs CP_ADAPTER=cuda")
-@pytest.mark.parametrize("name", ["devices", "memory", "streams", "graphs", "launches", "textures"])
+@pytest.mark.parametrize("name", ["memory", "streams", "graphs", "launches", "textures"])
 def test_nvccs_program(name, tmp_path):
     assert run_on_cuda(build_with_nvcc(f"{name}.cu", tmp_path)).stdout == "passed\n"
 

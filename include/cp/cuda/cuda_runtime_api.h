@@ -28,7 +28,7 @@ __CP_CALL cudaThreadSynchronize(void);
 __CP_CALL cudaThreadExit(void);
 __CP_CALL cudaGetDeviceProperties(struct cudaDeviceProp* __properties,
                                   int __ordinal) __asm__("cudaGetDeviceProperties_v2");
-__CP_CALL cudaChooseDevice(int* __ordinal, const struct cudaDeviceProp* __wanted) __asm__("__cpChooseDevice");
+__CP_CALL cudaChooseDevice(int* __ordinal, const struct cudaDeviceProp* __wanted);
 __CP_CALL cudaDeviceGetAttribute(int* __value, enum cudaDeviceAttr __which, int __ordinal);
 __CP_CALL cudaDeviceGetP2PAttribute(int* __value, enum cudaDeviceP2PAttr __which, int __ordinal, int __peer);
 __CP_CALL cudaCtxResetPersistingL2Cache(void);

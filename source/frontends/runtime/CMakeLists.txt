@@ -24,6 +24,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(cp_runtime_api SHARED ${sources})
 add_library(cp::runtime_api ALIAS cp_runtime_api)
 target_link_libraries(cp_runtime_api PRIVATE cp::loader cp_support cp_embedding)
+cp_show_headers(cp_runtime_api PRIVATE .)
 target_compile_definitions(cp_runtime_api PRIVATE __CP_NO_OVERLOADS)
 target_include_directories(cp_runtime_api PUBLIC "$<BUILD_INTERFACE:${headers};${PROJECT_SOURCE_DIR}/include>")
 # Handles and the threads' destructors point into the library, so it is never unloaded.

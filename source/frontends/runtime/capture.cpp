@@ -1,4 +1,4 @@
-#include "capture.hpp"
+#include "frontends/runtime/capture.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 // Capturing the work of streams into a graph.
 #pragma once
 
-#include "graph.hpp"
-#include "stream.hpp"
+#include "frontends/runtime/graph.hpp"
+#include "frontends/runtime/stream.hpp"
 
 namespace cp::runtime_api {
 

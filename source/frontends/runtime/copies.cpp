@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "memory.hpp"
-#include "stream.hpp"
+#include "frontends/runtime/memory.hpp"
+#include "frontends/runtime/stream.hpp"
 
 namespace cp::runtime_api {
 namespace {

@@ -1,9 +1,9 @@
 // The API's calls on devices and their peers.
 #include <set>
 
-#include "capture.hpp"
-#include "memory.hpp"
-#include "nvidia_driver.hpp"
+#include "frontends/runtime/capture.hpp"
+#include "frontends/runtime/memory.hpp"
+#include "frontends/runtime/nvidia_driver.hpp"
 
 using namespace cp::runtime_api;
 

@@ -1,4 +1,4 @@
-#include "embedded.hpp"
+#include "frontends/runtime/embedded.hpp"
 
 #include <elf.h>
 

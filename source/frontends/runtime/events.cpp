@@ -1,6 +1,6 @@
 // Events. libcp's mark one point once, so each record makes a new one.
-#include "capture.hpp"
-#include "handles.hpp"
+#include "frontends/runtime/capture.hpp"
+#include "frontends/runtime/handles.hpp"
 
 namespace cp::runtime_api {
 

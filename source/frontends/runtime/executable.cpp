@@ -1,8 +1,8 @@
 // Executable graphs. The nodes run one after another, as one graph of libcp's where that can hold them.
 #include <algorithm>
 
-#include "graph.hpp"
-#include "stream.hpp"
+#include "frontends/runtime/graph.hpp"
+#include "frontends/runtime/stream.hpp"
 
 namespace cp::runtime_api {
 namespace {

@@ -1,5 +1,5 @@
 // Graphs, and the API's calls that build and read them.
-#include "graph.hpp"
+#include "frontends/runtime/graph.hpp"
 
 #include <algorithm>
 #include <queue>

@@ -1,8 +1,8 @@
 // A graph is nodes and their order. Only its executable, a list of the nodes, reaches libcp.
 #pragma once
 
-#include "handles.hpp"
-#include "operation.hpp"
+#include "frontends/runtime/handles.hpp"
+#include "frontends/runtime/operation.hpp"
 
 namespace cp::runtime_api {
 

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "calls.hpp"
+#include "frontends/runtime/calls.hpp"
 
 namespace cp::runtime_api {
 

@@ -4,8 +4,8 @@
 #include <cstdio>
 #include <cstring>
 
-#include "operation.hpp"
-#include "properties.hpp"
+#include "frontends/runtime/operation.hpp"
+#include "frontends/runtime/properties.hpp"
 
 using namespace cp::runtime_api;
 

@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <optional>
 
-#include "module.hpp"
-#include "properties.hpp"
+#include "frontends/runtime/module.hpp"
+#include "frontends/runtime/properties.hpp"
 
 using namespace cp::runtime_api;
 

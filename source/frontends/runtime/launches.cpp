@@ -1,7 +1,7 @@
 // Launches. The usual one takes no lock and allocates nothing.
 #include <cstring>
 
-#include "stream.hpp"
+#include "frontends/runtime/stream.hpp"
 
 namespace cp::runtime_api {
 namespace {

@@ -1,11 +1,11 @@
-#include "machine.hpp"
+#include "frontends/runtime/machine.hpp"
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "module.hpp"
-#include "nvidia_driver.hpp"
-#include "stream.hpp"
+#include "frontends/runtime/module.hpp"
+#include "frontends/runtime/nvidia_driver.hpp"
+#include "frontends/runtime/stream.hpp"
 
 namespace cp::runtime_api {
 namespace {

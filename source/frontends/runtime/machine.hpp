@@ -5,7 +5,7 @@
 #include <deque>
 #include <mutex>
 
-#include "calls.hpp"
+#include "frontends/runtime/calls.hpp"
 
 namespace cp::runtime_api {
 

@@ -1,10 +1,10 @@
 // Allocating, freeing, registering and describing memory.
-#include "memory.hpp"
+#include "frontends/runtime/memory.hpp"
 
 #include <cstring>
 #include <optional>
 
-#include "stream.hpp"
+#include "frontends/runtime/stream.hpp"
 
 namespace cp::runtime_api {
 namespace {

@@ -1,7 +1,7 @@
 // The program's allocations.
 #pragma once
 
-#include "machine.hpp"
+#include "frontends/runtime/machine.hpp"
 
 namespace cp::runtime_api {
 

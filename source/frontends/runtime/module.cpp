@@ -1,4 +1,4 @@
-#include "module.hpp"
+#include "frontends/runtime/module.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -4,8 +4,8 @@
 #include <map>
 #include <mutex>
 
-#include "embedded.hpp"
-#include "machine.hpp"
+#include "frontends/runtime/embedded.hpp"
+#include "frontends/runtime/machine.hpp"
 
 namespace cp::runtime_api {
 

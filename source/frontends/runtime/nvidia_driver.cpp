@@ -1,4 +1,4 @@
-#include "nvidia_driver.hpp"
+#include "frontends/runtime/nvidia_driver.hpp"
 
 #include <link.h>
 

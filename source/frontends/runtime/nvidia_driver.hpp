@@ -1,7 +1,7 @@
 // NVIDIA's driver, reached through libcp's native handles, for what only NVIDIA's GPUs have.
 #pragma once
 
-#include "machine.hpp"
+#include "frontends/runtime/machine.hpp"
 
 namespace cp::runtime_api {
 

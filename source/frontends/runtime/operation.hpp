@@ -3,7 +3,7 @@
 
 #include <variant>
 
-#include "module.hpp"
+#include "frontends/runtime/module.hpp"
 
 namespace cp::runtime_api {
 

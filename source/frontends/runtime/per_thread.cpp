@@ -1,7 +1,7 @@
 // The names that a program calls when it is compiled with --default-stream per-thread.
 #include <tuple>
 
-#include "calls.hpp"
+#include "frontends/runtime/calls.hpp"
 
 namespace {
 

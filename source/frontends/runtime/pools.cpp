@@ -1,9 +1,9 @@
 // Allocation in a stream's order. All pools of a device draw on libcp's one, and keep their own accounts.
 #include <algorithm>
 
-#include "handles.hpp"
-#include "memory.hpp"
-#include "stream.hpp"
+#include "frontends/runtime/handles.hpp"
+#include "frontends/runtime/memory.hpp"
+#include "frontends/runtime/stream.hpp"
 
 namespace cp::runtime_api {
 

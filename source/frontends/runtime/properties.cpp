@@ -1,15 +1,16 @@
-#include "properties.hpp"
+#include "frontends/runtime/properties.hpp"
 
 #include <algorithm>
 #include <climits>
+#include <cstddef>
 #include <cstdio>
 #include <cstring>
 #include <map>
 #include <mutex>
 #include <optional>
 
-#include "module.hpp"
-#include "nvidia_driver.hpp"
+#include "frontends/runtime/module.hpp"
+#include "frontends/runtime/nvidia_driver.hpp"
 
 namespace cp::runtime_api {
 namespace {
@@ -184,8 +185,11 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
   });
 }
 
-// The first device with at least the wanted compute capability, or else the one with the highest.
+// The first device with at least the wanted compute capability, or else the one with the highest. CUDA 12
+// and 13 give it one symbol, so it may read only fields that lie at the same place in both.
 cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wanted) {
+  static_assert(offsetof(cudaDeviceProp, major) == offsetof(Properties13, major) &&
+                offsetof(cudaDeviceProp, minor) == offsetof(Properties13, minor));
   return answer([&] {
     const std::pair least(at(wanted).major, wanted->minor);
     const auto fit = [&](const Device& candidate) { return std::min(capability_of(candidate), least); };

@@ -1,7 +1,7 @@
 // A device's properties in CUDA's terms.
 #pragma once
 
-#include "machine.hpp"
+#include "frontends/runtime/machine.hpp"
 
 namespace cp::runtime_api {
 

@@ -7,8 +7,8 @@
 #include <fstream>
 #include <unordered_map>
 
-#include "module.hpp"
-#include "stream.hpp"
+#include "frontends/runtime/module.hpp"
+#include "frontends/runtime/stream.hpp"
 
 namespace cp::runtime_api {
 namespace {

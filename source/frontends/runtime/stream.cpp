@@ -1,11 +1,11 @@
-#include "stream.hpp"
+#include "frontends/runtime/stream.hpp"
 
 #include <pthread.h>
 
 #include <algorithm>
 
-#include "capture.hpp"
-#include "nvidia_driver.hpp"
+#include "frontends/runtime/capture.hpp"
+#include "frontends/runtime/nvidia_driver.hpp"
 
 namespace cp::runtime_api {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <mutex>
 
-#include "operation.hpp"
+#include "frontends/runtime/operation.hpp"
 
 namespace cp::runtime_api {
 

@@ -1,7 +1,7 @@
 // The API's calls on streams.
 #include <algorithm>
 
-#include "stream.hpp"
+#include "frontends/runtime/stream.hpp"
 
 using namespace cp::runtime_api;
 

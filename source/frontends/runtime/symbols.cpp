@@ -1,5 +1,5 @@
 // The API's calls on variables.
-#include "operation.hpp"
+#include "frontends/runtime/operation.hpp"
 
 using namespace cp::runtime_api;
 

@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <bit>
 
-#include "handles.hpp"
-#include "memory.hpp"
-#include "nvidia_driver.hpp"
-#include "stream.hpp"
-#include "texture_layouts.hpp"
+#include "frontends/runtime/handles.hpp"
+#include "frontends/runtime/memory.hpp"
+#include "frontends/runtime/nvidia_driver.hpp"
+#include "frontends/runtime/stream.hpp"
+#include "frontends/runtime/texture_layouts.hpp"
 
 namespace cp::runtime_api {
 namespace {

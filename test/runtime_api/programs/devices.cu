@@ -1,5 +1,6 @@
 // Devices, their properties and limits, peers, errors, and a reset.
 #include <cstring>
+#include <utility>
 
 #include "check.h"
 
@@ -42,14 +43,24 @@ void properties() {
   char bus[32] = "";
   OK(cudaDeviceGetPCIBusId(bus, sizeof bus, 0));
   CHECK(std::strchr(bus, ':') != nullptr);
-#ifdef __clang__  // nvcc's objects do not link with it, since CUDA 12 and 13 give one symbol two layouts.
-  int chosen = -1;
-  OK(cudaChooseDevice(&chosen, &device));
-  CHECK(chosen == 0);
-#endif
   int version = 0;
   OK(cudaRuntimeGetVersion(&version));
   CHECK(version >= 12000);
+}
+
+// A wish for a device's compute capability is met, whichever device has it.
+void choice(int devices) {
+  for (int number = 0; number < devices; ++number) {
+    cudaDeviceProp wanted{};
+    wanted.major = attribute(cudaDevAttrComputeCapabilityMajor, number);
+    wanted.minor = attribute(cudaDevAttrComputeCapabilityMinor, number);
+    int chosen = -1;
+    OK(cudaChooseDevice(&chosen, &wanted));
+    CHECK(chosen >= 0 && chosen < devices);
+    CHECK(std::make_pair(attribute(cudaDevAttrComputeCapabilityMajor, chosen),
+                         attribute(cudaDevAttrComputeCapabilityMinor, chosen)) >=
+          std::make_pair(wanted.major, wanted.minor));
+  }
 }
 
 void settings() {
@@ -122,6 +133,7 @@ int main() {
   OK(cudaGetDeviceCount(&devices));
   CHECK(devices > 0);
   properties();
+  choice(devices);
   settings();
   errors(devices);
   count<<<1, 1>>>();
