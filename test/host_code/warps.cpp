@@ -40,10 +40,16 @@ size_t longest_function(const build::Artifact& artifact) {
 
 }  // namespace
 
-// It is the length of one function that LLVM's time grows steeply with. Code in lockstep has its own limit.
-TEST_CASE("many shuffles make many short functions, which take a policy") {
-  const Program program(job_for({shuffles}, {"-DN=12", "-march=x86-64"}, "sums:in=stream"));
-  CHECK(longest_function(program.artifact) < 3000);
+// Build time grows with all the code, and steeply with the length of one function. With pauses there is much
+// code, so it must be in short functions. In lockstep there is one function, so a shuffle must add little.
+TEST_CASE("many shuffles make many short functions or little code in lockstep, and take a policy") {
+  constexpr size_t shuffle_count = 12 * 5;
+  constexpr size_t most_lines_in_lockstep = 75 * shuffle_count;  // AVX2 takes 65 each, and pauses 140.
+  const std::string architecture = GENERATE("x86-64", "native");
+  const size_t most_lines = architecture == "x86-64" ? 3000 : most_lines_in_lockstep;
+  CAPTURE(architecture);
+  const Program program(job_for({shuffles}, {"-DN=12", "-march=" + architecture}, "sums:in=stream"));
+  CHECK(longest_function(program.artifact) < most_lines);
   const auto in = table(12 * 32, [](int i) { return static_cast<float>((i >> 5) + i % 2); });
   std::vector<float> out(12);
   program.run("sums", line_of(1, 32), in.data(), out.data(), 32);
