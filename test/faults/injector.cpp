@@ -108,7 +108,9 @@ Verdict judge(Source source, const Stack& stack) {
     ledger->last.in_background |= in_background && ledger->plan.lasting;
     return ledger->plan.lasting ? Verdict::later_fault : Verdict::pass;
   }
-  Site& site = site_at(stack);
+  const Stack counted = ledger->plan.only_tuner_frames ? from_tuner_on(stack) : stack;
+  if (ledger->plan.only_tuner_frames && !counted[0]) return Verdict::pass;
+  Site& site = site_at(counted);
   if (site.failed_in) return Verdict::pass;
   site.failed_in = ledger->round;
   ++ledger->faults_in_round;

@@ -12,6 +12,8 @@ struct Plan {
   bool lasting = false;           // After the first, all fail until the step ends.
   bool exhaustive = false;        // Every pass through a site, as in a loop, and not only the first.
   size_t depth = Stack().size();  // The frames that tell one site from another.
+  // All that one of the tuner's calls to libcp allocates is one site. Other scenarios fail the rest of those.
+  bool only_tuner_frames = false;
   // If set, each fault is in a branch of the process, and this is given the branch's wait status.
   void (*after_branch)(int status) = nullptr;
 };

@@ -62,10 +62,14 @@ bool fail_allocations(const Scenario& scenario, Plan& plan) {
   return right;
 }
 
+// A try on the device is slow. So the made-up work goes first, and takes the sites that both have.
 bool fail_tuner(Plan plan) {
-  const Scenario tuning{"tuning", [&](const Step& step) { run_tuning(step, !plan.lasting); },
-                        Kind::repeatable};
-  return fail_allocations(tuning, plan);
+  plan.only_tuner_frames = true;
+  const auto tune = [&](const Step& step) {
+    run_proof(step);
+    run_tuning(step, !plan.lasting);
+  };
+  return fail_allocations({"tuning", tune, Kind::slow}, plan);
 }
 
 bool fail_driver_calls(const Scenario& scenario, Plan plan, const Relay& driver) {

@@ -111,6 +111,7 @@ class Round {
 };
 
 void run_rounds(const Scenario& scenario, const Expected& expected) {
+  if (scenario.kind == Kind::slow) scenario.run(run_once);
   Round round(scenario, expected);
   for (size_t before = SIZE_MAX; before != faults_so_far();) {
     before = faults_so_far();
@@ -188,7 +189,7 @@ bool fail_in_turn(const Scenario& scenario, Plan plan, const Expected& expected)
     const bool right =
         run_in_child(scenario.name, [&] { (costly ? run_branches : run_rounds)(scenario, expected); });
     wrong += right ? 0 : 1;
-    if (costly || (right && scenario.kind == Kind::repeatable)) break;
+    if (costly || (right && scenario.kind != Kind::once_only)) break;
     if (!right) report_last_fault();
   }
   std::cout << scenario.name << ": " << faults_so_far()

@@ -16,6 +16,7 @@ struct Scenario {
   std::function<void(const Step&)> run;
   enum class Kind {
     repeatable,
+    slow,  // The same, after a run with no fault, so that no round is repeated for what a first use sets up.
     once_only,  // Each round has a process of its own, and a failure may last.
     costly      // Each fault has a branch, and only a few of those try their step again.
   } kind;

@@ -5,6 +5,7 @@
 #include <link.h>
 #include <unwind.h>
 
+#include <algorithm>
 #include <exception>
 
 #include "support/library.hpp"
@@ -62,6 +63,14 @@ void watch_adapter(const std::string& path) {
 
 Stack current_stack() { return walk_stack(false); }
 Stack allocating_stack() { return walk_stack(true); }
+
+Stack from_tuner_on(const Stack& stack) {
+  const auto* first = std::ranges::find(
+      stack, objects.tuner, [](uintptr_t address) { return object_at(reinterpret_cast<void*>(address)); });
+  Stack rest{};
+  std::copy(first, stack.end(), rest.begin());
+  return rest;
+}
 
 std::string describe(const Stack& stack) {
   std::string text;
