@@ -9,7 +9,15 @@ import sys
 from pathlib import Path
 
 import pytest
-from projects import ADAPTERS, ROOT, build_consumer, check_cmake_functions, check_main_job, run
+from projects import (
+    ADAPTERS,
+    ROOT,
+    build_consumer,
+    check_cmake_functions,
+    check_main_job,
+    check_rebuilds,
+    run,
+)
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +45,7 @@ def test_fetch_content(repository, tmp_path):
     program = build_consumer(folder, *options, "-DCMAKE_DISABLE_FIND_PACKAGE_CLI11=ON")
     check_main_job(program, folder / "build/cp/build/release/lib")
     check_cmake_functions(folder, folder / "build/cp/build/release/lib")
+    check_rebuilds(folder)
     run("cmake", "--install", folder / "build", "--prefix", tmp_path / "prefix")
     assert not (tmp_path / "prefix").exists()
     assert not (folder / "build/compile_commands.json").exists()
