@@ -282,6 +282,13 @@ TEST_CASE("An option for the code generator reaches it, or is refused", "[inputs
   CHECK(build(program, {.options = {"-Ononsense"}}) != CP_RESULT_SUCCESS);
 }
 
+TEST_CASE("An option for the linker of host code is refused", "[inputs]") {
+  NEEDS_ALL_INPUTS();
+  const Program program = make_program({make_image("#include <cp/kernel.h>\nCP_KERNEL void nothing() {}")});
+  for (const char* option : {"-Wl,--gc-sections", "-lm", "-L.", "-shared"})
+    fails(build(program, {.options = {option}}), CP_RESULT_ERROR_UNSUPPORTED, {option, "linker"});
+}
+
 TEST_CASE("Parts with different levels link at the lowest, unless the link gives one", "[inputs]") {
   NEEDS_ALL_INPUTS();
   const Inputs first("first");

@@ -33,6 +33,21 @@ OptionUses uses_of(const Toolchain& toolchain, const Strings& options, const std
   return toolchain.sort_options(others, target);
 }
 
+// Clang would take these and do nothing with them, since it links no device code.
+void refuse_linker_options(const Strings& options) {
+  for (size_t i = 0; i < options.size(); ++i) {
+    const std::string& option = options[i];
+    if (option.starts_with("-Wl,") || option.starts_with("-L") || option.starts_with("-fuse-ld=") ||
+        option.starts_with("-Xoffload-linker") || (option.starts_with("-l") && option != "-lineinfo") ||
+        is_one_of(option, {"-Xlinker", "-shared", "-static", "-rdynamic", "-pie", "-no-pie"})) {
+      fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", option,
+           " is for the linker of host code; to link device code, give the program each part as an image");
+    }
+    if (is_one_of(option, {"-mllvm", "-Xclang", "-Xptxas", "--ptxas-options"}))
+      ++i;  // Its value is another tool's.
+  }
+}
+
 // An option for source is honoured by compiling source with it, now or in the earlier build that a unit is
 // from.
 void require_source_options_used(const Toolchain& toolchain, const Job& job) {
@@ -188,6 +203,7 @@ void add_translated(Job& job, const Job& earlier) {
 
 Job translate(const Toolchain& toolchain, Job job, std::string& log) {
   if (job.units.empty()) fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "there is no code to build");
+  refuse_linker_options(job.options);
   require_source_options_used(toolchain, job);
   job.options = link_options(toolchain, job);
   translate_units(toolchain, job, log);

@@ -58,6 +58,36 @@ TEST_CASE("An offload bundle gives each target its own code object") {
   }
 }
 
+TEST_CASE("An option that only the link is given takes effect or is refused") {
+  const cp::Image code = source("CP_KERNEL void add(float* p) { __syncthreads(); atomicAdd(p, p[1]); }");
+  const auto bundle_from = [](const Built& built) {
+    return cp::Image::from_code(built.output(CP_OUTPUT_BUNDLE), "given.cpb", CP_FORMAT_BUNDLE);
+  };
+  const std::map<std::string, Strings> options{
+      {"gfx1100", {"-mwavefrontsize64", "-mcumode", "-mcode-object-version=4"}},
+      {"gfx90a", {"-munsafe-fp-atomics", "-mtgsplit"}}};
+  for (const auto& [target, own] : options) {
+    const Built plain(target, code);
+    for (const std::string& option : own) {
+      CAPTURE(target, option);
+      CHECK_FAILS(Built(target, bundle_from(plain), {.options = {option}}), CP_RESULT_ERROR_UNSUPPORTED,
+                  option);
+      const Built compiled_with_it(target, code, {.options = {option}});
+      const std::string wanted = compiled_with_it.output(CP_OUTPUT_BINARY);
+      CHECK((wanted != plain.output(CP_OUTPUT_BINARY)));
+      const Built again(target, bundle_from(compiled_with_it), {.options = {option}});
+      CHECK((again.output(CP_OUTPUT_BINARY) == wanted));
+    }
+  }
+  // IR that has no setting of its own takes the option's.
+  const Built open("gfx1100", input("shapes.ll"), {.options = {"-mcumode"}});
+  CHECK((open.output(CP_OUTPUT_BINARY) != code_object("gfx1100")));
+  for (const char* option : {"-mno-wavefrontsize64", "-mno-cumode"})
+    CHECK_FAILS(Built("gfx90a", code, {.options = {option}}), CP_RESULT_ERROR_UNSUPPORTED, "gfx90a lacks");
+  CHECK_FAILS(Built("gfx1100", code, {.options = {"-mtgsplit"}}), CP_RESULT_ERROR_UNSUPPORTED,
+              "gfx1100 lacks");
+}
+
 TEST_CASE("A damaged code object is read or refused") {
   const std::string whole = code_object("gfx942");
   size_t refused = 0;

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "support/error.hpp"
+#include "targets/amd/fixed_modes.hpp"
 #include "targets/clang/math_options.hpp"
 
 namespace cp::amd {
@@ -58,7 +59,11 @@ Options::Options(std::span<const std::string> options) {
     } else if (is_one_of(start, {"-O", "-m"})) {
       optimises |= start == "-O";
       source.push_back(backend.emplace_back(option));
-      if (option == "-mllvm") source.push_back(backend.emplace_back(next()));
+      if (option == "-mllvm") {
+        source.push_back(backend.emplace_back(next()));
+      } else if (start == "-m" && !option.starts_with("-mcpu=") && !sets_a_mode(option)) {
+        source_only.push_back(option);  // As with -munsafe-fp-atomics, only the front end acts on it.
+      }
     } else {
       source.push_back(source_only.emplace_back(option));
     }

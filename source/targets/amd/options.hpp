@@ -15,7 +15,7 @@ struct Options {
   std::string preamble;
   std::vector<std::string> source;       // For hiprtc.
   std::vector<std::string> whole_file;   // For clang: the same, and what is in the preamble.
-  std::vector<std::string> source_only;  // Those that do not go to comgr too.
+  std::vector<std::string> source_only;  // Those that have no effect on IR.
   std::vector<std::string> backend;      // For comgr.
   std::vector<std::string> libraries;    // For comgr, when it chooses among the device libraries.
   std::vector<std::string> targets;      // The values of --offload-arch.

@@ -11,6 +11,7 @@
 #include "support/api/features.hpp"
 #include "support/error.hpp"
 #include "targets/amd/code_object.hpp"
+#include "targets/amd/fixed_modes.hpp"
 #include "targets/amd/helper_client.hpp"
 #include "targets/amd/module.hpp"
 #include "targets/amd/offload_bundle.hpp"
@@ -191,6 +192,7 @@ class Toolchain final : public build::Toolchain {
         fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "an option names the target ", named,
              ", but the build is for ", with_modes(target));
     }
+    require_known_modes(options, target);
     return {sorted.source_only, sorted.backend};
   }
 
@@ -201,14 +203,18 @@ class Toolchain final : public build::Toolchain {
   }
 
   build::Contents describe(const Unit& unit, const Job& job) const override {
-    if (unit.format != CP_FORMAT_BINARY) return {};
+    if (unit.format != CP_FORMAT_BINARY) {
+      require_modes(unit, job, unit.code.starts_with(unfinished));
+      return {};
+    }
     Binary binary = unbundle(unit.code, unit.name, job.target);
     if (binary.code_object.starts_with("BC\xC0\xDE")) {  // Bitcode, from -fgpu-rdc.
       std::string log;
       Strings text = run_comgr("amd-optimise", job.target, {"-Xclang", "-disable-llvm-passes"},
                                {binary.code_object}, log);
-      return {.ir = Unit{unit.name, CP_FORMAT_LLVM_IR,
-                         cat(unfinished, clang::without_file_name(std::move(text.at(0))))}};
+      Unit ir{unit.name, CP_FORMAT_LLVM_IR, cat(unfinished, clang::without_file_name(std::move(text.at(0))))};
+      require_modes(ir, job, true);
+      return {.ir = std::move(ir)};
     }
     const bool several_modes = binary.loadable != binary.code_object;
     build::Contents contents{.whole_program = true, .code = {.binary = std::move(binary.loadable)}};
