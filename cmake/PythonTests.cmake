@@ -16,3 +16,13 @@ function(cp_add_pytest name path)
   set_tests_properties(${name} PROPERTIES TIMEOUT 1500 ENVIRONMENT
                                           "CP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;${ARGN}")
 endfunction()
+
+# Leaves the calling CMakeLists.txt if its pytest suite, `part`, cannot build programs with cpcc and run them.
+macro(cp_return_unless_programs_run part)
+  if(CP_SANITIZE)
+    return() # A program that cpcc builds cannot load libraries that have a sanitizer.
+  elseif(NOT CP_TEST_PYTHON)
+    cp_leave_out("${part}" "no python3 has their packages; run scripts/setup --tests")
+    return()
+  endif()
+endmacro()

@@ -1,10 +1,5 @@
 include(${PROJECT_SOURCE_DIR}/cmake/PythonTests.cmake)
-if(CP_SANITIZE)
-  return() # A program that cpcc builds cannot load libraries that have a sanitizer.
-elseif(NOT CP_TEST_PYTHON)
-  cp_leave_out("the tests of the device library" "no python3 has their packages; run scripts/setup --tests")
-  return()
-endif()
+cp_return_unless_programs_run("the tests of the device library")
 
 cp_add_pytest(device-library . CP_TEST_BUILD=${PROJECT_BINARY_DIR} CP_TEST_TARGETS=${CP_OFFLINE_TARGETS}
               CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER})

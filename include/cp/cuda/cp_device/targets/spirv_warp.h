@@ -3,23 +3,9 @@
 #pragma once
 #pragma clang system_header
 
-extern "C" {
-__CP_PAUSE void __cp_warp_sync(unsigned __mask);
-__CP_PAUSE unsigned __cp_warp_shuffle(unsigned __mask, unsigned __value, unsigned __lane);
-__CP_PAUSE unsigned __cp_warp_add(unsigned __mask, unsigned __value);
-__CP_PAUSE unsigned __cp_warp_min(unsigned __mask, unsigned __value);
-__CP_PAUSE unsigned __cp_warp_max(unsigned __mask, unsigned __value);
-__CP_PAUSE unsigned __cp_warp_and(unsigned __mask, unsigned __value);
-__CP_PAUSE unsigned __cp_warp_or(unsigned __mask, unsigned __value);
-__CP_PAUSE unsigned __cp_warp_xor(unsigned __mask, unsigned __value);
-__CP_PAUSE unsigned __cp_warp_equal(unsigned __mask, unsigned __value);
-__CP_PAUSE unsigned __cp_warp_active();
-}
+#include <cp_device/targets/paused_warp.h>
 
-__CP_INLINE unsigned __cp_lane() {
-  const unsigned __row = __CP_READ_INDEX(tid, y) + __CP_READ_INDEX(ntid, y) * __CP_READ_INDEX(tid, z);
-  return (__CP_READ_INDEX(tid, x) + __CP_READ_INDEX(ntid, x) * __row) % 32;
-}
+extern "C" __CP_PAUSE unsigned __cp_warp_equal(unsigned __mask, unsigned __value);
 
 template <__cp_direction _Direction, class _Word>
 __CP_INLINE _Word __cp_shuffle(unsigned __mask, _Word __word, unsigned __operand, int __width) {
@@ -27,10 +13,6 @@ __CP_INLINE _Word __cp_shuffle(unsigned __mask, _Word __word, unsigned __operand
   _Word __result = __cp_warp_shuffle(__mask, __word, __lane);
   if constexpr (sizeof __word == 8) __result |= _Word(__cp_warp_shuffle(__mask, __word >> 32, __lane)) << 32;
   return __result;
-}
-
-__CP_INLINE unsigned __cp_ballot(unsigned __mask, bool __predicate) {
-  return __cp_warp_or(__mask, unsigned(__predicate) << __cp_lane());
 }
 
 __CP_INLINE unsigned __cp_warp_match(unsigned __mask, unsigned long __value) {
