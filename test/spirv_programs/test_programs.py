@@ -30,8 +30,9 @@ def built_and_run(name, folder):
     return run(folder / "program")
 
 
-def test_threads_work_together(tmp_path):
-    done = built_and_run("together.cu", tmp_path)
+@pytest.mark.parametrize("name", ["together.cu", "locks.cu"])
+def test_threads_work_together(name, tmp_path):
+    done = built_and_run(name, tmp_path)
     assert done.stdout == "ok\n", done.stderr
 
 

@@ -4,15 +4,12 @@
 #include <set>
 #include <string>
 
+#include "targets/clang/lane_order.hpp"
 #include "targets/cpu/control_flow.hpp"
 
 namespace cp::cpu {
 
-using Effects = unsigned;  // Any of these four bits.
-inline constexpr Effects reads = 1;
-inline constexpr Effects writes = 2;
-inline constexpr Effects reads_volatile = 4;
-inline constexpr Effects writes_volatile = 8;
+using namespace clang::lane_order;
 
 // Tells the effects of one function's instructions. It points into the function, so an edit invalidates it.
 class Accesses {

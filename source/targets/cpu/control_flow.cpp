@@ -7,57 +7,24 @@
 
 namespace cp::cpu {
 
-Divergence::Divergence(const llvm::Function& function, const ControlFlow& flow,
-                       const std::set<std::string, std::less<>>& fixed)
-    : varying_{"%cp.item", "%cp.round", thread_id.value(0), thread_id.value(1), thread_id.value(2)},
-      fixed_(fixed),
-      divergent_(flow.exit + 1),
-      merges_(flow.exit + 1) {
-  std::vector<bool> branched(flow.exit);
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (size_t block = 0; block < flow.exit; ++block) {
-      const auto& instructions = function.blocks[block].instructions;
-      for (const llvm::Instruction& instruction : instructions) {
-        if (instruction.result.empty() || varies(instruction.result)) continue;
-        const bool steady = instruction.opcode == "phi" ? !merges_[block] : is_pure(instruction);
-        if (steady && !divergent_[block] && !varies(instruction)) continue;
-        varying_.insert(instruction.result);
-        changed = true;
-      }
-      if (!branched[block] && varies(instructions.back())) {
-        branched[block] = changed = true;
-        diverge_after(block, flow);
-      }
-    }
-  }
-}
-
-void Divergence::diverge_after(size_t block, const ControlFlow& flow) {
-  const size_t join = flow.join[block];
-  const auto& targets = flow.successors[block];
-  for (const size_t inner : flow.reach(targets, [&](size_t other) { return other == join; }))
-    divergent_[inner] = true;
-  if (std::ranges::count_if(targets, [&](size_t target) { return flow.returns[target]; }) > 1)
-    merges_[join] = true;
-}
-
-bool Divergence::varies(const llvm::Instruction& instruction) const {
-  bool found = false;
-  for_each_use(instruction, [&](std::string_view name) { found = found || varies(name); });
-  return found;
-}
-
-bool Divergence::is_pure(const llvm::Instruction& instruction) const {
+bool is_pure(const llvm::Instruction& instruction, const Divergence::Names& fixed) {
   static constexpr std::string_view intrinsics[] = {"@llvm.smin.", "@llvm.smax.",  "@llvm.umin.",
                                                     "@llvm.umax.", "@llvm.abs.",   "@llvm.ctlz.",
                                                     "@llvm.cttz.", "@llvm.ctpop.", "@llvm.usub.sat."};
-  if (instruction.opcode == "load") return fixed_.contains(instruction.operands[0].text);
+  if (instruction.opcode == "load") return fixed.contains(instruction.operands[0].text);
   if (instruction.opcode == "call") {
     return std::ranges::any_of(intrinsics, [&](std::string_view name) { return instruction.is_call(name); });
   }
   return !instruction.result.empty() &&
          !is_one_of(instruction.opcode, {"phi", "alloca", "atomicrmw", "cmpxchg", "va_arg"});
+}
+
+Divergence divergence_of(const llvm::Function& function, const ControlFlow& flow,
+                         const Divergence::Names& fixed) {
+  return {function,
+          flow,
+          {"%cp.item", "%cp.round", thread_id.value(0), thread_id.value(1), thread_id.value(2)},
+          [&](const llvm::Instruction& instruction) { return is_pure(instruction, fixed); }};
 }
 
 std::vector<std::set<std::string>> live_values(const llvm::Function& function, const ControlFlow& flow,

@@ -200,7 +200,7 @@ Pauses split_at_pauses(llvm::Function& kernel, const std::set<std::string, std::
   Pauses pauses = split_at_marks(kernel);
   const ControlFlow flow(kernel);
   sort_in_program_order(pauses, kernel, flow);
-  find_those_reached_together(pauses, flow, Divergence(kernel, flow, fixed));
+  find_those_reached_together(pauses, flow, divergence_of(kernel, flow, fixed));
   replace_marks(kernel, pauses, flow);
   return pauses;
 }
@@ -211,7 +211,7 @@ std::optional<Pauses> split_for_lockstep(llvm::Function& kernel,
   Pauses pauses = split_at_marks(kernel);
   const ControlFlow flow(kernel);
   sort_in_program_order(pauses, kernel, flow);
-  const Divergence divergence(kernel, flow, fixed);
+  const Divergence divergence = divergence_of(kernel, flow, fixed);
   const std::vector<size_t> held_up = find_those_reached_together(pauses, flow, divergence);
   std::set<size_t> starts;
   std::set<size_t> passed;

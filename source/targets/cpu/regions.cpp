@@ -38,7 +38,8 @@ class Cutter {
         pauses_(pauses),
         flow_(kernel),
         definitions_(kernel),
-        divergence_(kernel, flow_, fixed),
+        fixed_(fixed),
+        divergence_(divergence_of(kernel, flow_, fixed)),
         in_step_(pauses[0].together),
         lockstep_(lockstep) {
     for (const Pause& pause : pauses) {
@@ -110,7 +111,7 @@ class Cutter {
   void find_repeatable() {
     for (const size_t block : flow_.forward_order()) {
       for (const llvm::Instruction& instruction : kernel_.blocks[block].instructions) {
-        bool known = divergence_.is_pure(instruction);
+        bool known = is_pure(instruction, fixed_);
         size_t depth = 0;
         for_each_use(instruction, [&](std::string_view name) {
           const auto repeated = repeatable_.find(name);
@@ -342,6 +343,7 @@ class Cutter {
   const Pauses& pauses_;
   ControlFlow flow_;
   Definitions definitions_;
+  const Names& fixed_;
   Divergence divergence_;
   bool in_step_;
   bool lockstep_;

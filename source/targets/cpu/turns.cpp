@@ -14,12 +14,6 @@ namespace {
 
 constexpr Effects stores_by_lane = 2 * writes_volatile;  // To an address that may differ between lanes.
 
-// The earlier effects of other lanes that must be over before an instruction with these starts.
-Effects conflicts_of(Effects effects) {
-  return (effects & reads ? writes_volatile : 0) | (effects & writes ? reads_volatile | writes_volatile : 0) |
-         (effects & reads_volatile ? writes | writes_volatile : 0) | (effects & writes_volatile ? ~0U : 0);
-}
-
 bool joins_whole_warp(const llvm::Instruction& instruction) {
   return is_pause(instruction) && (instruction.operands.empty() || instruction.operands[0].text == "-1");
 }

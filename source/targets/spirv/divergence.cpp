@@ -25,43 +25,25 @@ bool is_steady(const llvm::Instruction& instruction) {
 
 }  // namespace
 
-std::vector<bool> divergent_blocks(const llvm::Function& kernel, const llvm::Module& module,
-                                   const llvm::ControlFlow& flow) {
+llvm::Divergence divergence_of(const llvm::Function& kernel, const llvm::Module& module,
+                               const llvm::ControlFlow& flow) {
   std::set<std::string, std::less<>> varying = racing_loads(kernel, module, flow);
   for (const llvm::Function::Parameter& parameter : kernel.parameters) {
     // Each thread has its own copy of a struct, and may change it.
     if (!value_type(parameter).empty() && !llvm::has_word(parameter.attributes, "readonly"))
       varying.insert(parameter.name);
   }
-  const auto uses_varying = [&](const llvm::Instruction& instruction) {
-    bool found = false;
-    for_each_use(instruction, [&](std::string_view name) { found = found || varying.contains(name); });
-    return found;
-  };
-  std::vector<bool> divergent(flow.exit + 1);
-  std::vector<bool> merges(flow.exit + 1);  // Threads may arrive from different predecessors.
-  std::vector<bool> forked(flow.exit);
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (size_t block = 0; block < flow.exit; ++block) {
-      const auto& instructions = kernel.blocks[block].instructions;
-      for (const llvm::Instruction& instruction : instructions) {
-        if (instruction.result.empty() || varying.contains(instruction.result)) continue;
-        const bool steady = instruction.opcode == "phi" ? !merges[block] : is_steady(instruction);
-        if (steady && !divergent[block] && !uses_varying(instruction)) continue;
-        varying.insert(instruction.result);
-        changed = true;
-      }
-      if (forked[block] || !uses_varying(instructions.back())) continue;
-      forked[block] = changed = true;
-      const size_t join = flow.join[block];
-      merges[join] = true;
-      for (const size_t inner :
-           flow.reach(flow.successors[block], [&](size_t other) { return other == join; }))
-        divergent[inner] = true;
-    }
-  }
-  return divergent;
+  return {kernel, flow, std::move(varying), is_steady};
+}
+
+bool is_common_to_block(std::string_view value, const llvm::Definitions& definitions, int steps) {
+  const llvm::Instruction* definition = definitions.find(value);
+  if (!definition) return true;
+  bool common = steps > 0 && definition->opcode != "phi" && is_steady(*definition);
+  for_each_use(*definition, [&](std::string_view used) {
+    common = common && is_common_to_block(used, definitions, steps - 1);
+  });
+  return common;
 }
 
 }  // namespace cp::spirv

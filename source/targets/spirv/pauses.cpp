@@ -10,6 +10,7 @@
 #include "targets/spirv/divergence.hpp"
 #include "targets/spirv/faults.hpp"
 #include "targets/spirv/markers.hpp"
+#include "targets/spirv/signals.hpp"
 #include "targets/spirv/source_unit.hpp"
 #include "targets/spirv/turns.hpp"
 
@@ -78,14 +79,15 @@ void pause_in_place(llvm::Instruction& call) {
 // For each block, whether it runs in rounds: it has a pause that cannot stay in place, or follows one.
 std::vector<bool> blocks_in_rounds(const llvm::Function& kernel, const llvm::Module& module,
                                    const llvm::ControlFlow& flow) {
-  const std::vector<bool> divergent = divergent_blocks(kernel, module, flow);
+  const llvm::Divergence divergence = divergence_of(kernel, module, flow);
   // PoCL 7.1 miscomputes warp functions in place under a condition, even one that all threads share.
   std::vector<bool> always(flow.exit);
   for (size_t block = 0; block != flow.exit; block = flow.join[block]) always[block] = true;
   std::vector<size_t> starts;
   for (size_t block = 0; block < flow.exit; ++block) {
     const auto starts_rounds = [&](const llvm::Instruction& call) {
-      return is_pause(call) && (divergent[block] || (!always[block] && *wait_of(call) > Wait::sync));
+      return is_pause(call) &&
+             (divergence.is_divergent(block) || (!always[block] && *wait_of(call) > Wait::sync));
     };
     if (std::ranges::any_of(kernel.blocks[block].instructions, starts_rounds)) starts.push_back(block);
   }
@@ -173,7 +175,11 @@ bool replace_in_kernel(llvm::Function& kernel, llvm::Module& module) {
   };
   if (has_own_barriers && any_instruction(kernel, is_fault)) refuse("can trap");
   report_faults(kernel, module);
-  if (is_from_source(kernel, module)) mark_turns(kernel, module);
+  if (is_from_source(kernel, module)) {
+    mark_turns(kernel, module);
+    const auto is_for_warp = [](const llvm::Instruction& call) { return wait_of(call) > Wait::barrier; };
+    if (!has_own_barriers && any_instruction(kernel, is_for_warp)) mark_signals(kernel, module, is_pause);
+  }
   if (!any_instruction(kernel, is_pause)) return false;
   const llvm::ControlFlow flow(kernel);
   const std::vector<bool> in_rounds = blocks_in_rounds(kernel, module, flow);
@@ -294,7 +300,8 @@ bool may_pause_or_report(std::string_view ir) {
 void inline_pauses(llvm::Module& module) {
   std::set<std::string> inlined;
   const auto needs_kernel = [&](const llvm::Instruction& each) {
-    return is_pause(each) || is_fault(each) || is_volatile_access(each) || inlined.contains(each.callee);
+    return is_pause(each) || is_fault(each) || is_volatile_access(each) || is_fence(each) ||
+           inlined.contains(each.callee);
   };
   for (bool changed = true; changed;) {
     changed = false;

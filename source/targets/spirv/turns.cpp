@@ -5,22 +5,13 @@
 #include "ir/llvm/flow.hpp"
 #include "policy/llvm/access.hpp"
 #include "support/text.hpp"
+#include "targets/clang/lane_order.hpp"
 #include "targets/spirv/arrays.hpp"
 
 namespace cp::spirv {
 namespace {
 
-using Effects = unsigned;  // Any of these four bits.
-constexpr Effects reads = 1;
-constexpr Effects writes = 2;
-constexpr Effects reads_volatile = 4;
-constexpr Effects writes_volatile = 8;
-
-// The earlier effects of other lanes that must be over before an instruction with these starts.
-Effects conflicts_of(Effects effects) {
-  return (effects & reads ? writes_volatile : 0) | (effects & writes ? reads_volatile | writes_volatile : 0) |
-         (effects & reads_volatile ? writes | writes_volatile : 0) | (effects & writes_volatile ? ~0U : 0);
-}
+using namespace clang::lane_order;
 
 // The arrays through which lanes pass values: shared ones with any volatile access, and others with a
 // volatile load and store at different places.
