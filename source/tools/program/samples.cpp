@@ -5,7 +5,9 @@
 namespace cp::tools {
 namespace {
 
-// One turn in this many is left out at each end, since the host or another program may have held it up.
+// The host or another program may hold a launch up. So one that is this many times as slow as the others of
+// its turn is left out, and so is one turn in this many at each end.
+constexpr double held_up_ratio = 2;
 constexpr size_t turns_for_an_outlier = 10;
 // What a candidate counts as if the driver would not launch it, or it had no turn.
 constexpr double slowdown_of_failure = 10;
@@ -18,20 +20,30 @@ Samples::Samples(const Profile& profile, size_t candidates, std::set<uint32_t> n
 }
 
 void Samples::add(std::span<const preload::Timing> timings, std::span<const uint32_t> turns) {
-  std::map<std::pair<uint32_t, uint32_t>, Turn> sums;
+  std::map<std::pair<uint32_t, uint32_t>, std::vector<Turn>> launches;  // By unit and turn.
   for (const preload::Timing& timing : timings) {
     if (timing.turn >= turns.size()) continue;
     const UsualTimes& usual = profile_[timing.unit].usual;
     if (timing.seconds < 0) failed_[turns[timing.turn]] = true;
     if (timing.seconds < 0 || usual.empty()) continue;
-    Turn& sum = sums[{timing.unit, timing.turn}];
-    sum.measured += timing.seconds;
-    sum.usual += usual.of(timing);
+    launches[{timing.unit, timing.turn}].push_back({timing.seconds, usual.of(timing)});
   }
-  for (const auto& [key, sum] : sums) {
+  for (auto& [key, own] : launches) {
+    std::ranges::sort(own, {}, &Turn::ratio);
+    const double limit = held_up_ratio * own[own.size() / 2].ratio();
+    std::erase_if(own, [&](const Turn& launch) { return launch.ratio() > limit; });
     turns_[key.first].resize(failed_.size());
-    if (sum.usual > 0) turns_[key.first][turns[key.second]].push_back(sum);
+    turns_[key.first][turns[key.second]].push_back(sum_of(own));
   }
+}
+
+Samples::Turn Samples::sum_of(std::span<const Turn> parts) {
+  Turn sum;
+  for (const Turn& part : parts) {
+    sum.measured += part.measured;
+    sum.usual += part.usual;
+  }
+  return sum;
 }
 
 std::vector<uint32_t> Samples::waiting() const {
@@ -70,14 +82,9 @@ size_t Samples::rounds_possible() const {
 double Samples::ratio_of(const std::vector<Turn>& turns, size_t round, size_t count) {
   std::vector<Turn> own;
   for (size_t index = round; index < turns.size(); index += count) own.push_back(turns[index]);
-  std::ranges::sort(own, {}, [](const Turn& turn) { return turn.measured / turn.usual; });
+  std::ranges::sort(own, {}, &Turn::ratio);
   const size_t outliers = own.size() / turns_for_an_outlier;
-  Turn sum;
-  for (const Turn& turn : std::span(own).subspan(outliers, own.size() - 2 * outliers)) {
-    sum.measured += turn.measured;
-    sum.usual += turn.usual;
-  }
-  return sum.measured / sum.usual;
+  return sum_of(std::span(own).subspan(outliers, own.size() - 2 * outliers)).ratio();
 }
 
 std::vector<std::vector<double>> Samples::rounds(size_t count) const {

@@ -28,11 +28,14 @@ class Samples {
   std::vector<std::vector<double>> rounds(size_t count) const;
 
  private:
-  // One unit's launches in one turn.
+  // One unit's launches in one turn, or one of them.
   struct Turn {
+    double ratio() const { return measured / usual; }
+
     double measured = 0;
     double usual = 0;
   };
+  static Turn sum_of(std::span<const Turn> parts);
   static double ratio_of(const std::vector<Turn>& turns, size_t round, size_t count);
 
   const Profile& profile_;
