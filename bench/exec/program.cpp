@@ -91,8 +91,8 @@ void start_and_launch(const char* path) {
 }
 
 void time_launches(const char* path) {
-  constexpr int rounds = 10001;
-  constexpr int launches = 10;
+  constexpr int rounds = 2001;
+  constexpr int launches = 100;
   start_driver();
   Work work(path);
   const auto given = reinterpret_cast<Launch>(look_up("cuLaunchKernel"));

@@ -145,8 +145,9 @@ const Kernel* find_kernel(void* handle) {
     if (!place) return nullptr;
     if (place->library) load_in_context(handle);
     const auto& [key, facts] = facts_of(*place);
-    Kernel kernel{handle, place->library != nullptr, key.first, &key.second, &facts, {}};
+    Kernel kernel{handle, {}, place->library != nullptr, key.first, &key.second, &facts, {}};
     for (const Clone& clone : facts.clones) kernel.clones.push_back(place->sibling(clone.symbol));
+    if (!facts.clones.empty()) kernel.quick = {nullptr, facts.clones[0].first_key, facts.clones[0].last_key};
     lock.lock();
     found = state.kernels.emplace(handle, &*state.every_kernel.insert(std::move(kernel)).first).first;
   }

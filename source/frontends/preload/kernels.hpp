@@ -24,8 +24,8 @@ struct Facts : KernelRequest::Reply {
   mutable std::array<std::atomic<bool>, 2> told{};
 };
 
-// It is never changed or freed, so any thread may use it.
-struct Kernel {
+// It is never freed, and only `quick` changes, so any thread may use it.
+struct alignas(64) Kernel {
   // Null if it has none for this key.
   void* clone_for(uint64_t key) const {
     for (size_t index = 0; index < clones.size(); ++index) {
@@ -46,9 +46,21 @@ struct Kernel {
     return clone ? clone : handle;
   }
   void tell(uint64_t blocks, bool has_clone) const;
-  auto operator<=>(const Kernel&) const = default;
+  bool operator<(const Kernel& other) const {
+    return std::tie(handle, in_library, facts, clones) <
+           std::tie(other.handle, other.in_library, other.facts, other.clones);
+  }
+
+  // All that most launches need, in the handle's cache line: what runs for the sizes of the first clone, or
+  // for all sizes if there is none. It is set once cpctl need not be told of such a launch.
+  struct Quick {
+    void* chosen = nullptr;
+    uint64_t min_blocks = 0;
+    uint64_t max_blocks = UINT64_MAX;
+  };
 
   void* handle;
+  mutable Quick quick;
   bool in_library;  // The handle is a CUkernel.
   uint64_t image;
   const std::string* symbol;

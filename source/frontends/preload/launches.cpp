@@ -43,21 +43,31 @@ struct Shape {
   return smaller;
 }
 
+// Many programs check no launch, and would go on with wrong results. If the policies are not the cause, the
+// error is the program's own to handle.
+[[gnu::cold]] [[gnu::noinline]] void stop_if_policies_failed_it(const Kernel& kernel, void* chosen,
+                                                                unsigned threads) {
+  if ((kernel.facts->changed || chosen != kernel.handle) && plain_code_is_smaller(kernel, chosen, threads)) {
+    stop("the driver cannot launch " + *kernel.symbol + " with blocks of " + std::to_string(threads) +
+         " threads: it needs more registers with its policies");
+  }
+}
+
 template <class Launch>
 CUresult route(const Call& call, void* handle, Shape shape, CUstream stream, Launch launch) {
   const Kernel* const kernel = kernel_of(handle);
   if (!kernel) return launch(handle);
-  if (kernel->facts->timed.unit) return launch_timed(*kernel, shape.blocks, call.stream(stream), launch);
-  void* const chosen = kernel->handle_for_launch(shape.blocks);
-  const CUresult result = launch(chosen);
-  if (result != CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES && result != CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)
-    return result;
-  // Many programs check no launch, and would go on with wrong results. If the policies are not the cause, the
-  // error is the program's own to handle.
-  if ((kernel->facts->changed || chosen != handle) && plain_code_is_smaller(*kernel, chosen, shape.threads)) {
-    stop("the driver cannot launch " + *kernel->symbol + " with blocks of " + std::to_string(shape.threads) +
-         " threads: it needs more registers with its policies");
+  const std::atomic_ref quick(kernel->quick.chosen);
+  const bool in_range = kernel->quick.min_blocks <= shape.blocks && shape.blocks <= kernel->quick.max_blocks;
+  void* chosen = in_range ? quick.load(std::memory_order_relaxed) : nullptr;
+  if (!chosen) [[unlikely]] {
+    if (kernel->facts->timed.unit) return launch_timed(*kernel, shape.blocks, call.stream(stream), launch);
+    chosen = kernel->handle_for_launch(shape.blocks);
+    if (in_range) quick.store(chosen, std::memory_order_relaxed);
   }
+  const CUresult result = launch(chosen);
+  if (result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES || result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)
+    stop_if_policies_failed_it(*kernel, chosen, shape.threads);
   return result;
 }
 
