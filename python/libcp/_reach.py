@@ -4,7 +4,6 @@ import functools
 import gc
 import numbers
 import sys
-import sysconfig
 import types
 import weakref
 from collections.abc import Iterable, Iterator
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy
 
+from ._installed import is_editable_library, is_installed
 from .arrays import Buffer
 from .errors import InvalidArgument
 
@@ -26,7 +26,6 @@ _MACHINERY = (
 )  # fmt: skip
 # Where machinery keeps what it wraps: a function, a compiled module's parts, a descriptor's tensor.
 _WRAPPED = ("__wrapped__", "_modules", "_parameters", "_buffers", "base")
-_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 
 class Variables(NamedTuple):
@@ -67,9 +66,14 @@ def _is_users(scope: dict[str, Any]) -> bool:
     """Whether these are the globals of the program's own code, and not of an installed library."""
     if scope.get("__name__") in sys.builtin_module_names and scope.get("__name__") != "__main__":
         return False
-    file = str(scope.get("__file__"))
-    installed = "/site-packages/" in file or "/dist-packages/" in file or file.startswith(_STANDARD_LIBRARY)
-    return not installed and not _is_machinery(scope.get("__name__"))
+    return not _is_machinery(scope.get("__name__")) and not is_installed(str(scope.get("__file__")))
+
+
+def _is_of_editable_library(value: Any) -> bool:
+    """Whether these are global variables, or this is a class, of a library in an editable install."""
+    if isinstance(value, type):
+        return is_editable_library(str(attributes_of(sys.modules[value.__module__]).get("__file__")))
+    return isinstance(value, Variables) and is_editable_library(str(value.scope.get("__file__")))
 
 
 @functools.lru_cache(maxsize=4096)
@@ -124,22 +128,31 @@ def _held_by(value: Any) -> Iterable[Any]:
 
 
 def reach(root: Any, label: str) -> Iterator[Any]:
-    """Each object that `root` leads to, once. `label` names the root in messages."""
+    """Each object that `root` leads to, once. `label` names the root in messages.
+
+    An editable install may be a library or the user's own code. So its globals and classes are followed, but
+    last, and an iterator that only they lead to is passed over instead of refused.
+    """
     seen: dict[int, Any] = {}  # It holds the objects, so that no id is used again.
     pending = [root]
-    while pending:
-        value = pending.pop()
+    of_libraries: list[Any] = []
+    while pending or of_libraries:
+        is_strict = bool(pending)
+        walked = pending if is_strict else of_libraries
+        value = walked.pop()
         if id(value) in seen or type(value) in weakref.ProxyTypes or isinstance(value, _ATOMS):
             continue
         seen[id(value)] = value
         if _is_opaque(value):
             if not isinstance(value, types.ModuleType | type):
-                pending += map(attributes_of(value).get, _WRAPPED)
+                walked += map(attributes_of(value).get, _WRAPPED)
             continue
         if isinstance(value, Iterator) and not attributes_of(value):
+            if not is_strict:
+                continue
             raise InvalidArgument(
                 f"{label} leads to a {type(value).__name__}, an iterator that tuning could neither look "
                 "into nor put back; take the values from it first"
             )
         yield value
-        pending += _held_by(value)
+        (of_libraries if _is_of_editable_library(value) else walked).extend(_held_by(value))

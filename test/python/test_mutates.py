@@ -3,8 +3,11 @@
 import collections
 import dataclasses
 import functools
+import importlib
+import json
 import logging
 import random
+import sys
 import types
 
 import libcp
@@ -125,6 +128,77 @@ def test_everything_that_a_step_leads_to_is_put_back(program):
     assert not (first.any() or TOTAL.any() or buffer.download().any())
     assert [generator.random() for generator in generators] == drawn
     assert logger.level == 7  # Other threads share it.
+
+
+LIBRARY = """
+import itertools
+IDS, CALLS = itertools.count(), []
+
+class Layer:
+    ids = itertools.count()
+
+    def __call__(self):
+        CALLS.append(next(IDS) + next(self.ids))
+"""
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Lays a module out in a folder as an installer would, and imports it."""
+
+    def install(folder, how):
+        source, site = tmp_path / folder, tmp_path / (folder if how == "recorded" else "site")
+        info = site / "layers-1.dist-info"
+        info.mkdir(parents=True)
+        source.mkdir(parents=True, exist_ok=True)
+        (source / "layers.py").write_text(LIBRARY)
+        (source / "script.py").write_text(LIBRARY)
+        (info / "RECORD").write_text("layers.py,,\n" if how == "recorded" else "")
+        origin = {"url": source.as_uri(), "dir_info": {"editable": how == "editable"}}
+        (info / "direct_url.json").write_text(json.dumps(origin))
+        monkeypatch.syspath_prepend(site)
+        monkeypatch.syspath_prepend(source)
+        return importlib.import_module("layers")
+
+    yield install
+    for name in ("layers", "script"):
+        sys.modules.pop(name, None)
+
+
+def save_and_run(step):
+    with libcp._saved.Saved({"the step": step}):
+        step()
+
+
+@pytest.mark.parametrize(
+    ("folder", "how"),
+    [("target", "recorded"), ("lib/dist-packages", "copied"), ("my checkout", "editable")],
+)
+def test_an_iterator_of_a_library_is_no_obstacle(install, folder, how):
+    layers = install(folder, how)
+    layer = layers.Layer()
+    layer.weights = numpy.zeros(1)
+    save_and_run(lambda: (layer(), layer.weights.fill(1)))
+    assert layer.weights[0] == 0
+    assert ([] if how == "editable" else [0]) == layers.CALLS  # An editable install may be the user's.
+    layer.batches = layers.IDS
+    with pytest.raises(libcp.InvalidArgument, match="iterator"):
+        save_and_run(layer)
+
+
+@pytest.mark.parametrize("sign", ["not installed", "beside a library", "the working folder", "the script"])
+def test_an_iterator_of_the_users_project_is_refused(install, tmp_path, monkeypatch, sign):
+    how = {"not installed": "copied", "beside a library": "recorded"}.get(sign, "editable")
+    module = install("project", how)
+    if sign == "beside a library":
+        module = importlib.import_module("script")
+    elif sign == "the working folder":
+        monkeypatch.chdir(tmp_path / "project")
+    elif sign == "the script":
+        monkeypatch.setattr(sys.modules["__main__"], "__file__", str(tmp_path / "project/script.py"))
+    with pytest.raises(libcp.InvalidArgument, match="iterator"):
+        save_and_run(module.Layer())
+    assert not module.CALLS
 
 
 def test_what_a_first_run_sets_up_lasts_until_the_end():
