@@ -68,8 +68,10 @@ def _lasting_queue(context: int, device: Device, ordinal: int, stream: int | Non
 
 def _owns_stream(stream: Any) -> bool:
     """Whether CuPy's object keeps its stream alive. Not if it wraps another library's, which may close it."""
-    wraps = not all(isinstance(value, int | list | None) for value in vars(stream).values())
-    return type(stream) is sys.modules["cupy"].cuda.Stream and not wraps
+    if type(stream) is not sys.modules["cupy"].cuda.Stream:
+        return False
+    # Stream.from_external() gives a Stream too, which has the other library's object in a private attribute.
+    return all(isinstance(value, int | list | None) for value in vars(stream).values())
 
 
 def _capture_status(device: Device) -> int:

@@ -150,6 +150,7 @@ bool Launcher::add(Array array, Place& place) {
   place.stream = stream;
   place.chosen = true;
   place.in_torch |= array.owner == Owner::torch;
+  place.has_foreign |= array.owner == Owner::other && array.ordinal < 0;
   return true;
 }
 
@@ -178,7 +179,8 @@ std::shared_ptr<Lane> Launcher::cupy_lane(const CurrentStreams& current) const {
 
 void Launcher::enqueue(const Place& place, const cp_launch_desc_t& desc, PyObject* owner, PyObject* values) {
   std::shared_ptr<Lane> lane = lasting_lane(place);
-  if (!lane) lane = cupy_lane(place.current);
+  // A foreign array may hold the stream's object. A lane that held both would never see the stream dropped.
+  if (!lane && !place.has_foreign) lane = cupy_lane(place.current);
   const bool lasting = lane != nullptr;
   cp_queue_handle_t queue = lasting ? lane->queue : nullptr;
   const bool lazily = lasting && !place.waits &&

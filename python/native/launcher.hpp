@@ -24,6 +24,7 @@ class Launcher {
     std::optional<void*> stream;  // None for libcp's own queue.
     bool chosen = false;          // An array on the device has decided the stream.
     bool in_torch = false;        // It is PyTorch's current one.
+    bool has_foreign = false;     // An array is of a type that only Python reads.
     bool waits = false;
     std::vector<Object> leases;
     CurrentStreams current;

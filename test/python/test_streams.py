@@ -19,6 +19,7 @@ cuda = ctypes.CDLL("libcuda.so.1")
 set_lasting_error = cuda._ZN8stand_in17set_lasting_errorE14cudaError_enum
 ILLEGAL_ADDRESS = 700
 SOURCE = "__global__ void bump(int* x) { atomicAdd(x, 1); }"
+SOURCE += "__global__ void bump_both(int* x, int* y) { atomicAdd(x, 1), atomicAdd(y, 1); }"
 current = threading.local()
 
 
@@ -122,6 +123,21 @@ def test_a_dropped_stream_outlasts_its_queue_and_no_more(program, bump, x):
     bump.launch(1, 1, x)
     assert not alive
     assert total(x) == 42
+
+
+def test_an_array_that_holds_its_stream_does_not_keep_it_for_good(program, bump, x):
+    both, alive = program.kernel("bump_both"), weakref.WeakSet()
+    for _ in range(20):
+        current.stream = Stream()
+        alive.add(current.stream)
+        holder = types.SimpleNamespace(
+            __cuda_array_interface__=x.__cuda_array_interface__, own=current.stream
+        )
+        for _ in range(3):
+            both.launch(1, 1, x, holder)
+        assert cuda.cuStreamSynchronize(ctypes.c_void_p(current.stream.ptr)) == 0
+    assert len(alive) == 1
+    assert total(x) == 121
 
 
 def test_arrays_outlast_a_dropped_stream_until_their_launches_end(bump, x):
