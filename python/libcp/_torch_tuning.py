@@ -25,6 +25,8 @@ from .tuning import Search, Tuning, Verdict
 
 _KERNELS_SHOWN = 5
 _LEAST_SHARE = 1e-6  # To the tuner, 0 means unknown.
+# The tuner allows 6 s for each kernel of at least 2%, and so for 50 at most, unless their shares are unknown.
+_MOST_KERNELS, _MOST_SECONDS = 50, 300
 
 
 @dataclass(frozen=True)
@@ -141,6 +143,8 @@ def _tune(step: Callable[[], Any], items: Any, named: list[View], search: Search
             raise InvalidArgument(
                 "the step must run a kernel of torch.compile's, and return or mutate a tensor on the GPU"
             )
+        if reachable is None and len(subjects) > _MOST_KERNELS and not search.exhaustive:
+            search = replace(search, max_seconds=search.max_seconds or _MOST_SECONDS)
         reach = _reach_in_words(subjects, reachable)
         if search.progress:
             search.progress(reach)

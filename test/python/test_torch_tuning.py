@@ -1,6 +1,7 @@
 """libcp.torch.tune and libcp.triton.tune without a GPU: real compilers, over simulated graphs and clocks."""
 
 import contextlib
+import dataclasses
 import types
 
 import libcp
@@ -10,7 +11,7 @@ import pytest
 import torch
 import triton
 import triton.language as tl
-from libcp import _inductor, _torch_outputs, _triton_internals, _triton_trials, _triton_tuning
+from libcp import _inductor, _torch_outputs, _torch_tuning, _triton_internals, _triton_trials, _triton_tuning
 from no_gpu import driver
 
 ONE_CHOICE = {"choices": ["load.stream"]}
@@ -163,6 +164,29 @@ def test_a_step_is_tuned_by_label_and_share(gpu, monkeypatch, fits_in_a_graph):
         "double.0000bbbb": (tuning.speedup, 2),
     }
     assert state.steps == 0
+
+
+@pytest.mark.parametrize(
+    ("kernels", "reachable", "search", "seconds"),
+    [
+        (400, None, libcp.Search(), 300),
+        (400, None, libcp.Search(max_seconds=900), 900),
+        (400, None, libcp.Search(exhaustive=True), 0),
+        (400, 0.5, libcp.Search(), 0),
+        (3, None, libcp.Search(), 0),
+    ],
+)
+def test_many_kernels_of_unknown_share_get_a_time_limit(
+    gpu, monkeypatch, kernels, reachable, search, seconds
+):
+    def stop(_subjects, _step, _saved, _written, search, among_neighbours):
+        raise InterruptedError(search.max_seconds)
+
+    subject = types.SimpleNamespace(share=0, code=types.SimpleNamespace(label="double"))
+    monkeypatch.setattr(_torch_tuning, "_measure_shares", lambda *_: (kernels * [subject], reachable))
+    monkeypatch.setattr(_torch_tuning, "tune_subjects", stop)
+    with pytest.raises(InterruptedError, match=f"^{seconds}$"):
+        libcp.torch.tune(lambda: None, search=dataclasses.replace(search, check=bool))
 
 
 def outputs_after(values):
