@@ -40,10 +40,11 @@ class Signals {
   std::set<Place> turns() const {
     std::set<Place> turns;
     bool may_spin = any_instruction(kernel_, [&](const Instruction& call) { return calls_a_reader(call); });
+    const auto is_join = [&](const Instruction& each) { return joins_whole_warp(each); };
     for (const Loop& loop : llvm::Loops(flow_).list) {
-      if (!can_repeat_with_no_pause(loop)) continue;
-      may_spin |= may_wait(loop);
-      if (waits(loop)) turns.emplace(loop.header, count_phis(kernel_.blocks[loop.header]));
+      may_spin |= can_repeat_without(loop, is_join) && may_wait(loop);
+      if (can_repeat_without(loop, is_pause_) && waits(loop))
+        turns.emplace(loop.header, count_phis(kernel_.blocks[loop.header]));
     }
     if (!may_spin) turns.merge(fences_after_stores());
     return turns;
@@ -61,9 +62,9 @@ class Signals {
            });
   }
 
-  bool can_repeat_with_no_pause(const Loop& loop) const {
+  bool can_repeat_without(const Loop& loop, const auto& is_stop) const {
     const auto stops = [&](size_t block) {
-      return !loop.blocks.contains(block) || std::ranges::any_of(code(block), is_pause_);
+      return !loop.blocks.contains(block) || std::ranges::any_of(code(block), is_stop);
     };
     return std::ranges::binary_search(flow_.reach(flow_.successors[loop.header], stops), loop.header);
   }

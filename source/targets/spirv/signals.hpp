@@ -12,7 +12,8 @@ namespace cp::spirv {
 bool is_fence(const llvm::Instruction& instruction);
 
 // Puts a turn in each loop that waits for memory to change, and before each fence that follows stores of
-// several lanes. Fences get none if a lane can spin by itself: it may be waiting for the lane at the fence.
+// several lanes. Fences get none if part of a warp can spin without the rest: it may be waiting for the
+// lanes at the fence, which would wait for it in turn.
 void mark_signals(llvm::Function& kernel, const llvm::Module& module,
                   bool (*is_pause)(const llvm::Instruction&));
 

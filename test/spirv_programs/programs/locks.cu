@@ -40,13 +40,26 @@ __global__ void each_thread_locks(unsigned* lock, unsigned* counts) {
   atomicExch(lock, 0);
 }
 
+// Half a warp takes the lock and must pass its fence, while the other half is still asking for the lock.
+__global__ void half_a_warp_locks(unsigned* lock, unsigned* counts) {
+  const unsigned lane = threadIdx.x % 16, half = 0xffffu << (threadIdx.x & 16);
+  for (bool taken = true; taken;) taken = __shfl_sync(half, lane == 0 && atomicCAS(lock, 0, 1) != 0, 0, 16);
+  __threadfence();
+  counts[lane] += 1;
+  __threadfence();
+  __syncwarp(half);
+  if (lane == 0) atomicExch(lock, 0);
+}
+
 int main() {
-  const Array<unsigned> record(32), lock(1), total(1), counts(2);
+  const Array<unsigned> record(32), lock(1), total(1), counts(2), halves(16);
   warp_rewrites_its_lock<<<blocks, threads>>>(record.data());
   CHECK(record.read() == std::vector(32, warps), "a warp's update of the record was lost");
   lane_locks_for_its_warp<<<blocks, threads>>>(lock.data(), total.data());
   CHECK(total.read()[0] == blocks * threads, "a warp's sum was lost");
   each_thread_locks<<<blocks, threads>>>(lock.data(), counts.data());
   CHECK(counts.read() == std::vector(2, blocks * threads / 2), "a thread's count was lost");
+  half_a_warp_locks<<<blocks, threads>>>(lock.data(), halves.data());
+  CHECK(halves.read() == std::vector(16, 2 * warps), "half a warp's count was lost");
   return verdict();
 }
