@@ -95,6 +95,7 @@ function(cp_add_adapter name)
     cp_show_headers(cp_adapter_${name} PRIVATE ../common)
   endif()
   cp_export_only_api(cp_adapter_${name})
+  target_link_options(cp_adapter_${name} PRIVATE "LINKER:--build-id") # It is in each key of the disk cache.
   add_dependencies(cp_adapters cp_adapter_${name})
 endfunction()
 add_custom_target(cp_adapters)

@@ -40,8 +40,8 @@ class Toolchain {
   virtual policy::Policy supported_policies(const std::string& target) const = 0;
   // The targets that a build for `target` may turn out to have, such as sm_90 and sm_90a.
   virtual Strings exact_targets(const std::string& target) const { return {target}; }
-  // Everything beside the job that can change the output, for the cache key: compilers, built-in headers,
-  // the processor. It loads and runs no compiler.
+  // Everything beside the job and the adapter that can change the output, for the cache key: the compilers
+  // and the processor. It loads and runs no compiler.
   virtual std::string identity() const = 0;
   // A describe_software() line for each compiler that it uses. This may run them.
   virtual Strings compilers() const = 0;

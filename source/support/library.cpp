@@ -9,6 +9,7 @@
 #include <climits>
 #include <cstdlib>
 #include <filesystem>
+#include <span>
 
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -75,6 +76,25 @@ std::string outside_current_folder(const std::string& name) {
        "', and libraries are never loaded from the current folder; name its folder by an absolute path");
 }
 
+// The notes of the object that this code is in, as it was loaded. One is the build ID, a hash of the file.
+std::string own_notes() {
+  dl_phdr_info own{.dlpi_addr = own_object()->l_addr};
+  const auto take_if_own = [](dl_phdr_info* object, size_t /*size*/, void* data) {
+    auto& wanted = *static_cast<dl_phdr_info*>(data);
+    if (object->dlpi_addr != wanted.dlpi_addr) return 0;
+    wanted.dlpi_phdr = object->dlpi_phdr;
+    wanted.dlpi_phnum = object->dlpi_phnum;
+    return 1;
+  };
+  dl_iterate_phdr(take_if_own, &own);
+  std::string notes;
+  for (const ElfW(Phdr) & segment : std::span(own.dlpi_phdr, own.dlpi_phnum)) {
+    if (segment.p_type == PT_NOTE)
+      notes.append(reinterpret_cast<const char*>(own.dlpi_addr + segment.p_vaddr), segment.p_memsz);
+  }
+  return notes;
+}
+
 }  // namespace
 
 Library::Library(const std::string& name)
@@ -115,7 +135,7 @@ std::string own_folder() {
 std::string own_identity() {
   Dl_info info{};
   dladdr(reinterpret_cast<void*>(&own_identity), &info);
-  return file_identity(info.dli_fname);
+  return file_identity(info.dli_fname) + own_notes();
 }
 
 std::vector<std::string> dependency_folders(std::string_view name) {

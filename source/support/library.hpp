@@ -43,7 +43,7 @@ struct CompilerUse {
 // The folder of the shared library or program that this code is linked into.
 std::string own_folder();
 
-// The file_identity() of that library, which changes when libcp is rebuilt.
+// That library's file_identity() and build ID. The ID tells builds apart where packages fix the files' times.
 std::string own_identity();
 
 // Where scripts/setup puts the package `name`, which the distribution lacks: libcp/<name> in the user's XDG

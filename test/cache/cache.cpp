@@ -97,6 +97,28 @@ TEST_CASE_METHOD(Cache, "another compiler changes the key") {
   CHECK_THAT(build({}, {"CP_CLANG=" + compiler}), contains("[miss]"));
 }
 
+// The adapter holds the built-in headers. Reproducible packages and images give all files one time.
+TEST_CASE_METHOD(Cache, "another build of the adapter changes the key, even with the same size and time") {
+  target = "host";
+  const std::string installed = folder / "libcp_adapter_host.so";
+  const Words variables{"CP_ADAPTER_PATH=" + folder.path()};
+  std::string adapter = cp::read_file(HOST_ADAPTER);
+  const auto install = [&] {
+    cp::write_file(installed, adapter, 0700);
+    fs::last_write_time(installed, fs::last_write_time(HOST_ADAPTER));
+  };
+  install();
+  build({}, variables);
+  install();
+  CHECK_THAT(build({}, variables), contains("[hit]"));
+  constexpr std::string_view before_build_id("\3\0\0\0GNU\0", 8);  // The note's type and owner.
+  const size_t note = adapter.find(before_build_id);
+  REQUIRE(note != adapter.npos);
+  adapter[note + before_build_id.size()] ^= 1;
+  install();
+  CHECK_THAT(build({}, variables), contains("[miss]"));
+}
+
 TEST_CASE_METHOD(Cache, "source whose inputs cannot be known is not cached") {
   write_kernel(GENERATE("#define NAME <value.h>\n#include NAME\n", "#define VALUE __TIME__[7]\n"));
   CHECK_THAT(build({}, {"CP_LOG=info"}), contains("is not cached, because of"));
