@@ -45,7 +45,7 @@ add_dependencies(test-hip-execution cp_adapter_hip)
 find_program(CP_OFFLOAD_BUNDLER NAMES clang-offload-bundler-19 clang-offload-bundler HINTS ${rocm}/llvm/bin)
 if(CP_OFFLOAD_BUNDLER)
   cp_add_test(hip-compiler SOURCES atomics.cpp bits.cpp inputs.cpp headers.cpp targets.cpp whole_files.cpp
-              LIBRARIES cp::loader cp_policy)
+              LIBRARIES cp::loader cp_build cp_policy)
   file(REAL_PATH ${CP_OFFLOAD_BUNDLER} bundler) # It looks for llvm-objcopy beside the name that it is called by.
   target_compile_definitions(test-hip-compiler PRIVATE BUNDLER="${bundler}")
   target_include_directories(test-hip-compiler PRIVATE ${PROJECT_SOURCE_DIR}/adapters ${PROJECT_SOURCE_DIR}/source)

@@ -1,4 +1,5 @@
 // What the hip adapter takes and refuses, with no device.
+#include "build/bundle.hpp"
 #include "harness.hpp"
 #include "policy/llvm/amdgpu.hpp"
 #include "support/process.hpp"
@@ -82,10 +83,30 @@ TEST_CASE("An option that only the link is given takes effect or is refused") {
   // IR that has no setting of its own takes the option's.
   const Built open("gfx1100", input("shapes.ll"), {.options = {"-mcumode"}});
   CHECK((open.output(CP_OUTPUT_BINARY) != code_object("gfx1100")));
-  for (const char* option : {"-mno-wavefrontsize64", "-mno-cumode"})
-    CHECK_FAILS(Built("gfx90a", code, {.options = {option}}), CP_RESULT_ERROR_UNSUPPORTED, "gfx90a lacks");
+  for (const char* option : {"-mno-wavefrontsize64", "-mno-cumode"}) {
+    for (const cp::Image& image : {code, input("shapes.ll")})
+      CHECK_FAILS(Built("gfx90a", image, {.options = {option}}), CP_RESULT_ERROR_UNSUPPORTED, "gfx90a lacks");
+  }
   CHECK_FAILS(Built("gfx1100", code, {.options = {"-mtgsplit"}}), CP_RESULT_ERROR_UNSUPPORTED,
               "gfx1100 lacks");
+}
+
+TEST_CASE("A stored bundle is built again, even with options that a new build would refuse") {
+  const Built built("gfx90a", source("CP_KERNEL void copy(int* p, const int* q) { *p = *q; }"));
+  cp::build::Artifact entry = cp::build::read_bundle(built.output(CP_OUTPUT_BUNDLE), "").at(0);
+  entry.job.options = {"-mno-cumode", "-munsafe-fp-atomics", "-lm"};
+  const cp::Image stored = cp::Image::from_code(cp::build::write_bundle(entry), "old.cpb", CP_FORMAT_BUNDLE);
+  const Built again("gfx90a", stored, {.policies = {"copy:q=stream"}});
+  CHECK((again.output(CP_OUTPUT_BINARY) != built.output(CP_OUTPUT_BINARY)));
+}
+
+TEST_CASE("Both spellings of -mllvm reach the code generator with IR") {
+  const auto binary_with = [](const Strings& options) {
+    return Built("gfx90a", input("shapes.ll"), {.options = options}).output(CP_OUTPUT_BINARY);
+  };
+  const std::string wanted = binary_with({"-mllvm", "-amdgpu-waitcnt-forcezero"});
+  CHECK((wanted != code_object("gfx90a")));
+  CHECK((binary_with({"-mllvm=-amdgpu-waitcnt-forcezero"}) == wanted));
 }
 
 TEST_CASE("A damaged code object is read or refused") {

@@ -75,8 +75,9 @@ void require_modes(const build::Unit& ir, const build::Job& job, bool from_sourc
   }
   for (const auto& [mode, option] : last_options) {
     const auto has_it = [&](const build::Unit& part) { return std::ranges::count(part.options, option) > 0; };
-    if (std::ranges::any_of(job.units, has_it) ||
-        (mode == version ? allows_version(ir, option) : allows_feature(ir, job.target, option, from_source)))
+    if (std::ranges::any_of(job.units, has_it)) continue;
+    require_known_modes({option}, job.target);
+    if (mode == version ? allows_version(ir, option) : allows_feature(ir, job.target, option, from_source))
       continue;
     fail(CP_RESULT_ERROR_UNSUPPORTED, "the option ", option, " cannot change ", ir.name,
          ", which is already compiled with another setting; give it when compiling the source");

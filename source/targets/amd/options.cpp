@@ -61,7 +61,8 @@ Options::Options(std::span<const std::string> options) {
       source.push_back(backend.emplace_back(option));
       if (option == "-mllvm") {
         source.push_back(backend.emplace_back(next()));
-      } else if (start == "-m" && !option.starts_with("-mcpu=") && !sets_a_mode(option)) {
+      } else if (start == "-m" && !option.starts_with("-mcpu=") && !option.starts_with("-mllvm=") &&
+                 !sets_a_mode(option)) {
         source_only.push_back(option);  // As with -munsafe-fp-atomics, only the front end acts on it.
       }
     } else {

@@ -100,6 +100,7 @@ std::string compile_bare(const Unit& source, Options options, const std::string&
 }
 
 Unit compile_source(const Unit& source, const std::string& target, std::string& log) {
+  require_known_modes(source.options, target);
   const auto compile = [&](const clang::Dialect& dialect) {
     const Options options(dialect.other_options());
     if (dialect.bare()) return compile_bare(source, options, target, log);
@@ -192,7 +193,6 @@ class Toolchain final : public build::Toolchain {
         fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "an option names the target ", named,
              ", but the build is for ", with_modes(target));
     }
-    require_known_modes(options, target);
     return {sorted.source_only, sorted.backend};
   }
 
