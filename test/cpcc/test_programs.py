@@ -41,6 +41,17 @@ def test_the_link_takes_options_for_nvidias_assembler(project):
     assert "registers" in project.cpcc("-dlink", "-Xptxas=-v", "-maxrregcount=32", "first.so.o")
 
 
+def test_the_options_of_a_project_for_two_generations_of_amd_gpus(project):
+    if "gfx942" not in project.targets:
+        pytest.skip("needs the hip adapter")
+    (project / "add.hip").write_text("__global__ void add(float* p) { atomicAdd(p, 1); }\nint main() {}\n")
+    options = ["--target=gfx942,gfx1100", "-fgpu-rdc", "-munsafe-fp-atomics", "-mno-cumode"]
+    options += ["-L.", "-lm", "-Wl,--gc-sections"]
+    project.cpcc(*options, "-c", "add.hip")
+    project.cpcc(*options, "add.o", "-o", "add")
+    project.run("./add")
+
+
 def test_separate_compilation(project):
     # Only device code needs twice.o, and only twice.o needs offset.o. Nothing needs broken.o.
     project.cpcc("-dc", "caller.cu", "twice.cu", "offset.cu", "broken.cu")

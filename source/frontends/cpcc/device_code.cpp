@@ -54,7 +54,12 @@ Strings DeviceCompiler::options_for(const Source& source, const Target& target) 
                     source.options + host_macros_ + command_.device_options;
   if (command_.relocatable) options = options + Strings{"-rdc=true", "-cuid=" + hex(source.id)};
   if (command_.quiet) options.emplace_back("-w");
-  if (target.is_amd()) return options + command_.amd_options;
+  if (target.is_amd()) {
+    options = options + command_.amd_options;
+    // One line serves all AMD targets, and only those from gfx10 on have a mode to choose.
+    if (target.name.starts_with("gfx9")) std::erase(options, "-mno-cumode");
+    return options;
+  }
   if (target.is_nvidia()) return options + command_.nvidia_options + Strings(command_.device_debug, "-G");
   if (target.name != "host") return options;
   // Kernels are optimised whatever -O says, as with nvcc, unless they are to be stepped through.
