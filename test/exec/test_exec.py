@@ -242,7 +242,7 @@ def test_a_variable_may_have_the_name_of_a_driver_function(folder: Folder, user:
         "loader.c",
         "void* cuLaunchKernel;\nvoid* cuModuleLoad = (void*)5;\nvoid** table[] = {&cuLaunchKernel};\n"
         "__attribute__((constructor)) static void start(void) {\n"
-        "  if (!cuLaunchKernel) *table[0] = (void*)7; }\n",
+        "  if (!cuLaunchKernel) *table[0] = (char*)cuModuleLoad + 2; }\n",
     )
     folder.write(
         "user.c",

@@ -48,6 +48,27 @@ def test_launches_of_one_size_may_differ_in_time(folder: Folder) -> None:
     assert ": 1.250x (1.250x to 1.250x)" in result.stdout
 
 
+@pytest.mark.parametrize(
+    ("script", "gain"),
+    [
+        ("$A rows=13; $A rows=97", 1.25),
+        ("$A; $A; CUDA_STAND_IN_FASTER=? $A rows=97", 1),
+        ("CUDA_STAND_IN_FASTER=? $A; CUDA_STAND_IN_FASTER=? $A; $A rows=97", 1.238),
+    ],
+)
+def test_processes_count_by_their_time(folder: Folder, script: str, gain: float) -> None:
+    program = "./app k.fatbin steps=0 others=100"
+    result = folder.run(f"{TUNE} --min-gain 3 -- sh -c '{script}'", 0, "", A=program, **FASTER)
+    verdict = re.search(r"stream: ([\d.]+)x", result.stdout)
+    assert (float(verdict[1]) if verdict else 1) == pytest.approx(gain, abs=0.01)
+
+
+def test_the_gpu_waits_for_the_host_before_each_timed_launch(folder: Folder) -> None:
+    folder.run(f"{TUNE} -- ./app k.cubin load=module", 0, "", **FASTER)
+    kernels = [line.split()[0] for line in folder.read("kernels").splitlines()]
+    assert kernels[-6:] == ["libcp_delay", "step", "libcp_delay", "step", "libcp_delay", "other"]
+
+
 def test_a_rare_kernel_is_searched_only_if_a_limit_is_given(folder: Folder) -> None:
     program = "./app k.fatbin blocks=8 steps=1 others=80"
     assert "Not searched: step, which needs" in folder.run(f"{TUNE} -- {program}", 0, "", **FASTER).stdout

@@ -21,16 +21,20 @@ again:
 }
 )";
 
-}  // namespace
-
-Delay::Delay() {
-  CUmodule module = nullptr;  // It goes with the context.
-  if (CP_DRIVER(cuModuleLoadData)(&module, code) == CUDA_SUCCESS)
-    CP_DRIVER(cuModuleGetFunction)(&kernel_, module, "libcp_delay");
+// A library serves every context, and outlasts a reset.
+CUfunction load() {
+  CUlibrary library = nullptr;
+  CUkernel kernel = nullptr;
+  if (CP_DRIVER(cuLibraryLoadData)(&library, code, nullptr, nullptr, 0, nullptr, nullptr, 0) == CUDA_SUCCESS)
+    CP_DRIVER(cuLibraryGetKernel)(&kernel, library, "libcp_delay");
+  return reinterpret_cast<CUfunction>(kernel);
 }
 
-void Delay::enqueue(CUstream stream) const {
-  if (kernel_) CP_DRIVER(cuLaunchKernel)(kernel_, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, nullptr);
+}  // namespace
+
+void enqueue_delay(CUstream stream) {
+  static auto* const kernel = load();
+  if (kernel) CP_DRIVER(cuLaunchKernel)(kernel, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, nullptr);
 }
 
 }  // namespace cp::preload

@@ -6,14 +6,6 @@
 
 namespace cp::preload {
 
-// It belongs to the context that is current when it is made.
-class Delay {
- public:
-  Delay();
-  void enqueue(CUstream stream) const;
-
- private:
-  CUfunction kernel_ = nullptr;
-};
+void enqueue_delay(CUstream stream);
 
 }  // namespace cp::preload

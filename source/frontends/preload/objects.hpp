@@ -24,20 +24,23 @@ struct Object {
   std::span<const Elf64_Phdr> segments;
 };
 
+template <class Visit>
+void for_each_object(Visit visit) {
+  const auto each = [](dl_phdr_info* info, size_t, void* data) {
+    (*static_cast<Visit*>(data))(
+        Object{info->dlpi_name, info->dlpi_addr, {info->dlpi_phdr, info->dlpi_phnum}});
+    return 0;
+  };
+  dl_iterate_phdr(each, &visit);
+}
+
 // None for the heap.
 inline std::optional<Object> object_at(const void* address) {
-  struct Search {
-    const void* address;
-    std::optional<Object> found;
-  } search{address};
-  const auto look = [](dl_phdr_info* info, size_t, void* data) {
-    Search& wanted = *static_cast<Search*>(data);
-    const Object object{info->dlpi_name, info->dlpi_addr, {info->dlpi_phdr, info->dlpi_phnum}};
-    if (object.holds(PT_LOAD, wanted.address)) wanted.found = object;
-    return wanted.found ? 1 : 0;
-  };
-  dl_iterate_phdr(look, &search);
-  return search.found;
+  std::optional<Object> found;
+  for_each_object([&](const Object& object) {
+    if (object.holds(PT_LOAD, address)) found = object;
+  });
+  return found;
 }
 
 }  // namespace cp::preload

@@ -9,7 +9,6 @@
 #include <deque>
 #include <map>
 #include <mutex>
-#include <optional>
 #include <thread>
 
 #include "frontends/preload/ask.hpp"
@@ -47,8 +46,10 @@ const Turns& turns() {
 // One launch between two events.
 struct Span {
   bool record_start(CUstream stream) const {
-    if (delay) delay->enqueue(stream);
-    return start && CP_DRIVER(cuEventRecord)(start, stream) == CUDA_SUCCESS;
+    if (!start) return false;
+    const RelaxedCapture relaxed;  // The delay's first use loads it.
+    enqueue_delay(stream);
+    return CP_DRIVER(cuEventRecord)(start, stream) == CUDA_SUCCESS;
   }
   bool record_end(CUstream stream) const {
     return end && CP_DRIVER(cuEventRecord)(end, stream) == CUDA_SUCCESS;
@@ -56,7 +57,6 @@ struct Span {
 
   Timing timing{};
   CUcontext context = nullptr;
-  std::optional<Delay> delay;
   CUevent start = nullptr;
   CUevent end = nullptr;
 };
@@ -121,17 +121,11 @@ class Stopwatch {
     for (const auto& [context, events] : spare_)
       for (CUevent event : events) CP_DRIVER(cuEventDestroy_v2)(event);
     spare_.clear();
-    delays_.clear();
   }
 
  private:
   void equip(Span& span) {
     CP_DRIVER(cuCtxGetCurrent)(&span.context);
-    if (!delays_.contains(span.context)) {
-      const RelaxedCapture relaxed;
-      delays_.try_emplace(span.context);
-    }
-    span.delay = delays_.at(span.context);
     span.start = take_event(span.context);
     span.end = take_event(span.context);
   }
@@ -194,7 +188,6 @@ class Stopwatch {
   std::deque<Span> unread_;
   std::vector<Timing> timings_;
   std::map<CUcontext, std::vector<CUevent>> spare_;
-  std::map<CUcontext, Delay> delays_;
   std::map<uint32_t, uint64_t> launches_;  // By unit.
 };
 

@@ -61,6 +61,7 @@ void Runs::subtract_events() {
 void Runs::run() {
   const Clock::time_point start = Clock::now();
   timings_.clear();
+  senders_.clear();
   const bool first = count_++ == 0;
   const FileDescriptor output(memfd_create("libcp-output", MFD_CLOEXEC));
   Server server(*this);
@@ -150,8 +151,8 @@ Timed Runs::graph(const GraphRequest& request) {
 }
 
 void Runs::take(const TimingsRequest& request) {
-  senders_.insert(request.process);
-  timings_.insert(timings_.end(), request.timings.begin(), request.timings.end());
+  const uint32_t process = senders_.try_emplace(request.process, senders_.size()).first->second;
+  for (const Timing& timing : request.timings) timings_.emplace_back(timing).process = process;
 }
 
 // A turn is measured in cycles, of one launch for each needed unit. It is as long as it can be if the unit
@@ -191,11 +192,11 @@ void Runs::deal_turns(std::vector<uint32_t> waiting) {
 
 std::vector<std::vector<double>> Runs::compare(const std::vector<KernelUse>& kernels,
                                                const std::vector<Candidate>& candidates, size_t most_rounds,
-                                               bool quickly) {
+                                               Purpose purpose) {
   clones_.clear();
   builds_.clear();
   pacing_.clear();
-  quickly_ = quickly;
+  quickly_ = purpose != Purpose::proof;
   for (size_t index = 0; index < kernels.size(); ++index) {
     Clones& clones = clones_[kernels[index].unit];
     for (const Candidate& candidate : candidates) clones.rules.push_back(candidate[index]);
@@ -204,7 +205,7 @@ std::vector<std::vector<double>> Runs::compare(const std::vector<KernelUse>& ker
     clones.distinct.erase("");
   }
   if (pacing_.empty()) pacing_.insert(kernels.front().main_unit);
-  size_turns(pacing_, candidates.size() * (quickly ? most_rounds : turns_for_a_sample));
+  size_turns(pacing_, candidates.size() * (quickly_ ? most_rounds : turns_for_a_sample));
 
   Samples samples(profile_, candidates.size(), pacing_);
   for (size_t fruitless = 0; samples.rounds_possible() == 0;) {
@@ -218,11 +219,12 @@ std::vector<std::vector<double>> Runs::compare(const std::vector<KernelUse>& ker
                     "the program no longer launches the kernels of its first run often enough to "
                     "compare policies; it must do the same work each time");
     }
-    if (Clock::now() > deadline && samples.has(0)) samples.give_up_missing();
+    if (purpose == Purpose::later_search && Clock::now() > deadline && samples.has(0))
+      samples.give_up_missing();
   }
   auto rounds = samples.rounds(std::min(samples.rounds_possible(), most_rounds));
   const auto plain = std::ranges::find(candidates, Candidate(kernels.size()));
-  if (!quickly && plain != candidates.end()) plain_seconds_.push_back(rounds[0][plain - candidates.begin()]);
+  if (!quickly_ && plain != candidates.end()) plain_seconds_.push_back(rounds[0][plain - candidates.begin()]);
   return rounds;
 }
 

@@ -31,13 +31,18 @@ class Runs : private Service {
   // Of the latest run, with its builds.
   double seconds() const { return seconds_; }
 
+  enum class Purpose {
+    proof,
+    search,       // The code is assembled on all cores, which may change it slightly.
+    later_search  // The same, and the deadline holds.
+  };
+
   // Runs the program until each candidate has had a turn, and gives at most `most_rounds` rounds of samples.
-  // With `quickly`, the code is assembled on all cores, which may change it slightly.
   std::vector<std::vector<double>> compare(const std::vector<KernelUse>& kernels,
                                            const std::vector<Candidate>& candidates, size_t most_rounds,
-                                           bool quickly);
+                                           Purpose purpose);
 
-  // How much longer plain code took in comparisons that were not made `quickly` than in the first run.
+  // How much longer plain code took in the proof than in the first run.
   double slowdown_by_assembling() const;
 
   // After this, a comparison ends once its first candidate has had a turn. Those that had none count as slow.
@@ -83,7 +88,7 @@ class Runs : private Service {
   // The run at hand.
   preload::Turns turns_{.timed = 1};
   std::vector<preload::Timing> timings_;
-  std::set<int32_t> senders_;
+  std::map<int32_t, uint32_t> senders_;  // Each process's number, by its id.
 };
 
 }  // namespace cp::tools

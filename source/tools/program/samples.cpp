@@ -5,10 +5,9 @@
 namespace cp::tools {
 namespace {
 
-// The host or another program may hold a launch up. So one that is this many times as slow as the others of
-// its turn is left out, and so is one turn in this many at each end.
-constexpr double held_up_ratio = 2;
-constexpr size_t turns_for_an_outlier = 10;
+// The fastest and the slowest turns are left out, as far as each end has at most this share of the usual
+// time.
+constexpr double outlying_share = 0.1;
 // What a candidate counts as if the driver would not launch it, or it had no turn.
 constexpr double slowdown_of_failure = 10;
 
@@ -20,30 +19,26 @@ Samples::Samples(const Profile& profile, size_t candidates, std::set<uint32_t> n
 }
 
 void Samples::add(std::span<const preload::Timing> timings, std::span<const uint32_t> turns) {
-  std::map<std::pair<uint32_t, uint32_t>, std::vector<Turn>> launches;  // By unit and turn.
+  using Key = std::pair<uint32_t, uint32_t>;  // A unit and a turn.
+  std::map<Key, std::map<uint32_t, std::vector<preload::Timing>>> by_process;
   for (const preload::Timing& timing : timings) {
     if (timing.turn >= turns.size()) continue;
-    const UsualTimes& usual = profile_[timing.unit].usual;
-    if (timing.seconds < 0) failed_[turns[timing.turn]] = true;
-    if (timing.seconds < 0 || usual.empty()) continue;
-    launches[{timing.unit, timing.turn}].push_back({timing.seconds, usual.of(timing)});
+    if (timing.seconds < 0) {
+      failed_[turns[timing.turn]] = true;
+    } else if (!profile_[timing.unit].usual.empty()) {
+      by_process[{timing.unit, timing.turn}][timing.process].push_back(timing);
+    }
   }
-  for (auto& [key, own] : launches) {
-    std::ranges::sort(own, {}, &Turn::ratio);
-    const double limit = held_up_ratio * own[own.size() / 2].ratio();
-    std::erase_if(own, [&](const Turn& launch) { return launch.ratio() > limit; });
+  for (auto& [key, processes] : by_process) {
+    const UsualTimes& usual = profile_[key.first].usual;
+    Turn sum;
+    for (auto& [process, launches] : processes) {
+      usual.drop_held_up(launches);
+      for (const preload::Timing& launch : launches) sum += {launch.seconds, usual.of(launch)};
+    }
     turns_[key.first].resize(failed_.size());
-    turns_[key.first][turns[key.second]].push_back(sum_of(own));
+    turns_[key.first][turns[key.second]].push_back(sum);
   }
-}
-
-Samples::Turn Samples::sum_of(std::span<const Turn> parts) {
-  Turn sum;
-  for (const Turn& part : parts) {
-    sum.measured += part.measured;
-    sum.usual += part.usual;
-  }
-  return sum;
 }
 
 std::vector<uint32_t> Samples::waiting() const {
@@ -83,8 +78,16 @@ double Samples::ratio_of(const std::vector<Turn>& turns, size_t round, size_t co
   std::vector<Turn> own;
   for (size_t index = round; index < turns.size(); index += count) own.push_back(turns[index]);
   std::ranges::sort(own, {}, &Turn::ratio);
-  const size_t outliers = own.size() / turns_for_an_outlier;
-  return sum_of(std::span(own).subspan(outliers, own.size() - 2 * outliers)).ratio();
+  Turn all;
+  for (const Turn& turn : own) all += turn;
+  Turn kept;
+  double before = 0;
+  for (const Turn& turn : own) {
+    const double margin = outlying_share * all.usual;
+    if (before + turn.usual > margin && before < all.usual - margin) kept += turn;
+    before += turn.usual;
+  }
+  return kept.ratio();
 }
 
 std::vector<std::vector<double>> Samples::rounds(size_t count) const {

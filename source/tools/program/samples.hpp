@@ -18,7 +18,7 @@ class Samples {
   bool has(size_t candidate) const;
   // Those that have not, and have not failed.
   std::vector<uint32_t> waiting() const;
-  // Has those count as slow.
+  // Marks the waiting ones as failed, so that they count as slow.
   void give_up_missing();
   // How many turns the first round still lacks.
   size_t missing() const;
@@ -28,14 +28,17 @@ class Samples {
   std::vector<std::vector<double>> rounds(size_t count) const;
 
  private:
-  // One unit's launches in one turn, or one of them.
+  // One unit's launches in one turn.
   struct Turn {
     double ratio() const { return measured / usual; }
+    void operator+=(const Turn& more) {
+      measured += more.measured;
+      usual += more.usual;
+    }
 
     double measured = 0;
     double usual = 0;
   };
-  static Turn sum_of(std::span<const Turn> parts);
   static double ratio_of(const std::vector<Turn>& turns, size_t round, size_t count);
 
   const Profile& profile_;

@@ -65,7 +65,10 @@ void Trials::time(std::span<void* const> handles, double* seconds) {
     compared.erase(std::remove_if(compared.begin() + 1, compared.end(), is_timed), compared.end());
     std::vector<Candidate> candidates(compared.size());
     std::ranges::transform(compared, candidates.begin(), &Loaded::candidate);
-    const auto rounds = runs_.compare(kernels_, candidates, searching_ ? search_rounds : 1, searching_);
+    // A search's first batch and its finalists, which are loaded afresh, must all be timed.
+    using enum Runs::Purpose;
+    const Runs::Purpose purpose = !searching_ ? proof : is_timed(compared.front()) ? later_search : search;
+    const auto rounds = runs_.compare(kernels_, candidates, searching_ ? search_rounds : 1, purpose);
     std::vector<double>& reference = compared.front()->samples;
     if (reference.empty()) reference = {rounds.front().front()};
     for (const std::vector<double>& round : rounds) {

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <span>
+#include <vector>
 
 #include "frontends/preload/protocol/messages.hpp"
 
@@ -27,15 +28,24 @@ class UsualTimes {
   // A size that the plain run did not have counts as the next that it had.
   double of(const preload::Timing& launch) const;
 
+  // Takes out of one process's launches those that the host or another program held up. It takes none if the
+  // program's own launches vary as much.
+  void drop_held_up(std::vector<preload::Timing>& launches) const;
+
  private:
+  using Place = std::pair<uint32_t, uint64_t>;  // A launch's process and ordinal.
   struct Size {
     double mean = 0;
-    std::map<uint64_t, double> first;  // The first run's times, by ordinal.
-    std::map<uint64_t, double> usual;  // By ordinal. Empty before refine().
+    std::map<Place, double> first;  // The first run's times.
+    std::map<Place, double> usual;  // Empty before refine().
   };
+
+  // The launches that are far slower than the others, for their usual times, go to the end. Returns those.
+  std::span<preload::Timing> sort_out_slow(std::span<preload::Timing> launches) const;
 
   std::map<uint64_t, Size> sizes_;  // By blocks.
   double total_ = 0;
+  bool is_steady_ = false;
 };
 
 }  // namespace cp::tools

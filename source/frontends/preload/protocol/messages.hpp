@@ -46,8 +46,8 @@ struct PlainRequest {
 };
 
 // A copy of a kernel that runs in its place for some keys. A launch's key is its number of blocks, or while
-// cpctl tunes, the candidate whose turn it is. With the kernel's own symbol, it only has cpctl told of such a
-// launch.
+// cpctl tunes, the candidate whose turn it is. cpctl may name the kernel itself, to hear of a launch of such
+// a size.
 struct Clone {
   std::string symbol;
   uint64_t first_key = 0;
@@ -120,6 +120,7 @@ struct TurnsRequest : Nothing {
 struct Timing {
   uint32_t unit;  // 0 for two events with nothing between them.
   uint32_t turn;
+  uint32_t process;  // cpctl sets it: a run's processes are numbered from 0, in the order that they report.
   uint64_t ordinal;  // Among the process's launches of this unit, from 0.
   uint64_t blocks;
   double seconds;  // Negative if the driver would not launch the candidate, so that the plain kernel ran.
