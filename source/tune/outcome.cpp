@@ -26,7 +26,8 @@ std::string counted(size_t count, const char* noun) { return cat(count, ' ', nou
 
 std::string why_nothing_was_tried(const Findings& findings) {
   if (findings.searches.empty())
-    return findings.too_small ? "no kernel takes enough of the time" : "no search has found a policy worth proving";
+    return findings.too_small ? "no kernel takes enough of the time"
+                              : "no search has found a policy worth proving";
   const auto had_choices = [](const Findings::Search& search) { return search.ranking.size() > 1; };
   return std::ranges::any_of(findings.searches, had_choices) ? "no policy that was tried is faster"
                                                              : "no operand can take a policy";

@@ -196,7 +196,8 @@ def test_signals_are_passed_on(folder: Folder, number: int) -> None:
     folder.write(
         "waits.py",
         f"import os, signal, time\nsignal.signal({int(number)}, lambda *_: os._exit(7))\n"
-        "print(flush=True)\ntime.sleep(60)\n",
+        # Python would not notice a signal that came just before one long sleep.
+        "print(flush=True)\nfor _ in range(600): time.sleep(0.1)\n",
     )
     with folder.start(f"cpctl exec --report r -- {sys.executable} waits.py") as process:
         assert process.stdout

@@ -52,6 +52,8 @@ def test_launches_of_one_size_may_differ_in_time(folder: Folder) -> None:
     ("script", "gain"),
     [
         ("$A rows=13; $A rows=97", 1.25),
+        ("$A rows=13 & $A rows=97; wait", 1.25),
+        ("$A steps=1 others=0; $A rows=97", 1.25),
         ("$A; $A; CUDA_STAND_IN_FASTER=? $A rows=97", 1),
         ("CUDA_STAND_IN_FASTER=? $A; CUDA_STAND_IN_FASTER=? $A; $A rows=97", 1.238),
     ],

@@ -1,5 +1,7 @@
 #include "frontends/preload/delay.hpp"
 
+#include "frontends/preload/ask.hpp"
+
 namespace cp::preload {
 namespace {
 
@@ -21,12 +23,18 @@ again:
 }
 )";
 
+void require(CUresult result) {
+  if (result != CUDA_SUCCESS)
+    stop("the driver cannot run the kernel that cpctl times launches with (error " + std::to_string(result) +
+         ')');
+}
+
 // A library serves every context, and outlasts a reset.
 CUfunction load() {
   CUlibrary library = nullptr;
   CUkernel kernel = nullptr;
-  if (CP_DRIVER(cuLibraryLoadData)(&library, code, nullptr, nullptr, 0, nullptr, nullptr, 0) == CUDA_SUCCESS)
-    CP_DRIVER(cuLibraryGetKernel)(&kernel, library, "libcp_delay");
+  require(CP_DRIVER(cuLibraryLoadData)(&library, code, nullptr, nullptr, 0, nullptr, nullptr, 0));
+  require(CP_DRIVER(cuLibraryGetKernel)(&kernel, library, "libcp_delay"));
   return reinterpret_cast<CUfunction>(kernel);
 }
 
@@ -34,7 +42,7 @@ CUfunction load() {
 
 void enqueue_delay(CUstream stream) {
   static auto* const kernel = load();
-  if (kernel) CP_DRIVER(cuLaunchKernel)(kernel, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, nullptr);
+  require(CP_DRIVER(cuLaunchKernel)(kernel, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, nullptr));
 }
 
 }  // namespace cp::preload

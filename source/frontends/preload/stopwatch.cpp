@@ -1,9 +1,11 @@
 #include "frontends/preload/stopwatch.hpp"
 
+#include <fcntl.h>
 #include <semaphore.h>
 
 #include <atomic>
 #include <chrono>
+#include <climits>
 #include <csignal>
 #include <cstdlib>
 #include <deque>
@@ -38,8 +40,18 @@ class RelaxedCapture {
   CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
+std::string own_role() {
+  std::string role(PATH_MAX, '\0');
+  const int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+  role.resize(std::max<ssize_t>(read(file, role.data(), role.size()), 0));
+  close(file);
+  for (const char* variable : {"PMIX_RANK", "PMI_RANK", "SLURM_PROCID", "RANK"})
+    if (const char* rank = secure_getenv(variable)) role += rank;
+  return role;
+}
+
 const Turns& turns() {
-  static const Turns& given = *new Turns(ask(TurnsRequest()));
+  static const Turns& given = *new Turns(ask(TurnsRequest{getpid(), own_role()}));
   return given;
 }
 

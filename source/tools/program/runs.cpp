@@ -39,7 +39,7 @@ std::string end_of_output(const FileDescriptor& output) {
 
 Runs::Runs(Strings program) : program_(std::move(program)) {
   run();
-  processes_ = std::max<size_t>(senders_.size(), 1);
+  processes_ = std::max<size_t>(numbers_.size(), 1);
   profile_.measure(timings_);
   note_obstacles();
 }
@@ -61,7 +61,8 @@ void Runs::subtract_events() {
 void Runs::run() {
   const Clock::time_point start = Clock::now();
   timings_.clear();
-  senders_.clear();
+  numbers_.clear();
+  role_counts_.clear();
   const bool first = count_++ == 0;
   const FileDescriptor output(memfd_create("libcp-output", MFD_CLOEXEC));
   Server server(*this);
@@ -150,8 +151,18 @@ Timed Runs::graph(const GraphRequest& request) {
   return {unit, paces(unit)};
 }
 
+// A process whose arguments are new, as with a temporary file's name, is known by its place in the order.
+Turns Runs::turns(const TurnsRequest& request) {
+  const std::pair key(request.role, role_counts_[request.role]++);
+  const auto next = static_cast<uint32_t>(numbers_.size());
+  if (count_ == 1) first_numbers_.emplace(key, next);
+  const auto known = first_numbers_.find(key);
+  numbers_[request.process] = known == first_numbers_.end() ? next : known->second;
+  return turns_;
+}
+
 void Runs::take(const TimingsRequest& request) {
-  const uint32_t process = senders_.try_emplace(request.process, senders_.size()).first->second;
+  const uint32_t process = numbers_[request.process];
   for (const Timing& timing : request.timings) timings_.emplace_back(timing).process = process;
 }
 

@@ -58,7 +58,7 @@ class Runs : private Service {
   preload::LoadRequest::Reply load(const preload::LoadRequest& request) override;
   preload::KernelRequest::Reply kernel(const preload::KernelRequest& request) override;
   preload::Timed graph(const preload::GraphRequest& request) override;
-  preload::Turns turns() override { return turns_; }
+  preload::Turns turns(const preload::TurnsRequest& request) override;
   void take(const preload::TimingsRequest& request) override;
 
   void run();
@@ -76,6 +76,8 @@ class Runs : private Service {
   double seconds_ = 0;
   double event_seconds_ = 0;  // Between two events with no launch.
   size_t processes_ = 1;      // That launch kernels.
+  // The first run's numbers for them: by role, and by order among those with that role.
+  std::map<std::pair<std::string, size_t>, uint32_t> first_numbers_;
   std::mt19937 random_;
   std::vector<double> plain_seconds_;  // For slowdown_by_assembling().
 
@@ -88,7 +90,8 @@ class Runs : private Service {
   // The run at hand.
   preload::Turns turns_{.timed = 1};
   std::vector<preload::Timing> timings_;
-  std::map<int32_t, uint32_t> senders_;  // Each process's number, by its id.
+  std::map<int32_t, uint32_t> numbers_;  // Of its processes, by their ids.
+  std::map<std::string, size_t> role_counts_;
 };
 
 }  // namespace cp::tools

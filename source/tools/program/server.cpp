@@ -69,7 +69,7 @@ void Server::answer(int socket) {
       case Subject::graph:
         return reply(channel.read<GraphRequest>(), [&](const auto& asked) { return service_.graph(asked); });
       case Subject::turns:
-        return reply(TurnsRequest(), [&](const auto&) { return service_.turns(); });
+        return reply(channel.read<TurnsRequest>(), [&](const auto& asked) { return service_.turns(asked); });
       case Subject::timings:
         return reply(channel.read<TimingsRequest>(), [&](const auto& given) {
           service_.take(given);

@@ -19,7 +19,7 @@ class Service {
   virtual void note(const preload::SizeRequest&) {}
   // These are for tuning.
   virtual preload::Timed graph(const preload::GraphRequest&) { return {}; }
-  virtual preload::Turns turns() { return {}; }
+  virtual preload::Turns turns(const preload::TurnsRequest&) { return {}; }
   virtual void take(const preload::TimingsRequest&) {}
 };
 

@@ -112,15 +112,19 @@ struct Turns {
   auto fields() { return std::tie(warm, timed, skipped, candidates); }
 };
 
-struct TurnsRequest : Nothing {
+// A process asks once, before its first timed launch.
+struct TurnsRequest {
   static constexpr Subject subject = Subject::turns;
   using Reply = Turns;
+  int32_t process = 0;
+  std::string role;  // Its arguments and its rank, by which it is known again in the next run.
+  auto fields() { return std::tie(process, role); }
 };
 
 struct Timing {
   uint32_t unit;  // 0 for two events with nothing between them.
   uint32_t turn;
-  uint32_t process;  // cpctl sets it: a run's processes are numbered from 0, in the order that they report.
+  uint32_t process;  // cpctl sets it, to a number that the process has in every run.
   uint64_t ordinal;  // Among the process's launches of this unit, from 0.
   uint64_t blocks;
   double seconds;  // Negative if the driver would not launch the candidate, so that the plain kernel ran.
