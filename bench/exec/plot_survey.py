@@ -1,4 +1,4 @@
-"""Draws what `cpctl tune` found on public programs as an SVG: plot.py survey.csv survey.svg"""
+"""Draws what `cpctl tune` found on public programs as an SVG: plot_survey.py survey.csv survey.svg"""
 
 import argparse
 import csv
