@@ -210,8 +210,8 @@ sem_t exit_wanted;
 sem_t exit_prepared;
 
 Stopwatch* start() {
-  std::atexit(
-      finish_timing);  // The driver has registered its exit handlers by now, so this runs before them.
+  // The driver has registered its exit handlers by now, so this runs before them.
+  std::atexit(finish_timing);
   sem_init(&exit_wanted, 0, 0);
   sem_init(&exit_prepared, 0, 0);
   sigset_t all;
