@@ -146,7 +146,7 @@ std::vector<std::pair<std::string, bool>> missing_instances(const Job& job) {
 void respell_rules(Job& job) {
   for (policy::Rule& rule : job.rules) {
     const std::string symbol = resolved(job.instances, rule.kernel);
-    if (&symbol != &rule.kernel && !policy::matches(rule.kernel, symbol)) rule.kernel = symbol;
+    if (symbol != rule.kernel && !policy::matches(rule.kernel, symbol)) rule.kernel = symbol;
   }
 }
 

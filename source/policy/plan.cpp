@@ -46,14 +46,9 @@ std::string near_or_all(std::string_view word, const std::vector<std::string>& k
 
 std::string prefix(const Rule& rule) { return cat(rule.source, rule.source.empty() ? "" : ": "); }
 
-// Whether the build goes on where the policy cannot be applied.
+// Whether the build goes on where the policy cannot be applied. Even `none` needs best_effort for that.
 bool is_lenient(const Policy& policy) {
-  const auto insists = [](cp_access_flags_t side) {
-    return requests(side) && !(side & CP_ACCESS_BEST_EFFORT);
-  };
-  const cp_access_flags_t all = policy.load | policy.store;
-  return (all & CP_ACCESS_BEST_EFFORT) && !(all & CP_ACCESS_VOLATILE) && !insists(policy.load) &&
-         !insists(policy.store);
+  return (policy.load | policy.store) & CP_ACCESS_BEST_EFFORT && is_optional(policy);
 }
 
 class Planner {

@@ -16,8 +16,8 @@ namespace {
 
 template <class Type>
 Type* at(uintptr_t address) {
-  return reinterpret_cast<Type*>(
-      address);  // NOLINT(performance-no-int-to-ptr): ELF gives addresses as numbers.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): ELF gives addresses as numbers.
+  return reinterpret_cast<Type*>(address);
 }
 
 class DynamicSection {
@@ -84,7 +84,8 @@ void rebind_variables(const Object& object) {
   }
 }
 
-// Does the program and the libraries that it starts with. False if that was done before.
+// Rebinds the variables of the program and of the libraries that it starts with. False if that was done
+// before.
 bool rebind_at_start() {
   static constinit bool done = false;
   if (std::exchange(done, true)) return false;
@@ -99,7 +100,8 @@ bool rebind_at_start() {
 }  // namespace cp::preload
 
 // The C library's start-up code in every program and library calls this, if it exists, before the
-// constructors. NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+// constructors.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" [[gnu::visibility("default")]] void __gmon_start__() {
   using namespace cp::preload;
   if (rebind_at_start()) return;

@@ -66,6 +66,14 @@ constexpr cp_access_flags_t requests(cp_access_flags_t flags) {
   return flags & ~static_cast<cp_access_flags_t>(CP_ACCESS_BEST_EFFORT);
 }
 
+// Whether all that the policy asks for may be left out. best_effort does not cover volatile.
+constexpr bool is_optional(const Policy& policy) {
+  const auto allows = [](cp_access_flags_t flags) {
+    return !requests(flags) || (flags & CP_ACCESS_BEST_EFFORT && !(flags & CP_ACCESS_VOLATILE));
+  };
+  return allows(policy.load) && allows(policy.store);
+}
+
 // "stream,bypass_l1", or "none".
 std::string flags_to_string(cp_access_flags_t flags);
 

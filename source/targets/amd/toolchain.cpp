@@ -176,8 +176,8 @@ class Toolchain final : public build::Toolchain {
 
   std::string identity() const override {
     // The GPU's modes decide which entry of a bundle is built.
-    return rocm().hiprtc.identity() + rocm().comgr.identity() + compile::identity() + whole_file_identity() +
-           gpu_;
+    return rocm().hiprtc.identity() + rocm().comgr.identity() + compile::identity() +
+           clang::clang_identity() + gpu_;
   }
 
   Strings compilers() const override { return {rocm().hiprtc.describe_library("hiprtc", {{6, 3}, {7, 2}})}; }

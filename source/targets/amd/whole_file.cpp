@@ -73,8 +73,6 @@ class FrontEnd {
 
 }  // namespace
 
-std::string whole_file_identity() { return clang_identity(); }
-
 llvm::Module compile_whole_file(const build::Unit& source, const Dialect& dialect, const std::string& target,
                                 std::string& log) {
   const FrontEnd front_end(source, dialect, known_to_clang(processor_of(target)));

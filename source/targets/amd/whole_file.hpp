@@ -7,9 +7,6 @@
 
 namespace cp::amd {
 
-// For a cache key: clang.
-std::string whole_file_identity();
-
 // Returns IR that still lacks ROCm's device libraries. Adds to `log`.
 llvm::Module compile_whole_file(const build::Unit& source, const clang::Dialect& dialect,
                                 const std::string& target, std::string& log);

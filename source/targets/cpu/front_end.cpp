@@ -46,8 +46,6 @@ Strings device_options(const std::string& level) {
           "+ptx60"};
 }
 
-std::string front_end_identity() { return clang_identity(); }
-
 std::string run_front_end(const build::Unit& unit, const Strings& options, const std::string& level,
                           std::string& log) {
   return Dialect(options).compile(unit, log, [&](const Dialect& dialect) {

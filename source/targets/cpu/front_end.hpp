@@ -5,9 +5,6 @@
 
 namespace cp::cpu {
 
-// The compiler, for a cache key.
-std::string front_end_identity();
-
 // Clang's options for a step that writes device IR. Loops are left whole, or unrolled completely, so that the
 // loop over threads can be vectorised around them.
 Strings device_options(const std::string& level);

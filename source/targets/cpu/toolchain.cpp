@@ -208,7 +208,7 @@ class Toolchain final : public build::Toolchain {
  public:
   uint64_t formats() const override { return bit(CP_FORMAT_SOURCE, CP_FORMAT_LLVM_IR, CP_FORMAT_BINARY); }
 
-  std::string identity() const override { return cat(native_architecture(), '\n', front_end_identity()); }
+  std::string identity() const override { return cat(native_architecture(), '\n', clang::clang_identity()); }
   Strings compilers() const override { return {clang::describe_clang()}; }
 
   policy::Policy supported_policies(const std::string& /*target*/) const override {

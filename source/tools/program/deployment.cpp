@@ -11,13 +11,6 @@ namespace {
 
 using namespace preload;
 
-bool is_lenient(const policy::Rule& rule) {
-  const auto allows = [](cp_access_flags_t flags) {
-    return !policy::requests(flags) || (flags & CP_ACCESS_BEST_EFFORT && !(flags & CP_ACCESS_VOLATILE));
-  };
-  return allows(rule.policy.load) && allows(rule.policy.store);
-}
-
 // With 0, whether it is for any of NVIDIA's GPUs.
 bool is_for(const policy::Rule& rule, uint32_t architecture) {
   const std::string target = cat("sm_", architecture);
@@ -73,7 +66,7 @@ Deployment::Outcome Deployment::apply(const ShownImage& image) {
   } catch (const Exception& error) {
     for (Line* line : naming) give_up(*line, "the code in " + image.request.origin, error.what());
     const auto may_fail = [&](const Line* line) {
-      return is_lenient(line->rule) || !is_for_a_gpu_seen(*line);
+      return policy::is_optional(line->rule.policy) || !is_for_a_gpu_seen(*line);
     };
     if (error.result() == CP_RESULT_ERROR_INVALID_POLICY || !std::ranges::all_of(naming, may_fail)) throw;
     return {};
@@ -118,8 +111,8 @@ KernelRequest::Reply Deployment::kernel(const KernelRequest& request) {
 }
 
 // Code that cannot be rebuilt is not read, so the lines that name one of its kernels show only now.
-// A line for some sizes is refused at a launch of such a size. The clones that this returns ask to be told of
-// one.
+// A line for some sizes is refused at a launch of such a size. This returns those sizes as clones of the
+// kernel's own name, so that the program reports such a launch.
 std::vector<Clone> Deployment::refuse_lines(const KernelRequest& request) {
   const std::string obstacle = images_.obstacle(request.image);
   std::vector<Clone> watched;
@@ -140,7 +133,7 @@ std::vector<Clone> Deployment::refuse_lines(const KernelRequest& request) {
     if (!policy::requests(rule.policy.load | rule.policy.store) || std::ranges::any_of(naming, overrides))
       continue;
     give_up(*line, kernel, obstacle);
-    if (is_lenient(rule)) continue;
+    if (policy::is_optional(rule.policy)) continue;
     const bool coherent = (rule.policy.load | rule.policy.store) & CP_ACCESS_VOLATILE;
     const std::string message =
         cat(rule.source, ": ", kernel, " cannot take the policy '", to_string(rule), "': ", obstacle,

@@ -29,7 +29,7 @@ const FatbinEntry* newest(const std::vector<FatbinEntry>& entries, uint16_t kind
 }
 
 // The licence of NVIDIA's libraries forbids reading or changing their code. Linked statically, it cannot be
-// told from the file's own, so this looks for a function that every user of such a library calls.
+// told from the file's own, so this looks for a function that most users of such a library call.
 std::string vendor_library_in(const std::string& path) try {
   constexpr std::pair<std::string_view, const char*> marks[] = {
       {"cublasCreate_v2", "cuBLAS"},    {"cublasLtMatmul", "cuBLAS"},

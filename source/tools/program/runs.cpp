@@ -39,7 +39,6 @@ std::string end_of_output(const FileDescriptor& output) {
 
 Runs::Runs(Strings program) : program_(std::move(program)) {
   run();
-  processes_ = std::max<size_t>(numbers_.size(), 1);
   profile_.measure(timings_);
   note_obstacles();
 }
@@ -178,7 +177,7 @@ void Runs::size_turns(const std::set<uint32_t>& needed, size_t wanted) {
     cycles = std::min(cycles, profile_[unit].launches);
   }
   const uint64_t cycle = needed.size();
-  const uint64_t own_cycles = cycles / processes_;
+  const uint64_t own_cycles = cycles / std::max<size_t>(first_numbers_.size(), 1);
   const uint64_t room = own_cycles / wanted;
   const bool needs_warming = seconds / double(launches) < long_launch_seconds && own_cycles > 1;
   const uint64_t warm = needs_warming ? std::clamp<uint64_t>(room / 2, 1, most_warm_cycles) : 0;

@@ -45,7 +45,8 @@ class Runs : private Service {
   // How much longer plain code took in the proof than in the first run.
   double slowdown_by_assembling() const;
 
-  // After this, a comparison ends once its first candidate has had a turn. Those that had none count as slow.
+  // After this, a later_search ends once its first candidate has had a turn. Those that had none count as
+  // slow.
   Clock::time_point deadline = Clock::time_point::max();
 
  private:
@@ -75,8 +76,8 @@ class Runs : private Service {
   size_t count_ = 0;
   double seconds_ = 0;
   double event_seconds_ = 0;  // Between two events with no launch.
-  size_t processes_ = 1;      // That launch kernels.
-  // The first run's numbers for them: by role, and by order among those with that role.
+  // The first run's numbers for its processes that launch kernels: by role, and by order among those with
+  // that role.
   std::map<std::pair<std::string, size_t>, uint32_t> first_numbers_;
   std::mt19937 random_;
   std::vector<double> plain_seconds_;  // For slowdown_by_assembling().

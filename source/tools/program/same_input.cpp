@@ -26,7 +26,7 @@ void SameInput::with(const std::function<void(int)>& run) {
     fail(CP_RESULT_ERROR_SYSTEM, "cannot make a pipe for the program: ", system_message(errno));
   const FileDescriptor input(ends[0]);
   fcntl(ends[1], F_SETFL, O_NONBLOCK);
-  fcntl(ends[1], F_SETPIPE_SZ, 1);  // It then takes more only when it is empty.
+  fcntl(ends[1], F_SETPIPE_SZ, 1);  // One page, so poll finds room only once the program has read all.
   const std::jthread feeder([&](const std::stop_token& stop) { feed(ends[1], stop); });
   run(input.get());
 }
