@@ -65,10 +65,25 @@ def test_processes_count_by_their_time(folder: Folder, script: str, gain: float)
     assert (float(verdict[1]) if verdict else 1) == pytest.approx(gain, abs=0.01)
 
 
+def test_a_gain_on_short_launches_is_not_claimed_for_the_long_ones(folder: Folder) -> None:
+    script = "CUDA_STAND_IN_FASTER=? $A blocks=2000 steps=4; $A blocks=1 steps=400"
+    program = "./app k.fatbin others=0"
+    result = folder.run(f"{TUNE} --min-gain 0.5 -- sh -c '{script}'", 0, "", A=program, **FASTER)
+    verdict = re.search(r"stream: ([\d.]+)x", result.stdout)
+    assert 1 <= (float(verdict[1]) if verdict else 1) <= 1.011  # 8,400 us, of which 400 shrink to 320.
+
+
 def test_the_gpu_waits_for_the_host_before_each_timed_launch(folder: Folder) -> None:
     folder.run(f"{TUNE} -- ./app k.cubin load=module", 0, "", **FASTER)
     kernels = [line.split()[0] for line in folder.read("kernels").splitlines()]
     assert kernels[-6:] == ["libcp_delay", "step", "libcp_delay", "step", "libcp_delay", "other"]
+
+
+def test_what_events_take_is_not_counted(folder: Folder) -> None:
+    program = "./app k.fatbin blocks=2,4 steps=40"
+    result = folder.run(f"{TUNE} -- {program}", 0, "", CUDA_STAND_IN_EVENT_COST="3000", **FASTER)
+    assert re.search(r" 99\.6% +0\.240 +80  step", result.stdout)
+    assert ": 1.249x (1.249x to 1.249x)" in result.stdout
 
 
 def test_a_rare_kernel_is_searched_only_if_a_limit_is_given(folder: Folder) -> None:

@@ -14,7 +14,7 @@
 #include <thread>
 
 #include "frontends/preload/ask.hpp"
-#include "frontends/preload/delay.hpp"
+#include "frontends/preload/own_kernels.hpp"
 
 namespace cp::preload {
 namespace {
@@ -26,7 +26,7 @@ constexpr std::chrono::seconds patience{10};
 // A process that is killed, as a pool's workers may be, loses the times that it has not sent.
 constexpr std::chrono::milliseconds sending_interval{20};
 constexpr size_t most_unread = 256;
-constexpr int empty_spans = 9;
+constexpr int empty_spans = 30;
 
 // Lets this thread query events while another captures a graph.
 class RelaxedCapture {
@@ -100,14 +100,18 @@ class Stopwatch {
     return key;
   }
 
-  // Measures what the events themselves add to a span.
-  void time_nothing(CUstream stream) {
+  // Times one empty kernel and two, by turns. From those cpctl learns what the events add to a span.
+  void time_empty_kernels(CUstream stream) {
+    const RelaxedCapture relaxed;
     for (int count = 0; count < empty_spans; ++count) {
-      Span span;
+      Span span{.timing = {.blocks = count % 2 + 1U}};
       std::unique_lock lock(mutex_);
       equip(span);
       lock.unlock();
-      end(span, span.record_start(stream) && span.record_end(stream));
+      enqueue_delay(stream);  // The host has more to enqueue than for one launch.
+      const bool begun = span.record_start(stream);
+      for (uint64_t launch = 0; launch < span.timing.blocks; ++launch) enqueue_empty(stream);
+      end(span, begun && span.record_end(stream));
     }
   }
 
@@ -244,7 +248,7 @@ CUresult launch_in_turn(const Timed& timed, uint64_t blocks, CUstream stream, co
   }
 
   static constinit std::atomic_flag used;
-  if (!used.test_and_set() && turns().candidates.empty()) stopwatch().time_nothing(stream);
+  if (!used.test_and_set() && turns().candidates.empty()) stopwatch().time_empty_kernels(stream);
   Span span{.timing = {.unit = timed.unit, .blocks = blocks}};
   const uint64_t key = stopwatch().begin(timed.paces, span);
   work.prepare(key);

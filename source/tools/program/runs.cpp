@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "policy/syntax/names.hpp"
@@ -35,6 +36,18 @@ std::string end_of_output(const FileDescriptor& output) {
   return text.empty() ? "" : "; its output ended with:\n" + text;
 }
 
+// What two events add to the time of a launch between them. One empty kernel takes that and a launch's least
+// time, and a second kernel adds only the latter.
+double time_of_events(std::span<const Timing> empty_kernels) {
+  std::array<std::vector<double>, 2> by_count;
+  for (const Timing& timing : empty_kernels) by_count.at(timing.blocks - 1).push_back(timing.seconds);
+  if (by_count[0].empty() || by_count[1].empty()) return 0;
+  for (std::vector<double>& seconds : by_count) std::ranges::sort(seconds);
+  const double one = by_count[0][by_count[0].size() / 2];
+  const double two = by_count[1][by_count[1].size() / 2];
+  return std::clamp(one - (two - one), 0.0, one);
+}
+
 }  // namespace
 
 Runs::Runs(Strings program) : program_(std::move(program)) {
@@ -51,7 +64,7 @@ void Runs::repeat_plainly() {
 // Leaves only launches in the timings, without what their events took.
 void Runs::subtract_events() {
   const auto empty = std::ranges::stable_partition(timings_, &Timing::unit);
-  if (count_ == 1 && !empty.empty()) event_seconds_ = std::ranges::min(empty, {}, &Timing::seconds).seconds;
+  if (count_ == 1) event_seconds_ = time_of_events(empty);
   timings_.erase(empty.begin(), empty.end());
   for (Timing& timing : timings_)
     if (timing.seconds >= 0) timing.seconds = std::max(timing.seconds - event_seconds_, least_launch_seconds);
@@ -150,10 +163,11 @@ Timed Runs::graph(const GraphRequest& request) {
   return {unit, paces(unit)};
 }
 
-// A process whose arguments are new, as with a temporary file's name, is known by its place in the order.
+// A process whose arguments are new, as with a temporary file's name, gets the lowest number that is free.
 Turns Runs::turns(const TurnsRequest& request) {
   const std::pair key(request.role, role_counts_[request.role]++);
-  const auto next = static_cast<uint32_t>(numbers_.size());
+  uint32_t next = 0;
+  while (std::ranges::any_of(numbers_, [&](const auto& given) { return given.second == next; })) ++next;
   if (count_ == 1) first_numbers_.emplace(key, next);
   const auto known = first_numbers_.find(key);
   numbers_[request.process] = known == first_numbers_.end() ? next : known->second;
@@ -189,9 +203,9 @@ void Runs::size_turns(const std::set<uint32_t>& needed, size_t wanted) {
 }
 
 // Gives each of these candidates a turn, in shuffled order, again and again until the run ends.
-void Runs::deal_turns(std::vector<uint32_t> waiting) {
-  // With several kernels, one could otherwise fall among the untimed launches in every run.
-  turns_.skipped = pacing_.size() > 1 ? random_() % (turns_.warm + turns_.timed) : 0;
+// With `shifted`, the turns start at a random launch.
+void Runs::deal_turns(std::vector<uint32_t> waiting, bool shifted) {
+  turns_.skipped = shifted ? random_() % (turns_.warm + turns_.timed) : 0;
   // If time runs out, the candidate that the others are compared with should have had its turn.
   const bool first_stays = quickly_ && waiting.front() == 0 && turns_.candidates.size() < waiting.size();
   for (size_t turn = 0; turn < turns_.candidates.size(); ++turn) {
@@ -217,9 +231,10 @@ std::vector<std::vector<double>> Runs::compare(const std::vector<KernelUse>& ker
   if (pacing_.empty()) pacing_.insert(kernels.front().main_unit);
   size_turns(pacing_, candidates.size() * (quickly_ ? most_rounds : turns_for_a_sample));
 
-  Samples samples(profile_, candidates.size(), pacing_);
+  Samples samples(profile_, candidates.size(), pacing_, purpose == Purpose::proof);
   for (size_t fruitless = 0; samples.rounds_possible() == 0;) {
-    deal_turns(samples.waiting());
+    // One kernel of several, or one band, could otherwise fall among the untimed launches in every run.
+    deal_turns(samples.waiting(), pacing_.size() > 1 || fruitless > 0);
     run();
     const size_t before = samples.missing();
     samples.add(timings_, turns_.candidates);

@@ -66,7 +66,7 @@ class Runs : private Service {
   void subtract_events();
   void note_obstacles();
   void size_turns(const std::set<uint32_t>& needed, size_t wanted);
-  void deal_turns(std::vector<uint32_t> waiting);
+  void deal_turns(std::vector<uint32_t> waiting, bool shifted);
   bool paces(uint32_t unit) const { return pacing_.contains(unit); }
 
   Strings program_;
@@ -75,7 +75,7 @@ class Runs : private Service {
   Profile profile_;
   size_t count_ = 0;
   double seconds_ = 0;
-  double event_seconds_ = 0;  // Between two events with no launch.
+  double event_seconds_ = 0;  // What two events add to the time of a launch.
   // The first run's numbers for its processes that launch kernels: by role, and by order among those with
   // that role.
   std::map<std::pair<std::string, size_t>, uint32_t> first_numbers_;

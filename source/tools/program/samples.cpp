@@ -5,17 +5,21 @@
 namespace cp::tools {
 namespace {
 
-// The fastest and the slowest turns are left out, as far as each end has at most this share of the usual
-// time.
+// This share of the usual time is left out at each end: that of the fastest turns, and of the slowest.
 constexpr double outlying_share = 0.1;
 // What a candidate counts as if the driver would not launch it, or it had no turn.
 constexpr double slowdown_of_failure = 10;
 
 }  // namespace
 
-Samples::Samples(const Profile& profile, size_t candidates, std::set<uint32_t> needed)
-    : profile_(profile), needed_(std::move(needed)), failed_(candidates) {
-  for (const uint32_t unit : needed_) turns_[unit].resize(candidates);
+Samples::Samples(const Profile& profile, size_t candidates, const std::set<uint32_t>& needed, bool by_band)
+    : profile_(profile), by_band_(by_band), failed_(candidates) {
+  for (const uint32_t unit : needed) {
+    const UsualTimes& usual = profile[unit].usual;
+    for (const auto& [band, share] : usual.bands())
+      needed_.insert(part_of(unit, usual.nearest_large_band(band)));
+  }
+  for (const Part& part : needed_) turns_[part].resize(candidates);
 }
 
 void Samples::add(std::span<const preload::Timing> timings, std::span<const uint32_t> turns) {
@@ -31,13 +35,16 @@ void Samples::add(std::span<const preload::Timing> timings, std::span<const uint
   }
   for (auto& [key, processes] : by_process) {
     const UsualTimes& usual = profile_[key.first].usual;
-    Turn sum;
+    std::map<Part, Turn> sums;
     for (auto& [process, launches] : processes) {
       usual.drop_held_up(launches);
-      for (const preload::Timing& launch : launches) sum += {launch.seconds, usual.of(launch)};
+      for (const preload::Timing& launch : launches) {
+        const double seconds = usual.of(launch);
+        sums[part_of(key.first, usual.band_of(seconds))] += {launch.seconds, seconds};
+      }
     }
-    turns_[key.first].resize(failed_.size());
-    turns_[key.first][turns[key.second]].push_back(sum);
+    for (const auto& [part, sum] : sums)
+      turns_.try_emplace(part, failed_.size()).first->second[turns[key.second]].push_back(sum);
   }
 }
 
@@ -53,24 +60,30 @@ void Samples::give_up_missing() {
 }
 
 bool Samples::has(size_t candidate) const {
-  return std::ranges::none_of(needed_, [&](uint32_t unit) { return turns_.at(unit)[candidate].empty(); });
+  return std::ranges::none_of(needed_, [&](Part part) { return turns_.at(part)[candidate].empty(); });
 }
 
 size_t Samples::missing() const {
   size_t count = 0;
-  for (const uint32_t unit : needed_) {
+  for (const Part& part : needed_) {
     for (size_t candidate = 0; candidate < failed_.size(); ++candidate)
-      count += !failed_[candidate] && turns_.at(unit)[candidate].empty();
+      count += !failed_[candidate] && turns_.at(part)[candidate].empty();
   }
+  return count;
+}
+
+size_t Samples::fewest_turns(Part part) const {
+  const auto found = turns_.find(part);
+  if (found == turns_.end()) return 0;
+  size_t count = SIZE_MAX;
+  for (size_t candidate = 0; candidate < failed_.size(); ++candidate)
+    if (!failed_[candidate]) count = std::min(count, found->second[candidate].size());
   return count;
 }
 
 size_t Samples::rounds_possible() const {
   size_t count = SIZE_MAX;
-  for (const uint32_t unit : needed_) {
-    for (size_t candidate = 0; candidate < failed_.size(); ++candidate)
-      if (!failed_[candidate]) count = std::min(count, turns_.at(unit)[candidate].size());
-  }
+  for (const Part& part : needed_) count = std::min(count, fewest_turns(part));
   return count;
 }
 
@@ -80,27 +93,40 @@ double Samples::ratio_of(const std::vector<Turn>& turns, size_t round, size_t co
   std::ranges::sort(own, {}, &Turn::ratio);
   Turn all;
   for (const Turn& turn : own) all += turn;
+  const double margin = outlying_share * all.usual;
   Turn kept;
   double before = 0;
   for (const Turn& turn : own) {
-    const double margin = outlying_share * all.usual;
-    if (before + turn.usual > margin && before < all.usual - margin) kept += turn;
+    const double inside = std::min(before + turn.usual, all.usual - margin) - std::max(before, margin);
+    if (inside > 0) kept += {turn.ratio() * inside, inside};
     before += turn.usual;
   }
   return kept.ratio();
 }
 
+// A small band that some candidate did not meet counts with the nearest large one. Anything else that one did
+// not meet counts as the same for all.
+std::map<Samples::Part, double> Samples::parts_met(size_t rounds) const {
+  std::set<uint32_t> units;
+  for (const auto& [part, turns] : turns_) units.insert(part.first);
+  std::map<Part, double> seconds;
+  for (const uint32_t unit : units) {
+    const UsualTimes& usual = profile_[unit].usual;
+    for (const auto& [band, share] : usual.bands()) {
+      Part part = part_of(unit, band);
+      if (fewest_turns(part) < rounds) part = part_of(unit, usual.nearest_large_band(band));
+      if (fewest_turns(part) >= rounds) seconds[part] += share * profile_[unit].seconds;
+    }
+  }
+  return seconds;
+}
+
 std::vector<std::vector<double>> Samples::rounds(size_t count) const {
   std::vector rounds(count, std::vector(failed_.size(), profile_.seconds()));
-  for (const auto& [unit, by_candidate] : turns_) {
-    // A unit that some candidate did not meet counts as the same for all.
-    size_t met = SIZE_MAX;
-    for (size_t candidate = 0; candidate < failed_.size(); ++candidate)
-      if (!failed_[candidate]) met = std::min(met, by_candidate[candidate].size());
-    for (size_t candidate = 0; met >= count && candidate < failed_.size(); ++candidate) {
+  for (const auto& [part, seconds] : parts_met(count)) {
+    for (size_t candidate = 0; candidate < failed_.size(); ++candidate) {
       for (size_t round = 0; !failed_[candidate] && round < count; ++round)
-        rounds[round][candidate] +=
-            profile_[unit].seconds * (ratio_of(by_candidate[candidate], round, count) - 1);
+        rounds[round][candidate] += seconds * (ratio_of(turns_.at(part)[candidate], round, count) - 1);
     }
   }
   for (size_t candidate = 0; candidate < failed_.size(); ++candidate) {

@@ -1,7 +1,9 @@
 #include "tools/program/usual.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
+#include <ranges>
 
 namespace cp::tools {
 namespace {
@@ -14,6 +16,10 @@ constexpr double held_up_ratio = 2;
 constexpr double most_held_up_share = 0.05;
 // More than one in this many, and a candidate is the cause.
 constexpr size_t launches_for_one_held_up = 8;
+// The longest time of a band, over its shortest.
+constexpr double band_width = 4;
+// A band that has less than this of the largest band's time is small.
+constexpr double least_band = 0.1;
 
 // The logarithms of one launch's times in two runs.
 struct Pair {
@@ -46,22 +52,27 @@ double seconds_of(std::span<const preload::Timing> launches) {
   return sum;
 }
 
+// A process's first launch also pays for setting the kernel up, so it is left out if there are enough others.
+void drop_first(std::vector<preload::Timing>& launches) {
+  if (std::ranges::any_of(launches, [](const preload::Timing& launch) { return launch.ordinal > 1; }))
+    std::erase_if(launches, [](const preload::Timing& launch) { return launch.ordinal == 0; });
+}
+
 }  // namespace
 
 UsualTimes::UsualTimes(std::span<const preload::Timing> first_run) {
   std::map<uint64_t, std::vector<preload::Timing>> by_size;
   for (const preload::Timing& timing : first_run) by_size[timing.blocks].push_back(timing);
   for (auto& [blocks, launches] : by_size) {
-    const auto count = static_cast<double>(launches.size());
-    // A process's first launch also pays for setting the kernel up.
-    if (std::ranges::any_of(launches, [](const preload::Timing& launch) { return launch.ordinal > 1; }))
-      std::erase_if(launches, [](const preload::Timing& launch) { return launch.ordinal == 0; });
     Size& size = sizes_[blocks];
+    size.count = static_cast<double>(launches.size());
+    drop_first(launches);
     size.mean = seconds_of(launches) / static_cast<double>(launches.size());
     for (const preload::Timing& launch : launches)
       size.first[{launch.process, launch.ordinal}] = launch.seconds;
-    total_ += size.mean * count;
+    total_ += size.mean * size.count;
   }
+  measure_bands();
 }
 
 void UsualTimes::refine(std::span<const preload::Timing> second_run) {
@@ -83,8 +94,10 @@ void UsualTimes::refine(std::span<const preload::Timing> second_run) {
       size.usual[pair.place] =
           std::exp(std::lerp(std::log(size.mean), std::min(pair.first, pair.second), weight));
   }
+  measure_bands();
   std::vector<preload::Timing> launches(second_run.begin(), second_run.end());
-  is_steady_ = seconds_of(sort_out_slow(launches)) <= most_held_up_share * seconds_of(second_run);
+  drop_first(launches);
+  is_steady_ = seconds_of(sort_out_slow(launches)) <= most_held_up_share * seconds_of(launches);
 }
 
 double UsualTimes::of(const preload::Timing& launch) const {
@@ -93,6 +106,35 @@ double UsualTimes::of(const preload::Timing& launch) const {
   // A process's first launch has no usual time of its own, and gets that of the next.
   const auto own = size.usual.lower_bound({launch.process, launch.ordinal});
   return own != size.usual.end() && own->first.first == launch.process ? own->second : size.mean;
+}
+
+int UsualTimes::band_of(double seconds) const {
+  return static_cast<int>(std::lround(std::log(seconds / typical_) / std::log(band_width)));
+}
+
+int UsualTimes::nearest_large_band(int band) const {
+  const double largest = std::ranges::max(bands_ | std::views::values);
+  const auto distance = [&](const auto& each) {
+    return each.second < least_band * largest ? INT_MAX : std::abs(each.first - band);
+  };
+  return std::ranges::min_element(bands_, {}, distance)->first;
+}
+
+void UsualTimes::measure_bands() {
+  std::map<double, double> sums;  // For each usual time, that of all launches which have it.
+  double all = 0;
+  for (const auto& [blocks, size] : sizes_) {
+    for (const auto& [place, first] : size.first) {
+      const double seconds = of({.process = place.first, .ordinal = place.second, .blocks = blocks});
+      const double sum = seconds * size.count / static_cast<double>(size.first.size());
+      sums[seconds] += sum;
+      all += sum;
+    }
+  }
+  typical_ = 1;
+  for (const auto& [seconds, sum] : sums) typical_ *= std::pow(seconds, sum / all);
+  bands_.clear();
+  for (const auto& [seconds, sum] : sums) bands_[band_of(seconds)] += sum / all;
 }
 
 std::span<preload::Timing> UsualTimes::sort_out_slow(std::span<preload::Timing> launches) const {

@@ -28,6 +28,14 @@ class UsualTimes {
   // A size that the plain run did not have counts as the next that it had.
   double of(const preload::Timing& launch) const;
 
+  // Long and short launches may gain differently, so they are sorted into bands by their usual times. Band 0
+  // is from half to twice the typical time, band 1 from two to eight times, and so on.
+  int band_of(double seconds) const;
+  // The band itself, unless it has little of the time.
+  int nearest_large_band(int band) const;
+  // Each band's share of the time.
+  const std::map<int, double>& bands() const { return bands_; }
+
   // Takes out of one process's launches those that the host or another program held up. It takes none if the
   // program's own launches vary as much.
   void drop_held_up(std::vector<preload::Timing>& launches) const;
@@ -35,6 +43,7 @@ class UsualTimes {
  private:
   using Place = std::pair<uint32_t, uint64_t>;  // A launch's process and ordinal.
   struct Size {
+    double count = 0;
     double mean = 0;
     std::map<Place, double> first;  // The first run's times.
     std::map<Place, double> usual;  // Empty before refine().
@@ -42,8 +51,11 @@ class UsualTimes {
 
   // The launches that are far slower than the others, for their usual times, go to the end. Returns those.
   std::span<preload::Timing> sort_out_slow(std::span<preload::Timing> launches) const;
+  void measure_bands();
 
   std::map<uint64_t, Size> sizes_;  // By blocks.
+  std::map<int, double> bands_;
+  double typical_ = 0;  // The geometric mean of the usual times, each weighted by its length.
   double total_ = 0;
   bool is_steady_ = false;
 };

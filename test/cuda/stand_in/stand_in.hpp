@@ -6,6 +6,7 @@
 //   CUDA_STAND_IN_PERSISTING   the most bytes of L2 that it sets aside, whatever is asked, as under MPS.
 //   CUDA_STAND_IN_FASTER       events show a made-up time: 1 us for each row of threads in each block, or
 //                              0.8 us if the kernel's PTX has this text, such as ld.global.cs.
+//   CUDA_STAND_IN_EVENT_COST   the nanoseconds that an event adds to that time if it follows a kernel.
 //   CUDA_STAND_IN_GREEDY       a kernel whose PTX has this text has registers for one thread in a block.
 //   CUDA_STAND_IN_KERNELS      a file. Each kernel that runs adds a line: its name, its blocks, and its PTX's
 //                              global loads and stores.

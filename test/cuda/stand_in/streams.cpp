@@ -1,5 +1,6 @@
 // CUDA's calls about streams and events.
 #include "modules.hpp"
+#include "support/files.hpp"
 
 using namespace stand_in;
 
@@ -18,6 +19,9 @@ void record_simulated_time(Event& event, Stream& stream) {
   const auto reached = std::make_shared<std::promise<Event::Clock::time_point>>();
   event.last = reached->get_future();
   stream.enqueue([reached] {
+    static const int64_t cost = std::atoll(cp::environment("CUDA_STAND_IN_EVENT_COST").c_str());
+    static std::atomic<int64_t> last_event = 0;
+    if (last_event != simulated_nanoseconds) last_event = simulated_nanoseconds += cost;
     reached->set_value(Event::Clock::time_point(std::chrono::nanoseconds(simulated_nanoseconds)));
   });
 }
