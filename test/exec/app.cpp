@@ -2,7 +2,7 @@
 //
 //   app CODE [load=wrapper|library_file|module|module_file] [handle=kernel|function|module]
 //            [launch=plain|ex|threads|capture|node|update] [stream=null|per_thread] [blocks=N,N...] [steps=N]
-//            [others=N] [rows=N] [end=return|_exit]
+//            [others=N] [rows=N] [devices=N] [end=return|_exit]
 //
 // It gets its functions as a static CUDA runtime does: cuGetProcAddress_v2 by dlsym, cuGetProcAddress by
 // that, and the rest by the result. With LINKED defined, it links the driver instead.
@@ -22,9 +22,9 @@
 
 namespace {
 
-std::map<std::string, std::string> options{{"load", "wrapper"}, {"handle", "kernel"}, {"launch", "plain"},
-                                           {"stream", "own"},   {"blocks", "2"},      {"steps", "2"},
-                                           {"others", "1"},     {"rows", "1"},        {"end", "return"}};
+std::map<std::string, std::string> options{
+    {"load", "wrapper"}, {"handle", "kernel"}, {"launch", "plain"}, {"stream", "own"}, {"blocks", "2"},
+    {"steps", "2"},      {"others", "1"},      {"rows", "1"},       {"end", "return"}, {"devices", "1"}};
 
 void require(bool condition, const std::string& what) {
   if (condition) return;
@@ -65,11 +65,11 @@ constexpr unsigned shared_bytes = 50 << 10;  // More than a kernel may have with
 
 class App {
  public:
-  explicit App(const char* path) {
+  App(const char* path, int device) : device_(device) {
     std::istringstream list(options["blocks"]);
     for (std::string size; std::getline(list, size, ',');) sizes_.push_back(std::stoul(size));
     CALL(cuInit, 0);
-    CALL(cuDevicePrimaryCtxRetain, &context_, 0);
+    CALL(cuDevicePrimaryCtxRetain, &context_, device_);
     CALL(cuCtxSetCurrent, context_);
     if (options["stream"] == "own") CALL(cuStreamCreate, &stream_, CU_STREAM_NON_BLOCKING);
     load(path);
@@ -115,7 +115,8 @@ class App {
     require(found == expected_, "the output");
     require(launches == steps * sizes_.size(), "the count of launches");
     int version = 0;
-    if (is_kernel_) CALL(cuKernelGetAttribute, &version, CU_FUNC_ATTRIBUTE_PTX_VERSION, as_kernel(step_), 0);
+    if (is_kernel_)
+      CALL(cuKernelGetAttribute, &version, CU_FUNC_ATTRIBUTE_PTX_VERSION, as_kernel(step_), device_);
     if (!is_kernel_) CALL(cuFuncGetAttribute, &version, CU_FUNC_ATTRIBUTE_PTX_VERSION, step_);
     std::printf("right, with PTX for %d\n", version);
   }
@@ -133,9 +134,9 @@ class App {
       const void* unused;
     } wrapper{0x466243b1, 1, code_.c_str(), nullptr};
     const std::string how = options["load"];
-    if (how == "wrapper")
+    if (how == "wrapper" && !library_)
       CALL(cuLibraryLoadData, &library_, &wrapper, nullptr, nullptr, 0, nullptr, nullptr, 0);
-    if (how == "library_file")
+    if (how == "library_file" && !library_)
       CALL(cuLibraryLoadFromFile, &library_, path, nullptr, nullptr, 0, nullptr, nullptr, 0);
     if (how == "module") CALL(cuModuleLoadData, &module_, code_.c_str());
     if (how == "module_file") CALL(cuModuleLoad, &module_, path);
@@ -143,7 +144,7 @@ class App {
     step_ = function("step");
     other_ = function("other");
     const auto limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-    if (is_kernel_) CALL(cuKernelSetAttribute, limit, shared_bytes, as_kernel(step_), 0);
+    if (is_kernel_) CALL(cuKernelSetAttribute, limit, shared_bytes, as_kernel(step_), device_);
     if (!is_kernel_) CALL(cuFuncSetAttribute, step_, limit, shared_bytes);
   }
 
@@ -219,12 +220,13 @@ class App {
     CALL(cuGraphExecKernelNodeSetParams, graph, last_node_, &node);
   }
 
+  int device_;
   std::string code_;
   std::vector<unsigned> sizes_;
   std::vector<unsigned> expected_;
   CUcontext context_ = nullptr;
   CUstream stream_ = nullptr;
-  CUlibrary library_ = nullptr;
+  static inline CUlibrary library_ = nullptr;  // All devices share it.
   CUmodule module_ = nullptr;
   bool is_kernel_ = false;  // The handles are CUkernels.
   CUfunction step_ = nullptr;
@@ -243,7 +245,7 @@ int main(int argc, char** argv) {
     const std::string word = argv[index];
     options.at(word.substr(0, word.find('='))) = word.substr(word.find('=') + 1);
   }
-  App(argv[1]).run();
+  for (int device = 0; device < std::stoi(options["devices"]); ++device) App(argv[1], device).run();
   std::fflush(stdout);
   if (options["end"] == "_exit") _exit(0);
 }

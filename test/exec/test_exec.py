@@ -38,6 +38,13 @@ def test_a_line_holds_only_for_its_sizes(folder: Folder, program: str) -> None:
     assert folder.steps() == {(2, False): 1, (3, True): 1, (4, True): 1, (5, False): 1}
 
 
+@pytest.mark.parametrize("stream", ["own", "null", "per_thread"])
+def test_a_clone_runs_on_each_device(folder: Folder, stream: str) -> None:
+    program = f"./app k.fatbin blocks=2,4 steps=1 devices=2 stream={stream}"
+    folder.run(f"{RANGED} -- {program}", CUDA_STAND_IN_TARGETS="sm_90,sm_90")
+    assert folder.steps() == {(2, False): 2, (4, True): 2}
+
+
 def test_sizes_that_no_launch_has_are_reported(folder: Folder) -> None:
     warning = "no launch of 'step' had a size that its lines are limited to; the first had 5 blocks"
     assert warning in folder.run(f"{RANGED} --report r -- ./app k.fatbin blocks=5").stderr

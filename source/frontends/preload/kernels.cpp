@@ -85,6 +85,17 @@ const auto& facts_of(const Place& place) {
   return *state.facts.emplace(std::move(key), std::move(reply)).first;
 }
 
+void load_clones_in_context(Kernel& kernel) {
+  CP_DRIVER(cuCtxGetCurrent)(&kernel.context);
+  for (void* const clone : kernel.clones) {
+    CUfunction& function = kernel.functions.emplace_back();
+    if (CP_DRIVER(cuKernelGetFunction)(&function, static_cast<CUkernel>(clone)) != CUDA_SUCCESS) {
+      kernel.functions.clear();
+      return;
+    }
+  }
+}
+
 // Does to a kernel's clones what the program does to the kernel.
 template <class Set>
 CUresult set_with_clones(void* handle, Set set) {
@@ -147,6 +158,7 @@ const Kernel* find_kernel(void* handle) {
     const auto& [key, facts] = facts_of(*place);
     Kernel kernel{handle, {}, place->library != nullptr, key.first, &key.second, &facts, {}};
     for (const Clone& clone : facts.clones) kernel.clones.push_back(place->sibling(clone.symbol));
+    if (kernel.in_library && !facts.timed.unit) load_clones_in_context(kernel);
     if (!facts.clones.empty()) kernel.quick = {nullptr, facts.clones[0].first_key, facts.clones[0].last_key};
     lock.lock();
     found = state.kernels.emplace(handle, &*state.every_kernel.insert(std::move(kernel)).first).first;

@@ -2,9 +2,11 @@
 // driver launches both.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 
+#include "frontends/preload/driver.hpp"
 #include "frontends/preload/protocol/messages.hpp"
 
 namespace cp::preload {
@@ -46,9 +48,19 @@ struct alignas(64) Kernel {
     return clone ? clone : handle;
   }
   void tell(uint64_t blocks, bool has_clone) const;
+  // The driver's launch of a CUkernel takes about 2 ns for each character of its name, and a clone's is long.
+  // So this gives a clone's CUfunction instead, if the stream is of the context that has it.
+  void* quickest(void* chosen, CUstream stream) const {
+    CUcontext own = nullptr;
+    if (chosen == handle || functions.empty() || CP_DRIVER(cuStreamGetCtx)(stream, &own) != CUDA_SUCCESS ||
+        own != context)
+      return chosen;
+    return functions[std::ranges::find(clones, chosen) - clones.begin()];
+  }
   bool operator<(const Kernel& other) const {
-    return std::tie(handle, in_library, facts, clones) <
-           std::tie(other.handle, other.in_library, other.facts, other.clones);
+    return std::tie(handle, in_library, facts, clones, context, functions) <
+           std::tie(other.handle, other.in_library, other.facts, other.clones, other.context,
+                    other.functions);
   }
 
   // All that most launches need, in the handle's cache line: what runs for the sizes of the first clone, or
@@ -66,6 +78,9 @@ struct alignas(64) Kernel {
   const std::string* symbol;
   const Facts* facts;
   std::vector<void*> clones;  // One for each of the facts'.
+  // Clones that are CUkernels, as CUfunctions of the context that first used the kernel. Otherwise none.
+  CUcontext context = nullptr;
+  std::vector<CUfunction> functions;
 };
 
 // The kernels that were used last, so that a launch takes no lock.

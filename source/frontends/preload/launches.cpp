@@ -65,7 +65,7 @@ CUresult route(const Call& call, void* handle, Shape shape, CUstream stream, Lau
     chosen = kernel->handle_for_launch(shape.blocks);
     if (in_range) quick.store(chosen, std::memory_order_relaxed);
   }
-  const CUresult result = launch(chosen);
+  const CUresult result = launch(kernel->quickest(chosen, call.stream(stream)));
   if (result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES || result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)
     stop_if_policies_failed_it(*kernel, chosen, shape.threads);
   return result;
