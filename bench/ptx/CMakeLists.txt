@@ -9,4 +9,4 @@ target_link_libraries(cp-bench-ptx PRIVATE cp_policy)
 target_compile_definitions(cp-bench-ptx PRIVATE CP_PTXAS="${CP_PTXAS}")
 
 add_test(NAME ptx-corpus COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-sample $<TARGET_FILE:cp-bench-ptx>)
-set_tests_properties(ptx-corpus PROPERTIES TIMEOUT 900 ENVIRONMENT "NVCC=${CP_NVCC};CUOBJDUMP=${CP_CUOBJDUMP}")
+set_tests_properties(ptx-corpus PROPERTIES TIMEOUT 900 ENVIRONMENT NVCC=${CP_NVCC})

@@ -10,9 +10,7 @@ has_cuda_part() {
 }
 
 if { $tests || [ -e /dev/nvidiactl ]; } && ! has_cuda_part include/nvJitLink.h; then
-  wheels=nvcc,nvrtc,nvjitlink,cudart,cccl,crt,nvvm
-  if $tests; then wheels+=,curand,cusparse; fi
-  if pip_install cuda-wheels "cuda-toolkit[$wheels]==13.0.*"; then
+  if pip_install cuda-wheels "cuda-toolkit[nvcc,nvrtc,nvjitlink,cudart,cccl,crt,nvvm]==13.0.*"; then
     ln -sfn "$data_folder"/cuda-wheels/lib/python3*/site-packages/nvidia/cu13 "$data_folder/cuda"
   else
     leave_out "the cuda adapter" "NVIDIA's wheels did not install"
