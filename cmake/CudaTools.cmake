@@ -1,5 +1,5 @@
 # Finds the CUDA toolkit. The adapter needs only CP_CUDA_INCLUDE. Tests and benchmarks also need CP_NVCC,
-# CP_PTXAS, CP_NVDISASM and CP_CUOBJDUMP, and CP_CUDA_TOOLS_FOUND says whether all four are there.
+# CP_PTXAS and CP_NVDISASM, and CP_CUDA_TOOLS_FOUND says whether all three are there.
 find_program(CP_NVCC nvcc HINTS $ENV{CUDA_HOME}/bin $ENV{CUDA_PATH}/bin)
 set(cp_cuda_roots $ENV{CUDA_HOME} $ENV{CUDA_PATH})
 if(CP_NVCC)
@@ -20,7 +20,7 @@ endfunction()
 find_path(CP_CUDA_INCLUDE nvJitLink.h HINTS ${cp_cuda_roots} PATH_SUFFIXES include VALIDATOR cp_has_cuda_headers)
 
 set(CP_CUDA_TOOLS_FOUND TRUE)
-foreach(tool nvcc ptxas nvdisasm cuobjdump)
+foreach(tool nvcc ptxas nvdisasm)
   string(TOUPPER CP_${tool} variable)
   find_program(${variable} ${tool} HINTS ${cp_cuda_roots} PATH_SUFFIXES bin)
   if(NOT ${variable})

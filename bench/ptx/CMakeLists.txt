@@ -1,6 +1,6 @@
 include(${PROJECT_SOURCE_DIR}/cmake/CudaTools.cmake)
 if(NOT CP_CUDA_TOOLS_FOUND)
-  cp_leave_out(cp-bench-ptx "it needs nvcc, ptxas, nvdisasm and cuobjdump")
+  cp_leave_out(cp-bench-ptx "it needs nvcc, ptxas and nvdisasm")
   return()
 endif()
 

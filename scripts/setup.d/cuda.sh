@@ -18,8 +18,8 @@ if { $tests || [ -e /dev/nvidiactl ]; } && ! has_cuda_part include/nvJitLink.h; 
 fi
 
 if $tests && ! has_cuda_part bin/nvdisasm; then
-  if ! conda_install cuda-tools cuda-nvdisasm=13.0 cuda-cuobjdump=13.0; then
-    if pip_install cuda-tools nvidia-cuda-nvdisasm nvidia-cuda-cuobjdump; then
+  if ! conda_install cuda-tools cuda-nvdisasm=13.0; then
+    if pip_install cuda-tools nvidia-cuda-nvdisasm; then
       ln -sf "$data_folder"/cuda-tools/lib/python3*/site-packages/nvidia/cu13/bin/* "$data_folder/cuda-tools/bin"
     else
       leave_out "the tests that read NVIDIA machine code" "nvdisasm did not install"

@@ -2,7 +2,7 @@ cp_add_test(policy SOURCES syntax.cpp origins.cpp rules.cpp ranges.cpp modules.c
 
 include(${PROJECT_SOURCE_DIR}/cmake/CudaTools.cmake)
 if(NOT CP_CUDA_TOOLS_FOUND)
-  cp_leave_out(test-policy-ptxas "it needs nvcc, ptxas, nvdisasm and cuobjdump")
+  cp_leave_out(test-policy-ptxas "it needs nvcc, ptxas and nvdisasm")
   return()
 endif()
 cp_add_test(policy-ptxas SOURCES assembled.cpp LIBRARIES cp_policy)
