@@ -59,6 +59,7 @@ def gnn(_layers: int) -> Step:
 
 
 def training(layers: int) -> Step:
+    """It fits in no CUDA graph. Its batch is large, so that the GPU sets the pace and not the host."""
     torch.set_float32_matmul_precision("high")
     nn = torch.nn
     parts = [
@@ -66,7 +67,7 @@ def training(layers: int) -> Step:
         for _ in range(layers)
         for part in (nn.Linear(1024, 1024), nn.GELU(), nn.Dropout(0.1), nn.LayerNorm(1024))
     ]
-    model, x = nn.Sequential(*parts).cuda(), torch.randn(16384, 1024, device="cuda")
+    model, x = nn.Sequential(*parts).cuda(), torch.randn(65536, 1024, device="cuda")
     compiled, optimiser = torch.compile(model), torch.optim.AdamW(model.parameters())
 
     def step() -> Any:
