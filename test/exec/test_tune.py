@@ -73,6 +73,13 @@ def test_a_gain_on_short_launches_is_not_claimed_for_the_long_ones(folder: Folde
     assert 1 <= (float(verdict[1]) if verdict else 1) <= 1.011  # 8,400 us, of which 400 shrink to 320.
 
 
+def test_a_single_long_launch_does_not_hold_the_proof_up(folder: Folder) -> None:
+    result = folder.run(f"{TUNE} -- ./app k.fatbin steps=1 others=0 blocks=200{',2' * 200}", 0, "", **FASTER)
+    # The long launch has a third of the time. If it counts as unchanged, that leaves 1.154x.
+    assert 1.15 <= float(re.search(r"stream: ([\d.]+)x", result.stdout)[1]) <= 1.25
+    assert int(re.search(r"ran (\d+) times", result.stdout)[1]) <= 12 + 3 * result.stderr.count("proving")
+
+
 def test_the_gpu_waits_for_the_host_before_each_timed_launch(folder: Folder) -> None:
     folder.run(f"{TUNE} -- ./app k.cubin load=module", 0, "", **FASTER)
     kernels = [line.split()[0] for line in folder.read("kernels").splitlines()]

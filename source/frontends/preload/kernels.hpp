@@ -49,13 +49,14 @@ struct alignas(64) Kernel {
   }
   void tell(uint64_t blocks, bool has_clone) const;
   // The driver's launch of a CUkernel takes about 2 ns for each character of its name, and a clone's is long.
-  // So this gives a clone's CUfunction instead, if the stream is of the context that has it.
+  // So this gives a clone's CUfunction instead, if its context is both the current one and the stream's.
   void* quickest(void* chosen, CUstream stream) const {
-    CUcontext own = nullptr;
-    if (chosen == handle || functions.empty() || CP_DRIVER(cuStreamGetCtx)(stream, &own) != CUDA_SUCCESS ||
-        own != context)
-      return chosen;
-    return functions[std::ranges::find(clones, chosen) - clones.begin()];
+    if (chosen == handle || functions.empty()) return chosen;
+    CUcontext current = nullptr;
+    CUcontext of_stream = nullptr;
+    CP_DRIVER(cuCtxGetCurrent)(&current);
+    if (current == context) CP_DRIVER(cuStreamGetCtx)(stream, &of_stream);
+    return of_stream == context ? functions[std::ranges::find(clones, chosen) - clones.begin()] : chosen;
   }
   bool operator<(const Kernel& other) const {
     return std::tie(handle, in_library, facts, clones, context, functions) <

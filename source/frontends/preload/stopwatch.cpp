@@ -108,7 +108,7 @@ class Stopwatch {
       std::unique_lock lock(mutex_);
       equip(span);
       lock.unlock();
-      enqueue_delay(stream);  // The host has more to enqueue than for one launch.
+      enqueue_delay(stream);  // Besides record_start's, since the host has more to enqueue.
       const bool begun = span.record_start(stream);
       for (uint64_t launch = 0; launch < span.timing.blocks; ++launch) enqueue_empty(stream);
       end(span, begun && span.record_end(stream));

@@ -36,8 +36,8 @@ std::string end_of_output(const FileDescriptor& output) {
   return text.empty() ? "" : "; its output ended with:\n" + text;
 }
 
-// What two events add to the time of a launch between them. One empty kernel takes that and a launch's least
-// time, and a second kernel adds only the latter.
+// What two events add to the time of a launch between them. With empty kernels, one = events + launch, and
+// two = events + 2 * launch.
 double time_of_events(std::span<const Timing> empty_kernels) {
   std::array<std::vector<double>, 2> by_count;
   for (const Timing& timing : empty_kernels) by_count.at(timing.blocks - 1).push_back(timing.seconds);
@@ -232,12 +232,13 @@ std::vector<std::vector<double>> Runs::compare(const std::vector<KernelUse>& ker
   size_turns(pacing_, candidates.size() * (quickly_ ? most_rounds : turns_for_a_sample));
 
   Samples samples(profile_, candidates.size(), pacing_, purpose == Purpose::proof);
-  for (size_t fruitless = 0; samples.rounds_possible() == 0;) {
+  for (size_t done = 0, fruitless = 0; samples.rounds_possible() == 0;) {
     // One kernel of several, or one band, could otherwise fall among the untimed launches in every run.
-    deal_turns(samples.waiting(), pacing_.size() > 1 || fruitless > 0);
+    deal_turns(samples.waiting(), pacing_.size() > 1 || done > 0);
     run();
     const size_t before = samples.missing();
     samples.add(timings_, turns_.candidates);
+    if (++done == runs_for_all_bands) samples.need_only_largest_bands();
     fruitless = samples.missing() < before ? 0 : fruitless + 1;
     if (timings_.empty() || fruitless == most_fruitless_runs) {
       throw Failure(exit_failed,

@@ -17,6 +17,9 @@ using Clock = std::chrono::steady_clock;
 // For each kernel that is being tuned, its rules, such as "1=stream\n". Empty for plain code.
 using Candidate = Strings;
 
+// A round of the proof takes at most this many runs to give each candidate a turn in each large band.
+inline constexpr size_t runs_for_all_bands = 3;
+
 class Runs : private Service {
  public:
   // Makes the first run, which is plain and shows the program's output.

@@ -23,29 +23,34 @@ Samples::Samples(const Profile& profile, size_t candidates, const std::set<uint3
 }
 
 void Samples::add(std::span<const preload::Timing> timings, std::span<const uint32_t> turns) {
-  using Key = std::pair<uint32_t, uint32_t>;  // A unit and a turn.
+  using Key = std::pair<Part, uint32_t>;  // With a turn.
   std::map<Key, std::map<uint32_t, std::vector<preload::Timing>>> by_process;
   for (const preload::Timing& timing : timings) {
     if (timing.turn >= turns.size()) continue;
+    const UsualTimes& usual = profile_[timing.unit].usual;
     if (timing.seconds < 0) {
       failed_[turns[timing.turn]] = true;
-    } else if (!profile_[timing.unit].usual.empty()) {
-      by_process[{timing.unit, timing.turn}][timing.process].push_back(timing);
+    } else if (!usual.empty()) {
+      const Part part = part_of(timing.unit, usual.band_of(usual.of(timing)));
+      by_process[{part, timing.turn}][timing.process].push_back(timing);
     }
   }
   for (auto& [key, processes] : by_process) {
-    const UsualTimes& usual = profile_[key.first].usual;
-    std::map<Part, Turn> sums;
+    const auto& [part, turn] = key;
+    const UsualTimes& usual = profile_[part.first].usual;
+    Turn sum;
     for (auto& [process, launches] : processes) {
       usual.drop_held_up(launches);
-      for (const preload::Timing& launch : launches) {
-        const double seconds = usual.of(launch);
-        sums[part_of(key.first, usual.band_of(seconds))] += {launch.seconds, seconds};
-      }
+      for (const preload::Timing& launch : launches) sum += {launch.seconds, usual.of(launch)};
     }
-    for (const auto& [part, sum] : sums)
-      turns_.try_emplace(part, failed_.size()).first->second[turns[key.second]].push_back(sum);
+    turns_.try_emplace(part, failed_.size()).first->second[turns[turn]].push_back(sum);
   }
+}
+
+void Samples::need_only_largest_bands() {
+  std::erase_if(needed_, [&](Part part) {
+    return part != part_of(part.first, profile_[part.first].usual.largest_band());
+  });
 }
 
 std::vector<uint32_t> Samples::waiting() const {
@@ -104,8 +109,8 @@ double Samples::ratio_of(const std::vector<Turn>& turns, size_t round, size_t co
   return kept.ratio();
 }
 
-// A small band that some candidate did not meet counts with the nearest large one. Anything else that one did
-// not meet counts as the same for all.
+// A small band that some candidate did not meet counts with the nearest large one. A large band or a unit
+// that some candidate missed counts as unchanged.
 std::map<Samples::Part, double> Samples::parts_met(size_t rounds) const {
   std::set<uint32_t> units;
   for (const auto& [part, turns] : turns_) units.insert(part.first);

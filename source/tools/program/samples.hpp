@@ -15,6 +15,9 @@ class Samples {
   // Adds one run, which took these turns.
   void add(std::span<const preload::Timing> timings, std::span<const uint32_t> turns);
 
+  // From now on, a round may lack every band but each unit's largest.
+  void need_only_largest_bands();
+
   // Whether the candidate has had a turn at each needed unit or band.
   bool has(size_t candidate) const;
   // Those that have not, and have not failed.

@@ -25,6 +25,8 @@ constexpr double finalists = 9;
 constexpr double final_rounds = 3;
 constexpr double least_proof_runs = 6;
 constexpr double usual_proof_runs = 11;
+// With the rounds that drop idle lines.
+constexpr double least_proof_rounds = 9;
 // A smaller kernel cannot gain the program a percent.
 constexpr double least_share = 0.02;
 // Unless a limit is given, a kernel is worth two runs for each percent of its share.
@@ -137,11 +139,14 @@ class ProgramTuner {
   // Returns the rules of each kernel.
   Strings search() {
     const double left = limit_ - elapsed();
-    const double seconds =
-        std::min(left * 2 / 3, left - (final_rounds + 1 + usual_proof_runs) * run_seconds_);
+    const bool banded = std::ranges::any_of(kernels_, [&](const KernelUse& use) {
+      return runs_.profile()[use.main_unit].usual.has_several_large_bands();
+    });
+    const double proof_runs = banded ? least_proof_rounds * runs_for_all_bands : usual_proof_runs;
+    const double seconds = std::min(left * 2 / 3, left - (final_rounds + 1 + proof_runs) * run_seconds_);
     // The search reads the clock only between batches, and one of a rare kernel takes many runs.
-    runs_.deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(
-                                        left - usual_proof_runs * run_seconds_));
+    runs_.deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(
+                                        std::chrono::duration<double>(left - proof_runs * run_seconds_));
     const Tuning tuning = tune({}, seconds);
     runs_.deadline = Clock::time_point::max();
     const cp_tuning_verdict_t verdict = tuning.verdict();

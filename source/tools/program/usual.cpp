@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
-#include <ranges>
 
 namespace cp::tools {
 namespace {
@@ -109,11 +108,19 @@ double UsualTimes::of(const preload::Timing& launch) const {
 }
 
 int UsualTimes::band_of(double seconds) const {
-  return static_cast<int>(std::lround(std::log(seconds / typical_) / std::log(band_width)));
+  return static_cast<int>(std::lround(std::log(seconds / mean_) / std::log(band_width)));
+}
+
+int UsualTimes::largest_band() const {
+  return std::ranges::max_element(bands_, {}, [](const auto& each) { return each.second; })->first;
+}
+
+bool UsualTimes::has_several_large_bands() const {
+  return nearest_large_band(bands_.begin()->first) != nearest_large_band(bands_.rbegin()->first);
 }
 
 int UsualTimes::nearest_large_band(int band) const {
-  const double largest = std::ranges::max(bands_ | std::views::values);
+  const double largest = bands_.at(largest_band());
   const auto distance = [&](const auto& each) {
     return each.second < least_band * largest ? INT_MAX : std::abs(each.first - band);
   };
@@ -131,8 +138,8 @@ void UsualTimes::measure_bands() {
       all += sum;
     }
   }
-  typical_ = 1;
-  for (const auto& [seconds, sum] : sums) typical_ *= std::pow(seconds, sum / all);
+  mean_ = 1;
+  for (const auto& [seconds, sum] : sums) mean_ *= std::pow(seconds, sum / all);
   bands_.clear();
   for (const auto& [seconds, sum] : sums) bands_[band_of(seconds)] += sum / all;
 }

@@ -29,10 +29,14 @@ class UsualTimes {
   double of(const preload::Timing& launch) const;
 
   // Long and short launches may gain differently, so they are sorted into bands by their usual times. Band 0
-  // is from half to twice the typical time, band 1 from two to eight times, and so on.
+  // is from half to twice the mean, band 1 from two to eight times, and so on.
   int band_of(double seconds) const;
-  // The band itself, unless it has little of the time.
+  // The one that has most of the time.
+  int largest_band() const;
+  // A band is large if it has a tenth of the largest one's time. Gives the nearest such, which may be this
+  // one.
   int nearest_large_band(int band) const;
+  bool has_several_large_bands() const;
   // Each band's share of the time.
   const std::map<int, double>& bands() const { return bands_; }
 
@@ -55,7 +59,7 @@ class UsualTimes {
 
   std::map<uint64_t, Size> sizes_;  // By blocks.
   std::map<int, double> bands_;
-  double typical_ = 0;  // The geometric mean of the usual times, each weighted by its length.
+  double mean_ = 0;  // Of the usual times: geometric, and with each weighted by its length.
   double total_ = 0;
   bool is_steady_ = false;
 };

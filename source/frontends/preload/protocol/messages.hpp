@@ -122,7 +122,7 @@ struct TurnsRequest {
 };
 
 struct Timing {
-  uint32_t unit;  // 0 for empty kernels of one block each, which show what the events take.
+  uint32_t unit;  // 0 for empty kernels, which show what the events take. `blocks` then counts them: 1 or 2.
   uint32_t turn;
   uint32_t process;  // cpctl sets it, to a number that the process has in every run.
   uint64_t ordinal;  // Among the process's launches of this unit, from 0.
