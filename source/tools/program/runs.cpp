@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "policy/syntax/names.hpp"
 #include "tools/program/child.hpp"
@@ -217,10 +218,9 @@ void Runs::deal_turns(std::vector<uint32_t> waiting, bool shifted) {
 std::vector<std::vector<double>> Runs::compare(const std::vector<KernelUse>& kernels,
                                                const std::vector<Candidate>& candidates, size_t most_rounds,
                                                Purpose purpose) {
-  clones_.clear();
-  builds_.clear();
+  const std::map<uint32_t, Clones> earlier = std::exchange(clones_, {});
+  const bool was_quick = std::exchange(quickly_, purpose != Purpose::proof);
   pacing_.clear();
-  quickly_ = purpose != Purpose::proof;
   for (size_t index = 0; index < kernels.size(); ++index) {
     Clones& clones = clones_[kernels[index].unit];
     for (const Candidate& candidate : candidates) clones.rules.push_back(candidate[index]);
@@ -228,6 +228,10 @@ std::vector<std::vector<double>> Runs::compare(const std::vector<KernelUse>& ker
     if (clones.distinct.size() > 1) pacing_.insert(kernels[index].main_unit);
     clones.distinct.erase("");
   }
+  const auto same_code = [](const auto& one, const auto& other) {
+    return one.first == other.first && one.second.distinct == other.second.distinct;
+  };
+  if (quickly_ != was_quick || !std::ranges::equal(clones_, earlier, same_code)) builds_.clear();
   if (pacing_.empty()) pacing_.insert(kernels.front().main_unit);
   size_turns(pacing_, candidates.size() * (quickly_ ? most_rounds : turns_for_a_sample));
 

@@ -27,6 +27,8 @@ constexpr double least_proof_runs = 6;
 constexpr double usual_proof_runs = 11;
 // With the rounds that drop idle lines.
 constexpr double least_proof_rounds = 9;
+// The proof assembles the code about four times, twice with many clones, and once more for the cache.
+constexpr double proof_builds = 6;
 // A smaller kernel cannot gain the program a percent.
 constexpr double least_share = 0.02;
 // Unless a limit is given, a kernel is worth two runs for each percent of its share.
@@ -55,6 +57,7 @@ class ProgramTuner {
     std::cout << "Searching " << join(shown) << ", for about " << std::lround(limit_) << " s at most.\n"
               << std::flush;
     runs_.repeat_plainly();
+    time_builds();
     finish(prove(search()));
   }
 
@@ -110,6 +113,26 @@ class ProgramTuner {
     }
   }
 
+  // A large module can take longer to assemble than the program takes to run.
+  void time_builds() {
+    std::map<uint64_t, BuildOptions> builds;
+    for (const KernelUse& use : kernels_) {
+      for (const uint64_t number : unit_of(use).images) {
+        const ShownImage& image = *runs_.images().find(number);
+        // Any clone will do. Without one, nothing would be assembled.
+        for (const cp_operand_info_t& operand : image.plain.operands(image.device)) {
+          if (operand.kernel != unit_of(use).symbol || operand.loads + operand.stores == 0) continue;
+          const std::string rule = cat('"', operand.kernel, "\":", operand.path, "=stream,best_effort");
+          builds.try_emplace(number,
+                             BuildOptions{.variants = {{"timed", {rule}}}, .flags = CP_BUILD_NO_CACHE});
+        }
+      }
+    }
+    const double start = elapsed();
+    for (const auto& [number, options] : builds) runs_.images().find(number)->build(options);
+    build_seconds_ = elapsed() - start;
+  }
+
   // Searches if `found` is empty. Otherwise that has the rules of each kernel, and this proves them.
   Tuning tune(const Strings& found, double seconds) {
     std::vector<cp_tune_kernel_t> kernels;
@@ -143,10 +166,12 @@ class ProgramTuner {
       return runs_.profile()[use.main_unit].usual.has_several_large_bands();
     });
     const double proof_runs = banded ? least_proof_rounds * runs_for_all_bands : usual_proof_runs;
-    const double seconds = std::min(left * 2 / 3, left - (final_rounds + 1 + proof_runs) * run_seconds_);
+    const double until_proof = left - proof_runs * run_seconds_ - proof_builds * build_seconds_;
+    const double seconds =
+        std::min(left * 2 / 3, until_proof - (final_rounds + 1) * run_seconds_ - build_seconds_);
     // The search reads the clock only between batches, and one of a rare kernel takes many runs.
-    runs_.deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(
-                                        std::chrono::duration<double>(left - proof_runs * run_seconds_));
+    runs_.deadline = Clock::now() +
+                     std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(until_proof));
     const Tuning tuning = tune({}, seconds);
     runs_.deadline = Clock::time_point::max();
     const cp_tuning_verdict_t verdict = tuning.verdict();
@@ -191,7 +216,9 @@ class ProgramTuner {
     return text;
   }
 
-  Tuning prove(const Strings& found) { return tune(found, limit_ - elapsed() - runs_.seconds()); }
+  Tuning prove(const Strings& found) {
+    return tune(found, limit_ - elapsed() - runs_.seconds() - build_seconds_);
+  }
 
   void finish(const Tuning& tuning) {
     const cp_tuning_verdict_t verdict = tuning.verdict();
@@ -245,6 +272,7 @@ class ProgramTuner {
   Clock::time_point start_ = Clock::now();
   Runs runs_;
   double run_seconds_;
+  double build_seconds_ = 0;  // To assemble the searched kernels' modules once.
   double limit_;
   std::vector<TunedKernel> searched_;
   std::vector<KernelUse> kernels_;
