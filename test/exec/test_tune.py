@@ -73,11 +73,19 @@ def test_a_gain_on_short_launches_is_not_claimed_for_the_long_ones(folder: Folde
     assert 1 <= (float(verdict[1]) if verdict else 1) <= 1.011  # 8,400 us, of which 400 shrink to 320.
 
 
-def test_a_single_long_launch_does_not_hold_the_proof_up(folder: Folder) -> None:
+def test_a_single_long_launch_is_proved_too(folder: Folder) -> None:
     result = folder.run(f"{TUNE} -- ./app k.fatbin steps=1 others=0 blocks=200{',2' * 200}", 0, "", **FASTER)
-    # The long launch has a third of the time. If it counts as unchanged, that leaves 1.154x.
-    assert 1.15 <= float(re.search(r"stream: ([\d.]+)x", result.stdout)[1]) <= 1.25
+    assert ": 1.250x (1.250x to 1.250x)" in result.stdout
     assert int(re.search(r"ran (\d+) times", result.stdout)[1]) <= 12 + 3 * result.stderr.count("proving")
+
+
+def test_a_loss_on_a_single_long_launch_counts(folder: Folder) -> None:
+    plain_loads = re.search(rb"ld\.global.*\n.*\n.*", (folder.path / "k.fatbin").read_bytes())[0].decode()
+    script = 'CUDA_STAND_IN_FASTER="$PLAIN" $A blocks=380 steps=1; $A blocks=2 steps=200'
+    variables = {"A": "./app k.fatbin others=0", "PLAIN": plain_loads} | FASTER
+    result = folder.run(f"{TUNE} -- sh -c '{script}'", 0, "", **variables)
+    assert "The default stays" in result.stdout
+    assert "gave 1.006x" in result.stdout  # 304 us grow to 380, and 400 shrink to 320.
 
 
 def test_the_gpu_waits_for_the_host_before_each_timed_launch(folder: Folder) -> None:

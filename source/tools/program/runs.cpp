@@ -215,6 +215,11 @@ void Runs::deal_turns(std::vector<uint32_t> waiting, bool shifted) {
   }
 }
 
+// Gives one of these candidates a single turn, from the first launch to the last.
+void Runs::deal_whole_run(const std::vector<uint32_t>& waiting) {
+  turns_ = {.timed = UINT64_MAX, .candidates = {waiting[random_() % waiting.size()]}};
+}
+
 std::vector<std::vector<double>> Runs::compare(const std::vector<KernelUse>& kernels,
                                                const std::vector<Candidate>& candidates, size_t most_rounds,
                                                Purpose purpose) {
@@ -235,10 +240,17 @@ std::vector<std::vector<double>> Runs::compare(const std::vector<KernelUse>& ker
   if (pacing_.empty()) pacing_.insert(kernels.front().main_unit);
   size_turns(pacing_, candidates.size() * (quickly_ ? most_rounds : turns_for_a_sample));
 
+  const bool banded = std::ranges::any_of(
+      pacing_, [&](uint32_t unit) { return profile_[unit].usual.has_several_large_bands(); });
   Samples samples(profile_, candidates.size(), pacing_, purpose == Purpose::proof);
   for (size_t done = 0, fruitless = 0; samples.rounds_possible() == 0;) {
-    // One kernel of several, or one band, could otherwise fall among the untimed launches in every run.
-    deal_turns(samples.waiting(), pacing_.size() > 1 || done > 0);
+    const std::vector<uint32_t> waiting = samples.waiting();
+    if (!quickly_ && banded && waiting.size() <= runs_for_all_bands) {
+      deal_whole_run(waiting);
+    } else {
+      // One kernel of several, or one band, could otherwise fall among the untimed launches in every run.
+      deal_turns(waiting, pacing_.size() > 1 || done > 0);
+    }
     run();
     const size_t before = samples.missing();
     samples.add(timings_, turns_.candidates);

@@ -17,7 +17,8 @@ using Clock = std::chrono::steady_clock;
 // For each kernel that is being tuned, its rules, such as "1=stream\n". Empty for plain code.
 using Candidate = Strings;
 
-// A round of the proof takes at most this many runs to give each candidate a turn in each large band.
+// A turn may miss a kernel's long launches. So if it has several large bands, each of the proof's three
+// candidates gets a run to itself. A round with more candidates waits this many runs for their smaller bands.
 inline constexpr size_t runs_for_all_bands = 3;
 
 class Runs : private Service {
@@ -70,6 +71,7 @@ class Runs : private Service {
   void note_obstacles();
   void size_turns(const std::set<uint32_t>& needed, size_t wanted);
   void deal_turns(std::vector<uint32_t> waiting, bool shifted);
+  void deal_whole_run(const std::vector<uint32_t>& waiting);
   bool paces(uint32_t unit) const { return pacing_.contains(unit); }
 
   Strings program_;

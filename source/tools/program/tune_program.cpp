@@ -25,9 +25,10 @@ constexpr double finalists = 9;
 constexpr double final_rounds = 3;
 constexpr double least_proof_runs = 6;
 constexpr double usual_proof_runs = 11;
-// With the rounds that drop idle lines.
+// Three that drop idle lines, and six against plain code.
 constexpr double least_proof_rounds = 9;
-// The proof assembles the code about four times, twice with many clones, and once more for the cache.
+// The proof assembles the code three times, and then once for the cache. Two of those have many clones, and
+// count double.
 constexpr double proof_builds = 6;
 // A smaller kernel cannot gain the program a percent.
 constexpr double least_share = 0.02;
@@ -166,12 +167,12 @@ class ProgramTuner {
       return runs_.profile()[use.main_unit].usual.has_several_large_bands();
     });
     const double proof_runs = banded ? least_proof_rounds * runs_for_all_bands : usual_proof_runs;
+    const double finalists_seconds = (final_rounds + 1) * run_seconds_ + build_seconds_;
     const double until_proof = left - proof_runs * run_seconds_ - proof_builds * build_seconds_;
-    const double seconds =
-        std::min(left * 2 / 3, until_proof - (final_rounds + 1) * run_seconds_ - build_seconds_);
+    const double seconds = std::max(left / 3, std::min(left * 2 / 3, until_proof - finalists_seconds));
     // The search reads the clock only between batches, and one of a rare kernel takes many runs.
-    runs_.deadline = Clock::now() +
-                     std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(until_proof));
+    runs_.deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(
+                                        std::max(until_proof, seconds + finalists_seconds)));
     const Tuning tuning = tune({}, seconds);
     runs_.deadline = Clock::time_point::max();
     const cp_tuning_verdict_t verdict = tuning.verdict();
