@@ -43,6 +43,23 @@ def test_kernels_of_different_phases_are_proved_together(folder: Folder) -> None
     assert sorted(line.split(":")[0] for line in lines_of(folder.read("p"))) == ["sm_90 other", "sm_90 step"]
 
 
+def test_only_the_proved_code_is_assembled_on_one_core(folder: Folder) -> None:
+    homes = folder.environment["CUDA_HOME"]
+    (folder.path / "bin").mkdir()
+    folder.write(
+        "bin/ptxas",
+        f'#!/bin/sh\necho "$*" >>{folder.path}/calls\nexec {homes.split(":")[0]}/bin/ptxas "$@"\n',
+    )
+    (folder.path / "bin/ptxas").chmod(0o755)
+    variables = {"CUDA_HOME": f"{folder.path}:{homes}", "CP_CACHE_DIR": str(folder.path / "cache")} | FASTER
+    result = folder.run(f"{TUNE} -- ./app k.fatbin blocks=8 steps=24 others=480", 0, "", **variables)
+    assert "dropping idle lines" in result.stderr
+    on_all_cores = ["split-compile" in call for call in folder.read("calls").splitlines() if "sm_90" in call]
+    # One build is timed before the search. The last two are for the proof and for the cache.
+    assert on_all_cores[-3:] == [True, False, False]
+    assert all(on_all_cores[on_all_cores.index(True) : -2])
+
+
 def test_launches_of_one_size_may_differ_in_time(folder: Folder) -> None:
     result = folder.run(f"{TUNE} -- ./app k.fatbin steps=0 others=200 rows=97", 0, "", **FASTER)
     assert ": 1.250x (1.250x to 1.250x)" in result.stdout

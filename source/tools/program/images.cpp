@@ -111,6 +111,12 @@ Program ShownImage::build(BuildOptions options, std::span<const cp_policy_file_t
   return program;
 }
 
+Program ShownImage::build_quickly(BuildOptions options) const {
+  options.flags |= CP_BUILD_NO_CACHE;
+  options.options.emplace_back("-Xptxas=--split-compile=0");
+  return build(std::move(options));
+}
+
 LoadRequest::Reply ShownImage::reply(const Program& built) const {
   return {number, built ? std::string(built.output(device, CP_OUTPUT_BINARY)) : "", ptx_version};
 }

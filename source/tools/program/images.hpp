@@ -15,6 +15,8 @@ namespace cp::tools {
 struct ShownImage {
   // Builds its PTX with the assembler's options that it came with, and these. Fails as a build does.
   Program build(BuildOptions options, std::span<const cp_policy_file_t> files = {}) const;
+  // The same on all cores, and with no cache. The code may differ slightly from what `cpctl exec` would run.
+  Program build_quickly(BuildOptions options) const;
   // The answer that has the program load `built`, or with no build its own code.
   preload::LoadRequest::Reply reply(const Program& built = {}) const;
 

@@ -137,10 +137,10 @@ LoadRequest::Reply Runs::load(const LoadRequest& request) {
     }
   }
   if (variants.empty()) return image.reply();
-  BuildOptions options{.flags = quickly_ ? uint32_t{CP_BUILD_NO_CACHE} : 0};
-  if (quickly_) options.options = {"-Xptxas=--split-compile=0"};
+  BuildOptions options;
   for (auto& [name, policies] : variants) options.variants.push_back({name, std::move(policies)});
-  return image.reply(builds_.emplace(image.number, image.build(std::move(options))).first->second);
+  const Program built = is_claim_ ? image.build(std::move(options)) : image.build_quickly(std::move(options));
+  return image.reply(builds_[image.number] = built);
 }
 
 KernelRequest::Reply Runs::kernel(const KernelRequest& request) {
@@ -208,7 +208,7 @@ void Runs::size_turns(const std::set<uint32_t>& needed, size_t wanted) {
 void Runs::deal_turns(std::vector<uint32_t> waiting, bool shifted) {
   turns_.skipped = shifted ? random_() % (turns_.warm + turns_.timed) : 0;
   // If time runs out, the candidate that the others are compared with should have had its turn.
-  const bool first_stays = quickly_ && waiting.front() == 0 && turns_.candidates.size() < waiting.size();
+  const bool first_stays = searching_ && waiting.front() == 0 && turns_.candidates.size() < waiting.size();
   for (size_t turn = 0; turn < turns_.candidates.size(); ++turn) {
     if (turn % waiting.size() == 0) std::shuffle(waiting.begin() + first_stays, waiting.end(), random_);
     turns_.candidates[turn] = waiting[turn % waiting.size()];
@@ -224,7 +224,9 @@ std::vector<std::vector<double>> Runs::compare(const std::vector<KernelUse>& ker
                                                const std::vector<Candidate>& candidates, size_t most_rounds,
                                                Purpose purpose) {
   const std::map<uint32_t, Clones> earlier = std::exchange(clones_, {});
-  const bool was_quick = std::exchange(quickly_, purpose != Purpose::proof);
+  const auto plain = std::ranges::find(candidates, Candidate(kernels.size()));
+  searching_ = purpose != Purpose::proof;
+  const bool was_claim = std::exchange(is_claim_, !searching_ && plain != candidates.end());
   pacing_.clear();
   for (size_t index = 0; index < kernels.size(); ++index) {
     Clones& clones = clones_[kernels[index].unit];
@@ -236,16 +238,16 @@ std::vector<std::vector<double>> Runs::compare(const std::vector<KernelUse>& ker
   const auto same_code = [](const auto& one, const auto& other) {
     return one.first == other.first && one.second.distinct == other.second.distinct;
   };
-  if (quickly_ != was_quick || !std::ranges::equal(clones_, earlier, same_code)) builds_.clear();
+  if (is_claim_ != was_claim || !std::ranges::equal(clones_, earlier, same_code)) builds_.clear();
   if (pacing_.empty()) pacing_.insert(kernels.front().main_unit);
-  size_turns(pacing_, candidates.size() * (quickly_ ? most_rounds : turns_for_a_sample));
+  size_turns(pacing_, candidates.size() * (searching_ ? most_rounds : turns_for_a_sample));
 
   const bool banded = std::ranges::any_of(
       pacing_, [&](uint32_t unit) { return profile_[unit].usual.has_several_large_bands(); });
   Samples samples(profile_, candidates.size(), pacing_, purpose == Purpose::proof);
   for (size_t done = 0, fruitless = 0; samples.rounds_possible() == 0;) {
     const std::vector<uint32_t> waiting = samples.waiting();
-    if (!quickly_ && banded && waiting.size() <= runs_for_all_bands) {
+    if (!searching_ && banded && waiting.size() <= runs_for_all_bands) {
       deal_whole_run(waiting);
     } else {
       // One kernel of several, or one band, could otherwise fall among the untimed launches in every run.
@@ -265,8 +267,7 @@ std::vector<std::vector<double>> Runs::compare(const std::vector<KernelUse>& ker
       samples.give_up_missing();
   }
   auto rounds = samples.rounds(std::min(samples.rounds_possible(), most_rounds));
-  const auto plain = std::ranges::find(candidates, Candidate(kernels.size()));
-  if (!quickly_ && plain != candidates.end()) plain_seconds_.push_back(rounds[0][plain - candidates.begin()]);
+  if (is_claim_) plain_seconds_.push_back(rounds[0][plain - candidates.begin()]);
   return rounds;
 }
 

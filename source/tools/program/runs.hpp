@@ -37,8 +37,8 @@ class Runs : private Service {
 
   enum class Purpose {
     proof,
-    search,       // The code is assembled on all cores, which may change it slightly.
-    later_search  // The same, and the deadline holds.
+    search,
+    later_search  // The deadline holds.
   };
 
   // Runs the program until each candidate has had a turn, and gives at most `most_rounds` rounds of samples.
@@ -91,7 +91,8 @@ class Runs : private Service {
   std::map<uint32_t, Clones> clones_;   // By unit.
   std::map<uint64_t, Program> builds_;  // By image.
   std::set<uint32_t> pacing_;
-  bool quickly_ = false;
+  bool searching_ = false;
+  bool is_claim_ = false;  // It is the proof against plain code, so its code is built as `cpctl exec` would.
 
   // The run at hand.
   preload::Turns turns_{.timed = 1};

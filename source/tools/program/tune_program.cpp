@@ -27,8 +27,8 @@ constexpr double least_proof_runs = 6;
 constexpr double usual_proof_runs = 11;
 // Three that drop idle lines, and six against plain code.
 constexpr double least_proof_rounds = 9;
-// The proof assembles the code three times, and then once for the cache. Two of those have many clones, and
-// count double.
+// After the search, code is assembled to check the lines, twice with many clones to drop idle ones, for the
+// proof, and for the cache. That takes about as long as this many builds with one clone.
 constexpr double proof_builds = 6;
 // A smaller kernel cannot gain the program a percent.
 constexpr double least_share = 0.02;
@@ -204,7 +204,7 @@ class ProgramTuner {
     std::set<std::string, std::less<>> doubtful;
     for (const uint64_t number : unit_of(use).images) {
       const ShownImage& image = *runs_.images().find(number);
-      const Program built = image.build(options);
+      const Program built = image.build_quickly(options);
       for (const cp_report_entry_t& entry : built.report(image.device))
         if (entry.outcome != CP_OUTCOME_APPLIED && entry.outcome != CP_OUTCOME_PRESERVED)
           doubtful.emplace(entry.operand);
