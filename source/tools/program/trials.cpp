@@ -54,7 +54,8 @@ void Trials::load(std::span<cp_tune_code_t> codes) {
 }
 
 // Runs differ in speed, so samples are scaled to one candidate that is in each: the call's earliest, which is
-// the one that the tuner compares the others with.
+// the one that the tuner compares the others with. Where candidates get whole runs, that cannot be done,
+// and the differences between runs widen the proof's interval.
 void Trials::time(std::span<void* const> handles, double* seconds) {
   std::vector<Loaded*> compared;
   for (void* handle : handles) compared.push_back(static_cast<Loaded*>(handle));

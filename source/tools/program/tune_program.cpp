@@ -76,6 +76,14 @@ class ProgramTuner {
            least_proof_runs * (std::ceil(3 / turns) - 1);
   }
 
+  // Whether it has both long and short launches, so that a round of the proof takes several runs.
+  bool is_banded(const KernelUse& use) const {
+    return runs_.profile()[use.main_unit].usual.has_several_large_bands();
+  }
+  bool any_is_banded() const {
+    return std::ranges::any_of(kernels_, [&](const KernelUse& use) { return is_banded(use); });
+  }
+
   // Its name in the source, if that means no other kernel.
   std::string name_for(const std::string& symbol) const {
     const std::string name = policy::display_name(symbol);
@@ -93,12 +101,14 @@ class ProgramTuner {
 
   // The largest that can be reached, as far as the time lasts.
   void choose_kernels() {
-    double runs = plain_runs + least_proof_runs;
+    double runs = plain_runs;
     for (const KernelUse& use : runs_.profile().uses()) {
       const Unit& unit = unit_of(use);
       if (!unit.obstacle.empty() || use.seconds < least_share * runs_.profile().seconds()) continue;
       const std::string name = name_for(unit.symbol);
-      const double needed = (runs + least_runs(use)) * run_seconds_;
+      const double proof_runs =
+          least_proof_runs * (is_banded(use) || any_is_banded() ? runs_for_all_bands : 1);
+      const double needed = (runs + least_runs(use) + proof_runs) * run_seconds_;
       const bool too_rare = command_.max_seconds == 0 &&
                             least_runs(use) > runs_for_whole_share * use.seconds / runs_.profile().seconds();
       if (!kernels_.empty() && image_of(use).device.get() != image_of(kernels_[0]).device.get()) {
@@ -163,10 +173,7 @@ class ProgramTuner {
   // Returns the rules of each kernel.
   Strings search() {
     const double left = limit_ - elapsed();
-    const bool banded = std::ranges::any_of(kernels_, [&](const KernelUse& use) {
-      return runs_.profile()[use.main_unit].usual.has_several_large_bands();
-    });
-    const double proof_runs = banded ? least_proof_rounds * runs_for_all_bands : usual_proof_runs;
+    const double proof_runs = any_is_banded() ? least_proof_rounds * runs_for_all_bands : usual_proof_runs;
     const double finalists_seconds = (final_rounds + 1) * run_seconds_ + build_seconds_;
     const double until_proof = left - proof_runs * run_seconds_ - proof_builds * build_seconds_;
     const double seconds = std::max(left / 3, std::min(left * 2 / 3, until_proof - finalists_seconds));
