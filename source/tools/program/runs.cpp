@@ -131,8 +131,7 @@ LoadRequest::Reply Runs::load(const LoadRequest& request) {
       if (profile_[unit].symbol != kernel.symbol) continue;
       for (const std::string& rules : clones.distinct) {
         for (const std::string_view rule : split(trim(rules), '\n'))
-          variants[variant_name(clones.distinct, rules)].push_back(
-              cat('"', kernel.symbol, "\":", rule, ",best_effort"));
+          variants[variant_name(clones.distinct, rules)].push_back(line_to_try(kernel.symbol, rule));
       }
     }
   }

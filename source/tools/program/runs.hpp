@@ -17,6 +17,11 @@ using Clock = std::chrono::steady_clock;
 // For each kernel that is being tuned, its rules, such as "1=stream\n". Empty for plain code.
 using Candidate = Strings;
 
+// The policy line that gives a kernel one such rule, with best_effort.
+inline std::string line_to_try(std::string_view symbol, std::string_view rule) {
+  return cat('"', symbol, "\":", rule, ",best_effort");
+}
+
 // A turn may miss a kernel's long launches. So if it has several large bands, each of the proof's three
 // candidates gets a run to itself. A round with more candidates waits this many runs for their smaller bands.
 inline constexpr size_t runs_for_all_bands = 3;

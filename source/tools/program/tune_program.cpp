@@ -133,9 +133,9 @@ class ProgramTuner {
         // Any clone will do. Without one, nothing would be assembled.
         for (const cp_operand_info_t& operand : image.plain.operands(image.device)) {
           if (operand.kernel != unit_of(use).symbol || operand.loads + operand.stores == 0) continue;
-          const std::string rule = cat('"', operand.kernel, "\":", operand.path, "=stream,best_effort");
+          const std::string line = line_to_try(operand.kernel, cat(operand.path, "=stream"));
           builds.try_emplace(number,
-                             BuildOptions{.variants = {{"timed", {rule}}}, .flags = CP_BUILD_NO_CACHE});
+                             BuildOptions{.variants = {{"timed", {line}}}, .flags = CP_BUILD_NO_CACHE});
         }
       }
     }
@@ -206,8 +206,7 @@ class ProgramTuner {
     const std::string& symbol = unit_of(use).symbol;
     const std::vector<std::string_view> lines = split(trim(rules), '\n');
     BuildOptions options;
-    for (const std::string_view rule : lines)
-      options.policies.push_back(cat('"', symbol, "\":", rule, ",best_effort"));
+    for (const std::string_view rule : lines) options.policies.push_back(line_to_try(symbol, rule));
     std::set<std::string, std::less<>> doubtful;
     for (const uint64_t number : unit_of(use).images) {
       const ShownImage& image = *runs_.images().find(number);
