@@ -118,6 +118,11 @@ std::string table(const Findings& findings) {
              findings.cut_short ? ", stopped at the time limit" : "", ".\n");
 }
 
+// `cpctl tune -- PROGRAM` uses an offline device, which knows the GPU's target but not its name.
+std::string tuned_on(const Device& device) {
+  return device.property(CP_DEVICE_PROPERTY_OFFLINE) ? device.target() : device.name();
+}
+
 // Launch sizes and shares came with version 2.
 int file_version(const Plan& plan, const Lines& lines) {
   const auto is_new = [&](const Line& line) {
@@ -158,8 +163,8 @@ cp_tuning_s::cp_tuning_s(const cp::tune::Plan& plan, const cp::tune::Findings& f
              .kernel_count = uint32_t(kernels_.size()),
              .kernels = kernels_.data()};
   info = {.policies = keep(plan.text(winner, true)),
-          .policy_file = keep(cat("version ", file_version(plan, winner), "\n# Tuned on ", plan.device.name(),
-                                  ". ", join(sentences, "\n# "), '\n',
+          .policy_file = keep(cat("version ", file_version(plan, winner), "\n# Tuned on ",
+                                  tuned_on(plan.device), ". ", join(sentences, "\n# "), '\n',
                                   plan.text(winner, true, cat(plan.device.target(), ' ')))),
           .table = keep(table(findings) + verdict.text),
           .speedup = proof.speedup,
