@@ -30,6 +30,7 @@ def test_it_finds_the_gain_and_the_results_stay_right(folder: Folder, way: str) 
     assert f"ran {len(runs)} times" in result.stdout
     (line,) = lines_of(folder.read("p"))
     assert re.fullmatch(r"sm_90 step:[01]=load.stream for 2..4 blocks", line)
+    assert "# Tuned on sm_90. " in folder.read("p")
 
     folder.steps()
     folder.run("cpctl exec --policy-file p -- ./app k.fatbin blocks=4,8 steps=1")
@@ -150,6 +151,32 @@ def test_a_limit_that_is_too_short_says_what_is_needed(folder: Folder) -> None:
     result = folder.run(f"{TUNE} --max-seconds 0.001 -- ./app k.fatbin steps=40", 0, "", **FASTER)
     assert "Not searched: step, which needs --max-seconds" in result.stdout
     assert folder.steps() == {(2, False): 40}
+
+
+# Each count is the plain runs, the search's, and the proof's rounds times the runs of a round.
+@pytest.mark.parametrize(
+    ("work", "limit", "runs"),
+    [
+        (f"steps=1 others=0 blocks=2{',2' * 200}", 1, 2 + 4 + 6 * 1),
+        (f"steps=1 others=0 blocks=200{',2' * 200}", 1, 2 + 4 + 6 * 3),
+        ("steps=6 others=6 blocks=4", 65, 2 + 2 * 20 + 9 * 3),
+    ],
+    ids=["like launches", "a long launch", "two rare kernels"],
+)
+def test_the_limit_that_is_needed_counts_the_proof(folder: Folder, work: str, limit: int, runs: int) -> None:
+    script = f"./app k.fatbin {work}; test -e ran || sleep 1; touch ran"
+    text = folder.run(f"{TUNE} --max-seconds {limit} -- sh -c '{script}'", 0, "", **FASTER).stdout
+    run_seconds = float(re.search(r"The run took ([\d.]+)", text)[1])
+    needed = int(re.findall(r"needs --max-seconds (\d+)", text)[-1])
+    assert needed == pytest.approx(2 * runs * run_seconds + 1, abs=1)
+
+
+def test_candidates_that_wait_at_the_deadline_are_given_up(folder: Folder) -> None:
+    """The first batch takes runs 3 to 7, and the second would take 8 to 10. Run 8 uses up the time."""
+    script = './app k.fatbin steps=8 others=0; echo >>runs; test "$(wc -l <runs)" != 8 || sleep 30'
+    result = folder.run(f"cpctl tune --max-seconds 30 -- sh -c '{script}'", 0, "", **FASTER)
+    assert max(map(int, re.findall(r"run (\d+): (?:screening|refining|trying)", result.stderr))) == 8
+    assert ": 1.250x (1.250x to 1.250x)" in result.stdout
 
 
 def test_every_run_gets_the_same_input(folder: Folder) -> None:

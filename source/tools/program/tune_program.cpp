@@ -23,10 +23,11 @@ constexpr double plain_runs = 2;
 constexpr double batch_candidates = 33;
 constexpr double finalists = 9;
 constexpr double final_rounds = 3;
-constexpr double least_proof_runs = 6;
+constexpr double proof_candidates = 3;
+constexpr double least_proof_rounds = 6;
+// Before those, if there are several lines: the rounds that drop idle ones.
+constexpr double least_pruning_rounds = 3;
 constexpr double usual_proof_runs = 11;
-// Three that drop idle lines, and six against plain code.
-constexpr double least_proof_rounds = 9;
 // After the search, code is assembled to check the lines, twice with many clones to drop idle ones, for the
 // proof, and for the cache. That takes about as long as this many builds with one clone.
 constexpr double proof_builds = 6;
@@ -69,19 +70,25 @@ class ProgramTuner {
   }
   double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 
-  // A turn takes two launches at least, so a kernel with few needs several runs for one comparison.
-  double least_runs(const KernelUse& use) const {
-    const double turns = std::max(1.0, std::floor(double(runs_.profile()[use.main_unit].launches) / 2));
-    return std::ceil(batch_candidates / turns) + final_rounds * std::ceil(finalists / turns) +
-           least_proof_runs * (std::ceil(3 / turns) - 1);
+  // The runs until each candidate has had a turn at a kernel. A turn takes two launches at least for each
+  // kernel in the comparison. If those run one after another, this kernel supplies all of a turn's launches.
+  double runs_for(double candidates, const KernelUse& use, size_t kernel_count = 1) const {
+    const uint64_t turns = runs_.profile()[use.main_unit].launches / (2 * kernel_count);
+    return std::ceil(candidates / double(std::max<uint64_t>(turns, 1)));
   }
 
-  // Whether it has both long and short launches, so that a round of the proof takes several runs.
-  bool is_banded(const KernelUse& use) const {
-    return runs_.profile()[use.main_unit].usual.has_several_large_bands();
+  double least_search_runs(const KernelUse& use) const {
+    return runs_for(batch_candidates, use) + final_rounds * runs_for(finalists, use);
   }
-  bool any_is_banded() const {
-    return std::ranges::any_of(kernels_, [&](const KernelUse& use) { return is_banded(use); });
+
+  // A round of the proof takes several runs if a kernel is rare, or has both long and short launches.
+  double runs_in_round(const std::vector<KernelUse>& kernels) const {
+    double most = 1;
+    for (const KernelUse& use : kernels) {
+      const bool banded = runs_.profile()[use.main_unit].usual.has_several_large_bands();
+      most = std::max(most, banded ? runs_for_all_bands : runs_for(proof_candidates, use, kernels.size()));
+    }
+    return most;
   }
 
   // Its name in the source, if that means no other kernel.
@@ -106,18 +113,20 @@ class ProgramTuner {
       const Unit& unit = unit_of(use);
       if (!unit.obstacle.empty() || use.seconds < least_share * runs_.profile().seconds()) continue;
       const std::string name = name_for(unit.symbol);
-      const double proof_runs =
-          least_proof_runs * (is_banded(use) || any_is_banded() ? runs_for_all_bands : 1);
-      const double needed = (runs + least_runs(use) + proof_runs) * run_seconds_;
+      std::vector<KernelUse> with_it = kernels_;
+      with_it.push_back(use);
+      const double rounds = least_proof_rounds + (kernels_.empty() ? 0 : least_pruning_rounds);
+      const double own_runs = least_search_runs(use);
+      const double needed = (runs + own_runs + rounds * runs_in_round(with_it)) * run_seconds_;
       const bool too_rare = command_.max_seconds == 0 &&
-                            least_runs(use) > runs_for_whole_share * use.seconds / runs_.profile().seconds();
+                            own_runs > runs_for_whole_share * use.seconds / runs_.profile().seconds();
       if (!kernels_.empty() && image_of(use).device.get() != image_of(kernels_[0]).device.get()) {
         std::cout << "Not searched: " << short_name(name) << ", which runs on another kind of GPU.\n";
       } else if (needed > limit_ || too_rare) {
         std::cout << "Not searched: " << short_name(name) << ", which needs --max-seconds "
                   << std::lround(2 * needed + 1) << ".\n";
       } else {
-        runs += least_runs(use);
+        runs += own_runs;
         kernels_.push_back(use);
         names_.push_back(name);
       }
@@ -173,7 +182,8 @@ class ProgramTuner {
   // Returns the rules of each kernel.
   Strings search() {
     const double left = limit_ - elapsed();
-    const double proof_runs = any_is_banded() ? least_proof_rounds * runs_for_all_bands : usual_proof_runs;
+    const double proof_runs =
+        std::max(usual_proof_runs, (least_pruning_rounds + least_proof_rounds) * runs_in_round(kernels_));
     const double finalists_seconds = (final_rounds + 1) * run_seconds_ + build_seconds_;
     const double until_proof = left - proof_runs * run_seconds_ - proof_builds * build_seconds_;
     const double seconds = std::max(left / 3, std::min(left * 2 / 3, until_proof - finalists_seconds));
