@@ -35,6 +35,7 @@ class Prover {
   // rest are seen to do as well without them.
   Lines pruned(Lines lines) {
     while (lines.size() > 1) {
+      const double start = bench_.now();
       const Lines idle = idle_lines(lines);
       if (idle.empty()) break;
       std::vector<Lines> groups;
@@ -45,7 +46,8 @@ class Prover {
       for (size_t index = 0; index < groups.size(); ++index)
         if (!worth[index].suggests(plan_.tie())) gone = groups[index];
       lines = without(lines, gone);
-      if (gone.size() == idle.size() || bench_.now() > halfway_) break;
+      const double end_of_next_pass = bench_.now() + (bench_.now() - start);
+      if (gone.size() == idle.size() || end_of_next_pass > halfway_) break;
     }
     return lines;
   }

@@ -193,6 +193,17 @@ TEST_CASE_METHOD(Work, "the proof drops lines that add nothing, and keeps one of
   CHECK(exact >= 90);
 }
 
+TEST_CASE_METHOD(Work,
+                 "no further pass over the lines starts that would end in the figure's half of the time") {
+  kernels = {{.name = "a", .found = "0=stream\n1=keep\n"}, {.name = "b", .found = "0=stream\n1=stream"}};
+  max_seconds = 60;
+  Simulation simulation([](auto policies) { return first_pays(policies) * (has(policies, "b:") ? 0.9 : 1); });
+  simulation.sample_seconds = 1;
+  const auto tuning = tune(simulation);
+  CHECK(tuning->verdict.proved);
+  CHECK(simulation.clock - 3 * tuning->verdict.loads <= max_seconds / 2);
+}
+
 TEST_CASE_METHOD(Work, "a gain below the least asked for is measured, and not kept") {
   Simulation simulation([](auto policies) { return has(policies, "a:0=stream") ? 1 / 1.007 : 1; });
   const auto tuning = tune(simulation);
