@@ -32,6 +32,13 @@ def test_a_policy_reaches_every_launch(folder: Folder, program: str) -> None:
     assert folder.steps() == {(2, True): 2}
 
 
+def test_cpctl_gets_ready_before_the_program_loads_code(folder: Folder) -> None:
+    wait = "until grep -q libcp_adapter_cuda /proc/$1/maps; do sleep 0.01; done"
+    folder.write("program", f"timeout 60 sh -c '{wait}' sh $PPID && ./app k.fatbin")
+    assert folder.run(f"{STREAM} -- sh program").stderr == ""
+    assert folder.steps() == {(2, True): 2}
+
+
 @pytest.mark.parametrize("program", WAYS)
 def test_a_line_holds_only_for_its_sizes(folder: Folder, program: str) -> None:
     folder.run(f"{RANGED} -- {program} blocks=2,3,4,5 steps=1")

@@ -148,4 +148,9 @@ std::string Images::obstacle(uint64_t number) const {
   return "its code was loaded out of sight, as CUDA runtimes before 12.0 do";
 }
 
+// Any module and target will do. If this one cannot be built, the program's own code will show why.
+void prepare_for_images() {
+  Images().add({.code = ".version 7.8\n.target sm_90\n.address_size 64\n", .architecture = 90});
+}
+
 }  // namespace cp::tools
