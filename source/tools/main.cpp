@@ -76,11 +76,13 @@ void add_run(CLI::App& cpctl, RunCommand& command) {
 }
 
 // The options that both forms of `tune` have. Returns that of the time limit.
-CLI::Option* add_search(CLI::App& app, TuneCommand& command, const std::string& limit_help) {
+CLI::Option* add_search(CLI::App& app, TuneCommand& command, const std::string& usual_gain,
+                        const std::string& limit_help) {
   const CLI::Validator positive = CLI::Range(1e-6, 1e6).description("");
   app.add_option("-o,--output", command.output, "Write a policy file, or add to one")->type_name("FILE");
   add_list(app, "--choice", command.choices, "FLAGS", "What to try on each operand, in place of the usual");
-  app.add_option("--min-gain", command.min_gain_percent, "The least gain worth a policy; 1 if left out")
+  app.add_option("--min-gain", command.min_gain_percent,
+                 cat("The least gain worth a policy; if left out, ", usual_gain))
       ->check(positive)
       ->type_name("PERCENT");
   return app.add_option("--max-seconds", command.max_seconds, limit_help)->check(positive);
@@ -91,7 +93,7 @@ void add_tune(CLI::App& cpctl, TuneCommand& command) {
       *cpctl.add_subcommand("tune", "Search for the fastest policies of a kernel, or of a program");
   add_workload(app, command.workload);
   app.footer(app.get_footer() + "\n\nFor an NVIDIA program that is already built, see: cpctl tune --help --");
-  CLI::Option* limit = add_search(app, command, "Try nothing new after this long; 6 if left out");
+  CLI::Option* limit = add_search(app, command, "1", "Try nothing new after this long; 6 if left out");
   app.add_option("--tolerance", command.tolerance,
                  "How far a float may be from the unmodified run's, as a fraction of its buffer's largest; "
                  "learnt from unmodified runs if left out")
@@ -113,7 +115,8 @@ void require_program(const std::string& subcommand, const Strings& program) {
 
 void add_tune_program(CLI::App& cpctl, TuneCommand& command, const Strings& program) {
   CLI::App& app = *cpctl.add_subcommand("tune", "Search for the fastest policies of an NVIDIA program");
-  add_search(app, command, "Take about this long at most; 55, or as long as 25 runs, if left out");
+  add_search(app, command, "2, or more if launches are short",
+             "Take about this long at most; 55, or as long as 25 runs, if left out");
   app.footer("The program and its arguments follow --. It is run several times.");
   app.callback([&] {
     require_program("tune", program);

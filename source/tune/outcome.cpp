@@ -1,22 +1,14 @@
 #include "tune/outcome.hpp"
 
 #include <algorithm>
-#include <iomanip>
-#include <sstream>
+
+#include "support/decimals.hpp"
 
 namespace cp::tune {
 namespace {
 
 constexpr size_t kRowsOfOneSearch = 10;
 constexpr size_t kRowsOfEachSearch = 3;
-
-std::string fixed(double value, int decimals, int width = 0) {
-  std::ostringstream text;
-  text.exceptions(std::ios::badbit);
-  text.imbue(std::locale::classic());
-  text << std::fixed << std::setprecision(decimals) << std::setw(width) << value;
-  return text.str();
-}
 
 std::string to_string(const cp_tune_ratio_t& ratio) {
   return cat(fixed(ratio.value, 3), "x (", fixed(ratio.low, 3), "x to ", fixed(ratio.high, 3), "x)");

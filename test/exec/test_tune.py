@@ -91,6 +91,53 @@ def test_a_gain_on_short_launches_is_not_claimed_for_the_long_ones(folder: Folde
     assert 1 <= (float(verdict[1]) if verdict else 1) <= 1.011  # 8,400 us, of which 400 shrink to 320.
 
 
+def tune_where_only_step_gains(folder: Folder, blocks: int, rows: int, option: str = ""):
+    """A launch of `step` takes a microsecond for each block, and one of `other` about half of `rows`."""
+    script = f"$A blocks={blocks} steps=60 others=0; CUDA_STAND_IN_FASTER=? $A steps=0 others=140 rows={rows}"
+    return folder.run(f"{TUNE} {option} -- sh -c '{script}'", 0, "", A="./app k.fatbin", **FASTER)
+
+
+@pytest.mark.parametrize(
+    ("option", "blocks", "rows", "least", "gain", "kept"),
+    [
+        ("", 11, 97, "2.1%", "1.018x", 0),
+        ("--min-gain 1", 11, 97, "1.0%", "1.018x", 1),
+        ("", 20, 97, "2.1%", "1.031x", 1),
+        ("", 1, 1, "7.0%", "1.064x", 0),
+    ],
+    ids=["too small to be sure", "asked for", "long launches", "short launches"],
+)
+def test_the_gain_must_be_sure_and_pay_for_exec(
+    folder: Folder, option: str, blocks: int, rows: int, least: str, gain: str, kept: int
+) -> None:
+    text = tune_where_only_step_gains(folder, blocks, rows, option).stdout
+    assert f"Policies must gain {least} " in text
+    assert f"stream{':' if kept else ' gave'} {gain}" in text
+    assert len(lines_of(folder.read("p"))) == kept
+
+
+def test_a_gain_far_below_the_least_is_not_proved(folder: Folder) -> None:
+    result = tune_where_only_step_gains(folder, blocks=8, rows=97)  # It would be 1.013x.
+    assert "Searching other, step," in result.stdout
+    assert "no policy that was tried gains enough" in result.stdout
+    assert "proving" not in result.stderr
+
+
+def test_a_kernel_too_small_for_the_least_gain_is_left_out(folder: Folder) -> None:
+    program = "./app k.fatbin blocks=8 steps=100 others=50"
+    text = folder.run(f"{TUNE} --min-gain 5 -- {program}", 0, "", **FASTER).stdout
+    assert "Searching step, for" in text
+    assert "Not searched" not in text
+
+
+def test_it_says_when_the_run_is_too_short_to_pay_for_the_start(folder: Folder) -> None:
+    short = folder.run(f"{TUNE} -- ./app k.fatbin blocks=10 steps=40 others=0", 0, "", **FASTER).stdout
+    assert "That saves 0.08 ms of this run" in short
+    long = folder.run(f"{TUNE} -- ./app k.fatbin blocks=500 steps=120 others=0", 0, "", **FASTER).stdout
+    assert ": 1.250x" in long
+    assert "That saves" not in long
+
+
 def test_a_single_long_launch_is_proved_too(folder: Folder) -> None:
     result = folder.run(f"{TUNE} -- ./app k.fatbin steps=1 others=0 blocks=200{',2' * 200}", 0, "", **FASTER)
     assert ": 1.250x (1.250x to 1.250x)" in result.stdout
@@ -120,7 +167,7 @@ def test_what_events_take_is_not_counted(folder: Folder) -> None:
 
 
 def test_a_rare_kernel_is_searched_only_if_a_limit_is_given(folder: Folder) -> None:
-    program = "./app k.fatbin blocks=8 steps=1 others=80"
+    program = "./app k.fatbin blocks=16 steps=1 others=80"
     assert "Not searched: step, which needs" in folder.run(f"{TUNE} -- {program}", 0, "", **FASTER).stdout
     result = folder.run(f"{TUNE} --max-seconds 600 -- {program}", 0, "", **FASTER)
     assert "Searching other, step," in result.stdout

@@ -50,6 +50,7 @@ void Profile::measure(std::span<const preload::Timing> timings) {
     unit.launches = launches.size();
     unit.seconds = unit.usual.total();
     seconds_ += unit.seconds;
+    launches_ += unit.launches;
   }
 }
 

@@ -50,6 +50,8 @@ class Profile {
   void refine(std::span<const preload::Timing> timings);
 
   double seconds() const { return seconds_; }
+  // A graph's launch counts as one.
+  uint64_t launches() const { return launches_; }
   // The kernels that ran, and graphs whose kernels are out of reach; the longest first.
   std::vector<KernelUse> uses() const;
   // Where the time goes and which share of it policies can reach, for people.
@@ -59,6 +61,7 @@ class Profile {
   std::vector<Unit> units_;
   std::map<std::pair<std::string, std::vector<preload::GraphNode>>, uint32_t> numbers_;
   double seconds_ = 0;
+  uint64_t launches_ = 0;
 };
 
 }  // namespace cp::tools

@@ -5,6 +5,7 @@
 
 #include "policy/syntax/names.hpp"
 #include "policy/syntax/rule.hpp"
+#include "support/decimals.hpp"
 #include "tools/outputs.hpp"
 #include "tools/policy_file.hpp"
 #include "tools/program/child.hpp"
@@ -31,8 +32,13 @@ constexpr double usual_proof_runs = 11;
 // After the search, code is assembled to check the lines, twice with many clones to drop idle ones, for the
 // proof, and for the cache. That takes about as long as this many builds with one clone.
 constexpr double proof_builds = 6;
-// A smaller kernel cannot gain the program a percent.
-constexpr double least_share = 0.02;
+// A verdict can be a percent from what a profiler shows, so a smaller gain may be none.
+constexpr double least_sure_gain = 0.02;
+// About what `cpctl exec` costs on the host, which the kernels' times do not show.
+constexpr double exec_launch_seconds = 50e-9;
+constexpr double exec_start_seconds = 0.01;
+// The tuner passes over a kernel whose share of the time is less than this many least gains.
+constexpr double least_share_in_gains = 2;
 // Unless a limit is given, a kernel is worth two runs for each percent of its share.
 constexpr double runs_for_whole_share = 200;
 // The part of the least gain that the search must find for a proof to be worth its runs.
@@ -52,6 +58,7 @@ class ProgramTuner {
     if (runs_.profile().seconds() == 0)
       throw Failure(exit_failed, "the program launched no kernel in sight of cpctl");
     std::cout << runs_.profile().table(run_seconds_);
+    std::cout << "Policies must gain " << fixed(100 * least_gain(), 1) << "% of that time to be kept.\n";
     choose_kernels();
     if (kernels_.empty()) return keep_default("no kernel was searched");
     Strings shown(names_.size());
@@ -69,6 +76,13 @@ class ProgramTuner {
     return *runs_.images().find(*unit_of(use).images.begin());
   }
   double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+  // Unless the user gives it, it also pays for what `cpctl exec` adds to each launch.
+  double least_gain() const {
+    if (command_.min_gain_percent > 0) return command_.min_gain_percent / 100;
+    const Profile& profile = runs_.profile();
+    return least_sure_gain + double(profile.launches()) * exec_launch_seconds / profile.seconds();
+  }
 
   // The runs until each candidate has had a turn at a kernel. A turn takes two launches at least for each
   // kernel in the comparison. If those run one after another, this kernel supplies all of a turn's launches.
@@ -108,6 +122,7 @@ class ProgramTuner {
 
   // The largest that can be reached, as far as the time lasts.
   void choose_kernels() {
+    const double least_share = least_share_in_gains * least_gain();
     double runs = plain_runs;
     for (const KernelUse& use : runs_.profile().uses()) {
       const Unit& unit = unit_of(use);
@@ -174,7 +189,7 @@ class ProgramTuner {
                .kernels = kernels.data(),
                .choice_count = found.empty() ? uint32_t(choices.size()) : 0,
                .choices = choices.data(),
-               .min_gain = command_.min_gain_percent / 100,
+               .min_gain = least_gain(),
                .max_seconds = std::max(seconds, 1e-3),
                .flags = CP_TUNE_AMONG_NEIGHBOURS | (found.empty() ? uint32_t{CP_TUNE_SEARCH_ONLY} : 0)});
   }
@@ -205,7 +220,7 @@ class ProgramTuner {
       expected *= verdict.kernels[index].speedup;
     }
     // The search's figure errs on the high side, so a proof could only refuse these.
-    if (expected < 1 + command_.min_gain_percent / 100 * least_promise) return Strings(found.size());
+    if (expected < 1 + least_gain() * least_promise) return Strings(found.size());
     return found;
   }
 
@@ -244,6 +259,7 @@ class ProgramTuner {
                                 : "The default stays: no policy that was tried gains enough.\n");
     std::cout << "The program ran " << runs_.count() << " times in " << std::lround(elapsed()) << " s."
               << (verdict.proved ? " The gain is in the time of all its kernels together.\n" : "\n");
+    if (verdict.proved) say_if_the_run_is_too_short(verdict.gain.value);
     if (command_.output.empty()) {
       std::cout << tuning.info().policies;
       return;
@@ -251,6 +267,14 @@ class ProgramTuner {
     write_file(command_.output, merged_policy_file(command_.output, tuning.info(),
                                                    image_of(kernels_[0]).device.target(), false, searched_));
     if (verdict.proved && is_file(command_.output)) fill_cache();
+  }
+
+  // Such lines are kept, since users are asked to tune a short job in place of their long one.
+  void say_if_the_run_is_too_short(double gain) const {
+    const double saved = runs_.profile().seconds() * (1 - 1 / gain);
+    if (saved >= exec_start_seconds) return;
+    std::cout << "That saves " << fixed(saved * 1e3, 2) << " ms of this run, and cpctl exec adds up to about "
+              << exec_start_seconds * 1e3 << " ms to a start, so the lines may pay only in longer runs.\n";
   }
 
   // The CUDA runtime loads code at its first launch, often inside what the program times. So the first
