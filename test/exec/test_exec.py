@@ -32,7 +32,7 @@ def test_a_policy_reaches_every_launch(folder: Folder, program: str) -> None:
     assert folder.steps() == {(2, True): 2}
 
 
-def test_cpctl_gets_ready_before_the_program_loads_code(folder: Folder) -> None:
+def test_the_adapter_is_loaded_before_the_program_loads_code(folder: Folder) -> None:
     wait = "until grep -q libcp_adapter_cuda /proc/$1/maps; do sleep 0.01; done"
     folder.write("program", f"timeout 60 sh -c '{wait}' sh $PPID && ./app k.fatbin")
     assert folder.run(f"{STREAM} -- sh program").stderr == ""

@@ -22,9 +22,9 @@ int exec(const ExecCommand& command, const Strings& program) {
   prepare_for_programs(OnSignal::leave_it_to_the_program, {report_file});
 
   Server server(deployment);
-  // The CUDA runtime loads code at its first launch, often inside what the program times. So cpctl gets ready
-  // while the program is still starting the driver.
-  const int status = run_program(program, server.name(), {}, prepare_for_images);
+  // The CUDA runtime loads code at its first launch, often inside what the program times. So the adapter is
+  // loaded while the program is still starting the driver.
+  const int status = run_program(program, server.name(), {}, load_adapter);
   const int stopped = server.finish();
   if (command.report == "-") std::cerr << deployment.report();
   if (!report_file.empty()) write_file(report_file, deployment.report());

@@ -148,9 +148,10 @@ std::string Images::obstacle(uint64_t number) const {
   return "its code was loaded out of sight, as CUDA runtimes before 12.0 do";
 }
 
-// Any module and target will do. If this one cannot be built, the program's own code will show why.
-void prepare_for_images() {
-  Images().add({.code = ".version 7.8\n.target sm_90\n.address_size 64\n", .architecture = 90});
+void load_adapter() try {
+  Device::offline("sm_90");  // Any of NVIDIA's targets will do.
+} catch (const Exception&) {
+  return;  // The program's code will meet the same error, and report it.
 }
 
 }  // namespace cp::tools

@@ -46,7 +46,7 @@ class Images {
   std::map<std::string, std::string> vendor_libraries_;  // By origin: the one that is linked into it, if any.
 };
 
-// Loads the adapter and finds the toolkit, which the first Images::add would otherwise wait for.
-void prepare_for_images();
+// Loads the CUDA adapter, which the first Images::add would otherwise wait for.
+void load_adapter();
 
 }  // namespace cp::tools
