@@ -82,7 +82,7 @@ CLI::Option* add_search(CLI::App& app, TuneCommand& command, const std::string& 
   app.add_option("-o,--output", command.output, "Write a policy file, or add to one")->type_name("FILE");
   add_list(app, "--choice", command.choices, "FLAGS", "What to try on each operand, in place of the usual");
   app.add_option("--min-gain", command.min_gain_percent,
-                 cat("The least gain worth a policy; if left out, ", usual_gain))
+                 cat("The least gain worth a policy; ", usual_gain, " if left out"))
       ->check(positive)
       ->type_name("PERCENT");
   return app.add_option("--max-seconds", command.max_seconds, limit_help)->check(positive);
@@ -115,7 +115,7 @@ void require_program(const std::string& subcommand, const Strings& program) {
 
 void add_tune_program(CLI::App& cpctl, TuneCommand& command, const Strings& program) {
   CLI::App& app = *cpctl.add_subcommand("tune", "Search for the fastest policies of an NVIDIA program");
-  add_search(app, command, "2, or more if launches are short",
+  add_search(app, command, "2 plus what exec costs",
              "Take about this long at most; 55, or as long as 25 runs, if left out");
   app.footer("The program and its arguments follow --. It is run several times.");
   app.callback([&] {

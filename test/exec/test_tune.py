@@ -100,10 +100,10 @@ def tune_where_only_step_gains(folder: Folder, blocks: int, rows: int, option: s
 @pytest.mark.parametrize(
     ("option", "blocks", "rows", "least", "gain", "kept"),
     [
-        ("", 11, 97, "2.1%", "1.018x", 0),
-        ("--min-gain 1", 11, 97, "1.0%", "1.018x", 1),
-        ("", 20, 97, "2.1%", "1.031x", 1),
-        ("", 1, 1, "7.0%", "1.064x", 0),
+        ("", 11, 97, "2.13%", "1.018x", 0),
+        ("--min-gain 1", 11, 97, "1.00%", "1.018x", 1),
+        ("", 20, 97, "2.13%", "1.031x", 1),
+        ("", 1, 1, "7.00%", "1.064x", 0),
     ],
     ids=["too small to be sure", "asked for", "long launches", "short launches"],
 )
@@ -111,7 +111,7 @@ def test_the_gain_must_be_sure_and_pay_for_exec(
     folder: Folder, option: str, blocks: int, rows: int, least: str, gain: str, kept: int
 ) -> None:
     text = tune_where_only_step_gains(folder, blocks, rows, option).stdout
-    assert f"Policies must gain {least} " in text
+    assert f"all kernels together {least} faster" in text
     assert f"stream{':' if kept else ' gave'} {gain}" in text
     assert len(lines_of(folder.read("p"))) == kept
 
@@ -126,6 +126,7 @@ def test_a_gain_far_below_the_least_is_not_proved(folder: Folder) -> None:
 def test_a_kernel_too_small_for_the_least_gain_is_left_out(folder: Folder) -> None:
     program = "./app k.fatbin blocks=8 steps=100 others=50"
     text = folder.run(f"{TUNE} --min-gain 5 -- {program}", 0, "", **FASTER).stdout
+    assert "kernels with under 10.0% of the time are not searched" in text
     assert "Searching step, for" in text
     assert "Not searched" not in text
 

@@ -58,7 +58,9 @@ class ProgramTuner {
     if (runs_.profile().seconds() == 0)
       throw Failure(exit_failed, "the program launched no kernel in sight of cpctl");
     std::cout << runs_.profile().table(run_seconds_);
-    std::cout << "Policies must gain " << fixed(100 * least_gain(), 1) << "% of that time to be kept.\n";
+    std::cout << "To be kept, they must make all kernels together " << fixed(100 * least_gain(), 2)
+              << "% faster, so kernels with under " << fixed(100 * least_share(), 1)
+              << "% of the time are not searched.\n";
     choose_kernels();
     if (kernels_.empty()) return keep_default("no kernel was searched");
     Strings shown(names_.size());
@@ -83,6 +85,8 @@ class ProgramTuner {
     const Profile& profile = runs_.profile();
     return least_sure_gain + double(profile.launches()) * exec_launch_seconds / profile.seconds();
   }
+
+  double least_share() const { return least_share_in_gains * least_gain(); }
 
   // The runs until each candidate has had a turn at a kernel. A turn takes two launches at least for each
   // kernel in the comparison. If those run one after another, this kernel supplies all of a turn's launches.
@@ -122,11 +126,10 @@ class ProgramTuner {
 
   // The largest that can be reached, as far as the time lasts.
   void choose_kernels() {
-    const double least_share = least_share_in_gains * least_gain();
     double runs = plain_runs;
     for (const KernelUse& use : runs_.profile().uses()) {
       const Unit& unit = unit_of(use);
-      if (!unit.obstacle.empty() || use.seconds < least_share * runs_.profile().seconds()) continue;
+      if (!unit.obstacle.empty() || use.seconds < least_share() * runs_.profile().seconds()) continue;
       const std::string name = name_for(unit.symbol);
       std::vector<KernelUse> with_it = kernels_;
       with_it.push_back(use);
@@ -273,7 +276,7 @@ class ProgramTuner {
   void say_if_the_run_is_too_short(double gain) const {
     const double saved = runs_.profile().seconds() * (1 - 1 / gain);
     if (saved >= exec_start_seconds) return;
-    std::cout << "That saves " << fixed(saved * 1e3, 2) << " ms of this run, and cpctl exec adds up to about "
+    std::cout << "That saves " << fixed(saved * 1e3, 2) << " ms of this run, and cpctl exec may add about "
               << exec_start_seconds * 1e3 << " ms to a start, so the lines may pay only in longer runs.\n";
   }
 
