@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 #include <optional>
 #include <set>
@@ -63,8 +64,14 @@ std::vector<Tool> Tool::all_found() const {
 }
 
 Version Tool::version() const {
-  return access(path_.c_str(), X_OK) == 0 ? first_version(run_process({path_, "--version"}).output)
-                                          : Version();
+  if (access(path_.c_str(), X_OK) != 0) return {};
+  const ProcessResult ended = run_process({path_, "--version"});
+  // Unlike a crash, these say nothing about the program, so another copy must not be chosen in its place.
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGKILL, SIGUSR1, SIGUSR2, SIGALRM, SIGTERM}) {
+    if (ended.status == 128 + signal)
+      fail(CP_RESULT_ERROR_SYSTEM, path_, " --version was ended by signal ", signal);
+  }
+  return first_version(ended.output);
 }
 
 std::string Tool::describe(std::string_view name, const Version& version, const Tested& tested) const {

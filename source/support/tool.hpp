@@ -39,7 +39,7 @@ class Tool {
   std::string identity() const;
   // This one, and those that lie later among its paths. Each file comes once.
   std::vector<Tool> all_found() const;
-  // What a program answers to --version. Empty if it is not found, or names none.
+  // What a program answers to --version. Empty if it is not found, or names none. Fails if it is killed.
   Version version() const;
   // As describe_software(), or else that it is missing and how to get it.
   std::string describe(std::string_view name, const Version& version, const Tested& tested) const;

@@ -82,6 +82,14 @@ class Folder:
     def write(self, name: str, text: str) -> None:
         (self.path / name).write_text(text)
 
+    def wrap_ptxas(self, first: str) -> dict[str, str]:
+        """The variables for an empty cache, and for a ptxas that runs the shell line `first` before its work."""
+        homes = self.environment["CUDA_HOME"]
+        (self.path / "bin").mkdir()
+        self.write("bin/ptxas", f'#!/bin/sh\n{first}\nexec {homes.split(":")[0]}/bin/ptxas "$@"\n')
+        (self.path / "bin/ptxas").chmod(0o755)
+        return {"CUDA_HOME": f"{self.path}:{homes}", "CP_CACHE_DIR": str(self.path / "cache")}
+
     def steps(self) -> dict[tuple[int, bool], int]:
         """How often `step` has run since the last call, by its blocks and by whether a load streamed."""
         log = self.path / "kernels"

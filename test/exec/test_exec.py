@@ -39,6 +39,22 @@ def test_the_adapter_is_loaded_before_the_program_loads_code(folder: Folder) -> 
     assert folder.steps() == {(2, True): 2}
 
 
+def test_only_a_broken_assembler_is_passed_over(folder: Folder) -> None:
+    variables = folder.wrap_ptxas("ulimit -c 0; kill -$SIGNAL $$")
+    result = folder.run(f"{STREAM} -- ./app k.fatbin", 1, SIGNAL="USR1", **variables)
+    assert f"{folder.path}/bin/ptxas --version was ended by signal {signal.SIGUSR1:d}" in result.stderr
+    assert folder.steps() == {}
+    folder.run(f"{STREAM} -- ./app k.fatbin", SIGNAL="ILL", **variables)
+    assert folder.steps() == {(2, True): 2}
+
+
+def test_files_that_the_assembler_leaves_are_removed(folder: Folder) -> None:
+    variables = folder.wrap_ptxas(f'test "$1" = --version || touch "$TMPDIR/left" {folder.path}/ran')
+    folder.run(f"{STREAM} -- ./app k.fatbin", **variables)
+    assert (folder.path / "ran").exists()
+    assert not list((folder.path / "tmp").iterdir())
+
+
 @pytest.mark.parametrize("program", WAYS)
 def test_a_line_holds_only_for_its_sizes(folder: Folder, program: str) -> None:
     folder.run(f"{RANGED} -- {program} blocks=2,3,4,5 steps=1")

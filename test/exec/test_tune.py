@@ -45,14 +45,7 @@ def test_kernels_of_different_phases_are_proved_together(folder: Folder) -> None
 
 
 def test_only_the_proved_code_is_assembled_on_one_core(folder: Folder) -> None:
-    homes = folder.environment["CUDA_HOME"]
-    (folder.path / "bin").mkdir()
-    folder.write(
-        "bin/ptxas",
-        f'#!/bin/sh\necho "$*" >>{folder.path}/calls\nexec {homes.split(":")[0]}/bin/ptxas "$@"\n',
-    )
-    (folder.path / "bin/ptxas").chmod(0o755)
-    variables = {"CUDA_HOME": f"{folder.path}:{homes}", "CP_CACHE_DIR": str(folder.path / "cache")} | FASTER
+    variables = folder.wrap_ptxas(f'echo "$*" >>{folder.path}/calls') | FASTER
     result = folder.run(f"{TUNE} -- ./app k.fatbin blocks=8 steps=24 others=480", 0, "", **variables)
     assert "dropping idle lines" in result.stderr
     on_all_cores = ["split-compile" in call for call in folder.read("calls").splitlines() if "sm_90" in call]

@@ -28,6 +28,7 @@ std::string assemble_whole(const Tool& ptxas, const build::Unit& ptx, Target tar
   return ptxas.run({.arguments = Strings{"-arch=" + target.name(), input, "-o", output} + ptxas_options,
                     .outputs = {output},
                     .subject = cat(ptx.name, " does not assemble for ", target.name()),
+                    .variables = {"TMPDIR=" + folder.path()},
                     .tidy = with_own_name},
                    log);
 }
