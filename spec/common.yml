@@ -17,7 +17,7 @@ enums:
       - ERROR_UNSUPPORTED = 1: The adapter, device or target cannot do this.
       - ERROR_INVALID_ARGUMENT = 2: An argument or a CP_ variable is wrong.
       - ERROR_INVALID_HANDLE = 3: A handle is NULL, released, or of another adapter or context.
-      - ERROR_NOT_FOUND = 4: There is no such adapter, device, target, kernel or variable.
+      - ERROR_NOT_FOUND = 4: There is no such adapter, device, target, kernel, variable or cached build.
       - ERROR_OUT_OF_MEMORY = 5: Host or device memory ran out.
       - ERROR_OUT_OF_BOUNDS = 6: A range leaves its allocation or variable.
       - ERROR_UNAVAILABLE = 7: An adapter, driver, compiler or tool could not be loaded.

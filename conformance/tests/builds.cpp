@@ -152,6 +152,13 @@ TEST_CASE("The disk cache serves what it kept, and is cleared of that alone", "[
   NEEDS({cache_info().entries > 0, "an adapter that uses the disk cache"});
   CHECK(cache_info().bytes > 0);
   CHECK(from_cache(1));
+  CHECK(from_cache(1, CP_BUILD_CACHE_ONLY));
+  const auto without_compiler = [](cp_build_flags_t flags) {
+    return build(make_program({source_image(counter_source)}),
+                 {.options = {"-DV=2"}, .flags = CP_BUILD_CACHE_ONLY | flags});
+  };
+  CHECK(without_compiler(0) == CP_RESULT_ERROR_NOT_FOUND);
+  CHECK(without_compiler(CP_BUILD_NO_CACHE) == CP_RESULT_ERROR_INVALID_ARGUMENT);
   CHECK_FALSE(from_cache(2));
   CHECK_FALSE(from_cache(1, CP_BUILD_NO_CACHE));
   ok(cpCacheClear());

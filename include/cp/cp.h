@@ -52,7 +52,7 @@ typedef enum cp_result_t {
   CP_RESULT_ERROR_INVALID_ARGUMENT = 2,
   /* A handle is NULL, released, or of another adapter or context. */
   CP_RESULT_ERROR_INVALID_HANDLE = 3,
-  /* There is no such adapter, device, target, kernel or variable. */
+  /* There is no such adapter, device, target, kernel, variable or cached build. */
   CP_RESULT_ERROR_NOT_FOUND = 4,
   /* Host or device memory ran out. */
   CP_RESULT_ERROR_OUT_OF_MEMORY = 5,
@@ -484,7 +484,9 @@ enum {
   /* Do not read CP_POLICY_FILE. */
   CP_BUILD_IGNORE_POLICY_ENVIRONMENT = 0x1,
   /* Neither read nor write the disk cache. */
-  CP_BUILD_NO_CACHE = 0x2
+  CP_BUILD_NO_CACHE = 0x2,
+  /* Run no compiler. A build that is not in the disk cache fails with NOT_FOUND. */
+  CP_BUILD_CACHE_ONLY = 0x4
 };
 
 /* A number that describes a kernel on a device. */

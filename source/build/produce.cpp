@@ -33,13 +33,16 @@ std::string key_of(const Toolchain& toolchain, const Job& job, Stage stage) {
   return {};
 }
 
-bool produce(const Toolchain& toolchain, const Job& job, Stage stage, const std::string& key,
+bool produce(const Toolchain& toolchain, const Job& job, Stage stage, const std::string& key, CacheUse use,
              Artifact& artifact) {
-  const auto cache = key.empty() ? std::nullopt : std::optional<DiskCache>(std::in_place);
+  const auto cache =
+      key.empty() || use == CacheUse::none ? std::nullopt : std::optional<DiskCache>(std::in_place);
   if (auto found = cache ? cache->find(key) : std::nullopt) {
     artifact = std::move(*found);
     return true;
   }
+  if (use == CacheUse::only)
+    fail(CP_RESULT_ERROR_NOT_FOUND, "the build is not in the disk cache, and CP_BUILD_CACHE_ONLY is set");
   Job translated = translate(toolchain, with_bundles_opened(toolchain, job), artifact.log);
   if (stage == Stage::link) {
     link_parts(toolchain, translated, artifact);

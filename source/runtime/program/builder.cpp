@@ -72,6 +72,14 @@ std::vector<uint32_t> read_devices(const Context& context, const cp_build_desc_t
   return devices;
 }
 
+build::CacheUse read_cache_use(const cp_build_desc_t& desc) {
+  const bool none = desc.flags & CP_BUILD_NO_CACHE;
+  const bool only = desc.flags & CP_BUILD_CACHE_ONLY;
+  if (none && only)
+    fail(CP_RESULT_ERROR_INVALID_ARGUMENT, "CP_BUILD_NO_CACHE and CP_BUILD_CACHE_ONLY exclude each other");
+  return none ? build::CacheUse::none : only ? build::CacheUse::only : build::CacheUse::usual;
+}
+
 void add_compiled(const Program& program, uint32_t device, build::Job& job) {
   if (const auto compiled = program.snapshot(device).compiled)
     return add_translated(job, compiled->artifact->job);
@@ -99,7 +107,7 @@ std::optional<Error> failure_of(Work work) {
 struct DeviceJob {
   uint32_t device = 0;
   build::Job job;
-  bool use_cache = false;
+  build::CacheUse cache_use = build::CacheUse::none;
   Strings options;                     // As they were given.
   Strings passed_over;                 // The policy lines that are for other targets.
   const DeviceJob* done_by = nullptr;  // The first that is equal to this one. Only that has the fields below.
@@ -123,8 +131,7 @@ class Builder {
                              .rules = read_rules(context_, desc),
                              .managed = program_.registrations().managed_names(),
                              .constants = read_constants(desc)};
-      for (const uint32_t device : read_devices(context_, desc))
-        add_job(device, asked, !(desc.flags & CP_BUILD_NO_CACHE));
+      for (const uint32_t device : read_devices(context_, desc)) add_job(device, asked, read_cache_use(desc));
     }
     produce_all();
     std::optional<Error> first;
@@ -137,12 +144,12 @@ class Builder {
   }
 
  private:
-  void add_job(uint32_t index, const build::Job& asked, bool use_cache) {
+  void add_job(uint32_t index, const build::Job& asked, build::CacheUse cache_use) {
     const Device& device = context_.device(index);
     if (std::ranges::count(jobs_, index, &DeviceJob::device))
       fail(CP_RESULT_ERROR_INVALID_ARGUMENT, device.label(), " is in more than one descriptor");
     DeviceJob& added =
-        jobs_.emplace_back(DeviceJob{index, with_instances_listed(asked), use_cache, asked.options});
+        jobs_.emplace_back(DeviceJob{index, with_instances_listed(asked), cache_use, asked.options});
     build::Job& job = added.job;
     job.target = device.info().target;
     const Strings targets = device.toolchain().exact_targets(job.target);
@@ -159,7 +166,7 @@ class Builder {
     });
     // Hashing the code is most of a cached build's time, and only several devices can have equal jobs.
     const std::string print = added.failure || context_.size() == 1 ? cat(index) : fingerprint(job, {});
-    added.done_by = distinct_.try_emplace({print, use_cache}, &added).first->second;
+    added.done_by = distinct_.try_emplace({print, cache_use}, &added).first->second;
   }
 
   void produce(DeviceJob& own) const {
@@ -179,8 +186,7 @@ class Builder {
           return;
         }
       }
-      if (!ready)
-        own.cached = build::produce(toolchain, own.job, stage_, own.use_cache ? own.key : "", *artifact);
+      if (!ready) own.cached = build::produce(toolchain, own.job, stage_, own.key, own.cache_use, *artifact);
       // With no key for the inputs, the output tells whether this repeats the build that is in place, whose
       // variables then keep their values.
       if (own.key.empty()) own.key = fingerprint(artifact->job, {artifact->binary});
@@ -252,7 +258,8 @@ class Builder {
   Action action_;
   build::Stage stage_;
   std::deque<DeviceJob> jobs_;
-  std::map<std::pair<std::string, bool>, const DeviceJob*> distinct_;  // By fingerprint and use_cache.
+  std::map<std::pair<std::string, build::CacheUse>, const DeviceJob*>
+      distinct_;  // By fingerprint and cache_use.
 };
 
 }  // namespace
