@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import sys
+import time
 
 import pytest
 from conftest import BIN, Folder
@@ -37,6 +38,53 @@ def test_the_adapter_is_loaded_before_the_program_loads_code(folder: Folder) -> 
     folder.write("program", f"timeout 60 sh -c '{wait}' sh $PPID && ./app k.fatbin")
     assert folder.run(f"{STREAM} -- sh program").stderr == ""
     assert folder.steps() == {(2, True): 2}
+
+
+def embed(folder: Folder, *fatbins: str) -> None:
+    """Makes `./own`: the app, with these in its file as nvcc would put them."""
+    (folder.path / "section").write_bytes(b"".join((folder.path / name).read_bytes() for name in fatbins))
+    folder.run("objcopy --add-section .nv_fatbin=section app own")
+
+
+@pytest.mark.parametrize(
+    ("line", "fatbin"), [("step:0=stream", "k.fatbin"), ("sm_90 step:0=stream", "old.fatbin")]
+)
+def test_cached_builds_are_read_before_the_program_loads_its_code(folder: Folder, line: str, fatbin: str) -> None:
+    """The app waits for its code on a pipe. By the time it comes, the cache is gone."""
+    embed(folder, "limited.fatbin", fatbin)
+    variables = folder.wrap_ptxas(f"touch {folder.path}/assembled")
+    command = f"cpctl exec --policy '{line}' --report report -- ./own code"
+    shutil.copy(folder.path / fatbin, folder.path / "code")
+    folder.run(command, **variables)
+    report = folder.read("report")
+    entries = list((folder.path / "cache").glob("*.cpb"))
+    for entry in entries:
+        os.utime(entry, (0, 0))
+    folder.run("sh -c 'rm assembled code report kernels && mkfifo code'")
+
+    with folder.start(command, **variables) as process, (folder.path / "code").open("wb") as pipe:
+        deadline = time.monotonic() + 60
+        while not all(entry.stat().st_mtime for entry in entries) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        shutil.rmtree(folder.path / "cache")
+        pipe.write((folder.path / fatbin).read_bytes())
+        pipe.close()
+        assert process.wait(60) == 0
+    assert folder.steps() == {(2, True): 2}
+    assert folder.read("report") == report
+    assert not (folder.path / "assembled").exists()
+
+
+def test_code_that_is_never_loaded_is_neither_assembled_nor_reported(folder: Folder) -> None:
+    embed(folder, "k.fatbin", "old.fatbin", "k.cubin")
+    variables = folder.wrap_ptxas(f"touch {folder.path}/assembled")
+    command = "cpctl exec --policy 'sm_90 step:0=stream,best_effort' --report - -- ./own"
+    for _ in ("cold", "warm"):
+        result = folder.run(f"{command} k.cubin load=module", **variables)
+        assert "rebuilt" not in result.stderr
+        assert not (folder.path / "assembled").exists()
+        folder.run(f"{command} k.fatbin", **variables)
+        (folder.path / "assembled").unlink(missing_ok=True)
 
 
 def test_only_a_broken_assembler_is_passed_over(folder: Folder) -> None:

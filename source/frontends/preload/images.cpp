@@ -60,11 +60,7 @@ bool begins_with(const void* image, std::string_view magic) {
 // The PTX or fatbin at `image`, of which no more than `room` bytes can be read. Empty for anything else.
 std::string_view code_at(const void* image, size_t room) {
   const char* const start = static_cast<const char*>(image);
-  if (begins_with(image, fatbin_magic)) {
-    fatbin::Header header{};
-    std::memcpy(&header, image, std::min(sizeof header, room));
-    return {start, std::min<size_t>(header.header_size + header.entries_size, room)};
-  }
+  if (begins_with(image, fatbin_magic)) return fatbin_at(start, room);
   return begins_with(image, "\x7F") ? std::string_view() : start;  // A cubin starts so.
 }
 

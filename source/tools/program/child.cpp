@@ -118,8 +118,7 @@ void prepare_for_programs(OnSignal rule, const Strings& outputs) {
   clean_up_on_signals(outputs, intercept);
 }
 
-int run_program(const Strings& command, const std::string& socket, const Streams& streams,
-                const std::function<void()>& meanwhile) {
+int run_program(const Strings& command, const std::string& socket, const Streams& streams) {
   // LD_PRELOAD has no way to quote a space or a colon, so such a path is named by a descriptor of cpctl's.
   std::string library = preload_library();
   const FileDescriptor opened(open(library.c_str(), O_RDONLY | O_CLOEXEC));
@@ -137,10 +136,7 @@ int run_program(const Strings& command, const std::string& socket, const Streams
   lock.unlock();
   const FileDescriptor errors(ends[0]);
   close(ends[1]);
-  if (started > 0 && read(errors.get(), &error, sizeof error) != sizeof error) {
-    if (meanwhile) meanwhile();
-    return wait_for_child();
-  }
+  if (started > 0 && read(errors.get(), &error, sizeof error) != sizeof error) return wait_for_child();
   if (started > 0) wait_for_child();
   throw Failure(error == ENOENT ? exit_not_found : exit_not_executable,
                 cat("cannot run '", command[0], "': ", system_message(error)));

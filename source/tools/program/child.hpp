@@ -3,8 +3,6 @@
 
 #include <unistd.h>
 
-#include <functional>
-
 #include "support/text.hpp"
 
 namespace cp::tools {
@@ -25,10 +23,8 @@ struct Streams {
   int errors = STDERR_FILENO;
 };
 
-// Returns its status as waitpid gives it. `socket` is a Server's name. `meanwhile` is called once the program
-// has started.
-int run_program(const Strings& command, const std::string& socket, const Streams& streams = {},
-                const std::function<void()>& meanwhile = {});
+// Returns its status as waitpid gives it. `socket` is a Server's name.
+int run_program(const Strings& command, const std::string& socket, const Streams& streams = {});
 
 // The exit status for such a status. If a signal ended the program, this ends cpctl by the same.
 int pass_on(int status);

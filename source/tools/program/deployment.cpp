@@ -4,6 +4,7 @@
 
 #include "policy/syntax/names.hpp"
 #include "support/limits.hpp"
+#include "tools/program/own_code.hpp"
 #include "tools/status.hpp"
 
 namespace cp::tools {
@@ -40,6 +41,31 @@ Deployment::Deployment(const Strings& policies, const Strings& files) {
   if (!patterns.text.empty()) files_.push_back(std::move(patterns));
 }
 
+bool Deployment::work_ahead() {
+  if (lines_.empty()) return false;
+  if (!expected_) {
+    std::set<uint32_t> named;
+    for (const Line& line : lines_)
+      if (line.rule.target.starts_with("sm_")) named.insert(std::strtoul(&line.rule.target[3], nullptr, 10));
+    load_adapter();
+    expected_ = likely_loads(program_, named);
+    return true;
+  }
+  if (expected_->empty()) return false;
+  build_ahead(expected_->front());
+  expected_->pop_front();
+  return true;
+}
+
+void Deployment::build_ahead(const LoadRequest& request) try {
+  const ShownImage* image = images_.add_if_quick(request);
+  if (!image) return;
+  const std::vector<Line*> naming = lines_naming(*image);
+  if (!naming.empty()) built_ahead_[image->number] = build(*image, naming, CP_BUILD_CACHE_ONLY);
+} catch (const std::exception&) {
+  return;  // If the program does load it, it is built then, or its fault is reported.
+}
+
 LoadRequest::Reply Deployment::load(const LoadRequest& request) {
   if (lines_.empty()) return {};
   if (request.architecture) architectures_.insert(request.architecture);
@@ -48,7 +74,7 @@ LoadRequest::Reply Deployment::load(const LoadRequest& request) {
   return image.reply(outcomes_[image.number].built);
 }
 
-Deployment::Outcome Deployment::apply(const ShownImage& image) {
+std::vector<Deployment::Line*> Deployment::lines_naming(const ShownImage& image) {
   if (!image.obstacle.empty()) return {};
   std::vector<policy::Name> names;
   for (const cp_kernel_info_t& kernel : image.plain.kernels(image.device)) names.emplace_back(kernel.symbol);
@@ -58,11 +84,16 @@ Deployment::Outcome Deployment::apply(const ShownImage& image) {
                             [&](const policy::Name& name) { return name.specificity(line.rule.kernel); }))
       naming.push_back(&line);
   }
+  return naming;
+}
+
+Deployment::Outcome Deployment::apply(const ShownImage& image) {
+  const std::vector<Line*> naming = lines_naming(image);
   if (naming.empty()) return {};
 
-  Program built;
+  Program built = built_ahead_[image.number];
   try {
-    built = build(image, naming);
+    if (!built) built = build(image, naming);
   } catch (const Exception& error) {
     for (Line* line : naming) give_up(*line, "the code in " + image.request.origin, error.what());
     const auto may_fail = [&](const Line* line) {
@@ -87,8 +118,9 @@ Deployment::Outcome Deployment::apply(const ShownImage& image) {
   return outcome;
 }
 
-Program Deployment::build(const ShownImage& image, const std::vector<Line*>& naming) const {
-  BuildOptions options;
+Program Deployment::build(const ShownImage& image, const std::vector<Line*>& naming,
+                          cp_build_flags_t flags) const {
+  BuildOptions options{.flags = flags};
   for (const Line* line : naming)
     if (line->exact) options.policies.push_back(to_string(line->rule));
   std::vector<cp_policy_file_t> files;

@@ -1,6 +1,7 @@
 // What `cpctl exec` answers: it applies policy lines to a program's code, and keeps account of each line.
 #pragma once
 
+#include <optional>
 #include <set>
 
 #include "policy/syntax/rule.hpp"
@@ -13,6 +14,11 @@ class Deployment : public Service {
  public:
   // Fails if a file cannot be read, or a line does not parse.
   Deployment(const Strings& policies, const Strings& files);
+
+  // The CUDA runtime loads code at its first launch, and the program then waits for cpctl. So while the
+  // driver starts, work_ahead() takes the builds of this program's own code from the cache.
+  void expect(std::string program) { program_ = std::move(program); }
+  bool work_ahead() override;
 
   preload::LoadRequest::Reply load(const preload::LoadRequest& request) override;
   preload::KernelRequest::Reply kernel(const preload::KernelRequest& request) override;
@@ -49,8 +55,10 @@ class Deployment : public Service {
     std::string message;
   };
 
+  void build_ahead(const preload::LoadRequest& request);
   Outcome apply(const ShownImage& image);
-  Program build(const ShownImage& image, const std::vector<Line*>& naming) const;
+  std::vector<Line*> lines_naming(const ShownImage& image);
+  Program build(const ShownImage& image, const std::vector<Line*>& naming, cp_build_flags_t flags = 0) const;
   std::vector<preload::Clone> refuse_lines(const preload::KernelRequest& request);
   void give_up(Line& line, const std::string& what, const std::string& cause);
   bool is_for_a_gpu_seen(const Line& line) const;
@@ -59,6 +67,9 @@ class Deployment : public Service {
   std::vector<File> files_;
   std::vector<Line> lines_;
   Images images_;
+  std::string program_;
+  std::optional<std::deque<preload::LoadRequest>> expected_;
+  std::map<uint64_t, Program> built_ahead_;  // By image. They count for nothing until the program loads it.
   std::map<uint64_t, Outcome> outcomes_;
   std::vector<Refusal> refusals_;
   std::set<uint32_t> architectures_;

@@ -19,12 +19,11 @@ int exec(const ExecCommand& command, const Strings& program) {
     require_writable(report_file);
   }
   Deployment deployment(command.policies, files);
+  deployment.expect(program[0]);
   prepare_for_programs(OnSignal::leave_it_to_the_program, {report_file});
 
   Server server(deployment);
-  // The CUDA runtime loads code at its first launch, often inside what the program times. So the adapter is
-  // loaded while the program is still starting the driver.
-  const int status = run_program(program, server.name(), {}, load_adapter);
+  const int status = run_program(program, server.name());
   const int stopped = server.finish();
   if (command.report == "-") std::cerr << deployment.report();
   if (!report_file.empty()) write_file(report_file, deployment.report());

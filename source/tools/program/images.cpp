@@ -54,7 +54,7 @@ std::string vendor_library_in(const std::string& path) try {
 }
 
 // Returns the obstacle.
-std::string examine(const LoadRequest& request, ShownImage& shown) {
+std::string examine(const LoadRequest& request, ShownImage& shown, bool cache_only) {
   if (request.architecture == 0)
     return "it is loaded for GPUs of several kinds; choose those of one with CUDA_VISIBLE_DEVICES";
   const std::string target = cat("sm_", request.architecture);
@@ -85,9 +85,10 @@ std::string examine(const LoadRequest& request, ShownImage& shown) {
     shown.image = Image::from_code(request.code, request.origin.substr(request.origin.rfind('/') + 1),
                                    ptx ? CP_FORMAT_BINARY : CP_FORMAT_PTX);
     shown.plain = Program(shown.context, shown.image);
+    cp_build_flags_t use = cache_only ? uint32_t{CP_BUILD_CACHE_ONLY} : 0;
     // With a cubin at hand, there is nothing to assemble and so nothing worth caching.
-    shown.plain.build(
-        {.flags = CP_BUILD_IGNORE_POLICY_ENVIRONMENT | (cubin ? uint32_t{CP_BUILD_NO_CACHE} : 0)});
+    if (cubin) use = CP_BUILD_NO_CACHE;
+    shown.plain.build({.flags = CP_BUILD_IGNORE_POLICY_ENVIRONMENT | use});
   } catch (const Exception& error) {
     return cat("its code cannot be built: ", trim(error.what()));
   }
@@ -121,20 +122,25 @@ LoadRequest::Reply ShownImage::reply(const Program& built) const {
   return {number, built ? std::string(built.output(device, CP_OUTPUT_BINARY)) : "", ptx_version};
 }
 
-ShownImage& Images::add(const LoadRequest& request) {
+ShownImage& Images::add(const LoadRequest& request) { return *add(request, false); }
+
+const ShownImage* Images::add_if_quick(const LoadRequest& request) { return add(request, true); }
+
+ShownImage* Images::add(const LoadRequest& request, bool only_if_quick) {
   const auto key_of = [](const LoadRequest& own) {
     return std::tuple(own.architecture, own.options, std::string_view(own.code));
   };
-  if (const auto found = by_request_.find(key_of(request)); found != by_request_.end()) return *found->second;
+  if (const auto found = by_request_.find(key_of(request)); found != by_request_.end()) return found->second;
   ShownImage shown{.number = first_shown_image + images_.size(), .request = request};
   const auto [linked, added] = vendor_libraries_.try_emplace(request.origin);
   if (added) linked->second = vendor_library_in(request.origin);
-  shown.obstacle = linked->second.empty() ? examine(request, shown)
+  shown.obstacle = linked->second.empty() ? examine(request, shown, only_if_quick)
                                           : cat("it is in one file with NVIDIA's ", linked->second,
                                                 ", whose code is left alone; link that as a shared library");
+  if (only_if_quick && !shown.obstacle.empty()) return nullptr;
   ShownImage& kept = images_.emplace_back(std::move(shown));
   by_request_.emplace(key_of(kept.request), &kept);
-  return kept;
+  return &kept;
 }
 
 const ShownImage* Images::find(uint64_t number) const {

@@ -35,12 +35,16 @@ class Images {
  public:
   // The same request, from any process, gives the same image.
   ShownImage& add(const preload::LoadRequest& request);
+  // The same, but a new image is left out if it needs the assembler or has an obstacle. That gives null.
+  const ShownImage* add_if_quick(const preload::LoadRequest& request);
   // Null for the images that were not shown.
   const ShownImage* find(uint64_t number) const;
   // Why an image's kernels can take no policy, such as "it has no PTX". Empty if they can.
   std::string obstacle(uint64_t number) const;
 
  private:
+  ShownImage* add(const preload::LoadRequest& request, bool only_if_quick);
+
   std::deque<ShownImage> images_;
   std::map<std::tuple<uint32_t, Strings, std::string_view>, ShownImage*> by_request_;
   std::map<std::string, std::string> vendor_libraries_;  // By origin: the one that is linked into it, if any.

@@ -35,9 +35,11 @@ int Server::finish() {
 }
 
 void Server::serve() {
-  for (;;) {
+  for (bool ahead = true;;) {
     std::array<pollfd, 2> awaited{{{ending_.get(), POLLIN, 0}, {listener_.get(), POLLIN, 0}}};
-    if (poll(awaited.data(), awaited.size(), -1) < 0) continue;
+    const int ready = poll(awaited.data(), awaited.size(), ahead ? 0 : -1);
+    if (ready >= 0) ahead = ready == 0 && service_.work_ahead();
+    if (ready <= 0) continue;
     if (awaited[0].revents) return;
     if (const int socket = accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC); socket >= 0)
       answer(socket);

@@ -14,6 +14,8 @@ class Service {
   virtual ~Service() = default;
   virtual preload::LoadRequest::Reply load(const preload::LoadRequest& request) = 0;
   virtual preload::KernelRequest::Reply kernel(const preload::KernelRequest& request) = 0;
+  // Does a short piece of work that makes a later answer quicker. Returns whether there is more.
+  virtual bool work_ahead() { return false; }
   // These two are for applying policies.
   virtual std::string plain(const preload::PlainRequest&) { return {}; }
   virtual void note(const preload::SizeRequest&) {}
@@ -23,7 +25,7 @@ class Service {
   virtual void take(const preload::TimingsRequest&) {}
 };
 
-// Answers one question at a time, on a thread of its own.
+// Answers one question at a time, on a thread of its own. Until the first, the service works ahead.
 class Server {
  public:
   explicit Server(Service& service);

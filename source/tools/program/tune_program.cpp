@@ -276,8 +276,9 @@ class ProgramTuner {
   void say_if_the_run_is_too_short(double gain) const {
     const double saved = runs_.profile().seconds() * (1 - 1 / gain);
     if (saved >= exec_start_seconds) return;
-    std::cout << "That saves " << fixed(saved * 1e3, 2) << " ms of this run, and cpctl exec may add about "
-              << exec_start_seconds * 1e3 << " ms to a start, so the lines may pay only in longer runs.\n";
+    std::cout << "That saves " << fixed(saved * 1e3, 2) << " ms of this run, and cpctl exec may add "
+              << exec_start_seconds * 1e3
+              << " ms or more to a start, so the lines may pay only in longer runs.\n";
   }
 
   // The CUDA runtime loads code at its first launch, often inside what the program times. So the first

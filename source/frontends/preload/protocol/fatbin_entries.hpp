@@ -1,6 +1,7 @@
 // The headers of a fatbin's entries. No code is read or unpacked.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,13 @@
 namespace cp::preload {
 
 inline constexpr std::string_view fatbin_magic = "\x50\xED\x55\xBA";
+
+// The fatbin at `start`, of which no more than `room` bytes can be read.
+inline std::string_view fatbin_at(const char* start, size_t room) {
+  fatbin::Header header{};
+  std::memcpy(&header, start, std::min(sizeof header, room));
+  return {start, std::min<size_t>(header.header_size + header.entries_size, room)};
+}
 
 struct FatbinEntry : fatbin::Entry {
   std::string_view options;  // That the compiler gave the assembler, with spaces between.
