@@ -16,7 +16,7 @@ flags:
     values:
       - IGNORE_POLICY_ENVIRONMENT = 0: Do not read CP_POLICY_FILE.
       - NO_CACHE = 1: Neither read nor write the disk cache.
-      - CACHE_ONLY = 2: Run no compiler. A build that is not in the disk cache fails with NOT_FOUND.
+      - CACHE_ONLY = 2: Run no compiler. Fail with NOT_FOUND unless the build is in the disk cache, ready in a bundle or already in place.
 
 enums:
   - name: cp_build_state_t

@@ -485,7 +485,8 @@ enum {
   CP_BUILD_IGNORE_POLICY_ENVIRONMENT = 0x1,
   /* Neither read nor write the disk cache. */
   CP_BUILD_NO_CACHE = 0x2,
-  /* Run no compiler. A build that is not in the disk cache fails with NOT_FOUND. */
+  /* Run no compiler. Fail with NOT_FOUND unless the build is in the disk cache, ready in a bundle or already
+   * in place. */
   CP_BUILD_CACHE_ONLY = 0x4
 };
 
