@@ -27,6 +27,14 @@ def code(tmp_path_factory: pytest.TempPathFactory) -> Path:
     run(*fatbin, "-arch=sm_75", "old.ptx", "-o", "old.fatbin")
     run(*fatbin, "-arch=compute_75", "-code=sm_90,compute_75", "old.ptx", "-o", "mixed.fatbin")
     run(*fatbin, "-arch=sm_90", "-Xptxas=-maxrregcount=24", "k.ptx", "-o", "limited.fatbin")
+    run(
+        *fatbin,
+        "-arch=sm_90",
+        "-rdc=true",
+        Path(__file__).with_name("kernels.cu"),
+        "-o",
+        "relocatable.fatbin",
+    )
     stand_in = Path(os.environ["CUDA_HOME"].split(":")[0])
     run(stand_in / "bin/ptxas", "-arch=sm_90", "k.ptx", "-o", "k.cubin")
     return folder

@@ -40,16 +40,18 @@ def test_the_adapter_is_loaded_before_the_program_loads_code(folder: Folder) -> 
     assert folder.steps() == {(2, True): 2}
 
 
-def embed(folder: Folder, *fatbins: str) -> None:
-    """Makes `./own`: the app, with these in its file as nvcc would put them."""
+def embed(folder: Folder, *fatbins: str, program: str = "app") -> None:
+    """Makes `./own`: the program, with these in its file as nvcc would put them."""
     (folder.path / "section").write_bytes(b"".join((folder.path / name).read_bytes() for name in fatbins))
-    folder.run("objcopy --add-section .nv_fatbin=section app own")
+    folder.run(f"objcopy --add-section .nv_fatbin=section {program} own")
 
 
 @pytest.mark.parametrize(
     ("line", "fatbin"), [("step:0=stream", "k.fatbin"), ("sm_90 step:0=stream", "old.fatbin")]
 )
-def test_cached_builds_are_read_before_the_program_loads_its_code(folder: Folder, line: str, fatbin: str) -> None:
+def test_cached_builds_are_read_before_the_program_loads_its_code(
+    folder: Folder, line: str, fatbin: str
+) -> None:
     """The app waits for its code on a pipe. By the time it comes, the cache is gone."""
     embed(folder, "limited.fatbin", fatbin)
     variables = folder.wrap_ptxas(f"touch {folder.path}/assembled")
@@ -76,7 +78,7 @@ def test_cached_builds_are_read_before_the_program_loads_its_code(folder: Folder
 
 
 def test_code_that_is_never_loaded_is_neither_assembled_nor_reported(folder: Folder) -> None:
-    embed(folder, "k.fatbin", "old.fatbin", "k.cubin")
+    embed(folder, "relocatable.fatbin", "k.fatbin", "old.fatbin", "k.cubin")
     variables = folder.wrap_ptxas(f"touch {folder.path}/assembled")
     command = "cpctl exec --policy 'sm_90 step:0=stream,best_effort' --report - -- ./own"
     for _ in ("cold", "warm"):
@@ -85,6 +87,16 @@ def test_code_that_is_never_loaded_is_neither_assembled_nor_reported(folder: Fol
         assert not (folder.path / "assembled").exists()
         folder.run(f"{command} k.fatbin", **variables)
         (folder.path / "assembled").unlink(missing_ok=True)
+
+
+def test_reading_ahead_does_not_change_the_report(folder: Folder) -> None:
+    embed(folder, "k.fatbin", "limited.fatbin", program="/bin/sh")
+    script = "sleep 0.2; ./app limited.fatbin load=module_file; ./app k.fatbin load=module_file"
+    own, plain = (
+        folder.run(f"{STREAM} --report - -- {shell} -c '{script}'").stderr for shell in ("./own", "sh")
+    )
+    assert own == plain
+    assert 0 <= own.find("code in limited.fatbin") < own.find("code in k.fatbin")
 
 
 def test_only_a_broken_assembler_is_passed_over(folder: Folder) -> None:

@@ -58,10 +58,10 @@ bool Deployment::work_ahead() {
 }
 
 void Deployment::build_ahead(const LoadRequest& request) try {
-  const ShownImage* image = images_.add_if_quick(request);
+  ShownImage* const image = images_.guess(request);
   if (!image) return;
   const std::vector<Line*> naming = lines_naming(*image);
-  if (!naming.empty()) built_ahead_[image->number] = build(*image, naming, CP_BUILD_CACHE_ONLY);
+  if (!naming.empty()) image->built_ahead = build(*image, naming, CP_BUILD_CACHE_ONLY);
 } catch (const std::exception&) {
   return;  // If the program does load it, it is built then, or its fault is reported.
 }
@@ -91,7 +91,7 @@ Deployment::Outcome Deployment::apply(const ShownImage& image) {
   const std::vector<Line*> naming = lines_naming(image);
   if (naming.empty()) return {};
 
-  Program built = built_ahead_[image.number];
+  Program built = image.built_ahead;
   try {
     if (!built) built = build(image, naming);
   } catch (const Exception& error) {

@@ -69,7 +69,6 @@ class Deployment : public Service {
   Images images_;
   std::string program_;
   std::optional<std::deque<preload::LoadRequest>> expected_;
-  std::map<uint64_t, Program> built_ahead_;  // By image. They count for nothing until the program loads it.
   std::map<uint64_t, Outcome> outcomes_;
   std::vector<Refusal> refusals_;
   std::set<uint32_t> architectures_;

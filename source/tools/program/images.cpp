@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "frontends/preload/protocol/fatbin_entries.hpp"
-#include "support/elf.hpp"
 #include "support/files.hpp"
+#include "tools/program/own_code.hpp"
 
 namespace cp::tools {
 namespace {
@@ -26,31 +26,6 @@ const FatbinEntry* newest(const std::vector<FatbinEntry>& entries, uint16_t kind
       best = &entry;
   }
   return best;
-}
-
-// The licence of NVIDIA's libraries forbids reading or changing their code. Linked statically, it cannot be
-// told from the file's own, so this looks for a function that most users of such a library call.
-std::string vendor_library_in(const std::string& path) try {
-  constexpr std::pair<std::string_view, const char*> marks[] = {
-      {"cublasCreate_v2", "cuBLAS"},    {"cublasLtMatmul", "cuBLAS"},
-      {"cudnnCreate", "cuDNN"},         {"cudssCreate", "cuDSS"},
-      {"cufftDestroy", "cuFFT"},        {"curandCreateGenerator", "cuRAND"},
-      {"cusolverDnCreate", "cuSOLVER"}, {"cusparseCreate", "cuSPARSE"},
-      {"cusparseLtInit", "cuSPARSELt"}, {"custatevecCreate", "cuStateVec"},
-      {"cutensorCreate", "cuTENSOR"},   {"ncclCommInitRank", "NCCL"},
-      {"nppGetLibVersion", "NPP"},      {"nvjpegCreateSimple", "nvJPEG"}};
-  const MappedFile file(path);
-  const Elf elf(Bytes(file.contents(), path));
-  for (const uint32_t table : {SHT_DYNSYM, SHT_SYMTAB}) {
-    for (const Elf::Symbol& symbol : elf.symbols(table)) {
-      if (symbol.entry.st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol.entry.st_info) != STT_FUNC) continue;
-      for (const auto& [function, library] : marks)
-        if (symbol.name == function) return library;
-    }
-  }
-  return "";
-} catch (const Error&) {
-  return "";  // It is a file of device code, or is gone.
 }
 
 // Returns the obstacle.
@@ -79,6 +54,8 @@ std::string examine(const LoadRequest& request, ShownImage& shown, bool cache_on
   if (const size_t at = request.code.find("\n.target sm_"); !ptx && at != std::string::npos)
     shown.ptx_version = std::strtoul(request.code.c_str() + request.code.find('_', at) + 1, nullptr, 10);
   shown.assembler_options = shown.assembler_options + request.options;
+  if (cache_only && std::ranges::count(shown.assembler_options, "--compile-only"))
+    return "its cubin is relocatable, and would have to be linked";
   try {
     shown.device = Device::offline(target);
     shown.context = Context(shown.device);
@@ -122,25 +99,35 @@ LoadRequest::Reply ShownImage::reply(const Program& built) const {
   return {number, built ? std::string(built.output(device, CP_OUTPUT_BINARY)) : "", ptx_version};
 }
 
-ShownImage& Images::add(const LoadRequest& request) { return *add(request, false); }
+ShownImage Images::look_at(const LoadRequest& request, bool cache_only) {
+  ShownImage shown{.request = request};
+  const auto [linked, added] = vendor_libraries_.try_emplace(request.origin);
+  if (added) linked->second = vendor_library_in(request.origin);
+  shown.obstacle = linked->second.empty() ? examine(request, shown, cache_only)
+                                          : cat("it is in one file with NVIDIA's ", linked->second,
+                                                ", whose code is left alone; link that as a shared library");
+  return shown;
+}
 
-const ShownImage* Images::add_if_quick(const LoadRequest& request) { return add(request, true); }
+ShownImage* Images::guess(const LoadRequest& request) {
+  ShownImage shown = look_at(request, true);
+  return shown.obstacle.empty() ? &guesses_.emplace_back(std::move(shown)) : nullptr;
+}
 
-ShownImage* Images::add(const LoadRequest& request, bool only_if_quick) {
+ShownImage& Images::add(const LoadRequest& request) {
   const auto key_of = [](const LoadRequest& own) {
     return std::tuple(own.architecture, own.options, std::string_view(own.code));
   };
-  if (const auto found = by_request_.find(key_of(request)); found != by_request_.end()) return found->second;
-  ShownImage shown{.number = first_shown_image + images_.size(), .request = request};
-  const auto [linked, added] = vendor_libraries_.try_emplace(request.origin);
-  if (added) linked->second = vendor_library_in(request.origin);
-  shown.obstacle = linked->second.empty() ? examine(request, shown, only_if_quick)
-                                          : cat("it is in one file with NVIDIA's ", linked->second,
-                                                ", whose code is left alone; link that as a shared library");
-  if (only_if_quick && !shown.obstacle.empty()) return nullptr;
-  ShownImage& kept = images_.emplace_back(std::move(shown));
+  if (const auto found = by_request_.find(key_of(request)); found != by_request_.end()) return *found->second;
+  const auto guessed = std::ranges::find_if(guesses_, [&](const ShownImage& each) {
+    return each.request.origin == request.origin && key_of(each.request) == key_of(request);
+  });
+  ShownImage& kept =
+      images_.emplace_back(guessed == guesses_.end() ? look_at(request, false) : std::move(*guessed));
+  if (guessed != guesses_.end()) guesses_.erase(guessed);
+  kept.number = first_shown_image + images_.size() - 1;
   by_request_.emplace(key_of(kept.request), &kept);
-  return &kept;
+  return kept;
 }
 
 const ShownImage* Images::find(uint64_t number) const {

@@ -3,6 +3,7 @@
 
 #include <cp/cp.hpp>
 #include <deque>
+#include <list>
 #include <map>
 #include <span>
 
@@ -28,24 +29,27 @@ struct ShownImage {
   Image image;
   Strings assembler_options;
   uint32_t ptx_version = 0;
-  Program plain;  // Tells its kernels and operands, and is never loaded.
+  Program plain;        // Tells its kernels and operands, and is never loaded.
+  Program built_ahead;  // With the policies, if that was done before the program asked.
 };
 
 class Images {
  public:
   // The same request, from any process, gives the same image.
   ShownImage& add(const preload::LoadRequest& request);
-  // The same, but a new image is left out if it needs the assembler or has an obstacle. That gives null.
-  const ShownImage* add_if_quick(const preload::LoadRequest& request);
+  // Does add()'s work for a request that may come, if that needs no assembler and meets no obstacle; else
+  // null. The image gets its number only when the request does come.
+  ShownImage* guess(const preload::LoadRequest& request);
   // Null for the images that were not shown.
   const ShownImage* find(uint64_t number) const;
   // Why an image's kernels can take no policy, such as "it has no PTX". Empty if they can.
   std::string obstacle(uint64_t number) const;
 
  private:
-  ShownImage* add(const preload::LoadRequest& request, bool only_if_quick);
+  ShownImage look_at(const preload::LoadRequest& request, bool cache_only);
 
   std::deque<ShownImage> images_;
+  std::list<ShownImage> guesses_;
   std::map<std::tuple<uint32_t, Strings, std::string_view>, ShownImage*> by_request_;
   std::map<std::string, std::string> vendor_libraries_;  // By origin: the one that is linked into it, if any.
 };

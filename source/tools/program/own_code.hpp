@@ -1,4 +1,4 @@
-// The loads that a program is likely to make, going by the fatbins in its file.
+// What a program's file tells of its GPU code.
 #pragma once
 
 #include <deque>
@@ -8,8 +8,12 @@
 
 namespace cp::tools {
 
-// For these architectures, or with none for those that each fatbin was compiled for. `program` is named as
-// in a shell. Nothing for a script, or a file that cannot be read.
+// The name of one of NVIDIA's libraries that is linked into this file. Empty if there is none.
+std::string vendor_library_in(const std::string& path);
+
+// The loads that a program is likely to make, going by the fatbins in its file. If `architectures` is empty,
+// they are for those of each fatbin's PTX. `program` is named as in a shell. Nothing for a script, or a file
+// that cannot be read.
 std::deque<preload::LoadRequest> likely_loads(const std::string& program,
                                               const std::set<uint32_t>& architectures);
 
