@@ -91,7 +91,7 @@ class Folder:
         (self.path / name).write_text(text)
 
     def wrap_ptxas(self, first: str) -> dict[str, str]:
-        """The variables for an empty cache, and for a ptxas that runs the shell line `first` before its work."""
+        """The variables for an empty cache, and a ptxas that begins with the shell line `first`."""
         homes = self.environment["CUDA_HOME"]
         (self.path / "bin").mkdir()
         self.write("bin/ptxas", f'#!/bin/sh\n{first}\nexec {homes.split(":")[0]}/bin/ptxas "$@"\n')

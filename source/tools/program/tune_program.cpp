@@ -32,7 +32,7 @@ constexpr double usual_proof_runs = 11;
 // After the search, code is assembled to check the lines, twice with many clones to drop idle ones, for the
 // proof, and for the cache. That takes about as long as this many builds with one clone.
 constexpr double proof_builds = 6;
-// A verdict can be a percent from what a profiler shows, so a smaller gain may be none.
+// A verdict can be nearly this far from what a profiler shows, so a smaller gain may be none.
 constexpr double least_sure_gain = 0.02;
 // About what `cpctl exec` costs on the host, which the kernels' times do not show.
 constexpr double exec_launch_seconds = 50e-9;
