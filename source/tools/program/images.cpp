@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "frontends/preload/protocol/fatbin_entries.hpp"
-#include "support/files.hpp"
 #include "tools/program/own_code.hpp"
 
 namespace cp::tools {
