@@ -25,12 +25,7 @@ CUresult set_kernel_config(const Call&, void*, CUfunc_cache, CUdevice);
 CUresult get_function_attribute(const Call&, int*, CUfunction_attribute, void*);
 CUresult get_kernel_attribute(const Call&, int*, CUfunction_attribute, void*, CUdevice);
 
-// launches.cpp
-CUresult launch(const Call&, void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                CUstream, void**, void**);
-CUresult launch_cooperative(const Call&, void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                            unsigned, CUstream, void**);
-CUresult launch_ex(const Call&, const CUlaunchConfig*, void*, void**, void**);
+// launches.cpp. The hooks for launches themselves are in launches.hpp.
 CUresult destroy_context(const Call&, CUcontext);
 CUresult release_context(const Call&, CUdevice);
 

@@ -11,6 +11,7 @@
 #include "frontends/preload/ask.hpp"
 #include "frontends/preload/exports.hpp"
 #include "frontends/preload/hooks.hpp"
+#include "frontends/preload/launches.hpp"
 
 namespace cp::preload {
 namespace {

@@ -51,7 +51,7 @@ struct alignas(64) Kernel {
   // The driver's launch of a CUkernel takes about 2 ns for each character of its name, and a clone's is long.
   // So this gives a clone's CUfunction instead, if its context is both the current one and the stream's.
   void* quickest(void* chosen, CUstream stream) const {
-    if (chosen == handle || functions.empty()) return chosen;
+    if (functions.empty()) return chosen;
     CUcontext current = nullptr;
     CUcontext of_stream = nullptr;
     CP_DRIVER(cuCtxGetCurrent)(&current);
