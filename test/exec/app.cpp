@@ -1,8 +1,8 @@
 // A program of NVIDIA's driver that knows nothing of libcp. It prints "right" if its results are.
 //
 //   app CODE [load=wrapper|library_file|module|module_file] [handle=kernel|function|module]
-//            [launch=plain|ex|threads|capture|node|update] [stream=null|per_thread] [blocks=N,N...] [steps=N]
-//            [others=N] [rows=N] [devices=N] [end=return|_exit]
+//            [launch=plain|ex|cooperative|threads|capture|node|update] [stream=null|per_thread]
+//            [blocks=N,N...] [steps=N] [others=N] [rows=N] [devices=N] [end=return|_exit]
 //
 // It gets its functions as a static CUDA runtime does: cuGetProcAddress_v2 by dlsym, cuGetProcAddress by
 // that, and the rest by the result. With LINKED defined, it links the driver instead.
@@ -178,6 +178,8 @@ class App {
     const CUlaunchConfig config{blocks, 1, 1, threads, 1, 1, shared_bytes, stream_, nullptr, 0};
     if (options["launch"] == "ex") {
       CALL(cuLaunchKernelEx, &config, step_, arguments_, nullptr);
+    } else if (options["launch"] == "cooperative") {
+      CALL(cuLaunchCooperativeKernel, step_, blocks, 1, 1, threads, 1, 1, shared_bytes, stream_, arguments_);
     } else {
       CALL(cuLaunchKernel, step_, blocks, 1, 1, threads, 1, 1, shared_bytes, stream_, arguments_, nullptr);
     }

@@ -16,6 +16,7 @@ WAYS = [
     "./app k.fatbin",
     "./app k.fatbin handle=function stream=per_thread",
     "./app k.fatbin handle=module launch=ex stream=null",
+    "./app k.fatbin launch=ex",
     "./app k.fatbin load=library_file launch=threads",
     "./app k.fatbin launch=capture",
     "./app k.fatbin launch=node",
@@ -217,6 +218,15 @@ def test_only_a_launch_that_fails_by_its_policies_stops_the_program(
     assert "more registers" in folder.run(line, status=3, CUDA_STAND_IN_GREEDY="ld.global.cs").stderr
     result = folder.run(line, status=1, CUDA_STAND_IN_GREEDY="ld.global")
     assert (result.stdout, result.stderr) == ("wrong: cuLaunchKernel gave 701\n", "")
+
+
+def test_a_cooperative_launch_has_its_lines_and_its_own_error(folder: Folder) -> None:
+    program = "./app k.ptx load=library_file launch=cooperative steps=1"
+    folder.run(f"{RANGED} -- {program} blocks=2,3")
+    assert folder.steps() == {(2, False): 1, (3, True): 1}
+    for command in ("", f"{STREAM} --"):
+        result = folder.run(f"{command} {program} blocks=5", status=1)  # More than the device holds at once.
+        assert (result.stdout, result.stderr) == ("wrong: cuLaunchCooperativeKernel gave 720\n", "")
 
 
 def test_a_stopped_child_is_not_hidden_by_its_script(folder: Folder) -> None:

@@ -15,7 +15,17 @@ def lines_of(text: str) -> list[str]:
     return [line for line in text.splitlines() if line.startswith("sm_90")]
 
 
-@pytest.mark.parametrize("way", ["", "stream=per_thread handle=function", "launch=capture", "end=_exit"])
+@pytest.mark.parametrize(
+    "way",
+    [
+        "",
+        "stream=per_thread handle=function",
+        "launch=ex",
+        "launch=cooperative",
+        "launch=capture",
+        "end=_exit",
+    ],
+)
 def test_it_finds_the_gain_and_the_results_stay_right(folder: Folder, way: str) -> None:
     program = f"./app k.fatbin blocks=2,4 steps=40 {way}"
     result = folder.run(f"{TUNE} -- sh -c '{program} | tee -a results'", 0, "", **FASTER)

@@ -49,14 +49,15 @@ struct alignas(64) Kernel {
   }
   void tell(uint64_t blocks, bool has_clone) const;
   // The driver's launch of a CUkernel takes about 2 ns for each character of its name, and a clone's is long.
-  // So this gives a clone's CUfunction instead, if its context is both the current one and the stream's.
-  void* quickest(void* chosen, CUstream stream) const {
-    if (functions.empty()) return chosen;
+  // So for one of `clones` this gives its CUfunction, if its context is both the current one and the
+  // stream's.
+  void* quickest(void* clone, CUstream stream) const {
+    if (functions.empty()) return clone;
     CUcontext current = nullptr;
     CUcontext of_stream = nullptr;
     CP_DRIVER(cuCtxGetCurrent)(&current);
     if (current == context) CP_DRIVER(cuStreamGetCtx)(stream, &of_stream);
-    return of_stream == context ? functions[std::ranges::find(clones, chosen) - clones.begin()] : chosen;
+    return of_stream == context ? functions[std::ranges::find(clones, clone) - clones.begin()] : clone;
   }
   bool operator<(const Kernel& other) const {
     return std::tie(handle, in_library, facts, clones, context, functions) <

@@ -1,5 +1,6 @@
-// Gives each launch the kernel or clone that it is to run. The usual case is inlined into the entry point
-// that the program calls, since the driver's launch leaves little of this code in the processor's caches.
+// Gives each launch the kernel or clone that it is to run. This is inlined into the entry points that the
+// program calls: the driver's launch evicts it from the processor's caches, so each further function costs a
+// miss.
 #pragma once
 
 #include <functional>
@@ -14,7 +15,7 @@ struct Shape {
   unsigned threads;  // In a block.
 };
 
-// `launch` makes the program's call with the handle that it is given.
+// For `cpctl tune`: launches and times the candidate whose turn it is.
 CUresult launch_timed(const Kernel& kernel, uint64_t blocks, CUstream stream,
                       const std::function<CUresult(void*)>& launch);
 
@@ -22,8 +23,7 @@ CUresult launch_timed(const Kernel& kernel, uint64_t blocks, CUstream stream,
 // error is the program's own to handle.
 [[gnu::cold]] void stop_if_policies_failed_it(const Kernel& kernel, void* chosen, unsigned threads);
 
-// `launch` captures by value, and only a copy of it leaves this function. The usual case then builds no
-// closure in memory.
+// `launch` makes the program's call with the handle that it is given.
 template <class Launch>
 [[gnu::always_inline]] inline CUresult route(const Call& call, void* handle, Shape shape, CUstream stream,
                                              Launch launch) {
@@ -34,6 +34,7 @@ template <class Launch>
   const bool in_range = kernel->quick.min_blocks <= shape.blocks && shape.blocks <= kernel->quick.max_blocks;
   void* chosen = in_range ? quick.load(std::memory_order_relaxed) : nullptr;
   if (!chosen) [[unlikely]] {
+    // A copy, since taking the address of `launch` would make every launch store the closure on the stack.
     if (kernel->facts->timed.unit)
       return launch_timed(*kernel, shape.blocks, call.stream(stream), Launch(launch));
     chosen = kernel->handle_for_launch(shape.blocks);

@@ -363,3 +363,13 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** values, void**) {
   return call("cuLaunchKernelEx", plain, [&](Call& entry) { launch(entry, function, *config, values); });
 }
+
+CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
+                                   unsigned by, unsigned bz, unsigned shared, CUstream stream,
+                                   void** values) {
+  CUlaunchAttribute cooperative{.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE};
+  cooperative.value.cooperative = 1;
+  return call("cuLaunchCooperativeKernel", plain, [&](Call& entry) {
+    launch(entry, function, {gx, gy, gz, bx, by, bz, shared, stream, &cooperative, 1}, values);
+  });
+}
