@@ -227,6 +227,8 @@ def test_a_cooperative_launch_has_its_lines_and_its_own_error(folder: Folder) ->
     for command in ("", f"{STREAM} --"):
         result = folder.run(f"{command} {program} blocks=5", status=1)  # More than the device holds at once.
         assert (result.stdout, result.stderr) == ("wrong: cuLaunchCooperativeKernel gave 720\n", "")
+    greedy = folder.run(f"{RANGED} -- {program} blocks=3", status=3, CUDA_STAND_IN_GREEDY="ld.global.cs")
+    assert "more registers" in greedy.stderr
 
 
 def test_a_stopped_child_is_not_hidden_by_its_script(folder: Folder) -> None:

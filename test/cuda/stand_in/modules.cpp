@@ -149,7 +149,8 @@ void require_fit(const Kernel& kernel, const ptx::Grid& grid) {
   expect(volume(grid.threads) <= most_threads &&
              grid.dynamic_shared_bytes <= static_cast<size_t>(kernel.most_dynamic_bytes),
          CUDA_ERROR_INVALID_VALUE);
-  expect(!kernel.lacks_registers(volume(grid.threads)), CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+  expect(!kernel.lacks_registers(volume(grid.threads)),
+         grid.cooperative ? CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE : CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
   expect(volume(grid.cluster) <= portable_cluster_blocks * (kernel.large_clusters ? 2 : 1),
          CUDA_ERROR_INVALID_CLUSTER_SIZE);
 }
